@@ -114,6 +114,21 @@ func (s seconds) Set(text string) error {
 	return nil
 }
 
+// hostCount is a flag that narrows a run to a number of hosts. Zero is refused, as it stands for no narrowing.
+type hostCount struct{ count *int }
+
+func (h hostCount) String() string { return strconv.Itoa(*h.count) }
+func (hostCount) Type() string     { return "int" }
+
+func (h hostCount) Set(text string) error {
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 {
+		return errors.New("it must be a whole number, 1 or more; to run on every host, leave the flag out")
+	}
+	*h.count = count
+	return nil
+}
+
 // span is a flag that gives a length of time with a unit, or in seconds.
 type span struct{ *time.Duration }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -43,7 +42,7 @@ func (j *jobFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&j.Batch, "batch", "", "work on this `many` hosts at once: a count, or a percentage")
 	flags.Var(span{&j.batchWait}, "batch-wait", "with --batch, wait this long after a host before starting the next")
 	flags.BoolVar(&j.FailHard, "failhard", false, "start no further host once one has failed")
-	flags.IntVar(&j.Subset, "subset", 0, "run on this `number` of the hosts, picked at random")
+	flags.Var(hostCount{&j.Subset}, "subset", "run on this `number` of the hosts, picked at random")
 	flags.BoolVar(&j.async, "async", false, "for agents: print the job's id, and do not wait")
 	flags.Var(span{&j.queue}, "queue", "for agents: keep the job this long for those that are offline, such as 2h")
 	flags.StringVar(&j.ID, "jid", "", "for agents: the job's `id`; one that is in use is refused")
@@ -68,8 +67,8 @@ type dispatch struct {
 }
 
 func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
-	if _, err := job.Window(d.job.Batch, 1); err != nil || d.job.Subset < 0 {
-		return usagef("%v", cmp.Or(err, errors.New("--subset cannot be negative")))
+	if _, err := job.Window(d.job.Batch, 1); err != nil {
+		return usagef("%v", err)
 	}
 	d.request = d.job.Request
 	d.request.Target, d.request.BatchWait, d.request.Queue = d.target.of(d.pattern), job.Seconds(d.job.batchWait.Seconds()), job.Seconds(d.job.queue.Seconds())

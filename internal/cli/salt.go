@@ -56,7 +56,7 @@ func (a *app) saltCommand() *cobra.Command {
 	alsoNamed(cmd, "batch-size", "batch")
 	flags.Var(span{&s.batchWait}, "batch-wait", "pause between one host's end and the next one's start")
 	flags.BoolVar(&s.request.FailHard, "failhard", false, "start no further host once one has failed")
-	flags.IntVar(&s.request.Subset, "subset", 0, "run on this `number` of the hosts, picked at random")
+	flags.Var(hostCount{&s.request.Subset}, "subset", "run on this `number` of the hosts, picked at random")
 	flags.Func("metadata", "a `dict` to store with the job, such as '{ticket: 7}'", func(text string) error {
 		if s.request.Metadata, _ = saltargs.Value(text).(*value.Dict); s.request.Metadata == nil {
 			return errors.New("it must be a dict, such as '{ticket: 7}'")

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,10 +38,26 @@ type session struct {
 func (s *session) inventoryFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&s.options.Sources, "inventory", "i", nil, "inventory `source`: a file, a folder, a program, or hosts with commas")
-	flags.StringVarP(&s.options.Limit, "limit", "l", "", "only the hosts that also match this `pattern`, or are listed in @FILE")
+	flags.VarP(limit{s}, "limit", "l", "only the hosts that also match this `pattern`, or are listed in @FILE")
 	completeFlag(cmd, "limit", s.completeTarget)
 	flags.BoolVar(&s.flushCache, "flush-cache", false, "forget the cached facts of every host")
 	s.variableFlags(cmd)
+}
+
+// limit is the flag --limit. An empty one is most often a script's unset variable, and would mean every host.
+type limit struct{ *session }
+
+func (l limit) String() string { return l.options.Limit }
+func (limit) Type() string     { return "string" }
+
+func (l limit) Set(pattern string) error {
+	// Wrappers of Ansible's programs pass an empty limit when they have none.
+	meansNone := l.alias && pattern == ""
+	if strings.Trim(pattern, " \t\r\n,") == "" && !meansNone {
+		return errors.New("it names no host; to run on every host, leave the flag out")
+	}
+	l.options.Limit = pattern
+	return nil
 }
 
 func (s *session) variableFlags(cmd *cobra.Command) {
