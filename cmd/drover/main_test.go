@@ -40,8 +40,12 @@ func TestAliases(t *testing.T) { runScripts(t, filepath.Join("testdata", "alias"
 
 // isolation keeps this machine's configuration out of a test.
 func isolation(home string) []string {
+	inventory := filepath.Join(home, "hosts")
+	if _, err := os.Stat(inventory); err != nil {
+		inventory = os.DevNull
+	}
 	return []string{
-		"HOME=" + home, "ANSIBLE_INVENTORY=" + filepath.Join(home, "hosts"),
+		"HOME=" + home, "ANSIBLE_INVENTORY=" + inventory,
 		"GORACE=atexit_sleep_ms=0", // or each command would wait a second
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"example.com/drover/internal/jinja"
@@ -43,26 +42,12 @@ func debug(_ context.Context, r *Request, args *debugArgs) (*value.Dict, error) 
 	case args.Var == nil:
 		return value.DictOf("msg", args.Msg), nil
 	}
-	resolved, err := r.Eval.Resolve(args.Var)
-	if err != nil {
-		return nil, err
-	}
-	expression, isText := resolved.(string)
-	if !isText {
-		return value.DictOf(value.Str(args.Var), resolved), nil
-	}
-	if _, computed := args.Var.(value.Deferred); computed && !r.Files.Authored(expression) && !isVariablePath(expression) {
-		return nil, fmt.Errorf("var came to %s, which is not from your own files and so is not evaluated: use msg", value.Repr(expression))
-	}
-	shown, err := r.Eval.Expression(expression, r.At)
-	if templating.IsUndefined(err) {
+	expression, shown, err := r.Eval.Shown(args.Var, r.At)
+	if expression != "" && templating.IsUndefined(err) {
 		return value.DictOf(expression, "<< error 1 - "+jinja.UndefinedReason(err)+" >>", "warnings", []string{err.Error()}), nil
 	}
 	return value.DictOf(expression, shown), err
 }
-
-// isVariablePath reports whether text can do no more than name a variable's part.
-func isVariablePath(text string) bool { return !strings.ContainsAny(text, "(|{~+*%") }
 
 type assertArgs struct {
 	That       any  `arg:"that,required" doc:"A condition, or a list of them."`

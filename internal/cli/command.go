@@ -129,6 +129,30 @@ func (h hostCount) Set(text string) error {
 	return nil
 }
 
+// narrowing is a flag that holds a run back. An empty value is most often a
+// script's unset variable, and would hold nothing back.
+type narrowing struct {
+	pflag.Value
+	// lenient takes "" for no flag at all.
+	lenient bool
+}
+
+func (n narrowing) Set(text string) error {
+	meansNone := n.lenient && text == ""
+	if strings.Trim(text, " \t\r\n,") == "" && !meansNone {
+		return errors.New("it is empty; give it a value, or leave the flag out")
+	}
+	return n.Value.Set(text)
+}
+
+// refuseEmpty makes flags narrowing. Wrappers of Ansible's programs pass empty ones when they have no value.
+func (a *app) refuseEmpty(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		flag := cmd.Flags().Lookup(name)
+		flag.Value = narrowing{flag.Value, a.alias}
+	}
+}
+
 // span is a flag that gives a length of time with a unit, or in seconds.
 type span struct{ *time.Duration }
 

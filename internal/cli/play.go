@@ -55,6 +55,7 @@ or a flag is wrong, 4 a host is unreachable or a playbook is malformed.`
 	flags.BoolVar(&t.listing.Hosts, "list-hosts", false, "list the hosts of each play, and run nothing")
 	flags.BoolVar(&t.listing.Tasks, "list-tasks", false, "list the tasks, and run nothing")
 	flags.BoolVar(&t.listing.Tags, "list-tags", false, "list the tags, and run nothing")
+	t.refuseEmpty(cmd, "tags", "skip-tags", "start-at-task")
 	t.workFlags(cmd)
 	t.connectionFlags(cmd)
 	t.reportFlags(cmd)

@@ -63,6 +63,7 @@ Exit codes: 0 all well, 1 bad input, 2 a host failed, 3 nothing matched,
 		r.target.register(cmd)
 		cmd.Flags().BoolVar(&r.listHosts, "preview", false, "the same as --list-hosts")
 		r.job.register(cmd)
+		r.refuseEmpty(cmd, "batch")
 		cmd.SetFlagErrorFunc(pointToMatch)
 	}
 	r.workFlags(cmd)

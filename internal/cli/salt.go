@@ -53,6 +53,7 @@ func (a *app) saltCommand() *cobra.Command {
 	flags.BoolVar(&s.async, "async", false, "print the job's id, and do not wait")
 	flags.Var(span{&s.queue}, "queue", "keep the job this long for hosts that are offline, such as 2h")
 	flags.StringVarP(&s.request.Batch, "batch-size", "b", "", "work on this `many` hosts at once: a count, or a percentage")
+	a.refuseEmpty(cmd, "batch-size")
 	alsoNamed(cmd, "batch-size", "batch")
 	flags.Var(span{&s.batchWait}, "batch-wait", "pause between one host's end and the next one's start")
 	flags.BoolVar(&s.request.FailHard, "failhard", false, "start no further host once one has failed")

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,26 +36,11 @@ type session struct {
 func (s *session) inventoryFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&s.options.Sources, "inventory", "i", nil, "inventory `source`: a file, a folder, a program, or hosts with commas")
-	flags.VarP(limit{s}, "limit", "l", "only the hosts that also match this `pattern`, or are listed in @FILE")
+	flags.StringVarP(&s.options.Limit, "limit", "l", "", "only the hosts that also match this `pattern`, or are listed in @FILE")
+	s.refuseEmpty(cmd, "limit")
 	completeFlag(cmd, "limit", s.completeTarget)
 	flags.BoolVar(&s.flushCache, "flush-cache", false, "forget the cached facts of every host")
 	s.variableFlags(cmd)
-}
-
-// limit is the flag --limit. An empty one is most often a script's unset variable, and would mean every host.
-type limit struct{ *session }
-
-func (l limit) String() string { return l.options.Limit }
-func (limit) Type() string     { return "string" }
-
-func (l limit) Set(pattern string) error {
-	// Wrappers of Ansible's programs pass an empty limit when they have none.
-	meansNone := l.alias && pattern == ""
-	if strings.Trim(pattern, " \t\r\n,") == "" && !meansNone {
-		return errors.New("it names no host; to run on every host, leave the flag out")
-	}
-	l.options.Limit = pattern
-	return nil
 }
 
 func (s *session) variableFlags(cmd *cobra.Command) {
@@ -91,6 +74,7 @@ func (s *session) becomeFlags(cmd *cobra.Command) {
 	flags.StringVar(&cfg.BecomeMethod, "become-method", cfg.BecomeMethod, "the `program` to do it with: sudo, su or doas")
 	flags.BoolVarP(&cfg.BecomeAskPass, "ask-become-pass", "K", cfg.BecomeAskPass, "ask for its password")
 	flags.StringVar(&cfg.BecomePasswordFile, "become-password-file", cfg.BecomePasswordFile, "`file` or program that gives its password")
+	s.refuseEmpty(cmd, "become-user")
 	cmd.MarkFlagsMutuallyExclusive("ask-become-pass", "become-password-file")
 }
 

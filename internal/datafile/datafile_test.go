@@ -68,10 +68,10 @@ func TestDecryptedValuesBecomeSecrets(t *testing.T) {
 func TestAuthored(t *testing.T) {
 	loader := NewLoader(nil, nil)
 	loader.Vouch("vouched")
-	if _, err := loader.Parse("key: [a > 1, '{{ b }}', !unsafe '{{ c }}']", "-e"); err != nil {
+	if _, err := loader.Parse("key: [a > 1, '{{ b }}', !unsafe '{{ c }}', !unsafe d]", "-e"); err != nil {
 		t.Fatal(err)
 	}
-	for text, want := range map[string]bool{"a > 1": true, "{{ b }}": true, "vouched": true, "{{ c }}": false, "key": false, "a > 2": false} {
+	for text, want := range map[string]bool{"a > 1": true, "{{ b }}": true, "vouched": true, "{{ c }}": false, "d": false, "key": true, "a > 2": false} {
 		if loader.Authored(text) != want {
 			t.Errorf("Authored(%q) = %v", text, !want)
 		}

@@ -27,8 +27,10 @@ const minSecretLength = 8
 
 // Loader reads files. It is safe for concurrent use.
 type Loader struct {
-	// Warn, if set before the first use, hears of duplicate keys.
+	// Warn, if set before the first use, hears of likely mistakes in YAML.
 	Warn func(string)
+	// DuplicateKeys is what a key that a mapping has twice causes: error, ignore, or else a warning.
+	DuplicateKeys string
 
 	keys      *vault.Keyring
 	secrets   *redact.Secrets
@@ -37,6 +39,7 @@ type Loader struct {
 
 	mu       sync.Mutex
 	authored map[string]bool
+	marked   map[*byte]int // the length of each string that is marked !unsafe, by its address
 }
 
 type cached struct {
@@ -48,7 +51,7 @@ type cached struct {
 // NewLoader returns a loader that decrypts with keys and tells secrets what it
 // decrypted. Either may be nil.
 func NewLoader(keys *vault.Keyring, secrets *redact.Secrets) *Loader {
-	return &Loader{keys: keys, secrets: secrets, authored: map[string]bool{}}
+	return &Loader{keys: keys, secrets: secrets, authored: map[string]bool{}, marked: map[*byte]int{}}
 }
 
 // Read returns a file's bytes, decrypted if it is vaulted.
@@ -156,7 +159,7 @@ func (l *Loader) Parse(text, source string) (any, error) {
 	v, err := value.ParseAuthoredJSON(text, source)
 	if err != nil {
 		jsonErr, isSyntax := errors.AsType[*value.JSONError](err)
-		v, err = yaml.ParseAndWarn(text, source, l.Warn)
+		v, err = l.parseYAML(text, source)
 		if err != nil && isSyntax && strings.HasSuffix(source, ".json") {
 			err = value.Position{File: source, Line: jsonErr.Line}.Errorf("invalid JSON: %s", jsonErr.Reason)
 		}
@@ -164,15 +167,26 @@ func (l *Loader) Parse(text, source string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	eachText(v, func(text string) {
-		// A plain string with Jinja in it was marked !unsafe.
-		if _, isTemplate := value.Authored(text, value.Position{}).(*value.Template); !isTemplate {
-			l.authored[text] = true
-		}
-	}, func(t *value.Template) { l.authored[t.Text] = true })
+	l.Vouch(v)
 	return v, nil
+}
+
+func (l *Loader) parseYAML(text, source string) (any, error) {
+	var duplicates []error
+	observer := yaml.Observer{Warn: l.Warn, Unsafe: l.markUnsafe}
+	switch l.DuplicateKeys {
+	case "error":
+		observer.Duplicate = func(at value.Position, key any) {
+			duplicates = append(duplicates, at.Errorf("found duplicate mapping key %s: keep one of them", value.Repr(key)))
+		}
+	case "ignore":
+		observer.Duplicate = func(value.Position, any) {}
+	}
+	v, err := yaml.ParseObserved(text, source, observer)
+	if err != nil {
+		return nil, err
+	}
+	return v, errors.Join(duplicates...)
 }
 
 // LoadVars is Load for a file of variables, which may be empty.
@@ -210,21 +224,6 @@ func (l *Loader) NoteDecrypted(text string) {
 func (l *Loader) WasDecrypted(text string) bool {
 	_, found := l.decrypted.Load(text)
 	return found
-}
-
-// Vouch records that the operator wrote text.
-func (l *Loader) Vouch(text string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.authored[text] = true
-}
-
-// Authored reports whether exactly this text was a value in something that the
-// loader parsed, or was vouched for. Only such text may be run as a condition.
-func (l *Loader) Authored(text string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.authored[text]
 }
 
 // eachText visits the strings and templates in v, except keys.

@@ -57,6 +57,7 @@ type group struct {
 type Inventory struct {
 	options    Options
 	sourceDirs []string // where group_vars and host_vars may be
+	parsed     bool     // whether any source was read
 	varsDirs   sync.Map // base folder to func() (*varsDir, error)
 
 	mu             sync.RWMutex

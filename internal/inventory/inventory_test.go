@@ -146,21 +146,30 @@ func TestFaults(t *testing.T) {
 }
 
 func TestUnreadableSources(t *testing.T) {
-	folder := files{"a": "h", "b": "two words", "c.md": "not read", ".d": "not read"}
-	if inv, warnings := mustLoad(t, folder); describe(t, inv) != "h" || strings.Count(warnings, "\n") != 1 || !strings.Contains(warnings, "b:1") {
+	ignored := files{"a": "h", "c.md": "not read", ".d": "not read", "empty/.keep": ""}
+	if inv, warnings := mustLoad(t, ignored); describe(t, inv) != "h" || warnings != "" {
 		t.Errorf("%s, with warnings %q", describe(t, inv), warnings)
 	}
+	for source, want := range map[string]string{
+		"missing": "does not exist",
+		"":        "empty name",
+		files{"a": "h", "b": "two words"}.write(t):                 "b:1",
+		files{"a": "h", "in/b.sh": "#!/bin/sh\nexit 1"}.write(t):   "exit status 1",
+		files{"a": "h", "b.yml": "frozen: {host: {h: }}"}.write(t): "unexpected key host",
+		files{"a": "h", "b.yml": "frozen: [h]"}.write(t):           "must be a dictionary",
+	} {
+		if _, err := Load(t.Context(), []string{"good,", source}, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %s", source, err, want)
+		}
+	}
 	cfg := config.Defaults()
-	if _, err := Load(t.Context(), []string{"missing"}, Options{Config: cfg}); err != nil {
-		t.Error(err)
+	cfg.Inventory = []string{"missing"}
+	if _, err := Load(t.Context(), nil, Options{Config: cfg}); err != nil {
+		t.Errorf("the default source must be optional: %v", err)
 	}
 	cfg.UnparsedIsFailed = true
-	if _, err := Load(t.Context(), []string{"missing"}, Options{Config: cfg}); err == nil {
+	if _, err := Load(t.Context(), nil, Options{Config: cfg}); err == nil {
 		t.Error("unparsed_is_failed did not fail")
-	}
-	cfg.AnyUnparsedIsFailed = true
-	if _, err := Load(t.Context(), []string{folder.write(t)}, Options{Config: cfg}); err == nil {
-		t.Error("any_unparsed_is_failed did not fail")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -17,52 +17,49 @@ import (
 // Load reads sources in order: files, programs, folders and lists such as
 // "a,b,". With none it reads those of the configuration.
 //
-// A source that does not exist only warns, as does a faulty file among good
-// ones in a folder, unless the configuration is stricter. Any other fault is an
-// error, since going on would run on part of an inventory.
+// A source that is missing or has a fault is an error, in a folder too: without
+// the file that defines frozen, web:!frozen would be all of web. Only the default
+// source, which nobody named, may be absent.
 func Load(ctx context.Context, sources []string, options Options) (*Inventory, error) {
 	inv := New(options)
 	cfg := inv.Config()
-	quiet := len(sources) == 0 && cfg.Origin("DEFAULT_HOST_LIST") == "" && !cfg.AnyUnparsedIsFailed
+	namedBy := ""
 	if len(sources) == 0 {
-		sources = cfg.Inventory
+		sources, namedBy = cfg.Inventory, cfg.Origin("DEFAULT_HOST_LIST")
+		if namedBy == "" && !cfg.AnyUnparsedIsFailed {
+			sources = slices.DeleteFunc(slices.Clone(sources), isAbsent)
+		}
 	}
-	parsed := false
 	for _, name := range sources {
-		switch err := inv.loadSource(ctx, name); {
-		case err == nil:
-			parsed = true
-		case !errors.Is(err, errNoSource) || cfg.AnyUnparsedIsFailed:
+		err := inv.loadSource(ctx, name)
+		if errors.Is(err, errMissing) && namedBy != "" {
+			return nil, fmt.Errorf("%s: %w", namedBy, err)
+		}
+		if err != nil {
 			return nil, err
-		case !quiet:
-			inv.warnf("%v", err)
 		}
 	}
 	switch {
-	case !parsed && cfg.UnparsedIsFailed:
+	case !inv.parsed && cfg.UnparsedIsFailed:
 		return nil, errors.New("No inventory was parsed: check -i and the inventory setting")
-	case !parsed && cfg.UnparsedWarning:
+	case !inv.parsed && cfg.UnparsedWarning:
 		inv.warnf("No inventory was parsed, only implicit localhost is available")
 	}
 	return inv, inv.reconcile()
 }
 
-var (
-	errNoSource    = errors.New("nothing to read there")
-	errUnsupported = errors.New("is not supported")
-)
+var errMissing = errors.New("it does not exist. Correct its name, or leave it out")
 
-func noSource(path string) error {
-	return fmt.Errorf("Unable to parse %s as an inventory source: %w", path, errNoSource)
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (inv *Inventory) loadSource(ctx context.Context, name string) error {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			name = filepath.Join(home, rest)
-		}
+	if name == "" {
+		return errors.New("an inventory source has an empty name: give a file, a folder, or hosts with commas")
 	}
-	path, err := filepath.Abs(name)
+	path, err := filepath.Abs(datafile.ExpandHome(name))
 	if err != nil {
 		return err
 	}
@@ -70,8 +67,8 @@ func (inv *Inventory) loadSource(ctx context.Context, name string) error {
 	switch {
 	case err != nil && strings.Contains(name, ","):
 		return inv.loadHostList(name)
-	case name == "" || errors.Is(err, fs.ErrNotExist):
-		return noSource(path)
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("Unable to parse %s as an inventory source: %w", path, errMissing)
 	case err != nil:
 		return err
 	}
@@ -84,6 +81,7 @@ func (inv *Inventory) loadSource(ctx context.Context, name string) error {
 }
 
 func (inv *Inventory) loadHostList(list string) error {
+	inv.parsed = true
 	// Ansible has this text, not null, for the folder of a list.
 	s := &source{inv: inv, origin: originVars(list, "None")}
 	for item := range strings.SplitSeq(list, ",") {
@@ -105,6 +103,7 @@ func (inv *Inventory) loadPath(ctx context.Context, path string, above []fs.File
 	case err != nil:
 		return err
 	case !info.IsDir():
+		inv.parsed = true
 		s := &source{inv: inv, path: path, origin: originVars(path, filepath.Dir(path))}
 		return s.parseFile(ctx, info.Mode())
 	}
@@ -119,27 +118,13 @@ func (inv *Inventory) loadFolder(ctx context.Context, dir string, above []fs.Fil
 	if err != nil {
 		return err
 	}
-	var faults []error
-	parsed := false
+	if len(names) == 0 && len(above) == 1 && inv.Config().AnyUnparsedIsFailed {
+		return fmt.Errorf("Unable to parse %s as an inventory source: the folder has none in it", dir)
+	}
 	for _, name := range names {
-		switch err := inv.loadPath(ctx, filepath.Join(dir, name), above); {
-		case err == nil:
-			parsed = true
-		case errors.Is(err, errNoSource):
-		case errors.Is(err, errUnsupported) || inv.Config().AnyUnparsedIsFailed || ctx.Err() != nil:
+		if err := inv.loadPath(ctx, filepath.Join(dir, name), above); err != nil {
 			return err
-		default:
-			faults = append(faults, err)
 		}
-	}
-	if !parsed && faults == nil {
-		return noSource(dir)
-	}
-	if !parsed {
-		return errors.Join(faults...)
-	}
-	for _, err := range faults {
-		inv.warnf("Unable to parse all of an inventory source: %v", err)
 	}
 	return nil
 }

@@ -29,23 +29,17 @@ type Entry struct {
 	Hosts, Children []string
 }
 
-// pluginError stops the loading even among good files in a folder: a cloud that
-// does not answer must not look like one without hosts.
-type pluginError struct{ error }
-
-func (pluginError) Is(target error) bool { return target == errUnsupported }
-
 func (s *source) parsePlugin(ctx context.Context, settings *value.Dict) error {
 	at := settings.PositionOf("plugin")
 	if s.inv.options.Plugins == nil {
-		return at.Errorf("the inventory plugin %s %w here: use a script that runs drover inventory -i %s --list --export", settings.Text("plugin"), errUnsupported, s.path)
+		return at.Errorf("the inventory plugin %s is not supported here: use a script that runs drover inventory -i %s --list --export", settings.Text("plugin"), s.path)
 	}
 	after, err := s.inv.options.Plugins.RunInventory(ctx, s.path, settings, s.inv.snapshot())
 	if err == nil {
 		err = s.merge(after)
 	}
 	if err != nil {
-		return pluginError{at.Errorf("%w", err)}
+		return at.Errorf("%w", err)
 	}
 	return nil
 }

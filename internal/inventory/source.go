@@ -37,7 +37,7 @@ func (s *source) parseFile(ctx context.Context, mode fs.FileMode) error {
 	ext, first := strings.ToLower(filepath.Ext(s.path)), firstEntry(text)
 	switch {
 	case ext == ".toml":
-		return fmt.Errorf("%s: a TOML inventory %w: convert it with ansible-inventory --list --export --yaml", s.path, errUnsupported)
+		return fmt.Errorf("%s: a TOML inventory is not supported: convert it with ansible-inventory --list --export --yaml", s.path)
 	case strings.HasPrefix(text, "#!"):
 		if err := s.parseINI(text, found); err != nil {
 			return fmt.Errorf("%w (if this is a program, make it executable)", err)

@@ -24,8 +24,7 @@ func (s *source) parseTree(groups *value.Dict, parent *group) error {
 		at := groups.PositionOf(name)
 		sections, isDict := body.(*value.Dict)
 		if !isDict && body != nil {
-			s.inv.warnf("%v", at.Errorf("Skipping '%s' as this is not a valid group definition", name))
-			continue
+			return at.Errorf("the group %s must be a dictionary of hosts, vars and children, not a %s", name, value.TypeName(body))
 		}
 		if name == "" || key == nil {
 			return at.Errorf("%w", errNoGroupName)
@@ -47,8 +46,7 @@ func (s *source) parseTree(groups *value.Dict, parent *group) error {
 
 func (s *source) parseSection(g *group, section string, v any, at value.Position) error {
 	if section != "hosts" && section != "vars" && section != "children" {
-		s.inv.warnf("%v", at.Errorf("Skipping unexpected key (%s) in group (%s): only hosts, vars and children are read", section, g.name))
-		return nil
+		return at.Errorf("the group %s has the unexpected key %s: put it under hosts, vars or children", g.name, section)
 	}
 	entries, isDict := v.(*value.Dict)
 	if name, isText := asName(v); isText {

@@ -80,6 +80,7 @@ type program struct {
 	finalNewline     string // a header's newline_sequence does not apply to it
 	mutates          bool   // whether it may call a method such as append
 	dumpsYAML        bool   // whether it may need Call.Identities
+	testsConstant    bool   // see Environment.TestsConstant
 	lacking          []lack
 	literals         []string
 	calls            []literalCall
@@ -161,7 +162,9 @@ func (e *Environment) compileExpression(cache *programCache[string], text string
 		compiled := &program{syntax: l.Syntax}
 		return e.parse(compiled, l, l.code(bareExpression), func(p *parser) {
 			p.embeds = embeds
-			compiled.body = body{&printStmt{site{1, text}, p.expression()}}
+			whole := p.expression()
+			compiled.body = body{&printStmt{site{1, text}, whole}}
+			compiled.testsConstant = testsConstant(whole)
 			if p.peek().kind != tokenEOF {
 				p.unexpected("the end of the expression")
 			}

@@ -143,8 +143,8 @@ func (c *checker) keywords(task *playbook.Task) {
 	for _, setting := range task.Environment {
 		c.templates(setting.Value)
 	}
-	for _, condition := range slices.Concat(task.When, task.ChangedWhen, task.FailedWhen, task.Until) {
-		c.expression(condition.Value, condition.At)
+	for _, condition := range slices.Concat(task.When, task.ChangedWhen, task.FailedWhen, task.Until, breakWhen(task)) {
+		c.condition(condition.Value, condition.At)
 	}
 	if task.Loop != nil && task.Loop.Lookup != "" {
 		c.expression("query("+value.Repr(task.Loop.Lookup)+")", task.Loop.At)
@@ -164,6 +164,18 @@ func writtenName(setting *playbook.Setting) (string, bool) {
 	}
 	name, written := setting.Value.(string)
 	return name[strings.LastIndexByte(name, '.')+1:], written
+}
+
+func breakWhen(task *playbook.Task) []playbook.Condition {
+	if task.Loop == nil {
+		return nil
+	}
+	return task.Loop.BreakWhen
+}
+
+func (c *checker) condition(v any, at value.Position) {
+	c.block(at, "template", c.Vars.Engine.CheckCondition(v, at))
+	c.expression(v, at)
 }
 
 func (c *checker) expression(v any, at value.Position) {

@@ -19,8 +19,10 @@ func (c *checker) follow(task *playbook.Task, name string, args *value.Dict) {
 	file := cmp.Or(args.Get("file"), args.Get(module.RawParams))
 	switch name {
 	case "assert":
-		for _, condition := range value.AsList(args.Get("that")) {
-			c.expression(condition, task.At)
+		if that := args.Get("that"); that != nil {
+			for _, condition := range value.AsList(that) {
+				c.condition(condition, task.At)
+			}
 		}
 	case "debug":
 		c.expression(args.Get("var"), task.At)

@@ -85,6 +85,9 @@ func (l *Loader) task(source *value.Dict, frame Frame, found *gathered) (*Task, 
 	if err := task.setAction(actions[0]); err != nil {
 		return nil, err
 	}
+	if _, isDict := actions[0].value.(*value.Dict); !isDict && !l.Files.Unsafe(value.Str(actions[0].value)) {
+		l.Files.Vouch(task.args) // the parts of a=1 b=2 are the operator's words too
+	}
 	if task.Loop != nil && task.Loop.At == (value.Position{}) { // loop_control alone
 		task.Loop = nil
 	}

@@ -56,13 +56,13 @@ func (s *step) begin() draft {
 // chooseDelegate evaluates delegate_to, once, since it may choose at random.
 // Its error counts only if the task is not skipped.
 func (s *step) chooseDelegate() error {
-	settings := Settings{Eval: s.Eval}
-	if name := settings.Text(s.Task.DelegateTo, ""); name != "" {
+	name, err := delegateName(s.Eval, s.Task.DelegateTo)
+	if name != "" {
 		s.delegate = cmp.Or(s.Inventory.Host(name), &inventory.Host{Name: name})
 		s.delegateName, s.scope = name, s.scope.DelegatedTo(name, s.delegate)
 		s.Eval = s.scope.Evaluator()
 	}
-	return settings.Err
+	return err
 }
 
 func (s *step) run() *event.Result {

@@ -30,6 +30,9 @@ func ResolveList(inv *inventory.Inventory, patterns []string, limit string) (hos
 	if terms == nil {
 		return nil, nil, errors.New(`the host pattern is empty: say "all" for every host`)
 	}
+	if err := checkBeginning(strings.Join(patterns, ","), terms); err != nil {
+		return nil, nil, err
+	}
 	r := &resolver{inv: inv, warned: map[string]bool{}}
 	if hosts, err = r.evaluate(terms); err == nil && limit != "" {
 		hosts, err = r.applyLimit(hosts, limit)
@@ -91,6 +94,9 @@ func (r *resolver) applyLimit(hosts []*inventory.Host, limit string) ([]*invento
 	if terms == nil { // an empty retry file must not mean every host
 		return nil, nil
 	}
+	if err := checkBeginning(limit, terms); err != nil {
+		return nil, err
+	}
 	allowed, err := r.evaluate(terms)
 	if err != nil {
 		return nil, err
@@ -98,10 +104,21 @@ func (r *resolver) applyLimit(hosts []*inventory.Host, limit string) ([]*invento
 	return keep(hosts, setOf(allowed), true), nil
 }
 
+func isPlain(term string) bool { return term[0] != '&' && term[0] != '!' }
+
+// checkBeginning refuses what "$GROUP:!frozen" becomes when the variable is
+// empty, since a pattern without a plain term starts from every host.
+func checkBeginning(pattern string, terms []string) error {
+	pattern = strings.TrimSpace(pattern)
+	if strings.IndexAny(pattern, ":,") == 0 && !slices.ContainsFunc(terms, isPlain) {
+		return fmt.Errorf(`the host pattern %q lacks its first name: say "all" to start from every host`, pattern)
+	}
+	return nil
+}
+
 // evaluate unites the plain terms, wherever they stand, and then applies those
 // that begin with & and !.
 func (r *resolver) evaluate(terms []string) ([]*inventory.Host, error) {
-	isPlain := func(term string) bool { return term[0] != '&' && term[0] != '!' }
 	if !slices.ContainsFunc(terms, isPlain) {
 		terms = append(terms, "all")
 	}
@@ -111,7 +128,7 @@ func (r *resolver) evaluate(terms []string) ([]*inventory.Host, error) {
 		seen, excluded = hostSet{}, hostSet{}
 	)
 	for _, term := range terms {
-		matched, err := r.term(term, isPlain(term))
+		matched, err := r.term(term)
 		if err != nil {
 			return nil, err
 		}
@@ -134,14 +151,14 @@ func (r *resolver) evaluate(terms []string) ([]*inventory.Host, error) {
 	return keep(hosts, excluded, false), nil
 }
 
-func (r *resolver) term(term string, isPlain bool) ([]*inventory.Host, error) {
+func (r *resolver) term(term string) ([]*inventory.Host, error) {
 	expression := term
-	if !isPlain {
+	if !isPlain(term) {
 		expression = term[1:]
 	} else if host := r.listedHost(term); host != nil {
 		return []*inventory.Host{host}, nil
 	}
-	if expression == "" {
+	if expression == "" || expression == "~" {
 		return nil, fmt.Errorf("%q in a host pattern must be followed by a name, with no space between", term)
 	}
 	base, subscript := cutSubscript(expression)

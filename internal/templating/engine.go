@@ -28,6 +28,8 @@ type Options struct {
 	// Setting returns a configuration setting by Ansible's name. It answers
 	// lookup('config'), and DEFAULT_JINJA2_EXTENSIONS enables do and break.
 	Setting func(name string) (v any, found bool)
+	// StrictConditions refuses the conditions that only Ansible before 2.19 accepts.
+	StrictConditions bool
 	// Hosts answers lookup('inventory_hostnames', pattern).
 	Hosts func(pattern string) ([]string, error)
 	// Plugins has the filters, tests and lookups that are not built in.

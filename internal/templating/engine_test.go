@@ -167,10 +167,10 @@ func TestConditionsFromText(t *testing.T) {
 		want      any
 		warns     bool
 	}{
-		{"{{ check }}", true, false}, {"{{ built }}", false, false}, {"{{ name ~ ' is defined' }}", true, false},
+		{"{{ check }}", true, false}, {"{{ built }}", refused, false}, {"{{ name ~ ' is defined' }}", refused, false},
 		{"{{ n }} > 9", false, true}, {"{{ version }} > 18", true, true}, {"'n' in {{ names }}", true, true},
 		{"'{{ fact }}' == fact", true, false}, {"'{{ braces }}' == braces", true, false},
-		{"names", true, true}, {"fact", true, true}, {"n - 5", false, true}, {"", true, true},
+		{"names", true, true}, {"fact", true, true}, {"n - 5", false, true},
 		{"{{ fact }}", refused, false}, {"{{ relay }}", refused, false}, {"{{ mixed }}", refused, false},
 		{"{{ n }} and {{ fact }}", refused, false}, {"{{ '' ~ fact }}", refused, false}, {"{{ [fact] }} > []", refused, false},
 		{"{% set x %} {{ fact }}{% endset %}1 and {{ x }}", refused, false},

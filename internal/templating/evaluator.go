@@ -126,11 +126,6 @@ func (ev *Evaluator) Var(name string) (v any, found bool, err error) {
 	return v, found, err
 }
 
-// Expression evaluates a bare expression, which the operator must have written.
-func (ev *Evaluator) Expression(text string, at value.Position) (any, error) {
-	return final(ev.scope.Evaluate(jinja.ExpressionKind, text, at))
-}
-
 // Lazy returns the evaluator's variables as an entry of hostvars: each is
 // resolved among the others when it is read. The mapping may be kept and shared
 // between goroutines, if the variables it was made from can be. Hand it to

@@ -90,7 +90,7 @@ func TestExpressionsAgainstAnsible(t *testing.T) {
 			got, err = ev.Condition(value.Authored(text, value.Position{}), value.Position{})
 		case "file":
 			writeFile(t, dir, "main.j2", text)
-			got, err = ev.Expression("lookup('template', file)", value.Position{})
+			_, got, err = ev.Shown("lookup('template', file)", value.Position{})
 		}
 		switch want := c.Get("expect"); {
 		case c.Has("error") && (err == nil || IsUndefined(err) != (c.Text("error") == "undefined")):

@@ -223,11 +223,7 @@ func extraVars(files *datafile.Loader, typed []string) ([]*value.Dict, error) {
 		if !ok || variables.Has(words.RawParams) {
 			return nil, fmt.Errorf("-e takes name=value, a JSON or YAML dictionary, or @FILE; check %s", value.Repr(text[:min(len(text), 20)]))
 		}
-		for _, v := range variables.All() {
-			if text, ok := v.(string); ok {
-				files.Vouch(text)
-			}
-		}
+		files.Vouch(variables)
 		all = append(all, variables)
 	}
 	return all, nil

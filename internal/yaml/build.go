@@ -21,7 +21,7 @@ const maxAliasedText = 512 << 20
 type builder struct {
 	text, file string
 	authored   bool
-	warn       func(string)
+	observer   Observer
 	// strict refuses what looks like syntax and is text. Ansible reads it as text, so its files only warn.
 	strict  bool
 	dialect func(text string, plain bool) any
@@ -139,8 +139,8 @@ func (b *builder) scalar(n *syntax.Node, tag string, trusted bool) (any, error) 
 	if b.authored && isPlain(n) {
 		if mistake := textfile.Lookalike(n.Value); mistake != "" && b.strict {
 			return nil, b.fail(n, "%s", mistake)
-		} else if mistake != "" && b.warn != nil {
-			b.warn(b.position(n).String() + ": " + mistake)
+		} else if mistake != "" && b.observer.Warn != nil {
+			b.observer.Warn(b.position(n).String() + ": " + mistake)
 		}
 	}
 	if b.dialect != nil {
@@ -158,6 +158,9 @@ func (b *builder) scalar(n *syntax.Node, tag string, trusted bool) (any, error) 
 	case "", strTag, "!!python/unicode", mergeTag, valueTag:
 		if trusted {
 			return value.Authored(n.Value, b.position(n)), nil
+		}
+		if b.observer.Unsafe != nil {
+			return b.observer.Unsafe(n.Value), nil
 		}
 		return n.Value, nil
 	case "!vault", "!vault-encrypted":
@@ -248,8 +251,12 @@ func (b *builder) set(d *value.Dict, key, v any, n *syntax.Node) {
 	} else {
 		d.Set(key, v)
 	}
-	if d.Len() == before && b.warn != nil {
-		b.warn(fmt.Sprintf("%s: found duplicate mapping key %s; using its last value", b.position(n), value.Repr(key)))
+	switch {
+	case d.Len() > before:
+	case b.observer.Duplicate != nil:
+		b.observer.Duplicate(b.position(n), key)
+	case b.observer.Warn != nil:
+		b.observer.Warn(fmt.Sprintf("%s: found duplicate mapping key %s; using its last value", b.position(n), value.Repr(key)))
 	}
 }
 

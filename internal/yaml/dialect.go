@@ -12,7 +12,7 @@ type Dialect struct {
 // Parse reads a document. Its dicts remember their lines, and nothing in it is
 // a template.
 func (d Dialect) Parse(text, file string) (any, error) {
-	return (&builder{text: text, file: file, authored: true, strict: true, warn: d.Warn, dialect: d.Scalar}).single()
+	return (&builder{text: text, file: file, authored: true, strict: true, observer: Observer{Warn: d.Warn}, dialect: d.Scalar}).single()
 }
 
 // Implicit returns what text means when it stands without quotes: a number, a

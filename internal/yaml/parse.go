@@ -16,11 +16,21 @@ import (
 
 // Parse reads one of the operator's files. Its strings may be templates or
 // vault values, and its dicts remember their lines. An empty document is nil.
-func Parse(text, file string) (any, error) { return ParseAndWarn(text, file, nil) }
+func Parse(text, file string) (any, error) { return ParseObserved(text, file, Observer{}) }
 
-// ParseAndWarn is Parse that also reports keys that a mapping has twice, and what ParseSettings refuses.
-func ParseAndWarn(text, file string, warn func(string)) (any, error) {
-	return (&builder{text: text, file: file, authored: true, warn: warn}).single()
+// Observer hears of what a file has that its value does not show. Each function may be nil.
+type Observer struct {
+	// Warn is told of keys that a mapping has twice, and of what ParseSettings refuses.
+	Warn func(string)
+	// Duplicate is told of such keys in place of Warn.
+	Duplicate func(at value.Position, key any)
+	// Unsafe is given each string under an !unsafe tag, and returns the one to use.
+	Unsafe func(text string) string
+}
+
+// ParseObserved is Parse with an observer.
+func ParseObserved(text, file string, observer Observer) (any, error) {
+	return (&builder{text: text, file: file, authored: true, observer: observer}).single()
 }
 
 // ParseSettings is Parse that refuses curly quotes and non-breaking spaces in place of syntax.

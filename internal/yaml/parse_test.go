@@ -64,8 +64,8 @@ func TestOnlyAuthoredTextBecomesATemplate(t *testing.T) {
 
 func TestDuplicateKeysWarnButMergedOnesDoNot(t *testing.T) {
 	var warnings []string
-	got, err := ParseAndWarn("a: &a {x: 1}\nb: {<<: *a, x: 2}\n'{{ k }}': 1\n'{{ k }}': 2\n", "f.yml",
-		func(text string) { warnings = append(warnings, text) })
+	got, err := ParseObserved("a: &a {x: 1}\nb: {<<: *a, x: 2}\n'{{ k }}': 1\n'{{ k }}': 2\n", "f.yml",
+		Observer{Warn: func(text string) { warnings = append(warnings, text) }})
 	want := []string{"f.yml:4: found duplicate mapping key '{{ k }}'; using its last value"}
 	if err != nil || !slices.Equal(warnings, want) || value.Repr(got) != "{'a': {'x': 1}, 'b': {'x': 2}, '{{ k }}': 2}" {
 		t.Errorf("got %s, %q, %v", value.Repr(got), warnings, err)

@@ -74,7 +74,7 @@ func newHome(t *testing.T, from string) *home {
 	}
 	check(t, os.WriteFile(filepath.Join(dir, ".ansible.cfg"), nil, 0o600))
 	return &home{dir, []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "ANSIBLE_INVENTORY=" + filepath.Join(dir, "hosts"),
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "ANSIBLE_INVENTORY=" + os.DevNull,
 		"GORACE=atexit_sleep_ms=0", // or each command would wait a second
 	}}
 }

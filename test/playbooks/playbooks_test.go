@@ -130,7 +130,11 @@ func (c *testCase) run(t *testing.T, program string) (got, output string) {
 func runOnce(t *testing.T, program, dir, typed string, env []string) (stdout, stderr string, code int) {
 	args, err := words.Split(typed)
 	must(t, err)
-	env = append(slices.Clip(env), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "LC_ALL=C.UTF-8", "ANSIBLE_INVENTORY=hosts", "GORACE=atexit_sleep_ms=0")
+	inventory := "hosts"
+	if _, err := os.Stat(filepath.Join(dir, inventory)); err != nil {
+		inventory = os.DevNull
+	}
+	env = append(slices.Clip(env), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "LC_ALL=C.UTF-8", "ANSIBLE_INVENTORY="+inventory, "GORACE=atexit_sleep_ms=0")
 	for strings.Contains(args[0], "=") {
 		env, args = append(env, args[0]), args[1:]
 	}

@@ -39,13 +39,13 @@ type Process struct {
 }
 
 // New returns a process that is not yet started. dir is its home, in which it
-// finds the folder "server" and the inventory "empty".
+// finds the folder "server". Its inventory is empty.
 func New(t testing.TB, dir string, args ...string) *Process {
 	t.Helper()
 	p := &Process{Cmd: exec.Command(servertest.Must(os.Executable())(t), args...), Log: new(servertest.Log)}
 	p.Dir, p.Stdout, p.Stderr, p.WaitDelay = dir, p.Log, p.Log, time.Second
 	p.Env = append(os.Environ(), asDrover+"=1", "HOME="+dir, "GORACE=atexit_sleep_ms=0",
-		"DROVER_DIR="+filepath.Join(dir, "server"), "ANSIBLE_INVENTORY="+filepath.Join(dir, "empty"))
+		"DROVER_DIR="+filepath.Join(dir, "server"), "ANSIBLE_INVENTORY="+os.DevNull)
 	return p
 }
 
