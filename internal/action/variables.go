@@ -113,6 +113,7 @@ func includeVars(_ context.Context, r *Request, args *includeVarsArgs) (result *
 			current, _, _ := r.Eval.Var(name) // what cannot be evaluated is replaced
 			v = value.Merged(current, v)
 		}
+		r.Files.Secrets().AddVariable(name, v)
 		result.Facts.Set(name, v)
 	}
 	result.Files = append(result.Files, paths...)

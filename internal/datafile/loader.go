@@ -21,10 +21,6 @@ import (
 // MaxSize bounds a file that is read into memory.
 const MaxSize = 512 << 20
 
-// minSecretLength is the shortest value in an encrypted file that is taken for
-// a secret. Such files also hold words like "root" and "present".
-const minSecretLength = 8
-
 // Loader reads files. It is safe for concurrent use.
 type Loader struct {
 	// Warn, if set before the first use, hears of likely mistakes in YAML.
@@ -54,13 +50,17 @@ func NewLoader(keys *vault.Keyring, secrets *redact.Secrets) *Loader {
 	return &Loader{keys: keys, secrets: secrets, authored: map[string]bool{}, marked: map[*byte]int{}}
 }
 
+// Secrets returns those that the loader adds to, which may be nil.
+func (l *Loader) Secrets() *redact.Secrets { return l.secrets }
+
 // Read returns a file's bytes, decrypted if it is vaulted.
 func (l *Loader) Read(path string) ([]byte, error) {
-	data, _, err := l.read(path)
+	data, _, err := l.Open(path)
 	return data, err
 }
 
-func (l *Loader) read(path string) (data []byte, wasEncrypted bool, err error) {
+// Open is Read that also reports whether the file is vaulted.
+func (l *Loader) Open(path string) (data []byte, wasEncrypted bool, err error) {
 	if data, err = readBounded(path); err != nil || !vault.IsEncrypted(data) {
 		return data, false, err
 	}
@@ -106,9 +106,9 @@ func (l *Loader) Text(path string) (string, error) {
 // Scan is Text for a caller with a parser of its own, which passes each value
 // that it finds to found. Those of a vaulted file are secrets from then on.
 func (l *Loader) Scan(path string) (text string, found func(v any), err error) {
-	data, wasEncrypted, err := l.read(path)
+	data, wasEncrypted, err := l.Open(path)
 	if wasEncrypted {
-		return textfile.Decode(data), l.keepSecrets, err
+		return textfile.Decode(data), l.secrets.AddVaulted, err
 	}
 	return textfile.Decode(data), func(any) {}, err
 }
@@ -127,7 +127,7 @@ func (l *Loader) Load(path string) (any, error) {
 	if old := entry.info; old != nil && os.SameFile(old, info) && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
 		return entry.value, nil
 	}
-	data, wasEncrypted, err := l.read(path)
+	data, wasEncrypted, err := l.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -136,20 +136,10 @@ func (l *Loader) Load(path string) (any, error) {
 		return nil, err
 	}
 	if wasEncrypted {
-		l.keepSecrets(v)
+		l.secrets.AddVaulted(v)
 	}
 	entry.info, entry.value = info, v
 	return v, nil
-}
-
-func (l *Loader) keepSecrets(v any) {
-	eachText(v, l.keepSecret, func(t *value.Template) { l.keepSecret(t.Text) })
-}
-
-func (l *Loader) keepSecret(text string) {
-	if len(text) >= minSecretLength {
-		l.secrets.Add(text)
-	}
 }
 
 // Parse is Load for text that the operator gave some other way; source names it

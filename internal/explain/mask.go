@@ -3,7 +3,6 @@ package explain
 import (
 	"errors"
 	"os"
-	"strings"
 
 	"example.com/drover/internal/redact"
 	"example.com/drover/internal/value"
@@ -15,8 +14,7 @@ import (
 // to be hidden. It goes by where a value is from, not by what it looks like, so
 // it hides numbers and short texts that the redactor would let through.
 func (q *inquiry) masked(name string, d vars.Definition) (shown any, secret bool) {
-	isPassword := strings.HasPrefix(name, "ansible_") && (strings.HasSuffix(name, "_pass") || strings.HasSuffix(name, "_password"))
-	if isPassword || q.isVaulted(d.At.File) {
+	if redact.IsPassword(name) || q.isVaulted(d.At.File) {
 		return redact.Mask, true
 	}
 	var plain func(any) any

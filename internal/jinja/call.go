@@ -97,7 +97,11 @@ func (f *Filter) apply(r *render, input any, args []any, keywords *value.Dict) (
 	if err != nil {
 		return propagate(nil, err)
 	}
-	return propagate(bounded(f.run(c, input)))
+	result, err := bounded(f.run(c, input))
+	if err == nil && r.scope.env.options.Secrets.InUse() {
+		f.trackSecrets(c, input, result)
+	}
+	return propagate(result, err)
 }
 
 func (t Tolerance) admitCall(c *Call, input any) (any, error) {

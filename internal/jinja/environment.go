@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"example.com/drover/internal/redact"
 	"example.com/drover/internal/value"
 )
 
@@ -26,6 +27,8 @@ type Options struct {
 	Load func(s *Scope, name string) (File, error)
 	// Decrypt opens a !vault string.
 	Decrypt func(*value.Encrypted) (string, error)
+	// Secrets hears of the passwords that are read, and of what is made of a secret.
+	Secrets *redact.Secrets
 	// Warn is given warnings for the operator, from any goroutine.
 	Warn func(string)
 }

@@ -114,7 +114,9 @@ func (e *sliceExpr) eval(f *frame) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sliceOf(container, [3]any(bounds))
+	part, err := sliceOf(container, [3]any(bounds))
+	f.trackSecrets(part, container, nil)
+	return part, err
 }
 
 type choiceExpr struct {
@@ -194,6 +196,9 @@ func (e *binaryExpr) eval(f *frame) (result any, err error) {
 		result, err = join([]any{a, b}, "")
 	default:
 		result, err = Operate(e.operator, a, b)
+	}
+	if e.operator == "%" {
+		f.trackSecrets(result, a, b)
 	}
 	if audit := f.scope.trail.audit; audit != nil && audit.trusts(a) && audit.trusts(b) {
 		audit.vouch(result)

@@ -24,7 +24,7 @@ func webFilters() map[string]Filter {
 		"striptags": converting(stripTags),
 		"tojson":    NewFilter("indent=None", htmlSafeJSON),
 		"urlencode": NewFilter("", urlencode),
-		"xmlattr":   NewFilter("autospace=True", xmlAttributes).Accepting(NestedUndefined),
+		"xmlattr":   NewFilter("autospace=True", xmlAttributes).Accepting(NestedUndefined).Encoding(),
 		"urlize":    overText("trim_url_limit=None, nofollow=False, target=None, rel=None, extra_schemes=None", urlize),
 	}
 }

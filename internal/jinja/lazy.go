@@ -22,12 +22,14 @@ type lazy struct {
 func (r *render) adopt(raw any, from origin) (any, error) {
 	switch v := raw.(type) {
 	case string, int64, bool, nil:
+		r.scope.env.options.Secrets.AddVariable(from.variable, raw)
 		return raw, nil
 	case *value.Template:
 		result, err := from.evaluate(v)
 		if err != nil {
 			return nil, err
 		}
+		r.scope.env.options.Secrets.AddVariable(from.variable, result)
 		if l, ok := result.(*lazy); ok {
 			return &lazy{l.raw, origin{l.scope, from.variable}}, nil
 		}
@@ -240,6 +242,7 @@ func (v *view) item(key any) (any, error) {
 // lookup is Lookup with a result that may be lazy.
 func (v *view) lookup(name string) (any, bool, error) {
 	raw, found, err := v.raw().Lookup(name)
+	v.render.scope.env.options.Secrets.AddVariable(name, raw)
 	if !found || err != nil || isString(raw) {
 		return raw, found, err
 	}

@@ -16,6 +16,8 @@ const (
 	// MinLength is the length of the shortest secret that is tracked. Masking
 	// shorter ones would garble the output and give them away by context.
 	MinLength = 4
+	// distinctLength is the length from which a value is unlikely to turn up by chance.
+	distinctLength = 8
 )
 
 // Secrets is a set of texts to hide. It is safe for concurrent use. The zero
@@ -23,14 +25,13 @@ const (
 type Secrets struct {
 	inUse atomic.Bool // spares the lock in runs that have no secrets
 
-	mu sync.RWMutex
-	// byPrefix finds secrets by their first bytes, so the cost of a scan does
-	// not grow with their number.
-	byPrefix map[[MinLength]byte][]string
-	starts   [256]bool
-	known    map[string]bool
-	inOrder  []string
+	mu      sync.RWMutex
+	index   index
+	inOrder []string
 }
+
+// InUse reports whether there is any secret.
+func (s *Secrets) InUse() bool { return s != nil && s.inUse.Load() }
 
 // Add tracks text, each of its lines, and its spelling inside JSON or a
 // Python string.
@@ -40,14 +41,10 @@ func (s *Secrets) Add(text string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.known == nil {
-		s.known, s.byPrefix = map[string]bool{}, map[[MinLength]byte][]string{}
-	}
-	s.addSpellings(strings.TrimSpace(text))
+	s.addGiven(text)
 	for line := range strings.Lines(text) {
-		s.addSpellings(strings.TrimSpace(line))
+		s.addGiven(line)
 	}
-	s.inUse.Store(true)
 }
 
 // Since returns the secrets in the order they came, leaving out the first count.
@@ -57,70 +54,67 @@ func (s *Secrets) Since(count int) []string {
 	return slices.Clip(s.inOrder[count:])
 }
 
-func (s *Secrets) addSpellings(text string) {
-	if len(text) < MinLength || s.known[text] {
-		return
+func (s *Secrets) addGiven(text string) {
+	text = strings.TrimSpace(text)
+	if s.addSpellings(text, anywhere) {
+		s.inOrder = append(s.inOrder, text)
 	}
-	s.inOrder = append(s.inOrder, text)
-	s.add(text)
-	s.add(withoutQuotes(value.Repr(text)))
+}
+
+// addPiece tracks one line that may be no more than a port or a year. A short
+// number is not looked for inside longer ones.
+func (s *Secrets) addPiece(text string) {
+	text = strings.TrimSpace(text)
+	where := anywhere
+	if len(text) < distinctLength && isNumber(text) {
+		where = wholeNumber
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.addSpellings(text, where)
+}
+
+func isNumber(text string) bool { return strings.Trim(text, "0123456789.") == "" }
+
+// addSpellings reports whether text is new.
+func (s *Secrets) addSpellings(text string, where reach) bool {
+	if len(text) < MinLength || !s.index.add(text, where) {
+		return false
+	}
+	s.index.add(withoutQuotes(value.Repr(text)), where)
 	for _, style := range []value.JSONStyle{{}, {ASCII: true}} {
 		quoted, _ := style.Append(nil, text) // a string always encodes
-		s.add(withoutQuotes(string(quoted)))
+		s.index.add(withoutQuotes(string(quoted)), where)
 	}
+	s.inUse.Store(true)
+	return true
 }
 
 func withoutQuotes(text string) string { return text[1 : len(text)-1] }
 
-func (s *Secrets) add(text string) {
-	if s.known[text] {
-		return
+func (s *Secrets) find(text string) []span {
+	if !s.InUse() {
+		return nil
 	}
-	s.known[text] = true
-	s.starts[text[0]] = true
-	s.byPrefix[prefix(text)] = append(s.byPrefix[prefix(text)], text)
-}
-
-func prefix(text string) (p [MinLength]byte) {
-	copy(p[:], text)
-	return p
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.find(text)
 }
 
 // Text returns text with every secret masked. Secrets that overlap become one
 // mask, so that no end of either shows.
 func (s *Secrets) Text(text string) string {
-	if s == nil || !s.inUse.Load() {
+	secrets := s.find(text)
+	if secrets == nil {
 		return text
 	}
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	var out strings.Builder
-	done := 0
-	for i := 0; i+MinLength <= len(text); i++ {
-		if !s.starts[text[i]] {
-			continue
-		}
-		for _, secret := range s.byPrefix[prefix(text[i:])] {
-			if i+len(secret) <= done || !strings.HasPrefix(text[i:], secret) {
-				continue
-			}
-			if i >= done {
-				out.WriteString(text[done:i])
-				out.WriteString(Mask)
-			}
-			done = i + len(secret)
-		}
-	}
-	if done == 0 {
-		return text
-	}
-	return out.String() + text[done:]
+	return strings.Join(between(text, secrets), Mask)
 }
 
 // Value returns v with every secret in it masked, in keys and numbers too. It
 // does not change v.
 func (s *Secrets) Value(v any) any {
-	if s == nil || !s.inUse.Load() {
+	if !s.InUse() {
 		return v
 	}
 	return s.mask(v, 0)

@@ -67,3 +67,24 @@ func TestNoSecretSurvives(t *testing.T) {
 		}
 	})
 }
+
+func TestDerive(t *testing.T) {
+	for _, c := range []struct {
+		input, result any
+		text, want    string
+	}{
+		{"hunter22", "aHVudGVyMjI=", "auth aHVudGVyMjI=", "auth *"},
+		{"login hunter22 today", "LOGIN HUNTER22 TODAY", "LOGIN or HUNTER22 or TODAY", "LOGIN or * or TODAY"},
+		{"login hunter22 today", "today", "today", "today"},
+		{"no secret", "NO SECRET", "NO SECRET", "NO SECRET"},
+		{"x hunter22", int64(1024), "1024", "1024"},
+		{`{"a": null, "b": "hunter22"}`, value.DictOf("a", nil), "None", "None"},
+	} {
+		var s Secrets
+		s.Add("hunter22")
+		s.Derive(c.result, c.input)
+		if got := s.Text(c.text); got != strings.ReplaceAll(c.want, "*", Mask) {
+			t.Errorf("after %v became %v, %q is shown as %q", c.input, c.result, c.text, got)
+		}
+	}
+}

@@ -177,14 +177,21 @@ func (c *call) arguments(name string) (*value.Dict, error) {
 			return nil, err
 		}
 	}
-	if c.found.Builtin != nil {
-		for name, v := range args.Fields() {
-			if param := c.found.Builtin.Param(name); param != nil && param.Secret && v != nil {
-				c.Secrets.Add(value.Str(v))
-			}
+	c.trackSecrets(args)
+	return args, c.Err
+}
+
+func (c *call) trackSecrets(args *value.Dict) {
+	c.Secrets.AddPasswords(c.scope)
+	if c.found.Builtin == nil {
+		return
+	}
+	for name, v := range args.Fields() {
+		c.Secrets.AddVariable(name, v) // as set_fact and add_host are given
+		if param := c.found.Builtin.Param(name); param != nil && param.Secret && v != nil {
+			c.Secrets.Add(value.Str(v))
 		}
 	}
-	return args, c.Err
 }
 
 func (c *call) evaluate(source any) (*value.Dict, error) {

@@ -65,13 +65,16 @@ func New(options Options) *Engine {
 	e.lookups = &lookup.Sources{Files: options.Files, Warn: e.warn, Setting: options.Setting, Hosts: options.Hosts, Render: e.render, Foreign: options.Plugins}
 	filters, tests := filter.Filters(), filter.Tests()
 	filter.AddVault(filters, tests, options.Files)
+	for _, name := range []string{"password_hash", "vault", "type_debug"} {
+		filters[name] = filters[name].OneWay()
+	}
 	e.env = jinja.NewEnvironment(jinja.Options{
 		Filters: filters, Tests: tests, Functions: e.functions(), Foreign: options.Plugins,
 		Do: options.enables("do"), LoopControls: options.enables("loopcontrols"),
 		Load: func(scope *jinja.Scope, name string) (jinja.File, error) {
 			return e.include(lookup.SearchPath(scope), name)
 		},
-		Decrypt: options.Files.Decrypt, Warn: e.warn,
+		Decrypt: options.Files.Decrypt, Secrets: options.Files.Secrets(), Warn: e.warn,
 	})
 	return e
 }

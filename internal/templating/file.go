@@ -67,7 +67,7 @@ func (ev *Evaluator) RenderFile(path string, options FileOptions) (string, error
 }
 
 func (e *Engine) render(scope *jinja.Scope, template lookup.Template) (any, error) {
-	data, err := e.options.Files.Read(template.Path)
+	data, err := e.readTemplate(template.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +81,15 @@ func (e *Engine) render(scope *jinja.Scope, template lookup.Template) (any, erro
 	})
 }
 
+// readTemplate reads a file. What a vaulted one writes is a secret.
+func (e *Engine) readTemplate(path string) ([]byte, error) {
+	data, wasEncrypted, err := e.options.Files.Open(path)
+	if wasEncrypted {
+		e.options.Files.Secrets().AddTemplate(string(data))
+	}
+	return data, err
+}
+
 // include finds a template by name. As in Jinja, the name cannot lead out of the
 // search path: it may have been put together from facts.
 func (e *Engine) include(searchPath []string, name string) (jinja.File, error) {
@@ -91,7 +100,7 @@ func (e *Engine) include(searchPath []string, name string) (jinja.File, error) {
 	for _, place := range searchPath {
 		for _, path := range []string{filepath.Join(place, "templates", name), filepath.Join(place, name)} {
 			if info, err := os.Stat(path); err == nil && !info.IsDir() {
-				data, err := e.options.Files.Read(path)
+				data, err := e.readTemplate(path)
 				return jinja.File{Path: path, Text: string(data)}, err
 			}
 			missing.Searched = append(missing.Searched, path)

@@ -31,7 +31,7 @@ func (p *Plugins) Find(kind, name string, lacking error) (*jinja.Filter, error) 
 			return nil, err
 		}
 		return p.call(c.Context(), decoder{}, "apply", kind, name, args, keywords, c.Scope().Raw())
-	}).Accepting(jinja.NestedUndefined)
+	}).Accepting(jinja.NestedUndefined).Encoding()
 	if found.acceptsUndefined {
 		filter = filter.Accepting(jinja.AnyUndefined)
 	}

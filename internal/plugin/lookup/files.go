@@ -12,6 +12,7 @@ import (
 
 	"example.com/drover/internal/jinja"
 	"example.com/drover/internal/pyre"
+	"example.com/drover/internal/textfile"
 	"example.com/drover/internal/value"
 )
 
@@ -20,22 +21,19 @@ func (c *call) read(name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("Unable to access the file '%s': %w", name, err)
 	}
-	data, err := c.Files.Read(path)
+	data, wasEncrypted, err := c.Files.Open(path)
+	c.readVault = c.readVault || wasEncrypted
 	return string(data), err
 }
 
 // readText is read for a file that is parsed, in whichever way it was saved.
 func (c *call) readText(name, encoding string) (string, error) {
-	if strings.HasPrefix(strings.ToLower(encoding), "utf") {
-		path, err := c.locate("files", name)
-		if err != nil {
-			return "", err
-		}
-		return c.Files.Text(path)
-	}
 	data, err := c.read(name)
 	if err != nil {
 		return "", err
+	}
+	if strings.HasPrefix(strings.ToLower(encoding), "utf") {
+		return textfile.Decode([]byte(data)), nil
 	}
 	return jinja.Decode(strings.ReplaceAll(data, "\r\n", "\n"), encoding, "strict")
 }

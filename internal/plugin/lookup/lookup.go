@@ -63,6 +63,8 @@ type call struct {
 	*Sources
 	Request
 	name string
+	// readVault says that the results come out of a vaulted file.
+	readVault bool
 }
 
 type plugin struct {
@@ -181,7 +183,15 @@ func (s *Sources) Run(name string, request Request) ([]any, error) {
 		}
 	}
 	jinja.Looking(request.Scope.Context())
-	results, err := p.run(&call{s, request, name})
+	c := &call{Sources: s, Request: request, name: name}
+	results, err := p.run(c)
+	if c.readVault {
+		for _, result := range results {
+			if !value.Equal(result, request.Keywords.Get("default")) {
+				s.Files.Secrets().Add(value.Str(result))
+			}
+		}
+	}
 	if err != nil && !jinja.IsUndefined(err) && !jinja.IsRunaway(err) {
 		err = fmt.Errorf("The lookup plugin '%s' failed: %w", name, err)
 	}
