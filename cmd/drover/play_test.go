@@ -21,14 +21,13 @@ func playFolder(t *testing.T, playbook string) (dir string, read func(name strin
 	}
 }
 
-func TestResumeRepeatsOnlyWhatWasCutShort(t *testing.T) {
+func TestResumeAsksBeforeItRepeatsWhatWasCutShort(t *testing.T) {
 	const playbook = `
 - hosts: a
   gather_facts: false
   tasks:
     - {shell: echo first | tee -a log, register: first, notify: pending}
-    - shell: test {{ item }} = 1 -o -n "$GO" || { echo wait''ing; sleep 20; exit 1; }; echo {{ first.stdout }} {{ item }} >> log
-      environment: {GO: "{{ go | default('') }}"}
+    - shell: test {{ item }} = 1 -o -e go || { echo wait''ing; sleep 20; exit 1; }; echo {{ first.stdout }} {{ item }} >> log
       loop: [1, 2, 3]
   handlers:
     - {name: pending, shell: echo handler >> log}
@@ -41,7 +40,14 @@ func TestResumeRepeatsOnlyWhatWasCutShort(t *testing.T) {
 			t.Parallel()
 			dir, read := playFolder(t, playbook)
 			cut(onTerminal(t, dir, nil, "drover", "play", "site.yml", "--stream"))
-			onTerminal(t, dir, nil, "drover", "play", "site.yml", "--resume", "-e", "go=yes").end(0)
+			if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			onTerminal(t, dir, nil, "drover", "play", "site.yml", "--resume").end(4, "may have run", "--in-doubt", "(item=2)")
+			if got, want := read("log"), "first\nfirst 1\n"; got != want {
+				t.Errorf("in doubt, the log is %q, not %q", got, want)
+			}
+			onTerminal(t, dir, nil, "drover", "play", "site.yml", "--resume", "--in-doubt", "repeat").end(0)
 			if got, want := read("log"), "first\nfirst 1\nfirst 2\nfirst 3\nhandler\n"; got != want {
 				t.Errorf("the log is %q, not %q", got, want)
 			}

@@ -77,7 +77,7 @@ func acceptPrefixes(cmd *cobra.Command) {
 }
 
 // ownFlags are those that Ansible lacks, so they make no prefix ambiguous.
-var ownFlags = []string{"accept-new-host-keys", "junit", "output", "resume", "ssh", "stream"}
+var ownFlags = []string{"accept-new-host-keys", "in-doubt", "junit", "output", "resume", "ssh", "stream"}
 
 // exactly accepts the named arguments and no others.
 func exactly(names ...string) cobra.PositionalArgs { return between(names, len(names)) }

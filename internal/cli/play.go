@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/datafile"
+	"example.com/drover/internal/journal"
 	"example.com/drover/internal/play"
 	"example.com/drover/internal/report"
 	"example.com/drover/internal/workspace"
@@ -49,6 +50,9 @@ or a flag is wrong, 4 a host is unreachable or a playbook is malformed.`
 	flags.StringArrayVar(&t.skipTags, "skip-tags", nil, "leave out the tasks that have one of these `tags`")
 	flags.StringVar(&t.play.StartAtTask, "start-at-task", "", "begin at the task of this `name`")
 	flags.BoolVar(&t.play.Resume, "resume", false, "continue a failed or interrupted run, each host where it stopped")
+	t.play.InDoubt = journal.Stop
+	choiceFlag(cmd, (*string)(&t.play.InDoubt), "in-doubt", "what --resume does at a command that may have run, or whose result no longer holds",
+		string(journal.Stop), string(journal.Repeat), string(journal.Skip))
 	flags.BoolVar(&t.play.Step, "step", false, "ask before each task")
 	flags.BoolVar(&a.config.ForceHandlers, "force-handlers", a.config.ForceHandlers, "run notified handlers even on hosts that failed")
 	flags.BoolVar(&t.syntaxCheck, "syntax-check", false, "read the playbooks, and run nothing")
@@ -63,6 +67,9 @@ or a flag is wrong, 4 a host is unreachable or a playbook is malformed.`
 }
 
 func (t *playTool) run(ctx context.Context, paths []string) error {
+	if t.play.InDoubt != journal.Stop && !t.play.Resume {
+		return errors.New("--in-doubt needs --resume: without it, every task runs again")
+	}
 	cfg := t.config
 	cfg.TagsRun, cfg.TagsSkip = withTags(cfg.TagsRun, t.tags), withTags(cfg.TagsSkip, t.skipTags)
 	t.connects, t.alone = !t.syntaxCheck && t.listing == play.Listing{}, t.syntaxCheck

@@ -25,6 +25,17 @@ func (o Outcome) Succeeded() bool { return o == OK || o == Changed }
 // Lost reports whether the host gave no answer.
 func (o Outcome) Lost() bool { return o == Unreachable || o == Unknown }
 
+// Resumption is what an earlier run has contributed to a result.
+type Resumption string
+
+// The kinds of Resumption.
+const (
+	// Replayed is an earlier run's result, which stands in for the call.
+	Replayed Resumption = "replayed"
+	// ChangedEarlier is a call that changed nothing now, since an earlier run made the change.
+	ChangedEarlier Resumption = "changed_earlier"
+)
+
 // Result is what a task, or one item of its loop, came to on one host.
 type Result struct {
 	Host string
@@ -33,7 +44,7 @@ type Result struct {
 	// Delegate is the host that did the work, if that was another.
 	Delegate string
 	Outcome  Outcome
-	// Code, for programs, says why there was no answer: a wire.Code, "timeout" or "interrupted".
+	// Code, for programs, says why there was no answer: a wire.Code, "timeout", "interrupted" or "in_doubt".
 	Code string
 	// Data is the result as `register` stores it. It is never nil, and is shared: do not change it.
 	Data *value.Dict
@@ -45,6 +56,8 @@ type Result struct {
 	// ShowData is set if Data is the point of the task, as it is of debug.
 	ShowData bool
 	Duration time.Duration
+	// Resumed is "" unless the run continues an earlier one.
+	Resumed Resumption
 
 	// Items are the results of a loop, if the task had one with any items.
 	Items []*Result

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
@@ -18,7 +19,7 @@ import (
 
 // format versions the file: a line of JSON (header), then records, each a
 // 32-bit big-endian length and that many bytes of AES-256-GCM around JSON.
-const format = 1
+const format = 2
 
 type header struct {
 	Format int `json:"format"`
@@ -27,12 +28,18 @@ type header struct {
 	Key []byte `json:"key,omitempty"`
 	// SealedKey is that key in a vault envelope.
 	SealedKey string `json:"sealed_key,omitempty"`
+	// Boot is the bootID of the run that wrote the file.
+	Boot string `json:"boot,omitempty"`
 }
 
 // file is a journal's file, locked for as long as it is open.
 type file struct {
 	*os.File
 	cipher cipher.AEAD
+	// sealed is set if the key is under a vault password.
+	sealed bool
+	// unread follows the header, once that has been read.
+	unread *bufio.Reader
 }
 
 func lock(path string, flags int) (*file, error) {
@@ -50,7 +57,7 @@ func lock(path string, flags int) (*file, error) {
 func createFile(path string, keyring *vault.Keyring) (*file, error) {
 	key := make([]byte, 32)
 	_, _ = rand.Read(key) // it cannot fail
-	h := header{Format: format, Key: key}
+	h := header{Format: format, Key: key, Boot: bootID()}
 	if secrets := keyring.Secrets(); len(secrets) > 0 {
 		sealed, err := secrets[0].Encrypt(key, nil)
 		if err != nil {
@@ -62,6 +69,7 @@ func createFile(path string, keyring *vault.Keyring) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.sealed = h.SealedKey != ""
 	if err := errors.Join(f.useKey(key), f.Truncate(0), json.NewEncoder(f).Encode(h)); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -76,64 +84,52 @@ func (f *file) useKey(key []byte) error {
 	return err
 }
 
-// openFile hands each record to read.
-func openFile(path string, keyring *vault.Keyring, read func([]byte) error) (*file, error) {
-	f, err := lock(path, 0)
-	if err != nil {
-		return nil, err
-	}
-	if err := f.scan(keyring, read); err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return f, nil
-}
-
 var errDamaged = errors.New("the file is damaged: run without --resume")
 
-func (f *file) scan(keyring *vault.Keyring, read func([]byte) error) error {
-	info, err := f.Stat()
-	if err != nil {
-		return err
+func (f *file) readHeader(keyring *vault.Keyring) (h header, err error) {
+	f.unread = bufio.NewReader(f)
+	line, _ := f.unread.ReadSlice('\n') // a short line is not JSON
+	if json.Unmarshal(line, &h) != nil || h.Format < 1 {
+		return h, errDamaged
 	}
-	in := bufio.NewReader(f)
-	line, _ := in.ReadSlice('\n') // a short line is not JSON
-	if err := f.readHeader(line, keyring); err != nil {
-		return err
+	if h.Format > format {
+		return h, fmt.Errorf("it is in format %d, from a later release", h.Format)
 	}
-	for offset := int64(len(line)); offset < info.Size(); {
-		var size uint32
-		if err := binary.Read(in, binary.BigEndian, &size); err != nil || offset+4+int64(size) > info.Size() {
-			return f.Truncate(offset) // the run was killed while it wrote this one
-		}
-		sealed := make([]byte, size)
-		if _, err := io.ReadFull(in, sealed); err != nil {
-			return err
-		}
-		data, err := f.cipher.Open(sealed[:0], nil, sealed, nil)
+	if h.SealedKey != "" {
+		h.Key, err = keyring.Decrypt([]byte(h.SealedKey))
 		if err != nil {
-			return errDamaged
+			return h, fmt.Errorf("it needs the vault password of the run that wrote it: %w", err)
 		}
-		if err := read(data); err != nil {
-			return err
-		}
-		offset += 4 + int64(size)
 	}
-	return nil
+	return h, f.useKey(h.Key)
 }
 
-func (f *file) readHeader(line []byte, keyring *vault.Keyring) (err error) {
-	var h header
-	switch {
-	case json.Unmarshal(line, &h) != nil:
-		return errDamaged
-	case h.Format != format:
-		return fmt.Errorf("it is in format %d, from a later release", h.Format)
-	case h.SealedKey != "":
-		if h.Key, err = keyring.Decrypt([]byte(h.SealedKey)); err != nil {
-			return fmt.Errorf("it needs the vault password of the run that wrote it: %w", err)
+// scan hands each record after the header to read, and reports whether the last was cut short.
+func (f *file) scan(read func([]byte) error) (torn bool, err error) {
+	for {
+		var size uint32
+		var sealed bytes.Buffer
+		err := binary.Read(f.unread, binary.BigEndian, &size)
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		}
+		if err == nil {
+			_, err = io.CopyN(&sealed, f.unread, int64(size))
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return true, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		data, err := f.cipher.Open(nil, nil, sealed.Bytes(), nil)
+		if err != nil {
+			return false, errDamaged
+		}
+		if err := read(data); err != nil {
+			return false, err
 		}
 	}
-	return f.useKey(h.Key)
 }
 
 // append writes a record in one call, so that a killed run leaves it whole or last.

@@ -1,11 +1,13 @@
-// Package journal keeps the results of a run's tasks on disk as they come, so
-// that a run which fails or is killed can be continued.
+// Package journal keeps a run's calls on disk as they are made, so that a run
+// which fails or is killed can be continued.
+//
+// A resumed run goes through the playbook from the top and evaluates everything
+// again. Each host continues after its last checkpoint: a call, such as a
+// command, that is not safe to repeat. Up to there, a recorded result stands in
+// for a call with the same inputs. From there on, all runs as in a fresh run.
 package journal
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,9 +15,18 @@ import (
 	"path/filepath"
 	"sync"
 
-	"example.com/drover/internal/event"
 	"example.com/drover/internal/redact"
 	"example.com/drover/internal/vault"
+)
+
+// Choice is what the operator wants done with calls that are in doubt.
+type Choice string
+
+// The choices.
+const (
+	Stop   Choice = "stop"
+	Repeat Choice = "repeat"
+	Skip   Choice = "skip"
 )
 
 // Options say which journal is meant.
@@ -25,45 +36,28 @@ type Options struct {
 	Run string
 	// Keyring, if it has a password, seals the journal.
 	Keyring *vault.Keyring
-	// Secrets are kept beside the results, which they still hide after resuming.
+	// Secrets are kept out of a journal that is not sealed.
 	Secrets *redact.Secrets
 	// ReadOnly leaves an opened journal as it is, for a dry run.
 	ReadOnly bool
+	InDoubt  Choice
+	// MayBeCommand reports whether a module's calls can be checkpoints. Format 1 does not say which were.
+	MayBeCommand func(module string) bool
+	Warn         func(string)
 }
 
-// Task identifies a task.
-type Task string
-
-// Identify returns the Task that a description stands for.
-func Identify(description string) Task {
-	sum := sha256.Sum256([]byte(description))
-	return Task(hex.EncodeToString(sum[:12]))
-}
-
-func (o Options) path() string { return filepath.Join(o.Dir, string(Identify(o.Run))+".journal") }
-
-// Key names one visit of a host to a task, counting from 1.
-type Key struct {
-	Host  string `json:"host"`
-	Task  Task   `json:"task"`
-	Visit int    `json:"visit"`
-}
+func (o Options) path() string { return filepath.Join(o.Dir, string(digestOf(o.Run))+".journal") }
 
 // Journal is safe for concurrent use.
 type Journal struct {
 	options Options
 
-	mu sync.Mutex
-	// earlier is what other runs have written and Take has not yet returned, by host.
-	earlier      map[string]map[Key]*visit
-	file         *file
-	secretsSaved int
-	err          error // the first failure to write
-}
-
-type visit struct {
-	result *event.Result
-	items  []*event.Result
+	mu     sync.Mutex
+	trails map[string]*Trail
+	// blocks is the last number given to a block.
+	blocks int
+	file   *file
+	err    error // the first failure to write
 }
 
 // Create starts a journal, in place of any that an earlier run left.
@@ -71,101 +65,67 @@ func Create(options Options) (*Journal, error) {
 	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
 		return nil, err
 	}
+	_ = os.Remove(options.path() + draftSuffix) // there is one only if a run was killed in Open
 	f, err := createFile(options.path(), options.Keyring)
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{options: options, file: f}, nil
+	return &Journal{options: options, file: f, trails: map[string]*Trail{}}, nil
 }
 
 // Open reads the journal that an earlier run left, and goes on writing it.
 func Open(options Options) (*Journal, error) {
-	j := &Journal{options: options, earlier: map[string]map[Key]*visit{}}
-	var err error
-	if j.file, err = openFile(options.path(), options.Keyring, j.read); err != nil {
+	j := &Journal{options: options, trails: map[string]*Trail{}}
+	if err := j.load(); err != nil {
 		return nil, fmt.Errorf("cannot resume from %s: %w", options.path(), err)
 	}
 	return j, nil
 }
 
-func (j *Journal) read(data []byte) error {
-	var r record
-	if err := json.Unmarshal(data, &r); err != nil {
-		return err
+// Trail returns a host's part of the journal. A nil Journal gives a nil Trail, which records nothing.
+func (j *Journal) Trail(host string) *Trail {
+	if j == nil {
+		return nil
 	}
-	for _, secret := range r.Secrets {
-		j.options.Secrets.Add(string(secret))
-	}
-	for _, key := range r.Keys {
-		result, err := r.Result.decode()
-		if err != nil {
-			return err
-		}
-		if j.earlier[key.Host] == nil {
-			j.earlier[key.Host] = map[Key]*visit{}
-		}
-		v := cmp.Or(j.earlier[key.Host][key], &visit{})
-		j.earlier[key.Host][key] = v
-		if r.Item == nil {
-			v.result = result
-			r.Result.restoreItems(result, v.items)
-			continue
-		}
-		v.items = append(v.items, make([]*event.Result, max(*r.Item+1-len(v.items), 0))...)
-		v.items[*r.Item] = result
-	}
-	return nil
-}
-
-// Take returns the result that an earlier run had at key. If it had none, it
-// returns those items of the task's loop that were finished, with nil for the others.
-func (j *Journal) Take(key Key) (result *event.Result, items []*event.Result) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	v := j.earlier[key.Host][key]
-	if v == nil {
-		return nil, nil
+	return j.trail(host)
+}
+
+func (j *Journal) trail(host string) *Trail {
+	if j.trails[host] == nil {
+		j.trails[host] = &Trail{journal: j, host: host, calls: map[Digest]int{}}
 	}
-	delete(j.earlier[key.Host], key)
-	return v.result, v.items
+	return j.trails[host]
 }
 
-// HasMore reports whether an earlier run got further with a host than this one has.
-func (j *Journal) HasMore(host string) bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return len(j.earlier[host]) > 0
-}
-
-// Add records a task's result. Its items must have been added already.
-func (j *Journal) Add(keys []Key, result *event.Result) { j.add(keys, nil, result) }
-
-// AddItem records the result of one item of a loop.
-func (j *Journal) AddItem(keys []Key, index int, result *event.Result) { j.add(keys, &index, result) }
-
-func (j *Journal) add(keys []Key, item *int, result *event.Result) {
-	if j.options.ReadOnly {
+// write appends a record. The caller holds mu.
+func (j *Journal) write(r record) {
+	if j.options.ReadOnly || j.err != nil {
 		return
 	}
-	stored, err := encode(result)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	r := record{Keys: keys, Item: item, Result: stored}
-	for _, secret := range j.options.Secrets.Since(j.secretsSaved) {
-		r.Secrets = append(r.Secrets, []byte(secret))
-	}
-	j.secretsSaved += len(r.Secrets)
-	if j.err = cmp.Or(j.err, err); j.err == nil {
-		data, _ := json.Marshal(r) // it holds only text and numbers
-		j.err = j.file.append(data)
+	data, _ := json.Marshal(r) // it holds only text and numbers
+	j.err = j.file.append(data)
+	if j.err != nil {
+		// Resuming from what is there would repeat finished work, and the run may be killed before Close.
+		_ = os.Remove(j.options.path())
 	}
 }
 
-// Close ends the journal, and returns its path if it is kept. One that could
-// not be written in full is not: resuming from it would repeat finished work.
+// Close ends the journal, and returns its path if it is kept.
 func (j *Journal) Close(keep bool) (path string, err error) {
-	if j.options.ReadOnly || keep && j.err == nil {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if keep {
+		j.write(record{Ended: true})
+	}
+	switch {
+	case j.options.ReadOnly:
+		return j.options.path(), j.file.Close()
+	case j.err != nil:
+		return "", errors.Join(j.err, j.file.Close())
+	case keep:
 		return j.options.path(), errors.Join(j.file.Sync(), j.file.Close())
 	}
-	return "", errors.Join(j.err, os.Remove(j.options.path()), j.file.Close())
+	return "", errors.Join(os.Remove(j.options.path()), j.file.Close())
 }

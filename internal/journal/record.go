@@ -1,136 +1,111 @@
 package journal
 
 import (
-	"errors"
-	"slices"
-	"time"
+	"crypto/sha256"
+	"encoding/hex"
 
 	"example.com/drover/internal/event"
-	"example.com/drover/internal/pytime"
 	"example.com/drover/internal/value"
 )
 
+// Digest stands for some values without showing them.
+type Digest string
+
+// Identify returns the Digest of some values.
+func Identify(values ...any) Digest { return digestOf(value.Repr(value.NewList(values...))) }
+
+func digestOf(text string) Digest {
+	sum := sha256.Sum256([]byte(text))
+	return Digest(hex.EncodeToString(sum[:12]))
+}
+
+// record is one write to the file. It has one of its fields set.
 type record struct {
-	Keys []Key `json:"keys"`
-	// Item is the index in the loop, if Result is an item's.
-	Item   *int         `json:"item,omitempty"`
-	Result storedResult `json:"result"`
-	// Secrets are those that the run has come to know since the record before.
-	Secrets [][]byte `json:"secrets,omitempty"`
+	// Entries replace any earlier ones with their keys.
+	Entries []*entry `json:"entries,omitempty"`
+	Mark    *mark    `json:"mark,omitempty"`
+	Failure *failure `json:"failure,omitempty"`
+	// Ended is the last record of a run that was not killed.
+	Ended bool `json:"ended,omitempty"`
 }
 
-type storedResult struct {
-	Host      string        `json:"host"`
-	Module    string        `json:"module"`
-	Outcome   event.Outcome `json:"outcome"`
-	Ignored   bool          `json:"ignored,omitempty"`
-	NoLog     bool          `json:"no_log,omitempty"`
-	Notify    []string      `json:"notify,omitempty"`
-	FactsHost string        `json:"facts_host"`
-	// Items counts the loop's items, which have records of their own.
-	Items int `json:"items,omitempty"`
-	// Values is the JSON of the tagged list [data, loop variables, label].
-	Values string `json:"values"`
+// key names a host's Nth call with some inputs, counting from 1.
+type key struct {
+	Inputs Digest `json:"inputs"`
+	N      int    `json:"n"`
 }
 
-func encode(r *event.Result) (storedResult, error) {
-	data := r.Data
-	if r.Items != nil {
-		data = data.Clone()
-		data.Set("results", nil)
-	}
-	values, err := value.JSONStyle{}.Append(nil, tagged(value.NewList(data, value.From(r.LoopVars), r.Label)))
-	return storedResult{
-		Host: r.Host, Module: r.Module, Outcome: r.Outcome, Ignored: r.Ignored, NoLog: r.NoLog,
-		Notify: r.Notify, FactsHost: r.FactsHost, Items: len(r.Items), Values: string(values),
-	}, err
+// state is what is known of a call.
+type state string
+
+const (
+	// started is a call that was sent, and not answered.
+	started state = "started"
+	// finished is a call whose result may stand in for it.
+	finished state = "finished"
+	// outdated is a finished call, whose host has since been changed by a task that stands before it.
+	outdated state = "outdated"
+	// void is a call that is to be made again, as in a fresh run.
+	void state = "void"
+)
+
+// entry is one call of one host.
+type entry struct {
+	Host string `json:"host"`
+	key
+	Task    Digest `json:"task"`
+	Item    Digest `json:"item,omitempty"`
+	Play    Digest `json:"play,omitempty"`
+	Pattern Digest `json:"pattern,omitempty"`
+
+	State state `json:"state"`
+	// Checkpoint marks a call that is not to be repeated, so that the host continues after it.
+	Checkpoint bool `json:"checkpoint,omitempty"`
+	// Changed is set if the call changed the host, or may have, in any run so far.
+	Changed bool `json:"changed,omitempty"`
+	// Notify are the names that the call has notified, and whose handlers have not all run.
+	Notify []string `json:"notify,omitempty"`
+	// Spent marks a handler's call whose notification has been dealt with. It stands in for no other.
+	Spent bool `json:"spent,omitempty"`
+	// Block numbers the outermost completed block with rescue or always that holds the call.
+	Block int `json:"block,omitempty"`
+
+	Outcome event.Outcome `json:"outcome,omitempty"`
+	Ignored bool          `json:"ignored,omitempty"`
+	// Data is the encoded result. It is empty if it was too large or too secret to keep.
+	Data string `json:"data,omitempty"`
+
+	// order is the entry's place in the file.
+	order int
 }
 
-func (s storedResult) decode() (*event.Result, error) {
-	parsed, err := value.ParseJSON(s.Values)
-	values, _ := value.Items(untagged(parsed))
-	if err != nil || len(values) != 3 {
-		return nil, errors.Join(errDamaged, err)
-	}
-	r := &event.Result{
-		Host: s.Host, Module: s.Module, Outcome: s.Outcome, Ignored: s.Ignored, NoLog: s.NoLog,
-		Notify: s.Notify, FactsHost: s.FactsHost, Label: values[2],
-	}
-	r.Data, _ = values[0].(*value.Dict)
-	r.LoopVars, _ = values[1].(*value.Dict)
-	return r, nil
+// mark changes some of a host's entries.
+type mark struct {
+	Host  string `json:"host"`
+	Keys  []key  `json:"keys"`
+	State state  `json:"state,omitempty"`
+	// Block is set if the entries are those of a block that is complete.
+	Block int `json:"block,omitempty"`
+	// Rescued says that the block's own tasks failed, so it has no checkpoint.
+	Rescued bool `json:"rescued,omitempty"`
+	// Handled is a name to take out of their Notify.
+	Handled string `json:"handled,omitempty"`
+	Spent   bool   `json:"spent,omitempty"`
 }
 
-func (s storedResult) restoreItems(r *event.Result, items []*event.Result) {
-	if s.Items == 0 {
-		return
-	}
-	r.Items = slices.DeleteFunc(slices.Clone(items[:min(s.Items, len(items))]), func(item *event.Result) bool { return item == nil })
-	results := value.NewList()
-	for _, item := range r.Items {
-		results.Append(item.Data)
-	}
-	r.Data.Set("results", results)
+// failure says that a host has dropped out of the run.
+type failure struct {
+	// Patterns are those of the plays that the host has been in.
+	Patterns []Digest `json:"patterns"`
+
+	order int
 }
 
-// tagged turns every container, and whatever else JSON lacks, into a list that
-// begins with its type. Keys that are numbers so stay numbers.
-func tagged(v any) any {
-	list := value.NewList(value.TypeName(v))
-	switch v := v.(type) {
-	case *value.Dict:
-		for key, item := range v.All() {
-			list.Append(tagged(key), tagged(item))
-		}
-	case *value.List, value.Tuple:
-		items, _ := value.Items(v)
-		for _, item := range items {
-			list.Append(tagged(item))
-		}
-	case value.Bytes:
-		list.Append(string(v))
-	case pytime.Date:
-		list.Append(v.Time.Unix())
-	case pytime.Delta:
-		list.Append(int64(v))
-	case pytime.DateTime:
-		_, offset := v.Time.Zone()
-		list.Append(v.Time.UnixMicro(), int64(offset), v.Aware)
-	case value.Object:
-		return tagged(v.Plain())
-	default:
-		return v
+// outdate returns the state of a finished entry once something before it has changed the host.
+// What a block's `always` has undone must be done again, so the whole block is.
+func (e *entry) outdate() state {
+	if e.Block > 0 {
+		return void
 	}
-	return list
-}
-
-func untagged(v any) any {
-	list, _ := value.Items(v)
-	if len(list) == 0 {
-		return v
-	}
-	items := make([]any, len(list)-1)
-	for i, item := range list[1:] {
-		items[i] = untagged(item)
-	}
-	// The file is authenticated, so these have the shape that tagged gave them.
-	switch list[0] {
-	case "dict":
-		return value.DictOf(items...)
-	case "tuple":
-		return value.Tuple(items)
-	case "bytes":
-		return value.Bytes(items[0].(string))
-	case "date":
-		return pytime.Date{Time: time.Unix(items[0].(int64), 0).UTC()}
-	case "timedelta":
-		return pytime.Delta(items[0].(int64))
-	case "datetime":
-		moment := time.UnixMicro(items[0].(int64)).UTC()
-		if offset := items[1].(int64); offset != 0 {
-			moment = moment.In(time.FixedZone("", int(offset)))
-		}
-		return pytime.DateTime{Time: moment, Aware: items[2] == true}
-	}
-	return value.NewList(items...)
+	return outdated
 }

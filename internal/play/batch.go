@@ -68,6 +68,8 @@ type member struct {
 	// notified are the names that wait for the next flush, and due their handlers during one.
 	notified []string
 	due      map[*playbook.Task]bool
+	// handling are the names whose handlers are due.
+	handling []string
 	// rolesBegun and rolesDone are by Role.Identity.
 	rolesBegun, rolesDone map[string]bool
 }
@@ -135,8 +137,12 @@ func (b *batch) perform() (ending, error) {
 
 func (b *batch) sections(group []*member) {
 	b.gatherFacts(group)
-	for _, tasks := range [][]*playbook.Task{b.play.PreTasks, b.play.Tasks, b.play.PostTasks} {
+	sections := [][]*playbook.Task{b.play.PreTasks, b.play.Tasks, b.play.PostTasks}
+	for i, tasks := range sections {
 		b.tasks(tasks, group, place{})
+		if i == len(sections)-1 {
+			b.notifyOwed(those(group, (*member).runnable))
+		}
 		if b.forceHandlers {
 			regardless(group, func() { b.flush(group, place{}) })
 		} else {

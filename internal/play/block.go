@@ -48,16 +48,27 @@ func (b *batch) block(block *playbook.Block, group []*member, at place) {
 	inside := at
 	rescues := len(block.Rescue) > 0 && (at.handler || b.selectsAny(block.Rescue))
 	inside.rescuable = at.rescuable || rescues
-	b.tasks(block.Tasks, group, inside)
-	if rescues {
-		fallen := those(group, func(m *member) bool { return m.failing })
-		for _, m := range fallen {
-			m.failing = false
-		}
-		b.tasks(block.Rescue, fallen, at)
+	if !rescues && len(block.Always) == 0 {
+		b.tasks(block.Tasks, group, inside)
+		return
 	}
+	for _, m := range group {
+		m.trail.EnterBlock()
+	}
+	b.tasks(block.Tasks, group, inside)
+	fell := map[*member]bool{}
+	for _, m := range group {
+		m.trail.CleanUp()
+		if rescues && m.failing {
+			m.failing, fell[m] = false, true
+		}
+	}
+	b.tasks(block.Rescue, those(group, func(m *member) bool { return fell[m] }), at)
 	if len(block.Always) > 0 {
 		regardless(group, func() { b.tasks(block.Always, group, at) })
+	}
+	for _, m := range group {
+		m.trail.LeaveBlock(b.blockEnd(block, m, fell[m]))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/playbook"
+	"example.com/drover/internal/runner"
 	"example.com/drover/internal/value"
 )
 
@@ -93,16 +94,20 @@ func spellings(role *playbook.Role, names ...string) []string {
 
 // notify notes the handlers that a changed result asks for.
 func (s *step) notify(m *member, result *event.Result) {
+	changedNow := runner.Reported(result).Outcome == event.Changed
 	for _, part := range result.Parts() {
+		if !changedNow && part.Resumed == "" {
+			continue
+		}
 		for _, name := range part.Notify {
 			found := s.handlers.find(s.stage, name)
 			switch {
 			case len(found) == 0:
 				s.missHandler(name)
 			case s.handler:
-				m.await(found)
-			case !slices.Contains(m.notified, name):
-				m.notified = append(m.notified, name)
+				m.await(name, found)
+			default:
+				m.notify(name)
 			}
 		}
 	}
@@ -117,7 +122,15 @@ func (s *step) missHandler(name string) {
 	}
 }
 
-func (m *member) await(handlers []*playbook.Task) {
+func (m *member) notify(name string) {
+	if !slices.Contains(m.notified, name) {
+		m.notified = append(m.notified, name)
+	}
+}
+
+// await makes the handlers that answer to a name due.
+func (m *member) await(name string, handlers []*playbook.Task) {
+	m.handling = append(m.handling, name)
 	for _, handler := range handlers {
 		m.due[handler] = true
 	}
@@ -131,7 +144,7 @@ func (b *batch) flush(group []*member, at place) {
 	}
 	for _, m := range group {
 		for _, name := range m.notified {
-			m.await(b.handlers.find(b.stage, name))
+			m.await(name, b.handlers.find(b.stage, name))
 		}
 		m.notified = nil
 	}
@@ -144,6 +157,9 @@ func (b *batch) flush(group []*member, at place) {
 				delete(m.due, handler)
 			}
 			b.tasks([]*playbook.Task{handler}, due, at)
+			for _, m := range due {
+				b.noteHandled(m)
+			}
 		}
 		if b.forceHandlers {
 			regardless(group, work)
@@ -151,4 +167,20 @@ func (b *batch) flush(group []*member, at place) {
 			work()
 		}
 	}
+}
+
+// noteHandled tells the journal of the names that have no handler left to run.
+func (b *batch) noteHandled(m *member) {
+	if !m.runnable() || m.failed || b.over() {
+		return
+	}
+	var waiting []string
+	for _, name := range m.handling {
+		if slices.ContainsFunc(b.handlers.find(b.stage, name), func(handler *playbook.Task) bool { return m.due[handler] }) {
+			waiting = append(waiting, name)
+		} else {
+			m.trail.Handled(name)
+		}
+	}
+	m.handling = waiting
 }

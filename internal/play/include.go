@@ -41,20 +41,17 @@ func (s *step) loadIncludes() []*inclusion {
 			return nil
 		}
 	}
-	for i := range s.turns {
-		t := &s.turns[i]
-		if !t.result.Outcome.Succeeded() {
+	for i, result := range s.results {
+		if !result.Outcome.Succeeded() {
 			continue
 		}
 		if err := missing[i]; err != nil {
-			t.silent, t.result = false, &event.Result{
-				Host: t.result.Host, Module: t.result.Module, Outcome: event.Failed, Code: codeMissingInclude, NoLog: t.result.NoLog,
+			s.results[i] = &event.Result{
+				Host: result.Host, Module: result.Module, Outcome: event.Failed, Code: codeMissingInclude, NoLog: result.NoLog,
 				Data: value.DictOf("changed", false, "failed", true, "reason", err.Error(), "msg", err.Error()),
 			}
 		}
-		if !t.silent {
-			s.Emit(event.HostDone{Task: s.info, Result: t.result})
-		}
+		s.Emit(event.HostDone{Task: s.info, Result: s.results[i]})
 	}
 	inclusions = slices.DeleteFunc(inclusions, func(included *inclusion) bool { return missing[included.workers[0]] != nil && included.Tasks == nil })
 	for _, included := range inclusions {
@@ -68,7 +65,7 @@ func (s *step) groupIncludes() []*inclusion {
 	var inclusions []*inclusion
 	places := map[string][]int{}
 	for worker, m := range s.workers {
-		result, after := s.turns[worker].result, 0
+		result, after := s.results[worker], 0
 		for _, part := range result.Parts() {
 			if !result.Outcome.Succeeded() || !part.Outcome.Succeeded() {
 				continue
@@ -93,18 +90,12 @@ func (s *step) groupIncludes() []*inclusion {
 func (s *step) admit(included *inclusion) {
 	s.Vars.AddRoles(s.vars, included.Roles)
 	s.handlers.add(included.Handlers)
-	var shown []string
-	for i, m := range included.group {
-		if !s.turns[included.workers[i]].silent {
-			m.OK++
-			shown = append(shown, m.Name)
-		}
+	for _, m := range included.group {
+		m.OK++
 	}
-	if asked := included.asked; len(shown) > 0 {
-		announcement := event.Included{Name: included.Name, Hosts: shown}
-		if asked.LoopVars != nil && !asked.NoLog {
-			announcement.Label, announcement.HasLabel = asked.Label, true
-		}
-		s.Emit(announcement)
+	announcement := event.Included{Name: included.Name, Hosts: names(included.group)}
+	if asked := included.asked; asked.LoopVars != nil && !asked.NoLog {
+		announcement.Label, announcement.HasLabel = asked.Label, true
 	}
+	s.Emit(announcement)
 }

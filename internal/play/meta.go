@@ -23,7 +23,7 @@ func steersWholePlay(task *playbook.Task) bool {
 func (s *step) steer() {
 	var flushing, ending []*member
 	for i, m := range s.workers {
-		result := s.turns[i].result
+		result := s.results[i]
 		if result.Outcome == event.Failed && s.ctx.Err() == nil {
 			s.abort(s.task.At.Errorf("meta failed for %s: %s", m.Name, result.Data.Text("msg")))
 		}

@@ -4,17 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
-	"example.com/drover/internal/event"
 	"example.com/drover/internal/journal"
-	"example.com/drover/internal/runner"
+	"example.com/drover/internal/playbook"
 	"example.com/drover/internal/value"
 )
-
-// A resumed run goes through the playbook again from the top. Where the journal
-// has a task's result, that stands in for running it, which brings back facts,
-// registered values and notified handlers just as they first came.
 
 func (r *run) openJournal(books []Book) (err error) {
 	if r.JournalDir == "" || r.Runner.Check && !r.Resume {
@@ -27,7 +21,10 @@ func (r *run) openJournal(books []Book) (err error) {
 	for _, name := range []string{"ansible_inventory_sources", "ansible_limit", "ansible_run_tags", "ansible_skip_tags"} {
 		identity = append(identity, r.Vars.Run.Get(name))
 	}
-	options := journal.Options{Dir: r.JournalDir, Run: value.Repr(value.From(identity)), Keyring: r.Keyring, Secrets: r.Secrets, ReadOnly: r.Runner.Check}
+	options := journal.Options{
+		Dir: r.JournalDir, Run: value.Repr(value.From(identity)), Keyring: r.Keyring, Secrets: r.Secrets, ReadOnly: r.Runner.Check,
+		InDoubt: r.InDoubt, MayBeCommand: r.Catalogue.MayBeCommand, Warn: r.Warn,
+	}
 	if !r.Resume {
 		r.journal, r.unkept = journal.Create(options)
 		return nil
@@ -50,86 +47,63 @@ func (r *run) closeJournal(succeeded bool) (path string) {
 	return path
 }
 
-// rereads reports whether a task is run again on resuming, since all it does is
-// read the operator's files or steer the play.
-func (s *step) rereads() bool {
-	return s.task.Outer != nil || s.info.Module == "meta" || s.info.Module == "include_vars"
+// identify names the play for the journal. Its number among those of its name and hosts is part of that.
+func (r *run) identify(s *stage) {
+	alike := journal.Identify(s.play.Name, s.play.Hosts)
+	r.playsSeen[alike]++
+	s.id, s.pattern = journal.Identify(string(alike), int64(r.playsSeen[alike])), journal.Identify(s.play.Hosts)
 }
 
-// recall fills in what the run being resumed knows of the step. It returns the
-// journal's keys for the hosts that each worker stands for.
-func (s *step) recall() [][]journal.Key {
-	keys := make([][]journal.Key, len(s.workers))
+// describe says what the journal knows the step's task by.
+func (s *step) describe() journal.Task {
 	if s.journal == nil {
-		return keys
+		return journal.Task{}
 	}
-	if s.rereads() {
-		for i, m := range s.workers {
-			s.turns[i].silent = s.journal.HasMore(m.Name)
-		}
-		return keys
+	text := []any{s.play.Name, s.play.Hosts, s.task.Name, s.task.Source, s.handler}
+	name := []any{string(s.id), s.task.Name}
+	if s.task.Name == nil {
+		name = append(name, s.task.Source)
 	}
-	// A task is known by its text, not its line, so that the playbook can be mended.
-	described := []any{s.play.Name, s.play.Hosts, s.task.Name, s.task.Source, s.handler}
 	if s.task.Role != nil {
-		described = append(described, s.task.Role.Path)
+		text, name = append(text, s.task.Role.Path), append(name, s.task.Role.Path)
 	}
-	task := journal.Identify(value.Repr(value.NewList(described...)))
+	return journal.Task{
+		Text: journal.Identify(text...), Name: journal.Identify(name...), Play: s.id, Pattern: s.pattern,
+		Once: s.once, Handler: s.handler, Rescuable: s.rescuable,
+	}
+}
+
+// visit begins a worker's part in the journal.
+func (s *step) visit(task journal.Task, worker *member) *journal.Visit {
+	task.AfterFailure = worker.failed
+	if !s.once {
+		return s.journal.Visit(task, worker.trail)
+	}
+	trails := make([]*journal.Trail, len(s.group))
 	for i, m := range s.group {
-		if m.reached == nil {
-			m.reached = map[journal.Task]int{}
-		}
-		m.reached[task]++
-		worker := min(i, len(s.workers)-1)
-		key, t := journal.Key{Host: m.Name, Task: task, Visit: m.reached[task]}, &s.turns[worker]
-		// What runs after a failure, in `always`, belongs to that attempt alone.
-		if !m.failed {
-			keys[worker] = append(keys[worker], key)
-		}
-		if result, finished := s.journal.Take(key); t.result == nil && (result != nil || finished != nil) {
-			t.result, t.finished, t.silent = result, finished, result != nil
-		}
+		trails[i] = m.trail
 	}
-	return keys
+	return s.journal.Visit(task, trails...)
 }
 
-// noteItems returns a sink that keeps each finished item of a loop as it passes.
-func (s *step) noteItems(keys [][]journal.Key, worker int, next event.Sink) event.Sink {
-	if len(keys[worker]) == 0 || s.task.Loop == nil {
-		return next
-	}
-	index := 0
-	return func(e event.Event) {
-		if item, ok := e.(event.ItemDone); ok {
-			if s.stands(item.Result) {
-				s.journal.AddItem(keys[worker], index, s.essence(item.Result))
-			}
-			index++
+// notifyOwed notifies what an earlier run did and this one has not, since a task is edited or skipped now.
+func (b *batch) notifyOwed(group []*member) {
+	for _, m := range group {
+		for _, name := range m.trail.Owed(b.id) {
+			m.notify(name)
 		}
-		next(e)
 	}
 }
 
-func (s *step) note(keys [][]journal.Key, worker int) {
-	if result := s.turns[worker].result; len(keys[worker]) > 0 && s.stands(result) {
-		s.journal.Add(keys[worker], s.essence(result))
+// blockEnd says how a member leaves a block. fell is set if it went to the block's rescue.
+func (b *batch) blockEnd(block *playbook.Block, m *member, fell bool) journal.BlockEnd {
+	switch {
+	case m.lost || b.over() || !fell && len(block.Always) == 0:
+		return journal.NotCleanedUp
+	case m.failing:
+		return journal.Failed
+	case fell:
+		return journal.Rescued
 	}
-}
-
-// stands reports whether the play goes on from a result, so that it need not be had again.
-func (s *step) stands(result *event.Result) bool {
-	if result.Outcome == event.Failed && result.Code != runner.CodeInterrupted {
-		return result.Ignored || s.rescuable
-	}
-	return result.Outcome.Succeeded() || result.Outcome == event.Skipped || result.Ignored
-}
-
-// essence returns a result without the data that nothing can read again.
-func (s *step) essence(result *event.Result) *event.Result {
-	if s.task.Register != "" || result.Outcome == event.Failed || slices.ContainsFunc([]string{"ansible_facts", "ansible_stats", "add_host", "add_group"}, result.Data.Has) {
-		return result
-	}
-	brief := *result
-	brief.Data = value.DictOf("changed", value.Truthy(result.Data.Get("changed")))
-	return &brief
+	return journal.Completed
 }

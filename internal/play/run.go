@@ -26,6 +26,8 @@ type Options struct {
 	Step bool
 	// Resume continues the last run of these playbooks, if it did not succeed.
 	Resume bool
+	// InDoubt is what Resume does with a command that may have run, or whose result no longer holds.
+	InDoubt journal.Choice
 	// JournalDir is where runs keep what Resume needs. If it is "", none does.
 	JournalDir string
 }
@@ -46,6 +48,8 @@ type run struct {
 	ctx context.Context
 	// unkept is why there is no journal, if one was wanted.
 	unkept error
+	// playsSeen counts plays by their name and hosts.
+	playsSeen map[journal.Digest]int
 }
 
 // progress is what outlasts a play.
@@ -62,15 +66,14 @@ type account struct {
 	failed, lost bool
 	// listed is set once the host has a line in the recap.
 	listed bool
-	// reached counts how often the host has come to each task, for the journal.
-	reached map[journal.Task]int
+	trail  *journal.Trail
 }
 
 func (a *account) out() bool { return a.failed || a.lost }
 
 // Run runs playbooks. A host that fails is no error: see Summary.
 func (p *Player) Run(ctx context.Context, books []Book, options Options) (summary Summary, err error) {
-	r := &run{Player: p, Options: options, ctx: ctx, progress: progress{accounts: map[string]*account{}}}
+	r := &run{Player: p, Options: options, ctx: ctx, playsSeen: map[journal.Digest]int{}, progress: progress{accounts: map[string]*account{}}}
 	r.stepping.Store(options.Step)
 	if err := r.prepare(books); err != nil {
 		return summary, err
@@ -139,13 +142,14 @@ func (r *run) play(s *stage) (goOn bool, err error) {
 	}
 	name, first := s.name(), r.firstTask(s)
 	s.vars.SetName(name)
+	r.identify(s)
 	if len(hosts) == 0 {
 		r.Emit(event.PlayStarted{Name: name})
 		r.Emit(event.NoHostsMatched{})
 	}
 	for _, host := range hosts {
 		if r.accounts[host.Name] == nil {
-			r.accounts[host.Name] = &account{Tally: event.Tally{Host: host.Name}}
+			r.accounts[host.Name] = &account{Tally: event.Tally{Host: host.Name}, trail: r.journal.Trail(host.Name)}
 		}
 	}
 	if r.StartAtTask != "" && first == nil {

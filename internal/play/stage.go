@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/journal"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/playbook"
 	"example.com/drover/internal/runner"
@@ -22,6 +23,8 @@ type stage struct {
 	ctx  context.Context
 	play *playbook.Play
 	vars *vars.Play
+	// id and pattern stand for the play and its `hosts` in the journal.
+	id, pattern journal.Digest
 }
 
 func (p *Player) stage(ctx context.Context, play *playbook.Play) *stage {

@@ -1,6 +1,8 @@
 package play
 
 import (
+	"slices"
+
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/playbook"
 	"example.com/drover/internal/runner"
@@ -19,16 +21,7 @@ type step struct {
 	// fatal is set if one host's failure is everyone's.
 	fatal    bool
 	throttle int
-	turns    []turn // one for each worker
-}
-
-// turn is a worker's part in a step.
-type turn struct {
-	result *event.Result
-	// finished are the loop's items that the run being resumed finished.
-	finished []*event.Result
-	// silent is set if the run being resumed has reported and counted the task.
-	silent bool
+	results  []*event.Result // one for each worker
 }
 
 func (b *batch) step(task *playbook.Task, group []*member, at place) {
@@ -76,22 +69,14 @@ func (b *batch) newStep(task *playbook.Task, group []*member, at place) (*step, 
 	if s.fatal = b.inStep && (s.fatal || s.once); s.once {
 		s.workers = group[:1]
 	}
-	s.turns = make([]turn, len(s.workers))
+	s.results = make([]*event.Result, len(s.workers))
 	return s, nil
 }
 
 // execute gets every worker's result, and reports and stores it.
 func (s *step) execute() {
-	keys := s.recall()
-	var shown []string
-	for i, m := range s.workers {
-		if !s.turns[i].silent {
-			shown = append(shown, m.Name)
-		}
-	}
-	if len(shown) > 0 {
-		s.Emit(event.TaskStarted{Task: s.info, Hosts: shown})
-	}
+	s.Emit(event.TaskStarted{Task: s.info, Hosts: names(s.workers)})
+	described := s.describe()
 	atOnce := s.Config.Forks
 	if s.throttle > 0 {
 		atOnce = min(atOnce, s.throttle)
@@ -99,23 +84,13 @@ func (s *step) execute() {
 	events := newSequencer(s.Emit, len(s.workers))
 	runner.Each(s.workers, atOnce, func(i int, m *member) {
 		defer events.finish(i)
-		t, sink := &s.turns[i], events.sink(i)
-		if t.silent {
-			sink = func(event.Event) {}
-		}
-		if t.result == nil {
-			t.result = s.call(runner.Job{
-				Task: s.task, Host: m.Host, Play: s.vars, Info: s.info, Sink: s.noteItems(keys, i, sink), Finished: t.finished,
-			})
-			s.note(keys, i)
-		}
-		if t.silent && t.result.Outcome == event.Failed && !t.result.Ignored && !s.rescuable {
-			t.silent, sink = false, events.sink(i)
-			sink(event.TaskStarted{Task: s.info, Hosts: []string{m.Name}})
-		}
+		sink, visit := events.sink(i), s.visit(described, m)
+		result := s.call(runner.Job{Task: s.task, Host: m.Host, Play: s.vars, Info: s.info, Sink: sink, Visit: visit})
+		visit.End()
+		s.results[i] = result
 		// An include's result waits until its file is known to exist.
-		if s.task.Outer == nil || !t.result.Outcome.Succeeded() {
-			sink(event.HostDone{Task: s.info, Result: t.result})
+		if s.task.Outer == nil || !result.Outcome.Succeeded() {
+			sink(event.HostDone{Task: s.info, Result: runner.Reported(result)})
 		}
 		if atOnce == 1 { // one at a time, each host sees what those before it have set
 			s.store(i)
@@ -152,7 +127,7 @@ func (s *step) sharers(worker int) []*member {
 }
 
 func (s *step) store(worker int) {
-	s.Store(s.task, s.turns[worker].result, names(s.sharers(worker))...)
+	s.Store(s.task, s.results[worker], names(s.sharers(worker))...)
 }
 
 // settle counts the results, and acts on failures and notifications.
@@ -160,10 +135,9 @@ func (s *step) settle() {
 	var failed, lost []*member
 	var reason *event.Result
 	for i, m := range s.workers {
-		result := s.turns[i].result
-		if m.listed = true; !s.turns[i].silent {
-			s.count(&m.Tally, result)
-		}
+		result := s.results[i]
+		m.listed = true
+		s.count(&m.Tally, runner.Reported(result))
 		if s.task.Role != nil && result.Outcome != event.Skipped {
 			m.rolesBegun[s.task.Role.Identity] = true
 		}
@@ -178,11 +152,18 @@ func (s *step) settle() {
 			lost, reason = append(lost, m), result
 		}
 	}
+	// Nothing has failed, so no host may go to a rescue.
+	if s.fatal && slices.ContainsFunc(s.results, func(result *event.Result) bool { return result.Code == runner.CodeInDoubt }) {
+		lost = s.members
+	}
 	s.change(lost, func(m *member) { m.lost = true })
 	if s.fatal && reason != nil {
 		failed = those(s.members, func(m *member) bool { return !m.lost && !m.ended })
 	}
 	s.change(failed, func(m *member) { m.failing, m.failed = true, m.failed || !s.rescuable })
+	for _, m := range those(slices.Concat(failed, lost), (*member).out) {
+		m.trail.DropOut()
+	}
 	if len(failed) > 0 {
 		s.limitFailures()
 	}

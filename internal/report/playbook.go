@@ -131,7 +131,7 @@ func (p *playbook) itemDone(task *event.Task, r *event.Result) {
 	case isBad(r):
 		p.failure(red, "failed: "+hostLabel(r)+" "+item+" => "+p.options.dump(r, false))
 	case r.Outcome == event.Skipped:
-		p.success(r, "skipping: ["+r.Host+"] => "+item+" ")
+		p.success(r, "skipping: ["+r.Host+"] => "+item+" "+whySkipped(r))
 	default:
 		p.success(r, string(r.Outcome)+": "+hostLabel(r)+" => "+item)
 	}
@@ -145,7 +145,7 @@ func (p *playbook) hostDone(task *event.Task, r *event.Result) {
 	p.jobEnded(r)
 	switch {
 	case r.Outcome == event.Skipped:
-		p.success(r, "skipping: ["+r.Host+"]")
+		p.success(r, strings.TrimSpace("skipping: ["+r.Host+"] "+whySkipped(r)))
 	case r.Outcome.Succeeded():
 		p.success(r, string(r.Outcome)+": "+hostLabel(r))
 	default:
@@ -157,6 +157,13 @@ func (p *playbook) hostDone(task *event.Task, r *event.Result) {
 			p.console.line(cyan, "...ignoring")
 		}
 	}
+}
+
+func whySkipped(r *event.Result) string {
+	if r.Resumed == event.Replayed {
+		return "(finished earlier)"
+	}
+	return ""
 }
 
 func (p *playbook) jobEnded(r *event.Result) {

@@ -10,6 +10,7 @@ import (
 
 	"example.com/drover/internal/action"
 	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/journal"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/templating"
 	"example.com/drover/internal/transport"
@@ -24,6 +25,11 @@ type call struct {
 	request  action.Request
 	endpoint transport.Endpoint
 	poll     time.Duration // between looks at an async job; 0 leaves it running
+
+	notify        []string
+	ignoresErrors bool
+	// ticket is the journal's verdict, from the first time that the call tries to reach its host.
+	ticket *journal.Ticket
 }
 
 func (s *step) prepare(result draft) (*call, error) {
@@ -57,6 +63,7 @@ func (s *step) prepare(result draft) (*call, error) {
 	c.request.Call.Check = s.Bool(task.CheckMode, s.Check)
 	c.request.Call.Diff = s.Bool(task.Diff, s.Diff)
 	result.ShowDiff, result.Notify = c.request.Call.Diff, s.Strings(task.Notify)
+	c.notify, c.ignoresErrors = result.Notify, result.Ignored
 	result.ShowData = found.Action != nil && found.Action.Shown != nil && found.Action.Shown(c.request.Args)
 
 	worker := s.Host
@@ -88,7 +95,9 @@ func (c *call) connect(host *inventory.Host) error {
 	if c.request.Connection = endpoint.Connection; c.delegate != nil {
 		c.request.Delegator = func() (*action.Request, error) {
 			own := *c
-			return &own.request, own.connect(c.Host)
+			err := own.connect(c.Host)
+			own.request.Conn = c.gated(own.request.Conn)
+			return &own.request, err
 		}
 	}
 	c.request.Call.Become = w.become(&c.Task.Keywords, &c.Settings, endpoint.User)
@@ -248,6 +257,7 @@ func (c *call) run(ctx context.Context) (*value.Dict, error) {
 	if c.flight != nil {
 		request.Conn = c.flight.join(c)
 	}
+	request.Conn = c.gated(request.Conn)
 	if c.Stream && !c.Bool(c.Task.NoLog, c.Config.NoLog) {
 		stdout, stderr := c.lines(false), c.lines(true)
 		defer stdout.flush()

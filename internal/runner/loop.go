@@ -8,6 +8,7 @@ import (
 
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/jinja"
+	"example.com/drover/internal/journal"
 	"example.com/drover/internal/templating"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/vars"
@@ -73,13 +74,15 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 	}
 	s.added = map[string]bool{}
 	carried := value.NewDict(0) // what earlier items have set
-	stop := false
+	stop, inDoubt := false, false
 	finished := func(result *event.Result) {
-		if stop && result.Outcome == event.Unreachable { // it was sent ahead, and never started
+		if (stop || inDoubt) && result.Outcome == event.Unreachable { // it never started
 			return
 		}
+		// The loop goes on, to name every item that is in doubt. The journal lets no other start.
+		inDoubt = inDoubt || result.Code == CodeInDoubt
 		whole.Items = append(whole.Items, result)
-		s.Sink(event.ItemDone{Task: s.Info, Result: result})
+		s.Sink(event.ItemDone{Task: s.Info, Result: Reported(result)})
 		stop = stop || s.ctx.Err() != nil && !result.Outcome.Succeeded()
 	}
 	if together != nil {
@@ -125,17 +128,13 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Dict, f *flight) (result *event.Result, stop bool) {
 	scope := s.scope.With(carried)
 	one := s.newStep(s.ctx, s.Job, scope.With(loopVars))
-	one.added, one.flight = s.added, f
-	if index < len(s.Finished) && s.Finished[index] != nil && value.Equal(s.Finished[index].LoopVars, loopVars) {
-		result = s.Finished[index]
-	} else {
-		result = one.run()
-		result.LoopVars, result.Label = loopVars, item
-		if s.Task.Loop.Label != nil {
-			one.label(draft{result}, scope)
-		}
-		result.Data.Update(loopVars)
+	one.added, one.flight, one.loopItem = s.added, f, &journal.Item{Index: index, Value: item}
+	result = one.run()
+	result.LoopVars, result.Label = loopVars, item
+	if s.Task.Loop.Label != nil {
+		one.label(draft{result}, scope)
 	}
+	result.Data.Update(loopVars)
 	carried.Update(one.gains(result))
 	if len(s.Task.Loop.BreakWhen) == 0 {
 		return result, false

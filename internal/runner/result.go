@@ -12,6 +12,8 @@ import (
 const (
 	CodeTimeout     = "timeout"
 	CodeInterrupted = "interrupted"
+	// CodeInDoubt marks a call that a resumed run can neither pass over nor make again.
+	CodeInDoubt = "in_doubt"
 )
 
 // draft is a result that is still being written.

@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/datafile"
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/journal"
 	"example.com/drover/internal/playbook"
 	"example.com/drover/internal/redact"
 	"example.com/drover/internal/transport"
@@ -65,9 +66,8 @@ type Job struct {
 	// Info and Sink are for the events that come before the result.
 	Info *event.Task
 	Sink event.Sink
-	// Finished has the items of the loop that an earlier run finished, which are
-	// not run again.
-	Finished []*event.Result
+	// Visit records the task's calls for a resumed run. It is nil if there is no journal.
+	Visit *journal.Visit
 }
 
 // Each calls work for every host, starting them in order, at most limit at once.

@@ -9,6 +9,7 @@ import (
 
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/journal"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/vars"
 	"example.com/drover/internal/wire"
@@ -33,6 +34,8 @@ type step struct {
 	added map[string]bool
 	// flight is set for an item that may travel with others.
 	flight *flight
+	// loopItem is nil outside a loop.
+	loopItem *journal.Item
 }
 
 func (r *Runner) newStep(ctx context.Context, job *Job, scope *vars.Scope) *step {
@@ -79,6 +82,7 @@ func (s *step) run() *event.Result {
 	} else if call, err := s.prepare(result); err != nil {
 		result.fail(err)
 	} else {
+		defer call.conclude(result)
 		s.attempts(call, result)
 	}
 	switch {

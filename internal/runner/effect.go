@@ -1,0 +1,59 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/journal"
+	"example.com/drover/internal/playbook"
+	"example.com/drover/internal/value"
+)
+
+var (
+	// readers only look at a host. A resumed run must see it as it is now, so they always run.
+	// slurp is not one: what it reads is often a file that a later task removes.
+	readers = strings.Fields("find getent package_facts ping service_facts setup stat wait_for_connection")
+	// commands do what they are told, however often.
+	commands = strings.Fields("command raw script shell")
+	services = strings.Fields("service systemd_service sysvinit")
+)
+
+// onlyReads reports whether a call leaves its host as it is.
+func (c *call) onlyReads() bool {
+	if c.found.Builtin == nil {
+		return strings.HasSuffix(c.request.Module, "_facts") || strings.HasSuffix(c.request.Module, "_info")
+	}
+	return slices.Contains(readers, c.found.Builtin.Name)
+}
+
+// effect says what repeating a call would do.
+func (c *call) effect() journal.Effect {
+	args := c.request.Args
+	if c.found.Builtin == nil || c.request.Call.Async != nil {
+		return journal.Command
+	}
+	switch name := c.found.Builtin.Name; {
+	case slices.Contains(commands, name):
+		isGuarded := name != "raw" && (value.Truthy(args.Get("creates")) || value.Truthy(args.Get("removes")))
+		if isGuarded || neverChanges(c.Task) {
+			return journal.Idempotent
+		}
+		return journal.Command
+	case name == "uri" && !slices.Contains([]string{"", "GET", "HEAD", "OPTIONS"}, strings.ToUpper(args.Text("method"))):
+		return journal.Command
+	case name == "reboot" || strings.Contains(name, "."): // Salt's functions act without looking first
+		return journal.Command
+	case slices.Contains(services, name) && slices.Contains([]string{"restarted", "reloaded"}, args.Text("state")):
+		return journal.Restart
+	}
+	return journal.Idempotent
+}
+
+func neverChanges(task *playbook.Task) bool {
+	return slices.ContainsFunc(task.ChangedWhen, func(c playbook.Condition) bool { return c.Value == false })
+}
+
+// MayBeCommand reports whether some call of a module is not idempotent.
+func (c *Catalogue) MayBeCommand(module string) bool {
+	return c.Modules.Find(module) == nil || strings.Contains(module, ".") || slices.Contains(slices.Concat(commands, services, []string{"reboot", "uri"}), module)
+}
