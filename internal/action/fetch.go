@@ -2,7 +2,6 @@ package action
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/datafile"
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/module/managed"
@@ -185,7 +185,8 @@ func (d *download) start() (err error) {
 			return err
 		}
 	}
-	d.draft, err = d.root.OpenFile(".drover-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	draft.Sweep(d.folder)
+	d.draft, err = d.root.OpenFile(draft.Name(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	return err
 }
 

@@ -50,6 +50,8 @@ type app struct {
 
 	// untilSignal is set by a command for which a signal is the way to end.
 	untilSignal atomic.Bool
+	// editing is set while an editor is open. Whoever opened it handles the signals.
+	editing atomic.Bool
 
 	mu       sync.Mutex
 	cleanups []func()
@@ -78,6 +80,9 @@ func Main(args []string, stdio Stdio) int {
 		case code := <-done:
 			return code
 		case received := <-signals:
+			if a.editing.Load() {
+				continue
+			}
 			if ctx.Err() != nil && received == syscall.SIGTERM && a.untilSignal.Load() {
 				continue // supervisors, timeout(1) among them, signal the process and then its group
 			}

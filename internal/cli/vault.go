@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/vault"
 )
 
@@ -40,7 +42,10 @@ func (a *app) vaultCommand() *cobra.Command {
 
 // action returns a subcommand with the flags that all of them have.
 func (v *vaultTool) action(use, short string, args cobra.PositionalArgs, run func(context.Context, []string) error) *cobra.Command {
-	cmd := v.command(use, short, args, run)
+	cmd := v.command(use, short, args, func(ctx context.Context, args []string) error {
+		draft.Sweep(os.TempDir()) // an edit that was killed has left its plain text there
+		return run(ctx, args)
+	})
 	v.passwords.register(cmd)
 	return cmd
 }

@@ -8,13 +8,26 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/vault"
 	"example.com/drover/internal/words"
 )
+
+// editorGrace is how long an editor has to restore the terminal before it is killed.
+const editorGrace = 2 * time.Second
+
+// fatalSignals are those that end a Go program unless it catches them.
+var fatalSignals = []os.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGABRT, syscall.SIGILL, syscall.SIGTRAP,
+	syscall.SIGSYS, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGSEGV,
+}
 
 func (v *vaultTool) createCommand() *cobra.Command {
 	var anyOutput bool
@@ -107,20 +120,50 @@ func (v *vaultTool) inEditor(file string, plain []byte) ([]byte, error) {
 	if err != nil || len(editor) == 0 {
 		return nil, errors.New("$EDITOR is not a command; set it to one, such as vi")
 	}
-	dir, err := os.MkdirTemp("", "drover-vault-")
+	// From here on no signal may end the program before the folder is gone.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, fatalSignals...)
+	defer signal.Stop(signals)
+	v.editing.Store(true)
+	defer v.editing.Store(false)
+
+	dir, err := draft.Folder("", "vault")
 	if err != nil {
 		return nil, err
 	}
-	defer v.atExit(func() { _ = os.RemoveAll(dir) })()
-	draft := filepath.Join(dir, filepath.Base(file))
-	if err := os.WriteFile(draft, plain, privateMode); err != nil {
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, filepath.Base(file))
+	if err := os.WriteFile(path, plain, privateMode); err != nil {
 		return nil, err
 	}
-	// No context: Ctrl-C is the editor's to interpret.
-	cmd := exec.Command(editor[0], append(editor[1:], draft)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = v.stdio.In, v.stdio.Out, v.stdio.Err
-	if err := cmd.Run(); err != nil {
+	if err := v.runEditor(append(editor, path), signals); err != nil {
 		return nil, fmt.Errorf("%s was not written: the editor %s: %w", file, editor[0], err)
 	}
-	return os.ReadFile(draft)
+	return os.ReadFile(path)
+}
+
+// runEditor returns only once the editor has ended, since one that is told to end
+// may still save its text.
+func (v *vaultTool) runEditor(argv []string, signals <-chan os.Signal) error {
+	ctx, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	go func() {
+		for ctx.Err() == nil {
+			select {
+			case <-ctx.Done():
+			case received := <-signals:
+				// Keys that are typed at the editor are its own to interpret.
+				isKey := received == syscall.SIGINT || received == syscall.SIGQUIT
+				if !isKey || !isTerminal(v.stdio.In) {
+					stop(fmt.Errorf("stopped by a signal (%s)", received))
+				}
+			}
+		}
+	}()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = v.stdio.In, v.stdio.Out, v.stdio.Err
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = editorGrace
+	err := cmd.Run()
+	return cmp.Or(context.Cause(ctx), err)
 }

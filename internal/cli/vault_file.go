@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"example.com/drover/internal/datafile"
+	"example.com/drover/internal/draft"
 )
 
 // standardStream, as a file's name, means standard input or output.
@@ -97,7 +98,7 @@ func (a *app) replace(file string, content []byte, mode fs.FileMode) error {
 	if resolved, err := filepath.EvalSymlinks(file); err == nil {
 		file = resolved
 	}
-	temp, err := os.CreateTemp(filepath.Dir(file), ".drover-")
+	temp, err := draft.Create(filepath.Dir(file))
 	if err != nil {
 		return err
 	}

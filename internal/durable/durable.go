@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"example.com/drover/internal/draft"
 )
 
 // Write replaces the file at path, and returns once that is on the disk. One that
@@ -36,7 +38,7 @@ func holds(path string, content []byte, mode os.FileMode) bool {
 
 // Fill is Write for content that is too large to hold.
 func Fill(path string, mode os.FileMode, fill func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
+	file, err := draft.Create(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
@@ -116,6 +118,7 @@ func Claim(dir string, mode os.FileMode) (release func(), err error) {
 		}
 		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
 	}
+	draft.Sweep(dir)
 	return func() { lock.Close() }, nil
 }
 

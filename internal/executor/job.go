@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/helper"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/value"
@@ -141,11 +142,8 @@ func (e *Executor) runJob(ctx context.Context, stdin io.Reader) error {
 func saveJob(path string, state *value.Dict) error {
 	state.Set(jobFormatKey, int64(jobFormat))
 	data, err := state.MarshalJSON()
-	if err == nil {
-		err = os.WriteFile(path+".tmp", data, 0o600)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = os.Rename(path+".tmp", path)
-	}
-	return err
+	return draft.Replace(path, data)
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/helper"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/process"
@@ -112,7 +113,7 @@ func receiveExecutable(call *module.Call) (path string, remove func(), err error
 	if len(call.Files) != 1 {
 		return "", nil, errors.New("the call must offer exactly one file")
 	}
-	dir, err := os.MkdirTemp(executableFolder(), "run-")
+	dir, err := draft.Folder(executableFolder(), "run")
 	if err != nil {
 		return "", nil, err
 	}

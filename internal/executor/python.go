@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/facts"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/process"
@@ -39,7 +40,7 @@ func runPython(ctx context.Context, call *module.Call, request *wire.Call) (any,
 	}
 	defer tree.close()
 	// The module makes its temporary folder in here, which is removed even if it is killed.
-	scratch, err := os.MkdirTemp(tree.cache, scratchPrefix)
+	scratch, err := draft.Folder(tree.cache, "module")
 	if err != nil {
 		return nil, err
 	}

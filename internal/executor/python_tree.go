@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/helper"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/owned"
@@ -22,10 +23,9 @@ import (
 )
 
 const (
-	keptTrees     = 64
-	treeLifetime  = 30 * 24 * time.Hour
-	treePrefix    = "tree-"
-	scratchPrefix = "tmp-"
+	keptTrees    = 64
+	treeLifetime = 30 * 24 * time.Hour
+	treePrefix   = "tree-"
 )
 
 // pythonTree is a call's files as a folder in the user's cache, named after
@@ -45,7 +45,7 @@ func openPythonTree(call *module.Call) (*pythonTree, error) {
 	}
 	t := &pythonTree{cache: pythonCache()}
 	if t.temporary = t.cache == ""; t.temporary {
-		if t.cache, err = os.MkdirTemp("", "drover-python-"); err != nil {
+		if t.cache, err = draft.Folder("", "python"); err != nil {
 			return nil, fmt.Errorf("no folder on the host can hold a Python module: %w", err)
 		}
 	}
@@ -145,7 +145,7 @@ func (t *pythonTree) fill(call *module.Call) error {
 	}
 	return call.Receive(lacking, func(i int, content io.Reader) error {
 		path := filepath.Join(t.dir, call.Files[i].Name)
-		file, err := os.CreateTemp(filepath.Dir(path), "new-")
+		file, err := draft.Create(filepath.Dir(path))
 		if err != nil {
 			return err
 		}

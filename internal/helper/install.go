@@ -36,6 +36,7 @@ func Install(path, name string) error {
 		return err
 	}
 	prune(name)
+	removeBrokenUploads(".")
 	return nil
 }
 
@@ -48,8 +49,6 @@ func prune(current string) {
 		case err != nil || entry.Name() == current:
 		case strings.HasPrefix(entry.Name(), cachePrefix):
 			others = append(others, info)
-		case strings.HasPrefix(entry.Name(), "new-") && time.Since(info.ModTime()) > uploadTimeout:
-			_ = os.Remove(entry.Name())
 		}
 	}
 	slices.SortFunc(others, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
@@ -60,9 +59,25 @@ func prune(current string) {
 	}
 }
 
+// removeBrokenUploads removes what a controller began to upload to the cache, and never finished.
+func removeBrokenUploads(cache string) {
+	entries, _ := os.ReadDir(cache)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), "new-") {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > uploadTimeout {
+			_ = os.Remove(filepath.Join(cache, entry.Name()))
+		}
+	}
+}
+
 // Greet runs in a helper that has just been started. It goes back to the folder
 // that the shell began in, and tells the controller that frames may follow.
 func Greet(controller io.Writer, marker, origin string) error {
+	if cache, ok := CacheDir(); ok {
+		removeBrokenUploads(cache)
+	}
 	// Another user may not be let into the login user's home.
 	for _, dir := range []string{origin, os.Getenv("HOME"), os.TempDir(), "/"} {
 		if os.Chdir(dir) == nil {

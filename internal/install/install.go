@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/datafile"
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/value"
 )
 
@@ -75,7 +76,7 @@ func (in *Installer) install(ctx context.Context, r *Requirement, force bool) (n
 		in.Say(fmt.Sprintf("%s is installed already%s", r.Name, otherVersion(roleVersion(dest), r.Version)))
 		return roleNeeds(dest)
 	}
-	scratch, err := os.MkdirTemp("", "drover-install-")
+	scratch, err := draft.Folder("", "install")
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/managed"
 )
 
@@ -26,7 +27,7 @@ func (in *Installer) place(from fetched, tree, dest string, finish func(dir stri
 	if isWithin(tree, filepath.Dir(dest)) {
 		return fmt.Errorf("it cannot be installed inside itself, in %s", dest)
 	}
-	staging, err := os.MkdirTemp(filepath.Dir(dest), ".installing-")
+	staging, err := draft.Folder(filepath.Dir(dest), "install")
 	if err != nil {
 		return err
 	}

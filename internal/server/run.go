@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"example.com/drover/internal/draft"
 )
 
 const (
@@ -66,7 +68,7 @@ func awaitRoom(ctx context.Context, dir string) bool {
 }
 
 func tryWriting(dir string) error {
-	file, err := os.CreateTemp(dir, ".room-")
+	file, err := draft.Create(dir)
 	if err != nil {
 		return err
 	}

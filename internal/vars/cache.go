@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/config"
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/value"
 )
 
@@ -76,16 +77,7 @@ func replaceFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return draft.Replace(path, data)
 }
 
 func (c factCache) remove(host string) error {

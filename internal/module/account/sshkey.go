@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/passwd"
 )
@@ -73,7 +74,7 @@ func (t *userTask) mayWriteKey(half, path string) bool {
 
 // generateKey keeps ssh-keygen out of the home, where it would follow the user's links.
 func (t *userTask) generateKey(ctx context.Context, user *passwd.User, path string) error {
-	scratch, err := os.MkdirTemp("", "drover-key-")
+	scratch, err := draft.Folder("", "key")
 	if err != nil {
 		return err
 	}

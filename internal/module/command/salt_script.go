@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/words"
@@ -93,7 +94,7 @@ func (l *launch) withScript(name string, content []byte, use func(path string) (
 	if err != nil {
 		return nil, err
 	}
-	folder, err := os.MkdirTemp("", "drover-script-")
+	folder, err := draft.Folder("", "script")
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 )
@@ -18,7 +19,7 @@ func Spool(folder string, fill func(io.Writer) error) (*os.File, error) {
 		folder = "/var/tmp" // /tmp is often in memory
 	}
 	folder = cmp.Or(folder, os.TempDir())
-	file, err := os.CreateTemp(folder, ".drover-")
+	file, err := draft.Create(folder)
 	if err != nil {
 		return nil, managed.Failure("create a temporary file in", folder, err)
 	}

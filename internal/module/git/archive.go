@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 )
@@ -17,7 +18,7 @@ func (c *checkout) writeArchive(ctx context.Context) error {
 	if format == "" {
 		return fmt.Errorf("Unable to get file extension from archive file name %s: use .zip, .tar, .tar.gz or .tgz", c.Archive)
 	}
-	folder, err := os.MkdirTemp("", "drover-git-")
+	folder, err := draft.Folder("", "git")
 	if err != nil {
 		return err
 	}

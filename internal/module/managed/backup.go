@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/drover/internal/draft"
 )
 
 // Backup copies a file, with its owner, mode and times, to PATH.NUMBER.DATE@TIME~
@@ -16,19 +19,38 @@ func Backup(path string) (backup string, err error) {
 	if !old.IsRegular() {
 		return "", nil
 	}
+	err = at(path, true, func(from place) error {
+		return at(path, false, func(named place) error {
+			// A copy that was cut short must not pass for a backup.
+			draft.Sweep(filepath.Dir(named.path))
+			copied := named.sibling(draft.Name())
+			if err = duplicate(from, copied, old); err == nil {
+				backup, err = nameBackup(copied, path)
+			}
+			if err != nil {
+				_ = copied.remove() // the error that led here is the one to report
+			}
+			return err
+		})
+	})
+	return backup, Failure("make a backup of", path, err)
+}
+
+// nameBackup gives a copy of path a name that no other backup has.
+func nameBackup(copied place, path string) (string, error) {
 	stamp := time.Now().Format("2006-01-02@15:04:05")
 	// Ansible's number is its process's, which differs for each task. Ours does not.
 	for number := os.Getpid(); ; number++ {
-		backup = fmt.Sprintf("%s.%d.%s~", path, number, stamp)
-		err := at(path, true, func(from place) error {
-			return at(backup, false, func(to place) error { return duplicate(from, to, old) })
-		})
-		if err == nil {
-			return backup, nil
+		backup := fmt.Sprintf("%s.%d.%s~", path, number, stamp)
+		name := filepath.Base(backup)
+		reserved, err := copied.sibling(name).open(unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, 0o600)
+		if errors.Is(err, unix.EEXIST) {
+			continue
+		} else if err != nil {
+			return "", err
 		}
-		if !errors.Is(err, unix.EEXIST) {
-			return "", Failure("make a backup of", path, err)
-		}
+		reserved.Close()
+		return backup, unix.Renameat(copied.folder, copied.name, copied.folder, name)
 	}
 }
 
@@ -44,7 +66,7 @@ func duplicate(from, to place, like *Status) error {
 	}
 	defer out.Close()
 	if err := Pour(out, in); err != nil {
-		return errors.Join(err, to.remove())
+		return err
 	}
 	mode := like.Mode
 	if out.Chown(like.UID, like.GID) != nil { // only root can give a file away

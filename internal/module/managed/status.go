@@ -1,7 +1,6 @@
 package managed
 
 import (
-	"crypto/rand"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/passwd"
 )
 
@@ -160,7 +160,7 @@ var umask = sync.OnceValue(func() uint32 {
 			return mask
 		}
 	}
-	probe := filepath.Join(os.TempDir(), draftPrefix+rand.Text())
+	probe := filepath.Join(os.TempDir(), draft.Name())
 	if err := os.Mkdir(probe, 0o777); err == nil {
 		defer os.Remove(probe)
 		if made := Peek(probe, false); made != nil {

@@ -1,7 +1,6 @@
 package managed
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/drover/internal/draft"
 )
 
 // MakeFolders creates the folder at path and those above it that are missing,
@@ -85,15 +86,16 @@ func replaceWith(path string, create func(place) error) error {
 		if old == nil {
 			return Failure("create", path, create(p))
 		}
-		draft := p.sibling(draftPrefix + rand.Text())
-		err := create(draft)
+		draft.Sweep(filepath.Dir(p.path))
+		beside := p.sibling(draft.Name())
+		err := create(beside)
 		if err == nil && old.IsFolder() {
 			err = unix.Unlinkat(p.folder, p.name, unix.AT_REMOVEDIR)
 		}
 		if err == nil {
-			err = unix.Renameat(p.folder, draft.name, p.folder, p.name)
+			err = unix.Renameat(p.folder, beside.name, p.folder, p.name)
 		}
-		_ = unix.Unlinkat(p.folder, draft.name, 0) // rename keeps both names of one file
+		_ = unix.Unlinkat(p.folder, beside.name, 0) // rename keeps both names of one file
 		return Failure("replace", path, err)
 	})
 }

@@ -2,7 +2,6 @@ package managed
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -10,11 +9,11 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/drover/internal/draft"
 )
 
 const (
-	// draftPrefix hides a draft from programs that read a whole conf.d folder.
-	draftPrefix = ".drover-"
 	// maxExtension bounds the extension that a draft keeps for its validator's sake.
 	maxExtension = 32
 	// maxSyncedAlone is the most files in a batch that are synced one by one.
@@ -54,11 +53,13 @@ func (s *Settings) Write(ctx context.Context, file *File) error {
 // until all are complete and valid.
 type Batch struct {
 	syncEach bool
-	drafts   []*draft
+	drafts   []*staged
+	// lastSwept spares the files of one folder a sweep each.
+	lastSwept string
 }
 
-// draft is content that waits under a temporary name.
-type draft struct {
+// staged is content that waits in a draft.
+type staged struct {
 	*File
 	settings     *Settings
 	path, target string
@@ -72,8 +73,12 @@ func NewBatch(size int) *Batch { return &Batch{syncEach: size <= maxSyncedAlone 
 
 // Stage writes a file's content beside it, with its final owner and mode.
 func (b *Batch) Stage(ctx context.Context, settings *Settings, file *File) error {
-	d := &draft{File: file, settings: settings}
+	d := &staged{File: file, settings: settings}
 	err := at(file.Path, file.Follow, func(target place) error {
+		if folder := filepath.Dir(target.path); folder != b.lastSwept {
+			draft.Sweep(folder)
+			b.lastSwept = folder
+		}
 		out, err := d.create(target)
 		if err != nil {
 			return err
@@ -98,8 +103,8 @@ func (b *Batch) Stage(ctx context.Context, settings *Settings, file *File) error
 }
 
 // create opens the draft, which only this user can read.
-func (d *draft) create(target place) (*os.File, error) {
-	name := draftPrefix + rand.Text()
+func (d *staged) create(target place) (*os.File, error) {
+	name := draft.Name()
 	if extension := filepath.Ext(target.name); len(extension) <= maxExtension {
 		name += extension
 	}
@@ -119,12 +124,13 @@ func (d *draft) create(target place) (*os.File, error) {
 	case !d.settings.UnsafeWrites:
 		return nil, fmt.Errorf("%s is not a regular file: set unsafe_writes to write into it", target.path)
 	}
+	draft.Sweep(os.TempDir())
 	d.path, d.inPlace = filepath.Join(os.TempDir(), name), true
 	return os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 // dress gives the draft all that the finished file will have, but for its flags.
-func (d *draft) dress(ctx context.Context, out *os.File, target place) error {
+func (d *staged) dress(ctx context.Context, out *os.File, target place) error {
 	if d.inPlace {
 		return nil
 	}
@@ -162,7 +168,7 @@ func (d *draft) dress(ctx context.Context, out *os.File, target place) error {
 
 // chown insists on an owner or group that was asked for. One that is merely
 // being kept may be beyond a user who is not root.
-func (d *draft) chown(fd int, fresh *Status, want access) error {
+func (d *staged) chown(fd int, fresh *Status, want access) error {
 	if want.uid != fresh.UID {
 		if err := unix.Fchown(fd, want.uid, keepID); err != nil && (d.settings.Owner != nil || !errors.Is(err, unix.EPERM)) {
 			return err
@@ -206,7 +212,7 @@ func (b *Batch) Discard() {
 	b.drafts = nil
 }
 
-func (d *draft) commit(ctx context.Context) (err error) {
+func (d *staged) commit(ctx context.Context) (err error) {
 	if d.Backup {
 		if d.BackupPath, err = Backup(d.Path); err != nil {
 			return err
@@ -238,7 +244,7 @@ func replaceFailure(path string, err error) error {
 	return Failure("replace", path, err)
 }
 
-func (d *draft) overwrite(target place) error {
+func (d *staged) overwrite(target place) error {
 	return at(d.path, false, func(source place) error {
 		in, err := source.open(unix.O_RDONLY, 0)
 		if err != nil {

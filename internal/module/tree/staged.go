@@ -87,7 +87,7 @@ func (w *Writer) stageFile(e Entry, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	draft := draftName()
+	draft := w.draftName()
 	file, err := parent.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err

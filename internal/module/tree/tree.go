@@ -5,7 +5,6 @@ package tree
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/managed"
 )
 
@@ -35,12 +35,14 @@ type Entry struct {
 
 // Writer changes one folder. In a dry run it only reports what it would change.
 type Writer struct {
+	folder string
 	root   *os.Root // nil in a dry run whose folder is missing
 	dryRun bool
 	// folders get their modes and times last, since filling them needs the one and spoils the other.
 	folders []Entry
 	written bool
 	stage   stage
+	swept   map[string]bool
 
 	// Entries come folder by folder, so the last one used is kept open.
 	parent     *os.Root
@@ -50,7 +52,7 @@ type Writer struct {
 
 // Open returns a Writer for a folder. Call Finish, and Close.
 func Open(folder string, dryRun bool) (w *Writer, err error) {
-	w = &Writer{dryRun: dryRun, stage: stage{unsynced: new(managed.Unsynced), places: map[place]bool{}}}
+	w = &Writer{folder: folder, dryRun: dryRun, swept: map[string]bool{}, stage: stage{unsynced: new(managed.Unsynced), places: map[place]bool{}}}
 	if !dryRun || managed.Peek(folder, true) != nil {
 		w.root, err = managed.OpenRoot(folder)
 	}
@@ -280,7 +282,7 @@ func (w *Writer) replace(name string, create func(parent *os.Root, draft string)
 	if err != nil {
 		return err
 	}
-	draft := draftName()
+	draft := w.draftName()
 	if err = create(parent, draft); err == nil {
 		err = rename(parent, draft, base)
 	}
@@ -290,7 +292,14 @@ func (w *Writer) replace(name string, create func(parent *os.Root, draft string)
 	return err
 }
 
-func draftName() string { return ".drover-" + rand.Text() }
+// draftName is for a draft in the folder that was last entered.
+func (w *Writer) draftName() string {
+	if !w.swept[w.parentName] {
+		w.swept[w.parentName] = true
+		draft.Sweep(filepath.Join(w.folder, w.parentName))
+	}
+	return draft.Name()
+}
 
 // rename replaces an empty folder too.
 func rename(parent *os.Root, draft, base string) error {

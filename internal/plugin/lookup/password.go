@@ -15,6 +15,7 @@ import (
 
 	"example.com/drover/internal/crypt"
 	"example.com/drover/internal/datafile"
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/plugin/filter"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/vault"
@@ -120,7 +121,7 @@ func (p storedPassword) save(path string) error {
 	if old, _ := os.ReadFile(path); vault.IsEncrypted(old) {
 		return fmt.Errorf("%s is vaulted, so a salt cannot be added to it: use the password_hash filter", path)
 	}
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".password-*")
+	temporary, err := draft.Create(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"syscall"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/passwd"
 )
 
@@ -37,11 +38,16 @@ func newCell(user, root string, hidden []string) (c *cell, err error) {
 		}
 		c.UID, c.GID = account.UID, account.GID
 	}
-	if c.Dir, err = os.MkdirTemp("", "drover-play-"); err != nil {
+	// The outer folder stays the server's, which removes only its own after a crash.
+	outer, err := draft.Folder("", "play")
+	if err != nil {
 		return nil, err
 	}
-	return c, errors.Join(os.Mkdir(filepath.Join(c.Dir, "files"), 0o755), os.Chmod(c.Dir, 0o700))
+	c.Dir = filepath.Join(outer, "home")
+	return c, errors.Join(os.Chmod(outer, 0o711), os.Mkdir(c.Dir, 0o700), os.Mkdir(filepath.Join(c.Dir, "files"), 0o755))
 }
+
+func (c *cell) remove() { _ = os.RemoveAll(filepath.Dir(c.Dir)) } // a leftover must not fail the play
 
 func (c *cell) own(name string) error {
 	if c.UID == 0 {

@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -175,7 +174,7 @@ func (p *Player) run(play *Play) (map[string][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(cell.Dir)
+	defer cell.remove()
 	variables, err := play.Event.MarshalJSON()
 	err = errors.Join(err, cell.write("limit", strings.Join(by.Resolved, "\n")), cell.write("event.yml", "event: !unsafe "+string(variables)), cell.write("hosts", "[all]\n"))
 	if err != nil {

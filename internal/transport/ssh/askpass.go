@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/transport"
 )
 
@@ -27,7 +28,7 @@ type askpass struct {
 }
 
 func startAskpass(ctx context.Context, password string, prompter transport.Prompter) (*askpass, error) {
-	dir, err := os.MkdirTemp("", "drover-askpass-")
+	dir, err := draft.Folder("", "askpass")
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,10 @@ func (s *shellCall) withFile(line string) string {
 	for _, name := range slices.Sorted(maps.Keys(s.call.Env)) {
 		fmt.Fprintf(&exports, "export %s; ", words.Quote(name+"="+s.call.Env[name]))
 	}
-	return `for base in "$HOME" /var/tmp /tmp; do dir=$(mktemp -d "$base/.drover-XXXXXXXX" 2>/dev/null) || continue; ` +
+	return `for base in "$HOME" /var/tmp /tmp; do ` +
+		// A shell that is killed runs no trap.
+		`find "$base"/.drover-shell.* -prune -user "$(id -u)" -mtime +0 -exec rm -rf {} + 2>/dev/null; ` +
+		`dir=$(mktemp -d "$base/.drover-shell.XXXXXXXX" 2>/dev/null) || continue; ` +
 		fmt.Sprintf(`%s="$dir"/%s; `, variable, words.Quote(path.Base(file.Name))) +
 		fmt.Sprintf(`echo : >"$%[1]s" && chmod 700 "$%[1]s" && "$%[1]s" 2>/dev/null && break; rm -rf "$dir"; dir=; done; `, variable) +
 		`[ -n "$dir" ] || { echo no folder on the host lets a script run; exit 126; }; trap 'rm -rf "$dir"' EXIT; trap 'exit 130' HUP INT TERM; ` +

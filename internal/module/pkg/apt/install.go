@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/tool"
 )
@@ -134,7 +135,7 @@ func (t *task) installFile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	folder, err := os.MkdirTemp("", "drover-deb-")
+	folder, err := draft.Folder("", "deb")
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/tool"
@@ -138,7 +139,7 @@ func (t *task) install(ctx context.Context, specs []string) error {
 func (t *task) openFile(ctx context.Context, source string) (path, name string, err error) {
 	if path = source; strings.Contains(source, "://") {
 		if t.downloads == "" {
-			if t.downloads, err = os.MkdirTemp("", "drover-rpm-"); err != nil {
+			if t.downloads, err = draft.Folder("", "rpm"); err != nil {
 				return "", "", err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/pkg/pgp"
@@ -97,7 +98,7 @@ func (a *keyArgs) add(ctx context.Context, h tool.Host, missing []pgp.Key) (*mod
 	if len(missing) == 0 || h.Check {
 		return &module.Result{Changed: len(missing) > 0}, nil
 	}
-	file, err := os.CreateTemp("", "drover-key-")
+	file, err := draft.Create(os.TempDir())
 	if err != nil {
 		return nil, err
 	}
