@@ -60,16 +60,21 @@ func code(separator string, texts ...string) string {
 }
 
 func settingsReference() string {
-	var page strings.Builder
-	page.WriteString("\n| In ansible.cfg | Environment | Default | Meaning |\n|---|---|---|---|\n")
+	var working, refused strings.Builder
 	for _, s := range config.Settings() {
-		meaning := prose(s.Doc)
-		if len(s.Choices) > 0 {
-			meaning += " One of " + code(", ", s.Choices...) + "."
+		keys, env, meaning := code("<br>", s.Keys...), code("<br>", s.Env...), prose(s.Doc)
+		switch s.Support {
+		case config.Works:
+			if len(s.Choices) > 0 {
+				meaning += " One of " + code(", ", s.Choices...) + "."
+			}
+			working.WriteString(row(keys, env, code("", s.Default), meaning))
+		case config.Refused:
+			refused.WriteString(row(keys, env, meaning))
 		}
-		page.WriteString(row(code("<br>", s.Keys...), code("<br>", s.Env...), code("", s.Default), meaning))
 	}
-	return page.String()
+	return "\n| In ansible.cfg | Environment | Default | Meaning |\n|---|---|---|---|\n" + working.String() +
+		"\n## Settings that are refused\n\n| In ansible.cfg | Environment | Instead |\n|---|---|---|\n" + refused.String()
 }
 
 func daemonsReference() string {

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"example.com/drover/internal/bridge"
+	"example.com/drover/internal/datafile"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/system"
 	"example.com/drover/internal/value"
@@ -21,8 +23,14 @@ const inlineArgsMarker = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"
 // IsBridged reports whether content is a module that needs Ansible's Python library.
 func IsBridged(content []byte) bool { return !module.IsBinary(content) && bridge.NeedsAnsible(content) }
 
+// importsPython tells a program from a file of documentation.
+var importsPython = regexp.MustCompile(`(?m)^(import \w[\w., ]*|from [a-z][\w.]* import .*)\r?$`)
+
 // CheckProgram returns an error if content, which is not bridged, cannot be run.
 func CheckProgram(file string, content []byte) error {
+	if script := strings.TrimSuffix(file, ".py") + ".ps1"; datafile.Exists(script) && !importsPython.Match(content) && strings.HasSuffix(file, ".py") {
+		return fmt.Errorf("%s only documents a PowerShell module, and Drover does not manage Windows", file)
+	}
 	if !module.IsBinary(content) && !bytes.HasPrefix(content, []byte("#!")) {
 		return fmt.Errorf("module (%s) is missing interpreter line: begin it with #!", file)
 	}

@@ -25,6 +25,8 @@ type Library struct {
 	Interpreter func() (string, error)
 	// Ansible returns the installation, or an error that says what to install.
 	Ansible func() (*Installation, error)
+	// NoCache, if set before the first use, leaves the cache on disk alone.
+	NoCache bool
 
 	mu       sync.Mutex // held to replace places
 	places   atomic.Pointer[Places]
@@ -48,6 +50,9 @@ func New(cfg *config.Config) *Library {
 		python, err := l.Interpreter()
 		if err != nil {
 			return nil, err
+		}
+		if l.NoCache {
+			return probe(python)
 		}
 		return findInstallation(python)
 	})

@@ -121,7 +121,7 @@ func hasRelativeEntry(list string) bool {
 func probe(python string) (*Installation, error) {
 	ctx, cancel := context.WithTimeoutCause(context.Background(), probeTimeout, fmt.Errorf("no answer within %v", probeTimeout))
 	defer cancel()
-	output, err := process.Run(ctx, process.Command{Argv: []string{python, "-c", probeSource}})
+	output, err := process.Run(ctx, process.Command{Argv: []string{python, "-B", "-c", probeSource}})
 	if err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", python, err)
 	}

@@ -27,7 +27,7 @@ func (a *app) checkCommand() *cobra.Command {
 		func(ctx context.Context, paths []string) error {
 			s.alone = true
 			a.config.UnparsedWarning = false // an inventory is welcome here, but not needed
-			s.options.Playbooks = paths
+			s.options.Playbooks, s.options.Inert = paths, true
 			return s.with(ctx, func(w *workspace.Workspace) error {
 				findings, err := w.Player().Check(ctx, paths...)
 				if err != nil {
@@ -36,7 +36,12 @@ func (a *app) checkCommand() *cobra.Command {
 				return s.showFindings(findings)
 			})
 		})
-	cmd.Long = cmd.Short + ".\n\nThe exit code is 1 if anything found would stop a run. Tasks that are bridged to Python are listed too, and with -v those that are native."
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a.config.LogPath = "" // a check writes nothing
+		return run(cmd, args)
+	}
+	cmd.Long = cmd.Short + ".\n\nIt writes nothing, and runs no program that is not named on the command line.\n\nThe exit code is 1 if anything found would stop a run. Tasks that are bridged to Python are listed too, and with -v those that are native."
 	cmd.ValidArgsFunction = completePlaybook
 	s.inventoryFlags(cmd)
 	s.modulePathFlag(cmd)

@@ -78,3 +78,25 @@ func (s *session) startReports(document func(*report.Console, report.Format) rep
 	s.reports = append(s.reports, &s.outcomes)
 	return nil
 }
+
+// refuseStdoutCallback refuses to give text for people to a program that asked for JSON.
+func (s *session) refuseStdoutCallback() error {
+	if callback := s.config.StdoutCallback; (callback == "json" || callback == "jsonl") && s.output.format == textOutput {
+		return fmt.Errorf("%s: the stdout callback %s is not supported: use drover with --output %s, whose fields differ", s.config.Origin("DEFAULT_STDOUT_CALLBACK"), callback, callback)
+	}
+	return nil
+}
+
+// callbackStyle returns the report that stdout_callback asks for, or nil for the default.
+func (s *session) callbackStyle() func(*report.Console, report.Options) report.Report {
+	switch callback := s.config.StdoutCallback; callback {
+	case "minimal":
+		return report.Minimal
+	case "oneline":
+		return report.OneLine
+	case "default", "yaml":
+	default:
+		s.console.Warn(fmt.Sprintf("the stdout callback %q is not supported, so the default is used; for programs there is --output", callback))
+	}
+	return nil
+}

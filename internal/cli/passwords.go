@@ -48,6 +48,13 @@ func (a *app) vaultOptions(ctx context.Context, flags vaultFlags) vault.Options 
 	}
 }
 
+// names reports whether a source of a password was given on the command line.
+func (f vaultFlags) names(location string) bool {
+	return slices.ContainsFunc(slices.Concat(f.ids, f.files), func(given string) bool {
+		return given == location || strings.HasSuffix(given, "@"+location)
+	})
+}
+
 func nonEmpty(text string) []string {
 	if text == "" {
 		return nil

@@ -109,6 +109,11 @@ func (r *adHoc) run(ctx context.Context, args []string) error {
 			r.console.Print(hostList(hosts))
 			return r.checkMatched(w, hosts, pattern)
 		}
+		if r.config.AdHocCallbacks {
+			if err := w.RefuseCallbacks(); err != nil {
+				return err
+			}
+		}
 		d := &dispatch{adHoc: r, w: w, pattern: pattern, direct: hosts, missing: missing}
 		if err := d.plan(ctx, words); err != nil {
 			return err
@@ -235,9 +240,18 @@ func (r *adHoc) startAdHocReports(
 	document func(*report.Console, report.Format) report.Report, style func(*report.Console, report.Options) report.Report,
 ) error {
 	options := r.reportOptions()
-	if r.oneLine {
+	switch {
+	case r.oneLine:
 		style = report.OneLine
-	} else if r.alias {
+	case r.alias && r.config.AdHocCallbacks:
+		if err := r.refuseStdoutCallback(); err != nil {
+			return err
+		}
+		style = r.callbackStyle()
+		if style == nil {
+			style = report.Playbook
+		}
+	case r.alias:
 		style = report.Minimal
 	}
 	if r.tree != "" {

@@ -127,8 +127,12 @@ func (s *session) open(ctx context.Context) (*workspace.Workspace, error) {
 			options.Prompter = terminal
 		}
 	}
+	passwords := s.vaultOptions(ctx, s.passwords)
+	if options.Inert {
+		passwords.MayRun = s.passwords.names
+	}
 	var err error
-	if options.Keyring, err = vault.Load(ctx, s.vaultOptions(ctx, s.passwords)); err != nil {
+	if options.Keyring, err = vault.Load(ctx, passwords); err != nil {
 		return nil, err
 	}
 	s.chooseServer(&options)
@@ -139,7 +143,7 @@ func (s *session) open(ctx context.Context) (*workspace.Workspace, error) {
 		s.reports.Event(e)
 	}
 	w, err := workspace.Open(ctx, options)
-	if err == nil && s.flushCache {
+	if err == nil && s.flushCache && !options.Inert {
 		for _, host := range append(slices.Clip(w.Inventory.Hosts()), w.Inventory.Localhost()) {
 			w.Vars.ClearFacts(host.Name)
 		}

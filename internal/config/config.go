@@ -4,7 +4,7 @@ package config
 
 import "time"
 
-// Config holds every setting. Its tags drive loading, Get and the reference:
+// Config holds the settings that work; harmless.go and refused.go list the rest. Its tags drive loading, Get and the reference:
 //
 //	name     Ansible's name for the setting, as the config lookup knows it
 //	ini, env where it is read from; a later place wins, and any variable beats the file
@@ -27,10 +27,13 @@ type Config struct {
 	LookupPlugins     []string `name:"DEFAULT_LOOKUP_PLUGIN_PATH" ini:"defaults.lookup_plugins" env:"ANSIBLE_LOOKUP_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/lookup:/usr/share/ansible/plugins/lookup" doc:"Folders that hold your own lookup plugins."`
 	TestPlugins       []string `name:"DEFAULT_TEST_PLUGIN_PATH" ini:"defaults.test_plugins" env:"ANSIBLE_TEST_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/test:/usr/share/ansible/plugins/test" doc:"Folders that hold your own test plugins."`
 	InventoryPlugins  []string `name:"DEFAULT_INVENTORY_PLUGIN_PATH" ini:"defaults.inventory_plugins" env:"ANSIBLE_INVENTORY_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/inventory:/usr/share/ansible/plugins/inventory" doc:"Folders that hold your own inventory plugins."`
-	ActionPlugins     []string `name:"DEFAULT_ACTION_PLUGIN_PATH" ini:"defaults.action_plugins" env:"ANSIBLE_ACTION_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/action:/usr/share/ansible/plugins/action" doc:"Folders in which drover check looks for action plugins."`
-	CallbackPlugins   []string `name:"DEFAULT_CALLBACK_PLUGIN_PATH" ini:"defaults.callback_plugins" env:"ANSIBLE_CALLBACK_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/callback:/usr/share/ansible/plugins/callback" doc:"Folders in which drover check looks for callback plugins."`
-	ConnectionPlugins []string `name:"DEFAULT_CONNECTION_PLUGIN_PATH" ini:"defaults.connection_plugins" env:"ANSIBLE_CONNECTION_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/connection:/usr/share/ansible/plugins/connection" doc:"Folders in which drover check looks for connection plugins."`
-	VarsPlugins       []string `name:"DEFAULT_VARS_PLUGIN_PATH" ini:"defaults.vars_plugins" env:"ANSIBLE_VARS_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/vars:/usr/share/ansible/plugins/vars" doc:"Folders in which drover check looks for vars plugins."`
+	ActionPlugins     []string `name:"DEFAULT_ACTION_PLUGIN_PATH" ini:"defaults.action_plugins" env:"ANSIBLE_ACTION_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/action:/usr/share/ansible/plugins/action" doc:"Folders searched for action plugins, which Drover does not run."`
+	CallbackPlugins   []string `name:"DEFAULT_CALLBACK_PLUGIN_PATH" ini:"defaults.callback_plugins" env:"ANSIBLE_CALLBACK_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/callback:/usr/share/ansible/plugins/callback" doc:"Folders searched for callback plugins, which Drover does not run."`
+	ConnectionPlugins []string `name:"DEFAULT_CONNECTION_PLUGIN_PATH" ini:"defaults.connection_plugins" env:"ANSIBLE_CONNECTION_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/connection:/usr/share/ansible/plugins/connection" doc:"Folders searched for connection plugins, which Drover does not run."`
+	VarsPlugins       []string `name:"DEFAULT_VARS_PLUGIN_PATH" ini:"defaults.vars_plugins" env:"ANSIBLE_VARS_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/vars:/usr/share/ansible/plugins/vars" doc:"Folders searched for vars plugins, which Drover does not run."`
+	BecomePlugins     []string `name:"BECOME_PLUGIN_PATH" ini:"defaults.become_plugins" env:"ANSIBLE_BECOME_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/become:/usr/share/ansible/plugins/become" doc:"Folders searched for become plugins, which Drover does not run."`
+	StrategyPlugins   []string `name:"DEFAULT_STRATEGY_PLUGIN_PATH" ini:"defaults.strategy_plugins" env:"ANSIBLE_STRATEGY_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/strategy:/usr/share/ansible/plugins/strategy" doc:"Folders searched for strategy plugins, which Drover does not run."`
+	CachePlugins      []string `name:"DEFAULT_CACHE_PLUGIN_PATH" ini:"defaults.cache_plugins" env:"ANSIBLE_CACHE_PLUGINS" kind:"pathspec" default:"{{HOME}}/plugins/cache:/usr/share/ansible/plugins/cache" doc:"Folders searched for cache plugins, which Drover does not run."`
 
 	// Python.
 	InterpreterPython      string `name:"INTERPRETER_PYTHON" ini:"defaults.interpreter_python" env:"ANSIBLE_PYTHON_INTERPRETER" default:"auto" doc:"Python for modules on hosts that set no ansible_python_interpreter."`
@@ -65,6 +68,7 @@ type Config struct {
 	BecomeExe          string `name:"DEFAULT_BECOME_EXE" ini:"privilege_escalation.become_exe,sudo_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_SUDO_EXE" doc:"Program to run in place of the method's own."`
 	BecomeFlags        string `name:"DEFAULT_BECOME_FLAGS" ini:"privilege_escalation.become_flags,sudo_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_SUDO_FLAGS" doc:"Options for that program, in place of the method's own."`
 	BecomeAskPass      bool   `name:"DEFAULT_BECOME_ASK_PASS" ini:"privilege_escalation.become_ask_pass" env:"ANSIBLE_BECOME_ASK_PASS" doc:"Prompt for the become password."`
+	BecomeSameUser     bool   `name:"BECOME_ALLOW_SAME_USER" ini:"privilege_escalation.become_allow_same_user" env:"ANSIBLE_BECOME_ALLOW_SAME_USER" doc:"Become a user even when logged in as that user."`
 	BecomePassword     string `ini:"sudo_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SUDO_PASS" doc:"The become password itself."`
 	BecomePasswordFile string `name:"BECOME_PASSWORD_FILE" ini:"defaults.become_password_file" env:"ANSIBLE_BECOME_PASSWORD_FILE" kind:"path" doc:"File or program that gives the become password."`
 
@@ -78,6 +82,9 @@ type Config struct {
 	ErrorOnMissingHandler bool          `name:"ERROR_ON_MISSING_HANDLER" ini:"defaults.error_on_missing_handler" env:"ANSIBLE_ERROR_ON_MISSING_HANDLER" default:"true" doc:"Fail, not warn, when a notified handler does not exist."`
 	PrivateRoleVars       bool          `name:"DEFAULT_PRIVATE_ROLE_VARS" ini:"defaults.private_role_vars" env:"ANSIBLE_PRIVATE_ROLE_VARS" doc:"Keep a role's variables from the rest of the play."`
 	HashBehaviour         string        `name:"DEFAULT_HASH_BEHAVIOUR" ini:"defaults.hash_behaviour" env:"ANSIBLE_HASH_BEHAVIOUR" default:"replace" choices:"replace,merge" doc:"What a dict does to one of lower precedence."`
+	PlaybookVarsRoot      string        `name:"PLAYBOOK_VARS_ROOT" ini:"defaults.playbook_vars_root" env:"ANSIBLE_PLAYBOOK_VARS_ROOT" default:"top" choices:"top,bottom,all" doc:"Whether group_vars and host_vars also count in the task's own role or folder (bottom), or in each that leads to it (all)."`
+	DuplicateKeys         string        `name:"DUPLICATE_YAML_DICT_KEY" ini:"defaults.duplicate_dict_key" env:"ANSIBLE_DUPLICATE_YAML_DICT_KEY" default:"warn" choices:"warn,error,ignore" doc:"What a key that a YAML mapping has twice causes."`
+	BrokenConditionals    bool          `name:"ALLOW_BROKEN_CONDITIONALS" ini:"defaults.allow_broken_conditionals" env:"ANSIBLE_ALLOW_BROKEN_CONDITIONALS" doc:"If set to false, a condition that gives no boolean is an error, not a warning."`
 	AnsibleManaged        string        `name:"DEFAULT_MANAGED_STR" ini:"defaults.ansible_managed" default:"Ansible managed" doc:"Text of ansible_managed in templates."`
 	Jinja2Extensions      []string      `name:"DEFAULT_JINJA2_EXTENSIONS" ini:"defaults.jinja2_extensions" env:"ANSIBLE_JINJA2_EXTENSIONS" doc:"jinja2.ext.do and jinja2.ext.loopcontrols add the tags do, break and continue."`
 	NoLog                 bool          `name:"DEFAULT_NO_LOG" ini:"defaults.no_log" env:"ANSIBLE_NO_LOG" doc:"Hide the arguments and results of every task."`
@@ -101,6 +108,7 @@ type Config struct {
 	VaultEncryptIdentity string   `name:"DEFAULT_VAULT_ENCRYPT_IDENTITY" ini:"defaults.vault_encrypt_identity" env:"ANSIBLE_VAULT_ENCRYPT_IDENTITY" doc:"Label of the password to encrypt with."`
 	VaultIDMatch         bool     `name:"DEFAULT_VAULT_ID_MATCH" ini:"defaults.vault_id_match" env:"ANSIBLE_VAULT_ID_MATCH" doc:"Try only the password whose label the data carries."`
 	AskVaultPass         bool     `name:"DEFAULT_ASK_VAULT_PASS" ini:"defaults.ask_vault_pass" env:"ANSIBLE_ASK_VAULT_PASS" doc:"Prompt for the vault password."`
+	Editor               string   `name:"EDITOR" ini:"defaults.editor" env:"EDITOR,ANSIBLE_EDITOR" default:"vi" doc:"Program that edits encrypted files."`
 
 	// Inventory.
 	ForceValidGroupNames      string   `name:"TRANSFORM_INVALID_GROUP_CHARS" ini:"defaults.force_valid_group_names" env:"ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS" default:"never" choices:"never,always,ignore,silently" doc:"Whether odd characters in group names become underscores, and whether that is said."`
@@ -111,23 +119,37 @@ type Config struct {
 	InventoryIgnoreExtensions []string `name:"INVENTORY_IGNORE_EXTS" ini:"defaults.inventory_ignore_extensions,inventory.ignore_extensions" env:"ANSIBLE_INVENTORY_IGNORE" default:".pyc,.pyo,.swp,.bak,~,.rpm,.md,.txt,.rst,.orig,.cfg,.retry" doc:"Endings of names to pass over in an inventory folder."`
 	InventoryIgnorePatterns   []string `name:"INVENTORY_IGNORE_PATTERNS" ini:"defaults.inventory_ignore_patterns,inventory.ignore_patterns" env:"ANSIBLE_INVENTORY_IGNORE_REGEX" doc:"Regular expressions for names to pass over there."`
 	InventoryExport           bool     `name:"INVENTORY_EXPORT" ini:"inventory.export" env:"ANSIBLE_INVENTORY_EXPORT" doc:"List the inventory as with --export."`
+	InventoryEnabled          []string `name:"INVENTORY_ENABLED" ini:"inventory.enable_plugins" env:"ANSIBLE_INVENTORY_ENABLED" default:"host_list,script,auto,yaml,ini,toml" doc:"Kinds of source that are read. advanced_host_list allows ranges in a list of hosts."`
 	YAMLExtensions            []string `name:"YAML_FILENAME_EXTENSIONS" ini:"defaults.yaml_valid_extensions" env:"ANSIBLE_YAML_FILENAME_EXT" default:".yml,.yaml,.json" doc:"Endings of YAML inventories and of files in group_vars and host_vars."`
 	LocalhostWarning          bool     `name:"LOCALHOST_WARNING" ini:"defaults.localhost_warning" env:"ANSIBLE_LOCALHOST_WARNING" default:"true" doc:"Warn when only the implicit localhost is available."`
 
+	// The url lookup, which reads these by name and converts them itself.
+	URLCAPath              string `name:"url.ca_path" ini:"url_lookup.ca_path" env:"ANSIBLE_LOOKUP_URL_CA_PATH" doc:"Default of the url lookup's ca_path."`
+	URLFollowRedirects     string `name:"url.follow_redirects" ini:"url_lookup.follow_redirects" env:"ANSIBLE_LOOKUP_URL_FOLLOW_REDIRECTS" doc:"Default of the url lookup's follow_redirects."`
+	URLForce               string `name:"url.force" ini:"url_lookup.force" env:"ANSIBLE_LOOKUP_URL_FORCE" doc:"Default of the url lookup's force."`
+	URLForceBasicAuth      string `name:"url.force_basic_auth" ini:"url_lookup.force_basic_auth" env:"ANSIBLE_LOOKUP_URL_FORCE_BASIC_AUTH" doc:"Default of the url lookup's force_basic_auth."`
+	URLAgent               string `name:"url.http_agent" ini:"url_lookup.agent" env:"ANSIBLE_LOOKUP_URL_AGENT" doc:"Default of the url lookup's http_agent."`
+	URLTimeout             string `name:"url.timeout" ini:"url_lookup.timeout" env:"ANSIBLE_LOOKUP_URL_TIMEOUT" doc:"Default of the url lookup's timeout."`
+	URLUnixSocket          string `name:"url.unix_socket" ini:"url_lookup.unix_socket" env:"ANSIBLE_LOOKUP_URL_UNIX_SOCKET" doc:"Default of the url lookup's unix_socket."`
+	URLUnredirectedHeaders string `name:"url.unredirected_headers" ini:"url_lookup.unredirected_headers" env:"ANSIBLE_LOOKUP_URL_UNREDIR_HEADERS" doc:"Default of the url lookup's unredirected_headers."`
+	URLUseNetrc            string `name:"url.use_netrc" ini:"url_lookup.use_netrc" env:"ANSIBLE_LOOKUP_URL_USE_NETRC" doc:"Default of the url lookup's use_netrc."`
+
 	// Output.
-	DiffAlways           bool   `name:"DIFF_ALWAYS" ini:"diff.always" env:"ANSIBLE_DIFF_ALWAYS" doc:"Act as if --diff were given."`
-	DiffContext          int    `name:"DIFF_CONTEXT" ini:"diff.context" env:"ANSIBLE_DIFF_CONTEXT" default:"3" doc:"Unchanged lines shown around a change."`
-	DisplaySkippedHosts  bool   `name:"DISPLAY_SKIPPED_HOSTS" ini:"defaults.display_skipped_hosts" env:"ANSIBLE_DISPLAY_SKIPPED_HOSTS" default:"true" doc:"Show skipped results."`
-	DisplayOKHosts       bool   `name:"display_ok_hosts" ini:"defaults.display_ok_hosts" env:"ANSIBLE_DISPLAY_OK_HOSTS" default:"true" doc:"Show results that changed nothing."`
-	DisplayFailedStderr  bool   `name:"display_failed_stderr" ini:"defaults.display_failed_stderr" env:"ANSIBLE_DISPLAY_FAILED_STDERR" doc:"Write failures to standard error."`
-	ShowCustomStats      bool   `name:"SHOW_CUSTOM_STATS" ini:"defaults.show_custom_stats" env:"ANSIBLE_SHOW_CUSTOM_STATS" doc:"Show the figures of set_stats after the recap."`
-	StdoutCallback       string `name:"DEFAULT_STDOUT_CALLBACK" ini:"defaults.stdout_callback" env:"ANSIBLE_STDOUT_CALLBACK" kind:"plugin" default:"default" doc:"Style of output."`
-	CallbackResultFormat string `name:"result_format" ini:"defaults.callback_result_format" env:"ANSIBLE_CALLBACK_RESULT_FORMAT" default:"json" choices:"json,yaml" doc:"How results are written."`
-	NoColor              bool   `name:"ANSIBLE_NOCOLOR" ini:"defaults.nocolor" env:"ANSIBLE_NOCOLOR" doc:"Never use colour. NO_COLOR does the same."`
-	ForceColor           bool   `name:"ANSIBLE_FORCE_COLOR" ini:"defaults.force_color" env:"ANSIBLE_FORCE_COLOR" doc:"Use colour without a terminal."`
-	Verbosity            int    `name:"DEFAULT_VERBOSITY" ini:"defaults.verbosity" env:"ANSIBLE_VERBOSITY" doc:"Number of -v flags to start from."`
-	DeprecationWarnings  bool   `name:"DEPRECATION_WARNINGS" ini:"defaults.deprecation_warnings" env:"ANSIBLE_DEPRECATION_WARNINGS" default:"true" doc:"Warn about outdated spellings."`
-	LogPath              string `name:"DEFAULT_LOG_PATH" ini:"defaults.log_path" env:"ANSIBLE_LOG_PATH" kind:"path" doc:"File to which output is also appended."`
+	DiffAlways           bool     `name:"DIFF_ALWAYS" ini:"diff.always" env:"ANSIBLE_DIFF_ALWAYS" doc:"Act as if --diff were given."`
+	DiffContext          int      `name:"DIFF_CONTEXT" ini:"diff.context" env:"ANSIBLE_DIFF_CONTEXT" default:"3" doc:"Unchanged lines shown around a change."`
+	DisplaySkippedHosts  bool     `name:"DISPLAY_SKIPPED_HOSTS" ini:"defaults.display_skipped_hosts" env:"ANSIBLE_DISPLAY_SKIPPED_HOSTS" default:"true" doc:"Show skipped results."`
+	DisplayOKHosts       bool     `name:"display_ok_hosts" ini:"defaults.display_ok_hosts" env:"ANSIBLE_DISPLAY_OK_HOSTS" default:"true" doc:"Show results that changed nothing."`
+	DisplayFailedStderr  bool     `name:"display_failed_stderr" ini:"defaults.display_failed_stderr" env:"ANSIBLE_DISPLAY_FAILED_STDERR" doc:"Write failures to standard error."`
+	ShowCustomStats      bool     `name:"SHOW_CUSTOM_STATS" ini:"defaults.show_custom_stats" env:"ANSIBLE_SHOW_CUSTOM_STATS" doc:"Show the figures of set_stats after the recap."`
+	StdoutCallback       string   `name:"DEFAULT_STDOUT_CALLBACK" ini:"defaults.stdout_callback" env:"ANSIBLE_STDOUT_CALLBACK" kind:"plugin" default:"default" doc:"Style of output."`
+	CallbacksEnabled     []string `name:"CALLBACKS_ENABLED" ini:"defaults.callbacks_enabled" env:"ANSIBLE_CALLBACKS_ENABLED" doc:"Further callbacks. One that only prints, such as timer, is a warning, and any other an error."`
+	AdHocCallbacks       bool     `name:"DEFAULT_LOAD_CALLBACK_PLUGINS" ini:"defaults.bin_ansible_callbacks" env:"ANSIBLE_LOAD_CALLBACK_PLUGINS" doc:"Apply those two settings to the ansible command too."`
+	CallbackResultFormat string   `name:"result_format" ini:"defaults.callback_result_format" env:"ANSIBLE_CALLBACK_RESULT_FORMAT" default:"json" choices:"json,yaml" doc:"How results are written."`
+	NoColor              bool     `name:"ANSIBLE_NOCOLOR" ini:"defaults.nocolor" env:"ANSIBLE_NOCOLOR" doc:"Never use colour. NO_COLOR does the same."`
+	ForceColor           bool     `name:"ANSIBLE_FORCE_COLOR" ini:"defaults.force_color" env:"ANSIBLE_FORCE_COLOR" doc:"Use colour without a terminal."`
+	Verbosity            int      `name:"DEFAULT_VERBOSITY" ini:"defaults.verbosity" env:"ANSIBLE_VERBOSITY" doc:"Number of -v flags to start from."`
+	DeprecationWarnings  bool     `name:"DEPRECATION_WARNINGS" ini:"defaults.deprecation_warnings" env:"ANSIBLE_DEPRECATION_WARNINGS" default:"true" doc:"Warn about outdated spellings."`
+	LogPath              string   `name:"DEFAULT_LOG_PATH" ini:"defaults.log_path" env:"ANSIBLE_LOG_PATH" kind:"path" doc:"File to which output is also appended."`
 
 	// Drover's own.
 	Helper         string        `name:"DROVER_HELPER" ini:"drover.helper" env:"DROVER_HELPER" kind:"path" doc:"The drover-agent to upload, or a folder with one per platform."`
@@ -136,6 +158,8 @@ type Config struct {
 	AnsiblePython  string        `name:"DROVER_ANSIBLE_PYTHON" ini:"drover.ansible_python" env:"DROVER_ANSIBLE_PYTHON" doc:"The Python that has ansible-core, if not that of the ansible-playbook on PATH."`
 	AnsibleVersion string        `name:"DROVER_ANSIBLE_VERSION" ini:"drover.ansible_version" env:"DROVER_ANSIBLE_VERSION" default:"2.20.3" doc:"Version that playbooks see in ansible_version."`
 	BecomeTimeout  time.Duration `name:"DROVER_BECOME_TIMEOUT" ini:"drover.become_timeout" env:"DROVER_BECOME_TIMEOUT" default:"30" doc:"Seconds allowed for becoming another user."`
+	SkipPlugins    []string      `name:"DROVER_SKIP_PLUGINS" ini:"drover.skip_plugins" env:"DROVER_SKIP_PLUGINS" doc:"Names of plugins that Drover does not run, and that a run may do without."`
 
 	origins map[string]string // by setting name
+	others  map[string]any    // by name, a pointer to the value of each setting that has no field
 }

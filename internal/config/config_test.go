@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -69,6 +70,10 @@ func TestValues(t *testing.T) {
 		"DEFAULT_VAULT_IDENTITY_LIST": "['a@f1', 'b@f2']",
 		"DEFAULT_STRATEGY":            "'free'",
 		"DEFAULT_LOG_PATH":            "None",
+		"ANSIBLE_PIPELINING":          "True",
+		"LOG_VERBOSITY":               "None",
+		"FACTS_MODULES":               "['smart']",
+		"DEFAULT_LOCAL_TMP":           "'/home/me/.ansible/tmp'",
 		"HOST_KEY_CHECKING":           "True",
 		"CONFIG_FILE":                 "'DIR/sub/ansible.cfg'",
 		"ssh_args":                    `'-o A="b c"'`,
@@ -93,7 +98,10 @@ func TestValues(t *testing.T) {
 
 func TestComplaints(t *testing.T) {
 	for _, c := range []struct{ text, warning, failure string }{
-		{text: "[defaults]\nbecome = yes\nshow_per_host_start = 1", warning: "no effect: become (line 2), show_per_host_start (line 3)"},
+		{text: "[defaults]\nbecome = yes\nnocows = 1 # moo\nfork = 1", warning: "no effect: become (line 2), fork (line 4)"},
+		{text: "[defaults]\nvars_plugins_enabled = ansible.builtin.host_group_vars\nallow_embedded_templates = yes"},
+		{text: "[defaults]\nvars_plugins_enabled =", failure: "vars_plugins_enabled is not supported"},
+		{text: "[defaults]\njinja2_extensions = jinja2.ext.do, mine.do", failure: "ansible.cfg:2: jinja2_extensions is not supported"},
 		{text: "[privilege_escalation]\nbecome = True # on", warning: "counts as false (a comment"},
 		{text: "[defaults]\nsu = no\nfacts_modules = smart\n[galaxy]\nserver = x"},
 		{text: "[defaults]\nprecedence = all_inventory", failure: "ansible.cfg:2: precedence is not supported"},
@@ -112,6 +120,31 @@ func TestComplaints(t *testing.T) {
 		}
 		if (warnings != "") != (c.warning != "") || !strings.Contains(warnings, c.warning) {
 			t.Errorf("%.60q: warnings %q, want %q", c.text, warnings, c.warning)
+		}
+	}
+}
+
+func TestWhatIsRefusedIsRefusedByEachOfItsNames(t *testing.T) {
+	for _, s := range Settings() {
+		if s.Support != Refused {
+			continue
+		}
+		changed := "other"
+		if s.kind == "bool" {
+			changed = strconv.FormatBool(s.Default != "true")
+		}
+		for text, wantError := range map[string]bool{changed: true, s.Default: false} {
+			for _, name := range s.Keys {
+				section, key, _ := strings.Cut(name, ".")
+				if _, _, _, err := load(t, "["+section+"]\n"+key+" = "+text, nil); (err != nil) != wantError {
+					t.Errorf("%s = %s: %v", name, text, err)
+				}
+			}
+			for _, name := range s.Env {
+				if _, _, _, err := load(t, "", map[string]string{name: text}); (err != nil) != wantError {
+					t.Errorf("%s=%s: %v", name, text, err)
+				}
+			}
 		}
 	}
 }
@@ -141,7 +174,7 @@ func TestDefaults(t *testing.T) {
 		t.Errorf("Get reveals %v", v)
 	}
 	for _, s := range Settings() {
-		if s.Doc == "" || len(s.Keys) == 0 {
+		if s.Support == Works && (s.Doc == "" || len(s.Keys) == 0) {
 			t.Errorf("%s lacks a key or a description", s.Name)
 		}
 	}

@@ -23,6 +23,8 @@ func (l *loader) assign(s Setting, from source) error {
 		*field = l.toBool(from)
 	case *int:
 		*field, err = toCount(from.text)
+	case *float64:
+		*field, err = strconv.ParseFloat(from.text, 64)
 	case *time.Duration:
 		var seconds int
 		seconds, err = toCount(from.text)
@@ -72,7 +74,7 @@ func (l *loader) toText(s Setting, from source) (string, error) {
 	case s.Name == "TRANSFORM_INVALID_GROUP_CHARS":
 		text = groupNamePolicy(text)
 	}
-	if s.Choices != nil && !slices.Contains(s.Choices, text) {
+	if s.Support == Works && s.Choices != nil && !slices.Contains(s.Choices, text) {
 		return "", fmt.Errorf("%q is not supported: use one of %s%s", from.text, strings.Join(s.Choices, ", "), commentHint(text))
 	}
 	return text, nil
@@ -106,7 +108,7 @@ func (l *loader) toList(s Setting, from source) []string {
 	if s.kind == "pathspec" {
 		items = strings.Split(from.text, ":")
 	}
-	if s.kind != "" {
+	if s.kind == "pathspec" || s.kind == "pathlist" {
 		for i, item := range items {
 			items[i] = l.resolvePath(strings.TrimSpace(item), from.dir)
 		}

@@ -28,14 +28,14 @@ type loader struct {
 }
 
 func newLoader(getenv func(string) string, workDir string) *loader {
-	return &loader{getenv: getenv, workDir: workDir, file: &iniFile{}, cfg: &Config{origins: map[string]string{}}}
+	return &loader{getenv: getenv, workDir: workDir, file: &iniFile{}, cfg: &Config{origins: map[string]string{}, others: map[string]any{}}}
 }
 
 // Defaults returns the settings that apply with no file and no variables.
 func Defaults() *Config {
 	l := newLoader(os.Getenv, "/")
 	for _, s := range settings() {
-		if err := l.assign(s, l.defaultOf(s)); err != nil {
+		if err := l.set(s, l.defaultOf(s)); err != nil {
 			panic(err) // a mistake in Config's tags
 		}
 	}
@@ -60,19 +60,27 @@ func Load(getenv func(string) string, workDir string) (cfg *Config, warnings []s
 		if given {
 			l.cfg.origins[s.Name] = source.origin
 		}
-		if !given || source.text == "" && s.Default != "" && s.Name != "DEFAULT_MANAGED_STR" {
+		mayBeEmpty := s.Default == "" || s.Name == "DEFAULT_MANAGED_STR" || s.kind == "list"
+		if !given || source.text == "" && !mayBeEmpty {
 			source = l.defaultOf(s)
 		}
-		problems = append(problems, l.assign(s, source))
+		problems = append(problems, l.set(s, source))
 	}
 	l.cfg.NoColor = l.cfg.NoColor || getenv("NO_COLOR") != ""
 	if errors.Join(problems...) == nil { // a value that could not be read would be blamed twice
 		problems = append(problems, l.crossCheck())
 	}
-	if err := errors.Join(append(problems, l.checkOtherKeys())...); err != nil {
+	if err := errors.Join(append(problems, l.checkUnknownKeys())...); err != nil {
 		return nil, l.warnings, err
 	}
 	return l.cfg, l.warnings, nil
+}
+
+func (l *loader) set(s Setting, from source) error {
+	if s.Support != Works {
+		return l.keepOther(s, from)
+	}
+	return l.assign(s, from)
 }
 
 func (l *loader) warnf(format string, args ...any) {
@@ -151,6 +159,8 @@ func (l *loader) crossCheck() error {
 		return fmt.Errorf("%s: remote_port must be at most 65535", c.Origin("DEFAULT_REMOTE_PORT"))
 	case c.FactCaching == "jsonfile" && c.FactCachingConnection == "":
 		return fmt.Errorf("%s: the jsonfile cache needs a folder: set fact_caching_connection", c.Origin("CACHE_PLUGIN"))
+	case !containsAll([]string{"jinja2.ext.do", "jinja2.ext.loopcontrols", "jinja2.ext.i18n", "jinja2.ext.with_"}, c.Jinja2Extensions):
+		return fmt.Errorf("%s: jinja2_extensions is not supported: templates cannot load Python extensions", c.Origin("DEFAULT_JINJA2_EXTENSIONS"))
 	}
 	return nil
 }

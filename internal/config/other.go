@@ -9,66 +9,68 @@ import (
 	"example.com/drover/internal/value"
 )
 
-// needless lists, in any section, the keys that have nothing to act on here:
-// most of them tune Python, its plugins or the ssh processes that we do without.
-const needless = `pipelining control_path control_path_dir scp_if_ssh transfer_method sftp_batch_mode
-	scp_executable scp_extra_args sftp_executable sftp_extra_args password_mechanism sshpass_prompt
-	nocows cow_selection cowpath cowsay_enabled_stencils cow_whitelist
-	interpreter_python_fallback module_compression python_module_rlimit_nofile
-	internal_poll_interval local_tmp system_tmpdirs allow_world_readable_tmpfiles common_remote_group admin_users
-	use_persistent_connections collections_on_ansible_version_mismatch
-	strategy_plugins become_plugins cache_plugins doc_fragment_plugins
-	cliconf_plugins httpapi_plugins netconf_plugins terminal_plugins enable_plugins run_vars_plugins
-	action_warnings command_warnings system_warnings devel_warning agnostic_become_prompt display_traceback
-	jinja2_native allow_broken_conditionals allow_embedded_templates string_conversion_action
-	module_strict_utf8_response validate_action_group_metadata`
+// other is one of Ansible's settings that has no field in Config. Its parts are
+// as in Config's tags, and kind may also be bool, int, float or list. A plugin's
+// option has no name, since the config lookup does not know it by one.
+type other struct{ name, keys, env, kind, fallback string }
 
-// unsupported is a setting that we lack and that would change what happens to
-// a host, so that running without it would be a guess.
-type unsupported struct {
-	key, env string
-	harmless string // the plugins (by last name), or the boolean, that ask for what we do anyway
-	instead  string
+func (o other) setting(support Support) Setting {
+	return Setting{Name: o.name, Keys: splitList(o.keys), Env: splitList(o.env), Default: o.fallback, Support: support, kind: o.kind}
 }
 
-var unsupportedSettings = [...]unsupported{
-	{"defaults.precedence", "ANSIBLE_PRECEDENCE", "", "move the variables to where the usual order lets them win"},
-	{"defaults.playbook_vars_root", "ANSIBLE_PLAYBOOK_VARS_ROOT", "top", "keep group_vars and host_vars beside the top playbook"},
-	{"defaults.vars_plugins_enabled", "ANSIBLE_VARS_ENABLED", "host_group_vars", "put the variables in group_vars or an inventory script"},
-	{"defaults.facts_modules", "ANSIBLE_FACTS_MODULES", "smart,setup", "run the other modules as tasks"},
-	{"defaults.jinja2_extensions", "ANSIBLE_JINJA2_EXTENSIONS", "do,loopcontrols,i18n,with_", "templates cannot load Python extensions"},
-	{"defaults.module_args", "ANSIBLE_MODULE_ARGS", "", "give the arguments with -a"},
-	{"defaults.su", "ANSIBLE_SU", "false", "set become and become_method"},
-	{"defaults.plugin_filters_cfg", "", "", "remove the rejected modules from the playbooks"},
-	{"defaults.vault_encrypt_salt", "ANSIBLE_VAULT_ENCRYPT_SALT", "", "every encryption gets a fresh salt"},
-	{"privilege_escalation.become_allow_same_user", "ANSIBLE_BECOME_ALLOW_SAME_USER", "false", "log in as another user than the one to become"},
-	{"sudo_become_plugin.chdir", "ANSIBLE_SUDO_CHDIR", "", "use the chdir option of the task"},
-	{"ssh_connection.pkcs11_provider", "ANSIBLE_PKCS11_PROVIDER", "", "set PKCS11Provider in ssh_config"},
-	{"", "ANSIBLE_PRIVATE_KEY", "", "use private_key_file or ssh-agent"},
-	{"selinux.special_context_filesystems", "ANSIBLE_SELINUX_SPECIAL_FS", "fuse,nfs,vboxsf,ramfs,9p,vfat", "set the context in the task"},
-}
-
-func (u unsupported) allows(text string) bool {
-	if truth, err := value.ToBool(text); err == nil && u.harmless == "false" {
-		return !truth
+// newValue returns a pointer to a value of the setting's kind.
+func (s Setting) newValue() any {
+	switch s.kind {
+	case "bool":
+		return new(bool)
+	case "int":
+		return new(int)
+	case "float":
+		return new(float64)
+	case "list", "pathspec":
+		return new([]string)
 	}
-	return !slices.ContainsFunc(splitList(text), func(item string) bool {
-		return !slices.Contains(splitList(u.harmless), item[strings.LastIndexByte(item, '.')+1:])
-	})
+	return new(string)
 }
 
-// checkOtherKeys accounts for what is set and is not in Config.
-func (l *loader) checkOtherKeys() error {
+// keepOther stores such a setting for the config lookup, or refuses it.
+func (l *loader) keepOther(s Setting, from source) error {
+	if s.Support == Refused && !s.accepts(from.text) {
+		return fmt.Errorf("%s is not supported: %s", from.label, s.Doc)
+	}
+	if s.Name == "" || from.text == "" && s.kind != "list" {
+		return nil
+	}
+	l.cfg.others[s.Name] = s.newValue()
+	quiet := *l // nothing acts on the value, so a fault in it is not worth a warning or an error
+	_ = quiet.assign(s, from)
+	return nil
+}
+
+// accepts reports whether text asks a refused setting for nothing new.
+func (s Setting) accepts(text string) bool {
+	if s.kind == "bool" {
+		truth, _ := value.ToBool(text) // anything doubtful is false, as in Ansible
+		return truth == (s.Default == "true")
+	}
+	items := splitList(text)
+	for i, item := range items {
+		items[i] = strings.TrimPrefix(strings.TrimPrefix(item, "ansible.builtin."), "ansible.legacy.")
+	}
+	return slices.Equal(items, splitList(s.Default)) || len(items) > 0 && containsAll(s.Choices, items)
+}
+
+func containsAll(set, items []string) bool {
+	return !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(set, item) })
+}
+
+// checkUnknownKeys reports what is in the file and is no setting at all.
+func (l *loader) checkUnknownKeys() error {
 	var problems []error
-	for _, u := range unsupportedSettings {
-		if from, given := l.lookup(splitList(u.key), splitList(u.env)); given && !u.allows(from.text) {
-			problems = append(problems, fmt.Errorf("%s is not supported: %s", from.label, u.instead))
-		}
-	}
 	var ignored []string
 	for _, e := range l.file.entries {
 		switch {
-		case isAccountedFor(e):
+		case isKnown(e):
 		case e.section == "drover":
 			problems = append(problems, e.at.Errorf("[drover] has no setting named %s", e.key))
 		default:
@@ -81,14 +83,10 @@ func (l *loader) checkOtherKeys() error {
 	return errors.Join(problems...)
 }
 
-func isAccountedFor(e *entry) bool {
-	for _, prefix := range []string{"galaxy", "persistent_connection", "paramiko_connection", defaultSection} {
-		if strings.HasPrefix(e.section, prefix) {
-			return true
-		}
+func isKnown(e *entry) bool {
+	if e.section == defaultSection || strings.HasPrefix(e.section, "galaxy_server.") {
+		return true
 	}
 	name := e.section + "." + e.key
-	return slices.ContainsFunc(settings(), func(s Setting) bool { return slices.Contains(s.Keys, name) }) ||
-		slices.ContainsFunc(unsupportedSettings[:], func(u unsupported) bool { return u.key == name }) ||
-		slices.Contains(strings.Fields(needless), e.key)
+	return slices.ContainsFunc(settings(), func(s Setting) bool { return slices.Contains(s.Keys, name) })
 }

@@ -9,20 +9,33 @@ import (
 	"example.com/drover/internal/value"
 )
 
-// Setting describes one field of Config.
+// Support is what Drover does about a setting.
+type Support int
+
+const (
+	// Works is for the fields of Config.
+	Works Support = iota
+	// Harmless is accepted, and has nothing to act on.
+	Harmless
+	// Refused is an error unless it has its default, or one of its Choices.
+	Refused
+)
+
+// Setting describes one of Ansible's settings, or of Drover's own.
 type Setting struct {
-	Name    string   // empty for a secret, which Get does not reveal
+	Name    string   // empty for one that Get does not reveal, such as a secret
 	Keys    []string // in ansible.cfg, as SECTION.KEY
 	Env     []string
 	Default string
 	Choices []string
-	Doc     string
+	Support Support
+	Doc     string // for a refused one, what to do instead
 
 	kind  string
 	field int
 }
 
-// Settings lists the settings in the order of Config's fields.
+// Settings lists every setting: first those that work, in the order of Config's fields.
 // Callers must not change the result.
 func Settings() []Setting { return settings() }
 
@@ -45,11 +58,22 @@ var settings = sync.OnceValue(func() []Setting {
 			field:   i,
 		})
 	}
+	for _, o := range harmless {
+		all = append(all, o.setting(Harmless))
+	}
+	for _, r := range refused {
+		s := r.setting(Refused)
+		s.Choices, s.Doc = splitList(r.accepted), r.instead
+		all = append(all, s)
+	}
 	return all
 })
 
-// in returns a pointer to the setting's field of c.
+// in returns a pointer to the setting's value in c, or nil.
 func (s Setting) in(c *Config) any {
+	if s.Support != Works {
+		return c.others[s.Name]
+	}
 	return reflect.ValueOf(c).Elem().Field(s.field).Addr().Interface()
 }
 
@@ -69,6 +93,8 @@ func (c *Config) Get(name string) (v any, found bool) {
 
 func (c *Config) get(s Setting) any {
 	switch field := s.in(c).(type) {
+	case nil:
+		return nil
 	case *string:
 		return textOrNil(*field)
 	case *time.Duration:

@@ -117,7 +117,7 @@ func (q *inquiry) within(title string, play *vars.Play, frame *playbook.Frame) (
 	names := []string{q.name}
 	if q.name == "" {
 		names = slices.DeleteFunc(scope.Names(), func(name string) bool {
-			return !scope.Defines(name) || name == "inventory_file" || name == "inventory_dir"
+			return !scope.Defines(name) || name == "inventory_file" || name == "inventory_dir" || name == "ansible_facts"
 		})
 		slices.Sort(names)
 	}

@@ -26,6 +26,8 @@ type Options struct {
 	Config  *config.Config
 	Warn    func(string)
 	Plugins Plugins
+	// MayRun says whether the script or plugin at a path is run, or else left out with a warning.
+	MayRun func(path string) bool
 }
 
 // Host is one machine. An inventory has one *Host per name.

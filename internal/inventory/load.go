@@ -81,6 +81,10 @@ func (inv *Inventory) loadSource(ctx context.Context, name string) error {
 }
 
 func (inv *Inventory) loadHostList(list string) error {
+	ranges := inv.listsHaveRanges()
+	if err := inv.require("host_list", list); err != nil && !ranges {
+		return err
+	}
 	inv.parsed = true
 	// Ansible has this text, not null, for the folder of a list.
 	s := &source{inv: inv, origin: originVars(list, "None")}
@@ -88,8 +92,14 @@ func (inv *Inventory) loadHostList(list string) error {
 		if item = strings.TrimSpace(item); item == "" {
 			continue
 		}
-		name, port := SplitPort(item)
-		if err := s.addNamed(inv.ungrouped, []string{name}, portVars(port, s.start()), nil); err != nil {
+		var err error
+		if ranges {
+			err = s.addHosts(inv.ungrouped, item, nil, s.start())
+		} else {
+			name, port := SplitPort(item)
+			err = s.addNamed(inv.ungrouped, []string{name}, portVars(port, s.start()), nil)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -31,6 +31,13 @@ type Entry struct {
 
 func (s *source) parsePlugin(ctx context.Context, settings *value.Dict) error {
 	at := settings.PositionOf("plugin")
+	if err := s.inv.require(settings.Text("plugin"), s.path); err != nil && !s.inv.enables("auto") {
+		return err
+	}
+	if !s.mayRun() {
+		s.warnNotRun()
+		return nil
+	}
 	if s.inv.options.Plugins == nil {
 		return at.Errorf("the inventory plugin %s is not supported here: use a script that runs drover inventory -i %s --list --export", settings.Text("plugin"), s.path)
 	}

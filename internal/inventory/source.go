@@ -24,7 +24,8 @@ type source struct {
 func (s *source) start() value.Position { return value.Position{File: s.path} }
 
 func (s *source) parseFile(ctx context.Context, mode fs.FileMode) error {
-	if mode.IsRegular() && mode&0o111 != 0 {
+	executable := mode.IsRegular() && mode&0o111 != 0 && s.inv.enables("script")
+	if executable && s.mayRun() {
 		// Some file systems mark every file executable.
 		if err := s.parseScript(ctx); errors.Is(err, textfile.ErrShebang) || !errors.Is(err, syscall.ENOEXEC) && !errors.Is(err, fs.ErrPermission) {
 			return err
@@ -35,15 +36,21 @@ func (s *source) parseFile(ctx context.Context, mode fs.FileMode) error {
 		return err
 	}
 	ext, first := strings.ToLower(filepath.Ext(s.path)), firstEntry(text)
+	isINI := strings.HasPrefix(text, "#!") || ext != "" && !slices.Contains(s.inv.Config().YAMLExtensions, ext) || !couldBeYAML(first)
 	switch {
+	case executable && !s.mayRun() && (strings.HasPrefix(text, "#!") || strings.ContainsRune(text, 0)):
+		s.warnNotRun()
+		return nil
 	case ext == ".toml":
 		return fmt.Errorf("%s: a TOML inventory is not supported: convert it with ansible-inventory --list --export --yaml", s.path)
+	case isINI && first != "" && !s.inv.enables("ini"):
+		return s.inv.require("ini", s.path)
 	case strings.HasPrefix(text, "#!"):
 		if err := s.parseINI(text, found); err != nil {
 			return fmt.Errorf("%w (if this is a program, make it executable)", err)
 		}
 		return nil
-	case ext != "" && !slices.Contains(s.inv.Config().YAMLExtensions, ext) || !couldBeYAML(first):
+	case isINI:
 		return s.parseINI(text, found)
 	}
 	doc, err := s.inv.options.Files.Parse(text, s.path)
@@ -81,6 +88,9 @@ func (s *source) parseYAML(ctx context.Context, doc any) error {
 	}
 	if groups.Text("plugin") != "" {
 		return s.parsePlugin(ctx, groups)
+	}
+	if err := s.inv.require("yaml", s.path); err != nil {
+		return err
 	}
 	return s.parseTree(groups, nil)
 }

@@ -3,16 +3,16 @@ package play
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
-	"example.com/drover/internal/become"
 	"example.com/drover/internal/playbook"
-	"example.com/drover/internal/runner"
+	"example.com/drover/internal/plugin/lookup"
 	"example.com/drover/internal/value"
+	"example.com/drover/internal/vault"
 )
 
 // Finding is something that Check has to say of a playbook.
@@ -41,6 +41,7 @@ func (p *Player) Check(ctx context.Context, names ...string) ([]Finding, error) 
 			c.wholePlay()
 		}
 	}
+	found.unloaded(p.Catalogue.Library)
 	findings := make([]Finding, 0, len(found))
 	for finding := range found {
 		finding.Text = p.Secrets.Text(finding.Text)
@@ -80,6 +81,9 @@ func (s findingSet) block(at value.Position, kind string, errs ...error) {
 			line, _ := value.ToInt(match[2]) // it is all digits
 			finding.At, finding.Text = value.Position{File: match[1], Line: int(line)}, finding.Text[len(match[0]):]
 		}
+		if errors.Is(err, lookup.ErrWithheld) || errors.Is(err, vault.ErrWithheld) {
+			finding.Text, finding.Blocking = "not checked: "+finding.Text, false
+		}
 		s.add(finding)
 	}
 }
@@ -92,8 +96,7 @@ func (c *checker) wholePlay() {
 	for _, path := range c.candidates(value.NewList(play.VarsFiles...), &play.Frame, "vars") {
 		c.varsFile(path, play.At)
 	}
-	c.plugins(play.Dir)
-	c.configuredPlugins()
+	c.chosenForHosts()
 	for _, host := range c.Inventory.Hosts() {
 		layers, err := c.Inventory.Layers(host, []string{play.Dir})
 		c.block(play.At, "include", err)
@@ -124,7 +127,6 @@ func (c *checker) tasks(tasks []*playbook.Task) {
 func (c *checker) role(role *playbook.Role) {
 	c.templates(role.Params, role.EntryVars)
 	if c.first(role.Path) {
-		c.plugins(role.Path)
 		for _, variables := range slices.Concat(role.Defaults, role.Vars) {
 			c.templates(variables)
 		}
@@ -139,6 +141,7 @@ func (c *checker) keywords(task *playbook.Task) {
 	}
 	for _, variables := range task.Vars {
 		c.templates(variables)
+		c.chosenIn(variables, task.At)
 	}
 	for _, setting := range task.Environment {
 		c.templates(setting.Value)
@@ -149,21 +152,8 @@ func (c *checker) keywords(task *playbook.Task) {
 	if task.Loop != nil && task.Loop.Lookup != "" {
 		c.expression("query("+value.Repr(task.Loop.Lookup)+")", task.Loop.At)
 	}
-	if name, written := writtenName(task.Connection); written && !c.Pool.Has(runner.ConnectionName(name)) {
-		c.block(task.Connection.At, "plugin", fmt.Errorf("the connection %s is not supported", name))
-	}
-	if name, written := writtenName(task.BecomeMethod); written && !slices.Contains(become.Methods(), name) {
-		c.block(task.BecomeMethod.At, "plugin", fmt.Errorf("the become method %s is not supported", name))
-	}
-}
-
-// writtenName returns a plugin's name without its collection, unless it is a template.
-func writtenName(setting *playbook.Setting) (string, bool) {
-	if setting == nil {
-		return "", false
-	}
-	name, written := setting.Value.(string)
-	return name[strings.LastIndexByte(name, '.')+1:], written
+	c.chosenByKeyword("ansible_connection", task.Connection)
+	c.chosenByKeyword("ansible_become_method", task.BecomeMethod)
 }
 
 func breakWhen(task *playbook.Task) []playbook.Condition {

@@ -24,6 +24,8 @@ func (c *checker) follow(task *playbook.Task, name string, args *value.Dict) {
 				c.condition(condition, task.At)
 			}
 		}
+	case "set_fact", "add_host":
+		c.chosenIn(args, task.At)
 	case "debug":
 		c.expression(args.Get("var"), task.At)
 	case "template":
@@ -94,7 +96,7 @@ func (c *checker) includeRole(task *playbook.Task, frame *playbook.Frame, args *
 }
 
 func (c *checker) unfollowed(task *playbook.Task) {
-	c.add(Finding{At: task.At, Kind: "include", Text: "not checked: what this includes depends on the host"})
+	c.add(Finding{At: task.At, Kind: "include", Text: "not checked: what this includes is known only in a run"})
 }
 
 func (c *checker) include(task *playbook.Task, args *value.Dict) {

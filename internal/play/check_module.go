@@ -2,10 +2,7 @@ package play
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
-	"strings"
 
 	"example.com/drover/internal/action"
 	"example.com/drover/internal/module"
@@ -80,30 +77,4 @@ func (c *checker) program(task *playbook.Task, found runner.Found, subject strin
 		c.add(finding)
 	}
 	return err
-}
-
-// plugins notes the Python plugins beside a playbook or in a role that will not run.
-func (c *checker) plugins(dir string) {
-	for _, kind := range []string{"action", "callback", "connection", "become", "strategy", "vars"} {
-		c.unloaded(kind, filepath.Join(dir, kind+"_plugins"))
-	}
-}
-
-func (c *checker) configuredPlugins() {
-	c.unloaded("action", c.Config.ActionPlugins...)
-	c.unloaded("callback", c.Config.CallbackPlugins...)
-	c.unloaded("connection", c.Config.ConnectionPlugins...)
-	c.unloaded("vars", c.Config.VarsPlugins...)
-}
-
-func (c *checker) unloaded(kind string, dirs ...string) {
-	for _, dir := range dirs {
-		entries, _ := os.ReadDir(dir) // most do not exist
-		for _, entry := range entries {
-			if name := entry.Name(); strings.HasSuffix(name, ".py") && name != "__init__.py" {
-				at := value.Position{File: filepath.Join(dir, name)}
-				c.add(Finding{At: at, Kind: "plugin", Text: "this " + kind + " plugin is not loaded"})
-			}
-		}
-	}
 }

@@ -31,6 +31,8 @@ type Loader struct {
 	Warn    func(string)
 	// Library may be nil.
 	Library Library
+	// Admit, if set, may refuse the folder of a playbook or a role.
+	Admit func(dir string) error
 	// Faulty, if set, is told of each play, role or task that cannot be read,
 	// and loading goes on without it. What comes of that must not be run.
 	Faulty func(at value.Position, err error)
@@ -68,6 +70,13 @@ func (l *Loader) leftOut(at value.Position, err error) bool {
 	}
 	l.Faulty(at, err)
 	return true
+}
+
+func (l *Loader) admit(dir string) error {
+	if l.Admit == nil {
+		return nil
+	}
+	return l.Admit(dir)
 }
 
 func (l *Loader) deprecated(at value.Position, format string, args ...any) {
@@ -108,6 +117,9 @@ func (l *Loader) playbook(name, relativeTo string, outer Frame, at value.Positio
 	items, ok := value.Items(data)
 	if !ok || len(items) == 0 {
 		return nil, fmt.Errorf("%s: a playbook must be a list of plays, each beginning with `- hosts:`", path)
+	}
+	if err := l.admit(filepath.Dir(path)); err != nil {
+		return nil, err
 	}
 	if l.Library != nil {
 		l.Library.AddPlaybook(filepath.Dir(path))

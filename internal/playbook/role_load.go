@@ -144,6 +144,9 @@ func (l *Loader) locate(role *Role, use roleUse) error {
 
 // readRoleData reads the role's variables, and returns its meta/main.
 func (l *Loader) readRoleData(role *Role, frame *Frame, use roleUse) (meta *value.Dict, err error) {
+	if err := l.admit(role.Path); err != nil {
+		return nil, err
+	}
 	if l.Library != nil {
 		l.Library.AddRole(role.Path)
 	}

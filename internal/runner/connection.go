@@ -127,7 +127,7 @@ func (w *worker) become(keywords *playbook.Keywords, task *Settings, loginUser s
 		Flags:    w.text(task.Text(keywords.BecomeFlags, cfg.BecomeFlags), own+"_flags", "ansible_become_flags"),
 		Timeout:  cfg.BecomeTimeout,
 	}
-	if become.User == loginUser {
+	if become.User == loginUser && !cfg.BecomeSameUser {
 		return nil
 	}
 	return become

@@ -93,6 +93,9 @@ func (s *step) gains(result *event.Result) *value.Dict {
 				gained.Set(name, v)
 			}
 		}
+		if s.scope.Overrides("ansible_facts") {
+			break
+		}
 		known, _, _ := s.scope.Lookup("ansible_facts") // it cannot fail
 		all, _ := known.(*value.Dict)
 		all = all.Clone()

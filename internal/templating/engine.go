@@ -33,10 +33,15 @@ type Options struct {
 	// Hosts answers lookup('inventory_hostnames', pattern).
 	Hosts func(pattern string) ([]string, error)
 	// Plugins has the filters, tests and lookups that are not built in.
-	Plugins interface {
-		jinja.Foreign
-		lookup.Foreign
-	}
+	Plugins Plugins
+	// Inert withholds the lookups that run a command, write a file or use the network.
+	Inert bool
+}
+
+// Plugins are filters, tests and lookups from elsewhere.
+type Plugins interface {
+	jinja.Foreign
+	lookup.Foreign
 }
 
 func (o *Options) enables(extension string) bool {
@@ -62,7 +67,7 @@ func New(options Options) *Engine {
 		options.Files = datafile.NewLoader(nil, nil)
 	}
 	e := &Engine{options: options}
-	e.lookups = &lookup.Sources{Files: options.Files, Warn: e.warn, Setting: options.Setting, Hosts: options.Hosts, Render: e.render, Foreign: options.Plugins}
+	e.lookups = &lookup.Sources{Files: options.Files, Warn: e.warn, Setting: options.Setting, Hosts: options.Hosts, Render: e.render, Foreign: options.Plugins, Inert: options.Inert}
 	filters, tests := filter.Filters(), filter.Tests()
 	filter.AddVault(filters, tests, options.Files)
 	for _, name := range []string{"password_hash", "vault", "type_debug"} {

@@ -1,6 +1,7 @@
 package templating
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -92,7 +93,7 @@ func (e *Engine) callLookup(c *jinja.Call, wantList bool) (any, error) {
 		return value.NewList(items...), nil
 	case err == nil:
 		return collapse(items), nil
-	case policy == "strict" || IsUndefined(err) || c.Context().Err() != nil:
+	case policy == "strict" || IsUndefined(err) || errors.Is(err, lookup.ErrWithheld) || c.Context().Err() != nil:
 		return nil, err
 	case policy == "warn":
 		e.warn(err.Error())

@@ -21,7 +21,7 @@ func (s *Store) ClearFacts(host string) {
 	state := s.state(host)
 	state.mu.Lock()
 	defer state.mu.Unlock()
-	state.facts, state.namespaced = nil, value.NewDict(0)
+	state.facts, state.namespaced = nil, namespace(value.NewDict(0))
 	state.factsVersion.Add(1)
 	s.warnOf(s.cache().remove(host))
 }
@@ -39,11 +39,15 @@ func (h *hostState) addFacts(facts *value.Dict, merging bool) {
 		return
 	}
 	injected, namespaced := FactVariables(facts)
-	h.facts, h.namespaced = h.facts.Clone(), h.namespaced.Clone()
+	h.facts = h.facts.Clone()
 	update(h.facts, injected, merging)
-	update(h.namespaced, namespaced, merging)
+	all := h.namespaced.Dict("ansible_facts").Clone()
+	update(all, namespaced, merging)
+	h.namespaced = namespace(all)
 	h.factsVersion.Add(1)
 }
+
+func namespace(facts *value.Dict) *value.Dict { return value.DictOf("ansible_facts", facts) }
 
 // FactVariables returns facts as variables of their own, and as entries of
 // ansible_facts. A host does not get to say how it, or anyone, is reached.

@@ -11,7 +11,7 @@ import (
 // magicNames lists the names that magic works out, besides those in Store.Run and Play.magic.
 func magicNames() []string {
 	return []string{
-		"inventory_hostname", "inventory_hostname_short", "group_names", "ansible_facts", "groups", "playbook_dir", "hostvars",
+		"inventory_hostname", "inventory_hostname_short", "group_names", "groups", "playbook_dir", "hostvars",
 		"role_name", "role_path", "ansible_role_name", "ansible_collection_name", "ansible_parent_role_names", "ansible_parent_role_paths",
 		"ansible_search_path", "ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts",
 	}
@@ -30,7 +30,7 @@ func (s *Scope) magic(name string) (any, bool) {
 		return hostVars{s}, s.frame != nil
 	case "ansible_search_path":
 		return value.Strings(s.SearchPath()), s.frame != nil
-	case "inventory_hostname", "inventory_hostname_short", "group_names", "ansible_facts":
+	case "inventory_hostname", "inventory_hostname_short", "group_names":
 		return s.hostMagic(name), s.host != nil
 	}
 	if !strings.HasPrefix(name, "ansible_") && !strings.HasPrefix(name, "role_") {
@@ -71,10 +71,6 @@ func (s *Scope) hostMagic(name string) any {
 		return nil
 	case name == "group_names":
 		return value.Strings(s.store.Inventory.GroupNames(s.host))
-	case name == "ansible_facts":
-		s.state.mu.RLock()
-		defer s.state.mu.RUnlock()
-		return s.state.namespaced
 	case name == "inventory_hostname_short":
 		if _, err := netip.ParseAddr(s.host.Name); err != nil {
 			short, _, _ := strings.Cut(s.host.Name, ".")

@@ -123,17 +123,30 @@ func addRoleVars(layers []layer, role *playbook.Role) []layer {
 }
 
 func (s *Scope) addHost() error {
-	layers, err := s.store.Inventory.Layers(s.host, []string{s.BaseDir()})
+	layers, err := s.store.Inventory.Layers(s.host, s.varsRoots())
 	for _, l := range layers {
 		s.low = add(s.low, l.Source, l.Vars)
 	}
 	s.state = s.store.state(s.host.Name)
+	s.state.mu.RLock()
+	defer s.state.mu.RUnlock()
 	if s.store.Config.InjectFactsAsVars {
-		s.state.mu.RLock()
-		defer s.state.mu.RUnlock()
 		s.low = add(s.low, "facts", s.state.facts)
 	}
+	s.low = add(s.low, "facts", s.state.namespaced)
 	return err
+}
+
+// varsRoots returns the folders whose group_vars and host_vars count, besides the inventory's.
+func (s *Scope) varsRoots() []string {
+	roots := []string{s.BaseDir()}
+	switch s.store.Config.PlaybookVarsRoot {
+	case "all":
+		return append(roots, slices.DeleteFunc(s.SearchPath(), func(dir string) bool { return dir == s.BaseDir() })...)
+	case "bottom":
+		return append(roots, s.SearchPath()[0])
+	}
+	return roots
 }
 
 func (s *Scope) addTask(role *playbook.Role) {

@@ -41,7 +41,7 @@ type hostState struct {
 	mu sync.RWMutex
 	// facts and namespaced are replaced, never changed, since templates hold them.
 	facts      *value.Dict // by the names that modules give them
-	namespaced *value.Dict // the variable ansible_facts
+	namespaced *value.Dict // holds the one variable ansible_facts, which other sources may override
 	included   *value.Dict // by include_vars
 	set        *value.Dict // by set_fact and register
 	// factsVersion counts the replacements of facts.
@@ -51,7 +51,7 @@ type hostState struct {
 func (s *Store) state(host string) *hostState {
 	found, ok := s.hosts.Load(host)
 	if !ok {
-		found, _ = s.hosts.LoadOrStore(host, &hostState{namespaced: value.NewDict(0), included: value.NewDict(0), set: value.NewDict(0)})
+		found, _ = s.hosts.LoadOrStore(host, &hostState{namespaced: namespace(value.NewDict(0)), included: value.NewDict(0), set: value.NewDict(0)})
 	}
 	state := found.(*hostState)
 	state.loadCache.Do(func() {

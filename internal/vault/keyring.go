@@ -21,6 +21,8 @@ type Keyring struct {
 	// asSaved are passwords with their file's byte order mark, as Ansible reads them. They only decrypt.
 	asSaved []Secret
 	matchID bool
+	// withheld, if set, is the error for what no secret opens.
+	withheld error
 	// opened maps an envelope's digest to its outcome: deriving a key is slow on
 	// purpose, and every host asks for the same values.
 	opened sync.Map
@@ -53,7 +55,7 @@ func (k *Keyring) Decrypt(envelope []byte) ([]byte, error) {
 // Open is Decrypt that also returns the password that fitted, under the
 // envelope's own id, so that an edited file can be sealed as it was.
 func (k *Keyring) Open(envelope []byte) ([]byte, Secret, error) {
-	if k == nil || len(k.secrets) == 0 {
+	if k == nil || len(k.secrets) == 0 && k.withheld == nil {
 		return nil, Secret{}, errNoSecrets
 	}
 	entry, _ := k.opened.LoadOrStore(sha256.Sum256(envelope), &opening{})
@@ -71,6 +73,9 @@ func (k *Keyring) open(data []byte) ([]byte, Secret, error) {
 		if plaintext, err := e.open(secret.Password); !errors.Is(err, errWrongPassword) {
 			return plaintext, Secret{ID: e.id, Password: secret.Password}, err
 		}
+	}
+	if k.withheld != nil {
+		return nil, Secret{}, k.withheld
 	}
 	advice := "check the password"
 	if e.id != "" {

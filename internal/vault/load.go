@@ -37,7 +37,13 @@ type Options struct {
 	// Warn hears of sources that failed while others worked. Without it, any
 	// failure is an error.
 	Warn func(string)
+	// MayRun, if set, says whether the program at a location is run. What only its password
+	// would open then fails with ErrWithheld.
+	MayRun func(location string) bool
 }
+
+// ErrWithheld is why a program that gives a password was not asked.
+var ErrWithheld = errors.New("is not run unless --vault-password-file or --vault-id names it")
 
 // A source is one place to get a password.
 type source struct{ id, location string }
@@ -51,8 +57,13 @@ const (
 func Load(ctx context.Context, options Options) (*Keyring, error) {
 	var secrets, asSaved []Secret
 	var failures []error
+	var withheld error
 	for _, s := range options.sources() {
 		password, err := s.password(ctx, options, &Keyring{secrets: secrets, asSaved: asSaved})
+		if errors.Is(err, ErrWithheld) {
+			withheld = err
+			continue
+		}
 		if saved := []byte(password); textfile.IsMarked(saved) {
 			asSaved, password = append(asSaved, Secret{ID: s.id, Password: trimPassword(password)}), trimPassword(textfile.Decode(saved))
 			if options.Warn != nil {
@@ -74,7 +85,7 @@ func Load(ctx context.Context, options Options) (*Keyring, error) {
 	for _, failure := range failures {
 		options.Warn(failure.Error())
 	}
-	return &Keyring{secrets: secrets, asSaved: asSaved, matchID: options.MatchID}, nil
+	return &Keyring{secrets: secrets, asSaved: asSaved, matchID: options.MatchID, withheld: withheld}, nil
 }
 
 func (o Options) sources() []source {
@@ -120,6 +131,9 @@ func (s source) password(ctx context.Context, options Options, earlier *Keyring)
 	case err != nil:
 		return "", fmt.Errorf("cannot read the vault password file: %w", err)
 	case info.Mode().IsRegular() && info.Mode()&0o111 != 0:
+		if options.MayRun != nil && !options.MayRun(s.location) {
+			return "", fmt.Errorf("the vault password script %s %w", path, ErrWithheld)
+		}
 		return runScript(ctx, path, s.id)
 	}
 	data, err := readBounded(path)

@@ -3,12 +3,10 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/bridge"
@@ -32,7 +30,6 @@ import (
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/vars"
 	"example.com/drover/internal/vault"
-	"example.com/drover/internal/words"
 )
 
 // Options describe a run.
@@ -50,6 +47,9 @@ type Options struct {
 	// ExtraVars are the values of -e as they were typed.
 	ExtraVars []string
 	Keyring   *vault.Keyring
+	// Inert is for checking a project that may not be trusted. Nothing is written, and no
+	// command, plugin or inventory script is run, except those in Sources themselves.
+	Inert bool
 	// IsDrover says that the running program is drover, and so can be the helper.
 	IsDrover bool
 	Server   Server
@@ -92,10 +92,15 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 	w.Client, w.Emit = client, noting(relay, w.Emit)
 	warn := func(text string) { w.Emit(event.Warning{Text: text}) }
 	files := datafile.NewLoader(o.Keyring, secrets)
-	files.Warn = warn
+	files.Warn, files.DuplicateKeys = warn, o.Config.DuplicateKeys
 	o.Diff = o.Diff || o.Config.DiffAlways
 
 	library := newLibrary(&o)
+	if !o.Inert { // a check lists them
+		if err := refuseUnloaded(library); err != nil {
+			return nil, err
+		}
+	}
 	w.plugins = plugins.New(library, files, warn)
 	defer func() {
 		if err != nil {
@@ -103,7 +108,7 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		}
 	}()
 	load := func(ctx context.Context) (*inventory.Inventory, error) {
-		inv, err := loadInventory(ctx, &o, inventory.Options{Files: files, Config: o.Config, Warn: warn, Plugins: w.plugins})
+		inv, err := loadInventory(ctx, &o, inventory.Options{Files: files, Config: o.Config, Warn: warn, Plugins: w.plugins, MayRun: o.mayRun})
 		if err == nil && o.Server.Agents {
 			err = w.addAgents(ctx, inv, o.Server.Pending)
 		}
@@ -120,8 +125,13 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 	if store.Extra, err = extraVars(files, o.ExtraVars); err != nil {
 		return nil, err
 	}
+	var foreign templating.Plugins = w.plugins
+	if o.Inert {
+		foreign = plugins.Survey{Plugins: w.plugins}
+	}
 	store.Engine = templating.New(templating.Options{
-		Files: files, Warn: warn, AnsibleManaged: o.Config.AnsibleManaged, Setting: o.Config.Get, Plugins: w.plugins,
+		Files: files, Warn: warn, AnsibleManaged: o.Config.AnsibleManaged, Setting: o.Config.Get, Plugins: foreign, Inert: o.Inert,
+		StrictConditions: !o.Config.BrokenConditionals && o.Config.Origin("ALLOW_BROKEN_CONDITIONALS") != "",
 		Hosts: func(pattern string) ([]string, error) {
 			hosts, _, err := target.Resolve(inv, pattern, "")
 			return runner.Names(hosts), err
@@ -130,6 +140,9 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 	w.Loader = &playbook.Loader{Files: files, Config: o.Config, Warn: warn, Library: library, Resolve: func(frame *playbook.Frame, v any) (any, error) {
 		return resolveStatic(ctx, store, frame, v)
 	}}
+	if !o.Inert {
+		w.Loader.Admit = w.admitter(library)
+	}
 	helpers := &locate.Helpers{Path: o.Config.Helper, Self: o.IsDrover}
 	w.Runner = &runner.Runner{
 		Options: o.Options, Config: o.Config, Inventory: inv, Vars: store, Files: files, Secrets: secrets, Warn: warn, LoadInventory: load,
@@ -171,6 +184,7 @@ func Builtin() *runner.Catalogue {
 
 func newLibrary(o *Options) *bridge.Library {
 	library := bridge.New(o.Config)
+	library.NoCache = o.Inert
 	if dir, err := filepath.Abs(o.Config.PlaybookDir); err == nil && o.Config.PlaybookDir != "" {
 		library.AddPlaybook(dir)
 	}
@@ -181,6 +195,14 @@ func newLibrary(o *Options) *bridge.Library {
 		}
 	}
 	return library
+}
+
+// mayRun reports whether the inventory script or plugin at path may be run.
+func (o *Options) mayRun(path string) bool {
+	return !o.Inert || slices.ContainsFunc(o.Sources, func(source string) bool {
+		named, err := filepath.Abs(datafile.ExpandHome(source))
+		return err == nil && named == path
+	})
 }
 
 func loadInventory(ctx context.Context, o *Options, options inventory.Options) (*inventory.Inventory, error) {
@@ -199,69 +221,4 @@ func resolveStatic(ctx context.Context, store *vars.Store, frame *playbook.Frame
 		return nil, err
 	}
 	return scope.Evaluator().Resolve(v)
-}
-
-func extraVars(files *datafile.Loader, typed []string) ([]*value.Dict, error) {
-	var all []*value.Dict
-	for _, text := range typed {
-		var parsed any
-		var err error
-		switch text = strings.TrimSpace(text); {
-		case text == "":
-			continue
-		case text[0] == '@':
-			parsed, err = files.LoadVars(datafile.ExpandHome(text[1:]))
-		case text[0] == '{' || text[0] == '[':
-			parsed, err = files.Parse(text, "-e")
-		default:
-			parsed, err = words.ParseArgs(text, false, value.Position{File: "-e"})
-		}
-		if err != nil {
-			return nil, err
-		}
-		variables, ok := parsed.(*value.Dict)
-		if !ok || variables.Has(words.RawParams) {
-			return nil, fmt.Errorf("-e takes name=value, a JSON or YAML dictionary, or @FILE; check %s", value.Repr(text[:min(len(text), 20)]))
-		}
-		files.Vouch(variables)
-		all = append(all, variables)
-	}
-	return all, nil
-}
-
-// runVariables returns the variables that describe the run itself.
-func runVariables(o *Options, library *bridge.Library) *value.Dict {
-	cfg := o.Config
-	version := value.DictOf("string", cfg.AnsibleVersion, "full", cfg.AnsibleVersion)
-	parts := strings.Split(cfg.AnsibleVersion+".0.0", ".")
-	for i, name := range []string{"major", "minor", "revision"} {
-		number, _ := value.ToInt(parts[i]) // a part such as "0rc1" counts as 0
-		version.Set(name, number)
-	}
-	tags, sources := cfg.TagsRun, o.Sources
-	if len(tags) == 0 {
-		tags = []string{"all"}
-	}
-	if len(sources) == 0 {
-		sources = cfg.Inventory
-	}
-	absolute := make([]string, len(sources))
-	for i, source := range sources {
-		if datafile.Exists(source) {
-			source, _ = filepath.Abs(source) // it exists, so there is a working folder
-		}
-		absolute[i] = source
-	}
-	configFile, _ := cfg.Get("CONFIG_FILE")
-	python, _ := library.Interpreter() // without one, the usual path makes the clearest error
-	run := value.DictOf(
-		"ansible_version", version, "ansible_check_mode", o.Check, "ansible_diff_mode", o.Diff, "ansible_forks", cfg.Forks,
-		"ansible_verbosity", cfg.Verbosity, "ansible_run_tags", tags, "ansible_skip_tags", cfg.TagsSkip,
-		"ansible_inventory_sources", absolute, "ansible_config_file", configFile,
-		"ansible_playbook_python", cmp.Or(python, "/usr/bin/python3"),
-	)
-	if o.Limit != "" {
-		run.Set("ansible_limit", o.Limit)
-	}
-	return run
 }

@@ -28,7 +28,7 @@ type Plugins struct {
 
 	descriptions sync.Map // pluginKey to func() (description, error)
 	overrides    sync.Map // pluginKey to func() bool
-	ownFiles     sync.Map // pluginKey without a name to func() *ownFiles
+	ownFiles     sync.Map // pluginKey, with places or with a folder for its name, to func() *ownFiles
 	warned       sync.Map
 
 	mu     sync.Mutex
@@ -154,7 +154,7 @@ func (p *Plugins) describe(kind, name string) (description, error) {
 // require is describe for a plugin that is not built in. lacking says that it does not exist.
 func (p *Plugins) require(kind, name string, lacking error) (description, error) {
 	if _, err := p.library.Ansible(); err != nil {
-		return description{}, fmt.Errorf("%w (one in Python needs Ansible, and %w)", lacking, err)
+		return description{}, lacksAnsible(lacking, err)
 	}
 	found, err := p.describe(kind, name)
 	switch {
@@ -164,4 +164,8 @@ func (p *Plugins) require(kind, name string, lacking error) (description, error)
 		return found, p.library.Lacking(lacking, name)
 	}
 	return found, nil
+}
+
+func lacksAnsible(lacking, why error) error {
+	return fmt.Errorf("%w (one in Python needs Ansible, and %w)", lacking, why)
 }

@@ -95,18 +95,26 @@ func (p *Plugins) Lookup(ctx context.Context, name string, terms []any, keywords
 func (p *Plugins) Overrides(kind, name string) bool {
 	name = strings.TrimPrefix(name, "ansible.legacy.")
 	places := p.library.Places()
-	own := once(&p.ownFiles, pluginKey{places: places, kind: kind}, func() *ownFiles { return readOwnFiles(kind, p.folders(places, kind)) })
+	own := p.own(kind)
 	file := own.mentions[name]
 	if file == "" || kind == "lookup" {
 		return file != ""
 	}
 	return once(&p.overrides, pluginKey{places, kind, name}, func() bool {
 		overrides, err := p.defines(own, kind, name)
+		if err != nil && own.declares[name] {
+			return true // using it then gives the error; ours would give another result
+		}
 		if err != nil {
 			p.warnOnce("the " + kind + " plugins in " + filepath.Dir(file) + " are not loaded, so none replaces a built-in one: " + err.Error())
 		}
 		return overrides
 	})
+}
+
+func (p *Plugins) own(kind string) *ownFiles {
+	places := p.library.Places()
+	return once(&p.ownFiles, pluginKey{places: places, kind: kind}, func() *ownFiles { return readOwnFiles(kind, p.folders(places, kind)) })
 }
 
 func once[T any](known *sync.Map, key pluginKey, find func() T) T {
@@ -140,12 +148,16 @@ type ownFiles struct {
 	// mentions has a file for each name that might be a plugin's. Only those are
 	// worth starting Python for.
 	mentions map[string]string
+	// declares has those that plainly are: the keys that follow "def filters" or "def tests".
+	declares map[string]bool
 }
 
 var mention = regexp.MustCompile(`['"](\w+)['"]|\bdef\s+(\w+)|[(,]\s*(\w+)\s*=`)
 
+var declaration = regexp.MustCompile(`['"](\w+)['"]\s*:`)
+
 func readOwnFiles(kind string, dirs []string) *ownFiles {
-	own := &ownFiles{mentions: map[string]string{}}
+	own := &ownFiles{mentions: map[string]string{}, declares: map[string]bool{}}
 	for _, dir := range dirs {
 		entries, _ := os.ReadDir(dir) // Python cannot read it either
 		for _, entry := range entries {
@@ -155,13 +167,18 @@ func readOwnFiles(kind string, dirs []string) *ownFiles {
 				continue
 			}
 			if kind == "lookup" { // named after its file
-				own.mentions[name] = path
+				own.mentions[name], own.declares[name] = path, true
 				continue
 			}
 			content, _ := os.ReadFile(path)
 			own.contents = append(own.contents, path, string(content))
 			for _, match := range mention.FindAllStringSubmatch(string(content), -1) {
 				own.mentions[match[1]+match[2]+match[3]] = path
+			}
+			_, table, _ := strings.Cut(string(content), "def "+kind+"s(")
+			table, _, _ = strings.Cut(table, "}")
+			for _, match := range declaration.FindAllStringSubmatch(table, -1) {
+				own.declares[match[1]] = true
 			}
 		}
 	}

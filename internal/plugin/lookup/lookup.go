@@ -6,6 +6,7 @@ package lookup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +29,16 @@ type Sources struct {
 	Render func(scope *jinja.Scope, template Template) (any, error)
 	// Foreign may be nil.
 	Foreign Foreign
+	// Inert lets only the lookups that have no effect run.
+	Inert bool
 }
+
+// ErrWithheld is why a lookup or a filter that could have an effect gave no result.
+var ErrWithheld = errors.New("is not run by a check")
+
+// withoutEffect lists the lookups that only compute, or read local files.
+const withoutEffect = `cartesian config csvfile dict env file fileglob filetree first_found flattened indexed_items ini
+	inventory_hostnames items list nested random_choice sequence subelements template together unvault varnames vars`
 
 // Foreign supplies the lookups that are not in this package.
 type Foreign interface {
@@ -173,6 +183,9 @@ func (s *Sources) Run(name string, request Request) ([]any, error) {
 	p, err := s.find(name)
 	if err != nil {
 		return nil, err
+	}
+	if s.Inert && !knows(withoutEffect, Canonical(name)) {
+		return nil, fmt.Errorf("the lookup '%s' %w", name, ErrWithheld)
 	}
 	for keyword, v := range request.Keywords.Fields() {
 		if err := jinja.Defined(v); err != nil && keyword != "default" {

@@ -42,7 +42,8 @@ func fetchURLs(c *call) ([]any, error) {
 	})
 }
 
-// urlOptions adds the options that variables such as ansible_lookup_url_timeout set.
+// urlOptions adds the options that variables such as ansible_lookup_url_timeout set,
+// and then those of the configuration.
 func (c *call) urlOptions() *options {
 	o := &options{values: c.Keywords.Clone()}
 	for name := range strings.FieldsSeq("force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers") {
@@ -50,6 +51,11 @@ func (c *call) urlOptions() *options {
 		if v, found, err := c.Scope.Variable("ansible_lookup_url_" + suffix); found && !o.given(name) {
 			o.note(name, err)
 			o.values.Set(name, v)
+		}
+		if c.Setting != nil && !o.given(name) {
+			if v, found := c.Setting("url." + name); found && v != nil {
+				o.values.Set(name, v)
+			}
 		}
 	}
 	return o
