@@ -81,6 +81,7 @@ func load() (*library, error) {
 }
 
 // authenticate returns the name that PAM ends up with, which a module may have changed.
+// Without a password it only asks whether the account may be used.
 func authenticate(service, user, password string) (account string, err error) {
 	if !hasRules(service) {
 		return "", fmt.Errorf("there is no /etc/pam.d/%s: write it, or change auth.pam.service", service)
@@ -97,7 +98,10 @@ func authenticate(service, user, password string) (account string, err error) {
 		return "", fmt.Errorf("PAM cannot start the service %s: %s", service, lib.describe(0, status))
 	}
 	defer func() { lib.end(handle, status) }()
-	if status = lib.authenticate(handle, silent|refuseEmptyPassword); status == success {
+	if password != "" {
+		status = lib.authenticate(handle, silent|refuseEmptyPassword)
+	}
+	if status == success {
 		status = lib.checkAccount(handle, silent|refuseEmptyPassword)
 	}
 	var name *byte

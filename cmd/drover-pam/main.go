@@ -16,7 +16,8 @@ const maxInput = 4096
 
 var (
 	errDenied = errors.New("denied")
-	errUsage  = errors.New("a Drover server runs this as `drover-pam SERVICE`, with a user, a NUL and a password on stdin")
+	errUsage  = errors.New("a Drover server runs this as `drover-pam SERVICE`, with a user, a NUL and a password on stdin, " +
+		"or as `drover-pam SERVICE account`, with a user alone")
 )
 
 func main() {
@@ -33,7 +34,8 @@ func main() {
 }
 
 func run(args []string, stdin io.Reader) (account string, err error) {
-	if len(args) != 1 || args[0] == "" || args[0][0] == '-' {
+	accountOnly := len(args) == 2 && args[1] == pamexit.AccountOnly
+	if len(args) != 1 && !accountOnly || args[0] == "" || args[0][0] == '-' {
 		return "", errUsage
 	}
 	input, err := io.ReadAll(io.LimitReader(stdin, maxInput+1))
@@ -41,7 +43,7 @@ func run(args []string, stdin io.Reader) (account string, err error) {
 		return "", err
 	}
 	user, password, _ := strings.Cut(string(input), "\x00")
-	if len(input) > maxInput || user == "" || password == "" || strings.Contains(password, "\x00") {
+	if len(input) > maxInput || user == "" || (password == "") != accountOnly || strings.Contains(password, "\x00") {
 		return "", errUsage
 	}
 	return authenticate(args[0], user, password)

@@ -5,8 +5,10 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"example.com/drover/internal/agent/localbus"
 	"example.com/drover/internal/durable"
 	"example.com/drover/internal/link"
+	"example.com/drover/internal/link/dial"
 	"example.com/drover/internal/returner"
 	"example.com/drover/internal/wire"
 )
@@ -58,7 +61,13 @@ func Open(ctx context.Context, config *Config) (a *Agent, err error) {
 		return nil, errSameServer
 	}
 	if len(a.member.Servers) == 0 {
-		return nil, errors.New("no server is known: give --join with a token from `drover keys token`, or --server, or set master in the configuration")
+		return nil, errors.New("no server is known: give --join with a token from `drover keys token`, or --server with --pin, or set master and master_finger in the configuration")
+	}
+	if a.member.Pin == "" && !config.TrustFirst {
+		return nil, fmt.Errorf("%s is not trusted: %w. Give --join with a token from `drover keys token`, "+
+			"or set master_finger (--pin) to what `drover keys pin` shows on the server. "+
+			"On a network that you trust, trust_first_server: true (--trust-first-server) pins whichever server answers first",
+			strings.Join(a.member.Servers, ", "), dial.ErrNoPin)
 	}
 	if err := a.member.save(); err != nil {
 		return nil, err

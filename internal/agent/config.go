@@ -23,7 +23,8 @@ type Settings struct {
 	ID               string      `arg:"id" doc:"The agent's name. The default is the host's, and is then kept."`
 	Servers          []string    `arg:"master" doc:"Addresses of one server or cluster, or of several independent ones. A join token brings its own."`
 	Port             int         `arg:"master_port" doc:"The port of an address that has none."`
-	Pin              string      `arg:"master_finger" doc:"The server's pin. Without it or a token, the first server that answers is pinned."`
+	Pin              string      `arg:"master_finger" doc:"The server's pin, which drover keys pin shows there. A join token brings its own."`
+	TrustFirst       bool        `arg:"trust_first_server" doc:"Without a pin or a token, pin whichever server answers first. Only for a network that you trust."`
 	MasterType       string      `arg:"master_type" choices:"str,failover" default:"str" doc:"With several independent servers, obey all at once, or with failover, one at a time."`
 	Shuffle          bool        `arg:"random_master" doc:"Try the addresses in random order."`
 	Grains           *value.Dict `arg:"grains" doc:"Static grains, which win over collected ones."`

@@ -47,7 +47,8 @@ func (m *membership) connectTo(ctx context.Context, address string, handlerFor f
 	c.ping, timeout = m.patience()
 	var err error
 	if c.Session, err = dial.Connect(ctx, dial.Options{
-		Address: address, ID: m.ID, Key: m.key, Pin: &pin, Ping: c.ping, Timeout: timeout, Handler: handlerFor(c), Traffic: m.config.traffic,
+		Address: address, ID: m.ID, Key: m.key, Pin: &pin, TrustFirst: m.config.TrustFirst,
+		Ping: c.ping, Timeout: timeout, Handler: handlerFor(c), Traffic: m.config.traffic,
 	}); err != nil {
 		return nil, err
 	}

@@ -43,6 +43,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	id := flags.String("id", "", "the agent's `name` (default: the host's)")
 	join := flags.String("join", "", "join with this `token` from \"drover keys token\", or several with commas, or those in @FILE (default: the one in the folder's "+TokenFile+", if any)")
 	servers := flags.String("server", "", "`addresses` of the server, with commas between; without a token, the key waits to be accepted")
+	pin := flags.String("pin", "", "the server's `pin`, from \"drover keys pin\"; --server takes it unless there is a token")
+	trustFirst := flags.Bool("trust-first-server", false, "without a pin or a token, pin whichever server answers first")
 	file := flags.String("config", "", "configuration `file` (default: config.yml in the folder)")
 	version := flags.Bool("version", false, "show the version")
 	switch err := flags.Parse(args); {
@@ -65,6 +67,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		if config.ID = cmp.Or(*id, config.ID); *servers != "" {
 			config.Servers = strings.Split(*servers, ",")
 		}
+		config.Pin = cmp.Or(*pin, config.Pin)
+		config.TrustFirst = config.TrustFirst || *trustFirst
 		config.Join, err = readToken(*join, *dir)
 	}
 	if err == nil {

@@ -83,6 +83,7 @@ func (a *Agent) siblings() (configs []*Config) {
 		config, err := NewConfig(filepath.Join(first.Dir, "servers", trust.Digest(name)[:12]), raw, first.from, first.Log)
 		if err == nil { // it has less in it than one that was read
 			config.ID, config.family, config.sharedDir = a.member.ID, first.family, first.Dir
+			config.TrustFirst = first.TrustFirst
 			edit(config)
 			configs = append(configs, config)
 		}

@@ -157,13 +157,13 @@ func awaitAgents(ctx context.Context, client *api.Client, count int, state api.P
 	}
 }
 
-func (d *demo) startAgent(role string, number int, joinFlag string) error {
+func (d *demo) startAgent(role string, number int, joinFlags ...string) error {
 	dir := filepath.Join(d.dir, fmt.Sprint(role, number))
 	settings := fmt.Sprintf("id: %s%d\nlog_level: error\ngrains:\n  role: %s\n", role, number, role)
 	if err := cmp.Or(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "config.yml"), []byte(settings), 0o600)); err != nil {
 		return err
 	}
-	child := exec.Command(d.self, agent.Mode, "--dir", dir, joinFlag)
+	child := exec.Command(d.self, append([]string{agent.Mode, "--dir", dir}, joinFlags...)...)
 	child.Stderr = d.stdio.Err
 	if _, err := child.StdinPipe(); err != nil { // it closes however this process ends, and ends the agent
 		return err

@@ -50,7 +50,7 @@ func (d *demo) prepareTour(ctx context.Context, client *api.Client) error {
 	if err != nil {
 		return err
 	}
-	if err := d.startAgent("cache", 1, "--server="+about.Addresses[0]); err != nil {
+	if err := d.startAgent("cache", 1, "--server="+about.Addresses[0], "--pin="+about.Pin); err != nil {
 		return err
 	}
 	if err := awaitAgents(ctx, client, 1, api.Pending); err != nil {

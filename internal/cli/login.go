@@ -16,7 +16,6 @@ import (
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/report"
-	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/trust"
 	"example.com/drover/internal/value"
 )
@@ -184,24 +183,6 @@ func (a *app) logoutCommand() *cobra.Command {
 			}
 			saved.Token = ""
 			return errors.Join(err, saved.Save())
-		},
-	}
-}
-
-func (a *app) passwdCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "passwd FILE USER", Short: "Add a user to a password file of external_auth, or change the password", Args: exactly("FILE", "USER"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			password, err := a.input(cmd.Context(), "new password: ", true)
-			if err == nil && isTerminal(a.stdio.In) {
-				if again, _ := a.input(cmd.Context(), "again: ", true); again != password { // none is another too
-					err = errors.New("the passwords differ, so nothing was changed")
-				}
-			}
-			if err != nil {
-				return err
-			}
-			return signin.SetPassword(args[0], args[1], password)
 		},
 	}
 }

@@ -41,6 +41,14 @@ func GroupByName(name string) *Group { return groupOf(find("group", 0, name)) }
 // GroupByID returns a group, or nil if there is none.
 func GroupByID(gid int) *Group { return groupOf(find("group", 2, strconv.Itoa(gid))) }
 
+// HashOf returns the password field of a user's shadow entry, or "" if there is none that this process can read.
+func HashOf(name string) string {
+	if fields := find("shadow", 0, name); len(fields) > 1 {
+		return fields[1]
+	}
+	return ""
+}
+
 func userOf(fields []string) *User {
 	if len(fields) < 7 {
 		return nil

@@ -29,7 +29,7 @@ func (s *term) startAutomation(ctx context.Context) error {
 		return err
 	}
 	player := &plays.Player{
-		Files: c.Files, Fleet: a.Fleet, Events: a.Events, User: c.PlayUser, Log: c.Log,
+		Files: c.Files, Fleet: a.Fleet, Jobs: a.Jobs, Events: a.Events, User: c.PlayUser, Log: c.Log,
 		Hidden: append(c.secretFiles(), filepath.Join(dir, "private"), filepath.Join(dir, api.SocketName)),
 		API:    func(user string) http.Handler { return a.ActingAs(access.Administrator(user), "server", nil) },
 	}
@@ -80,7 +80,10 @@ func (s *term) startSyndic() (err error) {
 	if len(c.SyndicMaster) == 0 {
 		return nil
 	}
-	up := &syndic.Syndic{ID: c.ID, Pin: trust.NormalPin(c.SyndicPin), Store: s.store, Fleet: s.api.Fleet, Jobs: s.api.Jobs, Log: c.Log}
+	up := &syndic.Syndic{
+		ID: c.ID, Pin: trust.NormalPin(c.SyndicPin), TrustFirst: c.TrustFirst,
+		Store: s.store, Fleet: s.api.Fleet, Jobs: s.api.Jobs, Log: c.Log,
+	}
 	if up.ID == "" {
 		up.ID, _ = os.Hostname() // an empty one is refused below
 	}

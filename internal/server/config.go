@@ -39,13 +39,15 @@ type Settings struct {
 	PublisherACL   *value.Dict `arg:"publisher_acl" doc:"The permissions of this machine's users, at the socket."`
 	PermissiveACL  bool        `arg:"permissive_acl" doc:"Give the permissions of the user * to those who are named, too."`
 	TokenExpire    float64     `arg:"token_expire" default:"43200" doc:"Seconds for which a login lasts."`
+	TokenRecheck   float64     `arg:"token_recheck" default:"60" doc:"Seconds between checks of a signed-in user's account in LDAP or PAM: 1 to 600."`
 	LongerTokens   any         `arg:"token_expire_user_override" doc:"Who may ask for a longer one: true, or a list of users for each backend."`
 	Cluster        string      `arg:"cluster" doc:"HOST:PORT by which the other servers of a cluster reach this one. The next port is used too."`
 	Syndics        []string    `arg:"syndics" doc:"The ids of the servers that may bring their agents to this one."`
 	OrderMasters   bool        `arg:"order_masters" doc:"Has no effect: list them under syndics."`
 	SyndicMaster   []string    `arg:"syndic_master" doc:"Addresses of a higher server, which may then target this one's agents."`
 	SyndicPort     int         `arg:"syndic_master_port" default:"4555" doc:"The port of such an address that has none."`
-	SyndicPin      string      `arg:"syndic_finger" doc:"That server's pin. Without it, the first that answers is pinned."`
+	SyndicPin      string      `arg:"syndic_finger" doc:"That server's pin, which drover keys pin shows there."`
+	TrustFirst     bool        `arg:"trust_first_server" doc:"Without that pin, pin whichever higher server answers first. Only for a network that you trust."`
 	ID             string      `arg:"id" doc:"The name by which that server knows this one. The default is the machine's."`
 	Reactor        []any       `arg:"reactor" doc:"A list of event tags, as globs, each with the files that say what to do."`
 	ReactorBurst   int         `arg:"reactor_burst" default:"2000" doc:"How many events one file reacts to at once. After those, it is two a second."`

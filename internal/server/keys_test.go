@@ -32,7 +32,7 @@ func decide(f *servertest.Fleet, action api.KeyAction, id string, state link.Key
 }
 
 func knock(f *servertest.Fleet, id, token string) *servertest.Agent {
-	a := f.NewAgent(id, "")
+	a := f.NewAgent(id, f.Master())
 	a.Token, a.Servers = token, []string{"127.0.0.1:1", f.Address()} // the first does not answer
 	a.Start()
 	return a

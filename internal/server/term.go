@@ -102,6 +102,8 @@ func (s *term) openParts(ctx context.Context) error {
 		return err
 	}
 	a.Tokens.Door, a.Tokens.Clustered = s.doorAddress, len(s.members()) > 0
+	a.Tokens.Accounts = c.gate
+	s.background(a.Tokens.Review)
 	if a.Fleet, err = fleet.Open(ctx, fleet.Options{
 		Store: stored, Events: a.Events, Tokens: a.Tokens, Pillar: compiler, Match: c.matchOptions(), Log: c.Log,
 		KeysCopy: filepath.Join(s.privateDir(), "keys.json"), AutoAccept: c.AutoAccept, Syndics: c.Syndics,

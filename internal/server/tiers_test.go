@@ -16,8 +16,8 @@ import (
 
 func TestASyndicGivesTheSameOutcomes(t *testing.T) {
 	upper, _ := fleetOf(t, "syndics: [east]", "own")
-	lower := servertest.New(t, "{id: east, syndic_master: '"+upper.Address()+"'}")
-	unlisted := servertest.New(t, "{id: west, syndic_master: '"+upper.Address()+"'}")
+	lower := servertest.New(t, "{id: east, syndic_master: '"+upper.Address()+"', syndic_finger: '"+upper.Pin()+"'}")
+	unlisted := servertest.New(t, "{id: west, syndic_master: '"+upper.Address()+"', syndic_finger: '"+upper.Pin()+"'}")
 	lower.Join("a", "grains: {rack: 7}")
 	lower.Join("own", "") // that id is taken above
 	takeDown(lower, lower.Join("down", ""))
@@ -61,7 +61,7 @@ func TestAnAgentAnswersSeveralServers(t *testing.T) {
 	first, _ := fleetOf(t, "auto_accept: true")
 	second, third := servertest.New(t, "auto_accept: true"), servertest.New(t, "")
 	alias := strings.Replace(first.Address(), "127.0.0.1", "localhost", 1)
-	first.NewAgent("listed", "master: ['no such name', '"+first.Address()+"', '"+alias+"', '"+second.Address()+"']").Start()
+	first.NewAgent("listed", "trust_first_server: true\nmaster: ['no such name', '"+first.Address()+"', '"+alias+"', '"+second.Address()+"']").Start()
 	joined := first.NewAgent("joined", "")
 	joined.Token = first.Token(api.TokenRequest{}) + "," + third.Token(api.TokenRequest{})
 	joined.Start()
@@ -81,7 +81,7 @@ func TestAnAgentAnswersSeveralServers(t *testing.T) {
 func TestFailoverUsesOneServerAtATime(t *testing.T) {
 	first, _ := fleetOf(t, "auto_accept: true")
 	second := servertest.New(t, "auto_accept: true")
-	first.NewAgent("a", "{master_type: failover, master: ['"+first.Address()+"', '"+second.Address()+"']}").Start()
+	first.NewAgent("a", "{trust_first_server: true, master_type: failover, master: ['"+first.Address()+"', '"+second.Address()+"']}").Start()
 	first.AwaitState("a", api.Connected)
 	want(t, first.Value("a", "test.ping"), "True")
 	want(t, keyStates(second), "")
@@ -122,7 +122,7 @@ func TestARestoredBackupAcceptsTheOldAgents(t *testing.T) {
 func TestUnderFailoverTheScheduleReportsToTheServerInUse(t *testing.T) {
 	t.Parallel()
 	first, second := servertest.New(t, "auto_accept: true"), servertest.New(t, "auto_accept: true")
-	first.NewAgent("a", "{master_type: failover, master: ['"+first.Address()+"', '"+second.Address()+"'], schedule: {beat: {function: test.ping, seconds: 1}}}").Start()
+	first.NewAgent("a", "{trust_first_server: true, master_type: failover, master: ['"+first.Address()+"', '"+second.Address()+"'], schedule: {beat: {function: test.ping, seconds: 1}}}").Start()
 	first.AwaitState("a", api.Connected)
 	first.Server.Close()
 	second.Await("a scheduled result", func() bool { return len(replay(t, second, "salt/job/*/ret/a")) > 0 })

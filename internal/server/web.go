@@ -17,6 +17,7 @@ import (
 	"example.com/drover/internal/server/access"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/saltapi"
+	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/value"
 )
 
@@ -39,6 +40,10 @@ func (c *Config) readAccess(raw *value.Dict) (err error) {
 	}
 	if !(c.TokenExpire > 0) || c.APIRate < 1 {
 		return fmt.Errorf("%s: token_expire and api_rate must be more than 0", c.File)
+	}
+	c.gate.Recheck = job.Seconds(c.TokenRecheck).Duration()
+	if c.gate.Recheck < time.Second || c.gate.Recheck > signin.MaxRecheck {
+		return raw.PositionOf("token_recheck").Errorf("token_recheck must be from 1 to %g seconds", signin.MaxRecheck.Seconds())
 	}
 	c.logins = httpapi.Logins{Life: job.Seconds(c.TokenExpire), Anyone: c.LongerTokens == true, Users: map[string][]string{}}
 	for backend, users := range raw.Dict("token_expire_user_override").Fields() {

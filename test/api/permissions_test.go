@@ -25,12 +25,17 @@ func TestPermissionIsTestedAgainstTheResolvedHosts(t *testing.T) {
 		{"web*", "", nil, "[web1 web2]"},
 		{"role:web", "grain", nil, "[web1 web2]"},
 		{"* and not db1", "compound", nil, "[web1 web2]"},
-		{"*", "", nil, api.Forbidden},
-		{"front", "nodegroup", nil, api.Forbidden},
-		{"web1|db1", "pcre", nil, api.Forbidden},
+		{"*", "", nil, "[web1 web2]"},
+		{"front", "nodegroup", nil, "[web1 web2]"},
+		{"web1|db1", "pcre", nil, "[web1]"},
+		{"db1", "", nil, api.Forbidden},
+		{"web1,db1", "list", nil, api.Forbidden},
 		{"web1", "", []string{"db1"}, api.Forbidden},
 		{"web1,db9", "list", nil, api.Forbidden}, // as if it existed
-		// A right guess at another host's pillar looks like a wrong one.
+		// A right guess at another host's grains or pillar looks like a wrong one.
+		{"role:s3*", "grain", nil, api.Forbidden},
+		{"role:xx*", "grain", nil, api.Forbidden},
+		{"web1 or G@role:s3*", "compound", nil, "[web1]"},
 		{"web1 or I@password:s3*", "compound", nil, "[web1]"},
 		{"web1 or I@password:xx*", "compound", nil, "[web1]"},
 	} {
@@ -44,12 +49,13 @@ func TestPermissionIsTestedAgainstTheResolvedHosts(t *testing.T) {
 		}
 	}
 	subset := servertest.Request("*", "test.ping")
-	subset.Subset = 1
+	subset.Subset = 3
+	want(t, must(web.Start(t.Context(), subset))(t).Hosts, "[web1 web2]")
 	compound := servertest.Request("web1", "test.ping")
 	compound.Calls = append(compound.Calls, job.Call{Function: "cmd.run", Args: value.NewList("true")})
 	environment := servertest.Request("web1", "test.ping")
 	environment.Env = map[string]string{"LD_PRELOAD": "/tmp/x.so"}
-	for _, request := range []*job.Request{subset, compound, environment} {
+	for _, request := range []*job.Request{compound, environment} {
 		want(t, api.CodeOf(errorOf(web.Start(t.Context(), request))), api.Forbidden)
 	}
 }
@@ -67,7 +73,10 @@ func TestAUserSeesOnlyTheirHosts(t *testing.T) {
 	halting := servertest.Request("*", "test.exception")
 	halting.Batch, halting.FailHard = "1", true
 	halted := m.Begin(halting)
-	for _, started := range []*api.Started{ping, command, halted} {
+	naming := servertest.Request("web1 or db1 or G@role:s3cret", "test.ping")
+	naming.Match, naming.Metadata = "compound", value.DictOf("reaction", "ping", "tag", "salt/beacon/db1/load")
+	named := m.Begin(naming)
+	for _, started := range []*api.Started{ping, command, halted, named} {
 		m.Wait(started)
 	}
 	m.Value("db1", "event.send", "backup/done")
@@ -76,7 +85,7 @@ func TestAUserSeesOnlyTheirHosts(t *testing.T) {
 
 	everything := func(client *api.Client) string {
 		all := []any{must(client.Hosts(t.Context(), api.HostQuery{Grains: true}))(t), must(client.Jobs(t.Context(), api.JobQuery{}))(t)}
-		for _, started := range []*api.Started{ping, command, halted} {
+		for _, started := range []*api.Started{ping, command, halted, named} {
 			if status, err := client.Status(t.Context(), started.ID, ""); err == nil {
 				all = append(all, status)
 			}
@@ -107,7 +116,7 @@ func TestAUserSeesOnlyTheirHosts(t *testing.T) {
 	wantIn(t, reader, `{"up":["web1","web2"],"down":[]}`)
 
 	ofHost := must(m.Client.Jobs(t.Context(), api.JobQuery{Host: "db1"}))(t)
-	want(t, []any{len(ofHost), ofHost[3].Expected, ofHost[3].Outcomes}, "[4 1 map[ok:1]]")
+	want(t, []any{len(ofHost), ofHost[4].Expected, ofHost[4].Outcomes}, "[5 1 map[ok:1]]")
 	want(t, len(must(m.as("reader").Jobs(t.Context(), api.JobQuery{Host: "db1"}))(t)), 0)
 }
 
@@ -175,7 +184,7 @@ func TestKeysAreDecidedOneByOne(t *testing.T) {
 	m.AwaitState("web3", api.Connected)
 	m.AwaitState("db2", api.Pending)
 
-	m.NewAgent("web1", "master: "+m.Address()).Start()
+	m.NewAgent("web1", m.Master()).Start()
 	var second []api.Key
 	m.Await("a second key is denied", func() bool { second = must(keeper.Keys(t.Context()))(t)[1:2]; return second[0].State == "denied" })
 	wantIn(t, keeper.ChangeKeys(t.Context(), api.Accept, second), "takes key.delete")

@@ -97,7 +97,7 @@ func (m *team) as(user string) *api.Client {
 
 // knock leaves a key pending, and returns it.
 func (m *team) knock(id string) api.Key {
-	m.NewAgent(id, "master: "+m.Address()).Start()
+	m.NewAgent(id, m.Master()).Start()
 	m.AwaitState(id, api.Pending)
 	for _, key := range must(m.Client.Keys(m.t.Context()))(m.t) {
 		if key.ID == id {

@@ -174,7 +174,7 @@ func TestTheAuditTrailSaysWhoDidWhat(t *testing.T) {
 	m := newTeam(t, "")
 	web := m.as("web")
 	started := must(web.Start(t.Context(), servertest.Request("web1", "test.echo", "s3cret")))(t)
-	want(t, api.CodeOf(errorOf(web.Start(t.Context(), servertest.Request("*", "test.ping")))), api.Forbidden)
+	want(t, api.CodeOf(errorOf(web.Start(t.Context(), servertest.Request("db*", "test.ping")))), api.Forbidden)
 	want(t, api.CodeOf(errorOf(m.Client.SignIn(t.Context(), api.Login{User: "admin", Password: "s3cret"}))), api.Unauthenticated)
 	lines := func(client *api.Client, query api.AuditQuery) (all []string) {
 		for query.Limit = 2; ; {
@@ -190,10 +190,10 @@ func TestTheAuditTrailSaysWhoDidWhat(t *testing.T) {
 	m.Await("the entries are stored", func() bool { return len(lines(m.Client, api.AuditQuery{Refused: true})) == 2 })
 	m.Server.Close()
 	m.Start()
-	own := []string{"web|socket|login||" + audit.OK, "web|127.0.0.1|job.start|" + started.ID + ": test.echo on web1|ok", "web|127.0.0.1|job.start|test.ping on *|forbidden"}
+	own := []string{"web|socket|login||" + audit.OK, "web|127.0.0.1|job.start|" + started.ID + ": test.echo on web1|ok", "web|127.0.0.1|job.start|test.ping on db*|forbidden"}
 	want(t, lines(m.Client, api.AuditQuery{User: "w?b"}), own)
 	want(t, lines(web, api.AuditQuery{}), own)
 	want(t, lines(m.Client, api.AuditQuery{Refused: true}), []string{own[2], `|socket|login|as "admin"|unauthenticated`})
-	wantIn(t, m.Log, `msg=audit user=web auth=file address=127.0.0.1 action=job.start details="test.ping on *" result=forbidden`)
+	wantIn(t, m.Log, `msg=audit user=web auth=file address=127.0.0.1 action=job.start details="test.ping on db*" result=forbidden`)
 	wantNotIn(t, m.Log, "s3cret", password)
 }

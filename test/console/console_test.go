@@ -94,8 +94,7 @@ func (f *fleet) share(name, content string) (path string) {
 }
 
 func (f *fleet) addPending(id string) {
-	stranger := f.NewAgent(id, "")
-	stranger.Servers = []string{f.Address()}
+	stranger := f.NewAgent(id, f.Master())
 	stranger.Start()
 	f.AwaitState(id, api.Pending)
 }

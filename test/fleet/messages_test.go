@@ -8,7 +8,7 @@ import (
 func TestAnEmptyTargetPointsToPendingKeys(t *testing.T) {
 	f := newFleet(t, "web1")
 	address := strings.Fields(strings.SplitAfter(f.server.output.String(), "agents=")[1])[0]
-	f.startAgent("new1", "--server", address)
+	f.startAgent("new1", "--server", address, "--pin", strings.TrimSpace(f.run(0, "keys", "pin")))
 	f.await("it is pending", func() bool { return strings.Contains(f.run(0, "keys"), "pending") })
 	f.want(f.run(3, "run", "new*", "test.ping"), "not accepted yet: new1; see `drover keys`")
 }

@@ -113,7 +113,7 @@ func write(t *testing.T, path string) {
 	f, dir := servertest.New(t, keepForEver+"advertise: [127.0.0.1]\n"), t.TempDir()
 	servertest.Write(t, filepath.Join(dir, "token"), f.Token(api.TokenRequest{Admin: "automation", TTL: century}))
 	a := f.Join("web1", blankGrains(t))
-	stranger := f.NewAgent("stranger", "master: "+f.Address())
+	stranger := f.NewAgent("stranger", f.Master())
 	stranger.Start()
 	f.AwaitState("stranger", api.Pending)
 	stranger.Stop()

@@ -44,6 +44,9 @@ external_auth:
 // otherStatus are the requests to which Salt answers 500.
 var otherStatus = map[string]int{"runner/unknown": 400, "bad/no-fun": 400}
 
+// ownHosts is the answer to a target that Salt refuses, since it also matches hosts that the user may not see.
+const ownHosts = `{"return": [{"web1": true, "web10": true, "web2": true}]}`
+
 // otherwise turns a part of Salt's answer into ours.
 var otherwise = strings.NewReplacer(
 	`"ssh", `, "", // `drover run` does that
@@ -158,6 +161,9 @@ func TestSaltAPIAsRecorded(t *testing.T) {
 	opens, streams := map[string]string{"events/trigger": "events", "hook/again": "events/query-token"}, map[string]*http.Response{}
 	p.Await("the events of joining are over", p.settledPresence)
 	for _, e := range all {
+		if e.Name == "acl/denied-target" {
+			e.Response.Status, e.Response.Headers, e.Response.JSON = http.StatusOK, nil, json.RawMessage(ownHosts)
+		}
 		if name := opens[e.Name]; name != "" {
 			streams[name] = p.send(t, all[slices.IndexFunc(all, func(e *exchange) bool { return e.Name == name })])
 		}

@@ -93,7 +93,7 @@ func (f *fleet) stop(id string) {
 // knock starts an agent that has no token.
 func (f *fleet) knock(id string) {
 	if f.agents[id] == nil {
-		f.agents[id] = f.NewAgent(id, "master: "+f.Address())
+		f.agents[id] = f.NewAgent(id, f.Master())
 	} else {
 		f.agents[id].Stop()
 	}

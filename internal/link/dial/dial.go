@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"net"
 	"time"
@@ -18,13 +19,17 @@ import (
 
 const dialTimeout = 5 * time.Second
 
+// ErrNoPin is the error of a server that is known only by its address.
+var ErrNoPin = errors.New("an address does not prove who answers there, and the server gets root")
+
 // Options say who connects, and to whom.
 type Options struct {
 	Address, ID string
 	Key         nkeys.KeyPair
-	// Pin is the server's. If it is empty, it is set to that of whoever answers.
-	Pin  *string
-	Ping time.Duration
+	// Pin is the server's. It may be empty only with TrustFirst, and is then set to that of whoever answers.
+	Pin        *string
+	TrustFirst bool
+	Ping       time.Duration
 	// Timeout is link.HandshakeTimeout if 0.
 	Timeout time.Duration
 	// Handler hears nothing until something is sent.
@@ -49,6 +54,9 @@ func (d *dialer) Dial(network, address string) (net.Conn, error) {
 
 // Connect returns a session on which to knock. ctx bounds only the connecting.
 func Connect(ctx context.Context, o Options) (*link.Session, error) {
+	if *o.Pin == "" && !o.TrustFirst {
+		return nil, ErrNoPin
+	}
 	secret := rand.Text()
 	name := link.SessionName(secret)
 	handshake := &dialer{ctx: ctx, stop: func() bool { return false }}

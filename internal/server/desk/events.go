@@ -45,10 +45,12 @@ func (d eventView) Update(ctx context.Context, record *store.Record) (*job.Job, 
 	if j == nil || err != nil || d.readsAllOf(j) {
 		return j, update, err
 	}
-	if trim(update, d.showing(ctx, j)); update.Job != nil && len(update.Job.Hosts) == 0 && !d.is(j.User, j.Auth) {
+	shows := d.showing(ctx, j)
+	d.trim(update, shows)
+	if update.Job != nil && len(update.Job.Hosts) == 0 && !d.is(j.User, j.Auth) {
 		update.Job = nil
 	}
-	return j, update, nil
+	return d.trimmed(*j, shows), update, nil
 }
 
 func (d eventView) Sift(ctx context.Context, all []api.Event) []api.Event {

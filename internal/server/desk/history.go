@@ -3,6 +3,7 @@ package desk
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/event"
@@ -43,9 +44,23 @@ func keep[T any](all []T, holds func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !holds(item) })
 }
 
-func trimmed(j job.Job, shows func(string) bool) *job.Job {
+func (d *Desk) trimmed(j job.Job, shows func(string) bool) *job.Job {
 	j.Hosts, j.Missing, j.Queued, j.Undecided = keep(j.Hosts, shows), keep(j.Missing, shows), keep(j.Queued, shows), keep(j.Undecided, shows)
+	d.hideOrigin(&j, j.Hosts)
 	return &j
+}
+
+// hideOrigin describes another's job by the hosts that are shown of it. Its target, or the event
+// that it reacts to, may have the names and the grains of hosts that the user does not see.
+func (d *Desk) hideOrigin(j *job.Job, shown []string) {
+	if d.User.SeesAll() || d.is(j.User, j.Auth) || j.Local {
+		return
+	}
+	j.Target = job.Target{Expression: strings.Join(shown, ","), Match: "list"}
+	if j.Metadata.Has("reaction") {
+		j.Metadata = j.Metadata.Clone()
+		j.Metadata.Delete("tag")
+	}
 }
 
 // haltedFor keeps the name of the host that ended a job from one who may not see it.
@@ -66,9 +81,9 @@ func trimmedReturns(all []job.Return, shows func(string) bool) []job.Return {
 	return kept
 }
 
-func trim(update *job.Update, shows func(string) bool) {
+func (d *Desk) trim(update *job.Update, shows func(string) bool) {
 	if update.Job != nil {
-		update.Job = trimmed(*update.Job, shows)
+		update.Job = d.trimmed(*update.Job, shows)
 	}
 	update.Released, update.Returns, update.Halted = keep(update.Released, shows), trimmedReturns(update.Returns, shows), haltedFor(update.Halted, shows)
 }
@@ -92,15 +107,20 @@ func (d *Desk) admit(ctx context.Context, s *job.Summary, host string) (bool, er
 	if _, ranThere := outcomes[host]; err != nil || host != "" && !ranThere {
 		return false, err
 	}
-	s.Expected, s.Outcomes = 0, map[event.Outcome]int{}
+	s.Outcomes = map[event.Outcome]int{}
+	var shown []string
 	for id, outcome := range outcomes {
 		if host != "" && id != host || !isWhole && !shows(id) {
 			continue
 		}
-		if s.Expected++; outcome != "" {
+		shown = append(shown, id)
+		if outcome != "" {
 			s.Outcomes[outcome]++
 		}
 	}
+	slices.Sort(shown)
+	s.Expected = len(shown)
+	d.hideOrigin(&s.Job, shown)
 	return s.Expected > 0 || isOwn, nil
 }
 
@@ -111,7 +131,7 @@ func (d *Desk) Status(ctx context.Context, id, ticket string) (*job.Status, erro
 		return status, err
 	}
 	shows := d.showing(ctx, &status.Job)
-	status.Job, status.Returns, status.Halted = *trimmed(status.Job, shows), trimmedReturns(status.Returns, shows), haltedFor(status.Halted, shows)
+	status.Job, status.Returns, status.Halted = *d.trimmed(status.Job, shows), trimmedReturns(status.Returns, shows), haltedFor(status.Halted, shows)
 	if status.Running, status.Waiting = keep(status.Running, shows), keep(status.Waiting, shows); len(status.Hosts) == 0 && !d.is(status.User, status.Auth) {
 		return nil, jobs.Unknown(id)
 	}
@@ -136,7 +156,7 @@ func (d *Desk) Watch(ctx context.Context, id, ticket string, after uint64, found
 	}
 	shows := d.showing(ctx, j)
 	return d.parts.Jobs.Watch(ctx, id, ticket, after, func(update *job.Update) error {
-		trim(update, shows)
+		d.trim(update, shows)
 		return send(update)
 	})
 }

@@ -11,8 +11,10 @@ import (
 
 // Hosts answers as if the fleet were only the hosts that the user may target.
 func (d *Desk) Hosts(ctx context.Context, query *api.HostQuery) (*api.Hosts, error) {
-	return d.parts.Fleet.Hosts(ctx, query, func(host match.Host) (match.Host, bool) { return host, d.User.Sees(host) })
+	return d.parts.Fleet.Hosts(ctx, query, d.view)
 }
+
+func (d *Desk) view(host match.Host) (match.Host, bool) { return host, d.User.Sees(host) }
 
 // Drift lists the hosts that differ from a scheduled playbook.
 func (d *Desk) Drift(ctx context.Context) ([]api.Drift, error) {

@@ -39,19 +39,17 @@ func describe(request *job.Request) string {
 	return fmt.Sprintf("%.200s on %s", strings.Join(request.Functions(), ","), on)
 }
 
-// resolve returns the hosts of a request, all of which the user may run it on.
+// resolve returns the hosts of a request, all of which the user may run it on. Those that they do not see are not
+// matched at all: whether a job is refused would tell their grains and pillar, a letter at a time. A target that
+// names one, or matches no other, is refused exactly as it would be if they did not exist.
 func (d *Desk) resolve(ctx context.Context, request *job.Request) (*fleet.Resolved, error) {
-	// Whether a job is refused would tell the pillar of the other hosts, a letter at a time.
-	resolved, err := d.parts.Jobs.Resolve(ctx, request, func(host match.Host) (match.Host, bool) {
-		if !d.User.Sees(host) {
-			host.Pillar = nil
-		}
-		return host, true
-	})
+	resolved, err := d.parts.Jobs.Resolve(ctx, request, d.view)
 	if err != nil {
 		return nil, err
 	}
-	resolved.Undecided = slices.DeleteFunc(resolved.Undecided, func(id string) bool { return !d.sees(ctx, id) })
+	if len(resolved.Hosts)+len(resolved.Missing)+len(resolved.Undecided) == 0 && !d.User.SeesAll() {
+		return nil, d.forbidden("call %.80s on any host that the target matches", request.Calls[0].Function)
+	}
 	return resolved, d.permitWork(ctx, &request.Work, slices.Concat(resolved.Hosts, resolved.Missing))
 }
 

@@ -59,8 +59,11 @@ func (r *Request) Assume(user *access.User) { r.Desk = r.api.For(user, r.origin.
 
 // UseToken makes the request that of a token's holder.
 func (r *Request) UseToken(text string) error {
-	admission := r.api.Tokens.Authenticate(text)
-	refusal := api.Errorf(api.Unauthenticated, "the token is missing, wrong, expired or revoked: run `drover login`, or ask for one from `drover keys token --admin NAME`")
+	admission, err := r.api.Tokens.Authenticate(r.Context(), text)
+	if err != nil {
+		return r.turnAway(r.Pattern, "", err)
+	}
+	refusal := api.Errorf(api.Unauthenticated, "the token is missing, wrong, expired or revoked, or its account has changed: run `drover login`, or ask for one from `drover keys token --admin NAME`")
 	if text == "" && r.Pattern == sessionRoute && r.Header.Get(ConsoleHeader) != "" { // the console asks whether it is signed in
 		return refusal
 	} else if admission == nil {
@@ -68,7 +71,6 @@ func (r *Request) UseToken(text string) error {
 	}
 	user := access.Administrator(admission.Name)
 	if !admission.Admin {
-		var err error
 		if user, err = r.api.Policy.For(r.Context(), admission.Account); err != nil {
 			return err
 		}
@@ -82,7 +84,7 @@ func (r *Request) endWith(token *tokens.Admission) error {
 	if r.token = token; token == nil {
 		return nil
 	}
-	ended := api.Errorf(api.Unauthenticated, "the token has expired, or was revoked")
+	ended := api.Errorf(api.Unauthenticated, "the token has expired or was revoked, or its account has changed")
 	select {
 	case <-token.Revoked:
 		return ended

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/job"
+	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/tokens"
 )
 
@@ -23,30 +25,53 @@ type Logins struct {
 	Users  map[string][]string
 }
 
-// SignIn makes the request that of a password's owner.
+// SignIn makes the request that of a password's owner, and has it end if the account changes.
 func (r *Request) SignIn(login *api.Login) error {
-	account, err := r.api.Gate.Check(r.Context(), r.origin.Address, login)
-	if err != nil {
-		return r.turnAway("login", fmt.Sprintf("as %.80q", login.User), err)
+	proof, err := r.prove(login)
+	if err == nil {
+		go r.endWithAccount(r.Context(), proof)
 	}
-	user, err := r.api.Policy.For(r.Context(), *account)
+	return err
+}
+
+func (r *Request) prove(login *api.Login) (*signin.Proof, error) {
+	proof, err := r.api.Gate.Check(r.Context(), r.origin.Address, login)
 	if err != nil {
-		return err
+		return nil, r.turnAway("login", fmt.Sprintf("as %.80q", login.User), err)
+	}
+	user, err := r.api.Policy.For(r.Context(), proof.Account)
+	if err != nil {
+		return nil, err
 	}
 	r.Assume(user)
-	return r.Desk.Record("login", "", nil)
+	return proof, r.Desk.Record("login", "", nil)
+}
+
+func (r *Request) endWithAccount(ctx context.Context, proof *signin.Proof) {
+	for ticks := time.Tick(tokens.ReviewInterval); ; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+		if entry, err := r.api.Gate.Lookup(ctx, proof.Account); err != nil || !proof.HoldsFor(entry) {
+			r.cancel(api.Errorf(api.Unauthenticated, "the account of %s has changed, or cannot be confirmed", proof.Name))
+			return
+		}
+	}
 }
 
 // Begin is SignIn, with a token for the requests that follow.
 func (r *Request) Begin(login *api.Login) (*api.Session, error) {
-	if err := r.SignIn(login); err != nil {
+	proof, err := r.prove(login)
+	if err != nil {
 		return nil, err
 	}
 	user, rules := r.Desk.User, r.api.Logins
 	if login.TTL < 0 || login.TTL > rules.Life && !rules.Anyone && !slices.Contains(rules.Users[user.Auth], user.Name) {
 		return nil, api.Errorf(api.BadRequest, "a login lasts up to %v: a longer one takes token_expire_user_override, or `drover keys token --user`", rules.Life.Duration())
 	}
-	token, err := r.api.Tokens.Begin(r.Context(), &user.Account, cmp.Or(login.TTL, rules.Life).Duration())
+	token, err := r.api.Tokens.Begin(r.Context(), proof, cmp.Or(login.TTL, rules.Life).Duration())
 	if err != nil {
 		return nil, err
 	}

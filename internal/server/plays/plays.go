@@ -26,6 +26,7 @@ import (
 	"example.com/drover/internal/server/events"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/httpapi"
+	"example.com/drover/internal/server/jobs"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
 )
@@ -51,6 +52,7 @@ type Play struct {
 type Player struct {
 	Files  roots.Roots
 	Fleet  *fleet.Fleet
+	Jobs   *jobs.Manager
 	Events *events.Bus
 	// API is for a play that the configuration asks for, under some name.
 	API func(user string) http.Handler

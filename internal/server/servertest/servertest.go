@@ -142,6 +142,18 @@ func (f *Fleet) Address() string {
 	return Must(f.Client.Server(f.T.Context()))(f.T).Addresses[0]
 }
 
+// Pin is the server's.
+func (f *Fleet) Pin() string {
+	f.T.Helper()
+	return Must(f.Client.Server(f.T.Context()))(f.T).Pin
+}
+
+// Master returns the settings of an agent that knows this server, and has no token.
+func (f *Fleet) Master() string {
+	f.T.Helper()
+	return "master: " + f.Address() + "\nmaster_finger: '" + f.Pin() + "'"
+}
+
 // Agent is one that runs inside the test.
 type Agent struct {
 	ID, Dir string

@@ -1,15 +1,15 @@
 package signin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"log/slog"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
+	"sync"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/bcrypt"
@@ -18,6 +18,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/textfile"
+	"example.com/drover/internal/trust"
 )
 
 const (
@@ -25,26 +26,42 @@ const (
 	hashCost        = 12
 	// bcrypt reads no more of a password than this.
 	bcryptLength = 72
+	// settleTime is how long the file must be left alone before it is believed. htpasswd and some editors empty it
+	// and then fill it, which must not pass for the removal of every account.
+	settleTime = 100 * time.Millisecond
 )
 
-// passwordFile has lines of NAME:HASH, as `htpasswd -B` writes them. It is read for each check, so an edit needs no restart.
+// passwordFile has lines of NAME:HASH, as `htpasswd -B` writes them. It is read again whenever it has changed.
 type passwordFile struct {
+	path string
+	log  *slog.Logger
+
+	mu sync.Mutex
+	// hashes, by name, are those of the file that read describes. decoy is one of them.
+	hashes map[string]string
+	decoy  string
+	read   os.FileInfo
+	// complaint is the last error that was logged.
+	complaint string
+}
+
+type fileSettings struct {
 	Path string `arg:"filename,required"`
 	Type string `arg:"filetype" choices:"htpasswd"`
 }
 
 func newPasswordFile(settings Settings) (Backend, error) {
-	f := new(passwordFile)
+	f := new(fileSettings)
 	if settings.Own.Has("hashtype") || settings.Own.Text("filetype") == "text" {
 		return nil, errors.New("only bcrypt hashes are supported: keep ^filename alone, and fill that file with `drover server passwd` or `htpasswd -B`")
 	}
 	settings.Own.Update(settings.Dotted)
-	if err := module.Describe[passwordFile](module.Spec{Name: "the password file"}).Decode(settings.Own, f, nil); err != nil {
+	if err := module.Describe[fileSettings](module.Spec{Name: "the password file"}).Decode(settings.Own, f, nil); err != nil {
 		return nil, err
 	}
-	f.Path = conf.Beside(settings.File, f.Path)
-	_, err := readEntries(f.Path)
-	return f, err
+	path := conf.Beside(settings.File, f.Path)
+	_, err := readEntries(path)
+	return &passwordFile{path: path, log: settings.Log}, err
 }
 
 // entry is one line. name is empty for a comment.
@@ -78,61 +95,75 @@ func readEntries(path string) (entries []entry, err error) {
 	return entries, nil
 }
 
-func (f *passwordFile) Verify(_ context.Context, name, password string) ([]string, error) {
-	entries, err := readEntries(f.Path)
+func isUnchanged(before, now os.FileInfo) bool {
+	return before != nil && now != nil && os.SameFile(before, now) &&
+		before.ModTime().Equal(now.ModTime()) && before.Size() == now.Size() && before.Mode() == now.Mode()
+}
+
+// reload needs f.mu.
+func (f *passwordFile) reload() error {
+	const attempts = 20
+	for range attempts {
+		before, _ := os.Stat(f.path) // readEntries says why not
+		if isUnchanged(f.read, before) {
+			return nil
+		}
+		if before != nil && time.Since(before.ModTime()).Abs() < settleTime {
+			time.Sleep(settleTime)
+		}
+		entries, err := readEntries(f.path)
+		if after, _ := os.Stat(f.path); (before != nil || after != nil) && !isUnchanged(before, after) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		f.read, f.hashes, f.decoy = before, map[string]string{}, ""
+		for _, e := range entries {
+			if e.name != "" && f.hashes[e.name] == "" {
+				f.hashes[e.name] = e.hash
+				f.decoy = cmp.Or(f.decoy, e.hash)
+			}
+		}
+		return nil
+	}
+	return fmt.Errorf("%s keeps changing", f.path)
+}
+
+// hashOf returns another user's hash, and false, for a name that has none.
+func (f *passwordFile) hashOf(name string) (hash string, known bool, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.reload(); err != nil {
+		if err.Error() != f.complaint {
+			f.log.Error("the users of the password file are refused until it is mended", "reason", err)
+		}
+		f.complaint = err.Error()
+		return "", false, err
+	}
+	f.complaint = ""
+	return cmp.Or(f.hashes[name], f.decoy), f.hashes[name] != "", nil
+}
+
+func (f *passwordFile) Verify(_ context.Context, name, password string) (*Entry, error) {
+	hash, known, err := f.hashOf(name)
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(entries, func(e entry) bool { return e.name == name })
-	known := at >= 0
-	if !known { // another's hash is tried all the same, so that the time does not tell who has an account
-		at = slices.IndexFunc(entries, func(e entry) bool { return e.name != "" })
-	}
-	if at < 0 || bcrypt.CompareHashAndPassword([]byte(entries[at].hash), []byte(password[:min(len(password), bcryptLength)])) != nil || !known {
+	// Another's hash is tried all the same, so that the time does not tell who has an account.
+	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password[:min(len(password), bcryptLength)])) != nil || !known {
 		return nil, ErrDenied
 	}
-	return nil, nil
+	return &Entry{Stamp: trust.Digest(hash)}, nil
 }
 
-// SetPassword adds a user to a password file, or changes the password. It makes the file if need be.
-func SetPassword(path, name, password string) error {
-	switch {
-	case !IsName(name) || strings.Contains(name, ":") || name[0] == '#':
-		return fmt.Errorf("%.80q cannot be a user's name", name)
-	case password == "" || len(password) > bcryptLength:
-		return fmt.Errorf("a password takes 1 to %d bytes", bcryptLength)
-	}
-	entries, err := readEntries(path)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	hash, err := bcrypt.GenerateFromPassword([]byte(password), hashCost)
+func (f *passwordFile) Lookup(_ context.Context, name string) (*Entry, error) {
+	hash, known, err := f.hashOf(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var text strings.Builder
-	for _, e := range entries {
-		if e.name != name {
-			text.WriteString(e.text + "\n")
-		}
+	if !known {
+		return nil, ErrDenied
 	}
-	return replace(path, text.String()+name+":"+string(hash)+"\n")
-}
-
-// replace keeps the file's owner, or gives a new one its folder's: root edits it, and the server's user must read it.
-func replace(path, content string) error {
-	mode := os.FileMode(0o600)
-	like, err := os.Stat(path)
-	if err == nil {
-		mode = like.Mode().Perm()
-	} else if like, err = os.Stat(filepath.Dir(path)); err != nil {
-		return err
-	}
-	return durable.Fill(path, mode, func(w io.Writer) error {
-		_, err := io.WriteString(w, content)
-		if owner := like.Sys().(*syscall.Stat_t); err == nil && os.Geteuid() == 0 {
-			err = w.(*os.File).Chown(int(owner.Uid), int(owner.Gid))
-		}
-		return err
-	})
+	return &Entry{Stamp: trust.Digest(hash)}, nil
 }

@@ -25,10 +25,40 @@ type directory struct {
 	bindName, userFilter, groupFilter pattern
 	groupBase                         *ldap.DN
 	log                               *slog.Logger
+	// passwords are kept only where users bind for themselves.
+	passwords passwords
 }
 
-// Verify asks each server in turn, until one gives a verdict.
-func (d *directory) Verify(ctx context.Context, name, password string) ([]string, error) {
+func (d *directory) Verify(ctx context.Context, name, password string) (*Entry, error) {
+	if password == "" {
+		return nil, ErrDenied
+	}
+	entry, err := d.askEach(ctx, name, password)
+	if err == nil && d.bindName.hasName() {
+		d.passwords.keep(name, password)
+	}
+	return entry, err
+}
+
+// Lookup has, where users bind for themselves, no way into the directory but the user's last password.
+func (d *directory) Lookup(ctx context.Context, name string) (*Entry, error) {
+	if !d.bindName.hasName() {
+		return d.askEach(ctx, name, "")
+	}
+	password := d.passwords.use(name)
+	if password == "" {
+		return nil, ErrCannotTell
+	}
+	entry, err := d.askEach(ctx, name, password)
+	if errors.Is(err, ErrDenied) {
+		d.passwords.drop(name, password) // further tries could lock the account
+		return nil, ErrCannotTell
+	}
+	return entry, err
+}
+
+// askEach asks each server in turn, until one gives a verdict. Without a password it only looks the user up.
+func (d *directory) askEach(ctx context.Context, name, password string) (*Entry, error) {
 	var failures []error
 	for i, server := range d.servers {
 		left := patience
@@ -37,12 +67,12 @@ func (d *directory) Verify(ctx context.Context, name, password string) ([]string
 		}
 		// A silent server must leave time for those after it.
 		turn, cancel := context.WithTimeout(ctx, left/time.Duration(len(d.servers)-i))
-		groups, err := d.ask(turn, server, name, password)
+		entry, err := d.ask(turn, server, name, password)
 		late := turn.Err() != nil
 		cancel()
 		switch {
 		case err == nil || errors.Is(err, ErrDenied):
-			return groups, err
+			return entry, err
 		case late:
 			err = errors.New("it did not answer in time")
 		}
@@ -51,7 +81,7 @@ func (d *directory) Verify(ctx context.Context, name, password string) ([]string
 	return nil, errors.Join(failures...)
 }
 
-func (d *directory) ask(ctx context.Context, server *url.URL, name, password string) ([]string, error) {
+func (d *directory) ask(ctx context.Context, server *url.URL, name, password string) (*Entry, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", server.Host)
 	if err != nil {
 		return nil, err
@@ -74,7 +104,11 @@ func (d *directory) ask(ctx context.Context, server *url.URL, name, password str
 	if err := d.bindService(conn); err != nil { // again, since users may not be allowed to read groups
 		return nil, err
 	}
-	return d.groupsOf(conn, user, name)
+	groups, err := d.groupsOf(conn, user, name)
+	if err != nil {
+		return nil, err
+	}
+	return &Entry{Groups: groups, Stamp: d.stampOf(user, password), Locked: isDisabled(user)}, nil
 }
 
 func (d *directory) start(socket net.Conn, server *url.URL) (*ldap.Conn, error) {
@@ -109,7 +143,7 @@ func (d *directory) searchThenBind(conn *ldap.Conn, name, password string) (*lda
 		return nil, err
 	}
 	terms := d.userFilter.nameTerms()
-	attributes := []string{d.GroupAttribute}
+	attributes := d.userAttributes()
 	for _, term := range terms {
 		attributes = append(attributes, term.attribute)
 	}
@@ -128,6 +162,9 @@ func (d *directory) searchThenBind(conn *ldap.Conn, name, password string) (*lda
 	}) {
 		return nil, d.denySpelling(name, user)
 	}
+	if password == "" {
+		return user, nil
+	}
 	return user, d.bindUser(conn, user.DN, password)
 }
 
@@ -139,7 +176,7 @@ func (d *directory) bindThenRead(conn *ldap.Conn, name, password string) (*ldap.
 	if d.userFilter != nil {
 		filter = d.userFilter.filter(name)
 	}
-	found, err := conn.Search(&ldap.SearchRequest{BaseDN: dn, Scope: ldap.ScopeBaseObject, Filter: filter, Attributes: []string{d.GroupAttribute}})
+	found, err := conn.Search(&ldap.SearchRequest{BaseDN: dn, Scope: ldap.ScopeBaseObject, Filter: filter, Attributes: d.userAttributes()})
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s cannot read its own entry: allow that, or use a service account: %w", dn, err)

@@ -15,6 +15,7 @@ import (
 	"example.com/drover/internal/process"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/server/signin/pamexit"
+	"example.com/drover/internal/trust"
 )
 
 const pamHelper = "drover-pam"
@@ -64,26 +65,64 @@ func findPAMHelper() (string, error) {
 	return "", fmt.Errorf("the program %s is neither beside this one nor on PATH: install it, or set auth.pam.helper to its path", pamHelper)
 }
 
-func (p *pam) Verify(ctx context.Context, name, password string) ([]string, error) {
+func (p *pam) Verify(ctx context.Context, name, password string) (*Entry, error) {
+	entry := localEntry(name) // first, so that a password which is changed meanwhile does not vouch for its successor
+	if err := p.ask(ctx, name, name+"\x00"+password, p.Service); err != nil {
+		return nil, err
+	}
+	if entry == nil {
+		return nil, p.denySpelling(name)
+	}
+	return &Entry{Groups: entry.Groups, Stamp: entry.Stamp}, nil
+}
+
+// Lookup never says that an account is gone for good: getent says the same of one whose directory is away.
+func (p *pam) Lookup(ctx context.Context, name string) (*Entry, error) {
+	entry := localEntry(name)
+	if entry == nil {
+		return &Entry{Locked: true}, nil
+	}
+	err := p.ask(ctx, name, name, p.Service, pamexit.AccountOnly)
+	if errors.Is(err, ErrDenied) {
+		return &Entry{Locked: true}, nil
+	}
+	return entry, err
+}
+
+// localEntry is nil for a name that getent does not know.
+func localEntry(name string) *Entry {
+	user := passwd.UserByName(name)
+	if user == nil {
+		return nil
+	}
+	hash := passwd.HashOf(name)
+	return &Entry{Groups: passwd.GroupsOf(name), Stamp: trust.Digest(fmt.Sprint(user.UID, ":", hash)), Locked: strings.HasPrefix(hash, "!$")}
+}
+
+func (p *pam) ask(ctx context.Context, name, input string, args ...string) error {
 	answer, err := process.Run(ctx, process.Command{
-		Argv:  []string{p.Helper, p.Service},
+		Argv:  append([]string{p.Helper}, args...),
 		Env:   process.Environment{"PATH=/usr/sbin:/usr/bin:/sbin:/bin"}, // the server's own may hold secrets
-		Stdin: strings.NewReader(name + "\x00" + password),
+		Stdin: strings.NewReader(input),
 	})
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s gave no answer: %w", p.Helper, err)
+		return fmt.Errorf("%s gave no answer: %w", p.Helper, err)
 	case answer.ExitCode == pamexit.Denied:
-		return nil, ErrDenied
+		return ErrDenied
 	case answer.ExitCode != pamexit.Granted:
 		reason, _, _ := strings.Cut(answer.Stderr, "\n")
-		return nil, fmt.Errorf("%s ended with code %d: %.300s", p.Helper, answer.ExitCode, reason)
+		return fmt.Errorf("%s ended with code %d: %.300s", p.Helper, answer.ExitCode, reason)
 	case answer.Stdout == "":
-		return nil, fmt.Errorf("%s named no account, as %s would: check auth.pam.helper", p.Helper, pamHelper)
-	// A module may take Ann for ann, while permissions written for Ann are somebody else's.
-	case !strings.HasSuffix("\n"+answer.Stdout, "\n"+name+"\n") || passwd.UserByName(name) == nil:
-		p.log.Warn("a user of PAM is refused", "user", name, "reason", "the name must be typed exactly as `getent passwd` shows it")
-		return nil, ErrDenied
+		return fmt.Errorf("%s named no account, as %s would: check auth.pam.helper", p.Helper, pamHelper)
+	case !strings.HasSuffix("\n"+answer.Stdout, "\n"+name+"\n"):
+		return p.denySpelling(name)
 	}
-	return passwd.GroupsOf(name), nil
+	return nil
+}
+
+// denySpelling is because a module may take Ann for ann, while permissions written for Ann are somebody else's.
+func (p *pam) denySpelling(name string) error {
+	p.log.Warn("a user of PAM is refused", "user", name, "reason", "the name must be typed exactly as `getent passwd` shows it")
+	return ErrDenied
 }

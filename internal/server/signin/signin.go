@@ -34,10 +34,12 @@ var ErrDenied = errors.New("wrong user name or password")
 
 // Backend is one source of accounts. It is safe for concurrent use.
 type Backend interface {
-	// Verify returns a user's groups, or ErrDenied. Any other error means that the
+	// Verify returns a user's entry, or ErrDenied. Any other error means that the
 	// backend is out of order; it is logged, so it must not quote a password.
 	// Neither name nor password is empty, and the name has no control character.
-	Verify(ctx context.Context, name, password string) (groups []string, err error)
+	Verify(ctx context.Context, name, password string) (*Entry, error)
+	// Lookup is Verify without a password. ErrDenied says that there is no such user.
+	Lookup(ctx context.Context, name string) (*Entry, error)
 }
 
 // Settings are what a backend is configured from.
@@ -72,6 +74,9 @@ var backends = map[string]func(Settings) (Backend, error){
 
 // Gate is safe for concurrent use.
 type Gate struct {
+	// Recheck, which must be set before the first use, is how long a directory's answer about an account is relied on.
+	Recheck time.Duration
+
 	sources map[string]*source
 	guesses *throttle
 	log     *slog.Logger
@@ -79,7 +84,8 @@ type Gate struct {
 
 type source struct {
 	Backend
-	turns chan struct{}
+	turns   chan struct{}
+	answers answers
 }
 
 // Configure reads the backends that external_auth names. rest is the configuration without their keys.
@@ -98,7 +104,7 @@ func Configure(raw *value.Dict, file string, log *slog.Logger) (g *Gate, rest *v
 		if err != nil {
 			return nil, nil, at.Errorf("external_auth: %s: %w", name, err)
 		}
-		g.sources[name] = &source{backend, make(chan struct{}, atOnce)}
+		g.sources[name] = &source{Backend: backend, turns: make(chan struct{}, atOnce)}
 	}
 	if unused, _ := under("auth.", rest); unused.Len() > 0 {
 		key := value.Str(unused.Keys()[0])
@@ -142,12 +148,12 @@ func IsName(text string) bool {
 }
 
 // Check returns whom a password proves its sender to be.
-func (g *Gate) Check(ctx context.Context, address string, login *api.Login) (*api.Account, error) {
+func (g *Gate) Check(ctx context.Context, address string, login *api.Login) (*Proof, error) {
 	backend, err := g.Choose(login.Auth)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := g.verify(ctx, g.sources[backend], attempt{address, backend + " " + strings.ToLower(login.User)}, login)
+	entry, err := g.verify(ctx, g.sources[backend], attempt{address, backend + " " + strings.ToLower(login.User)}, login)
 	switch {
 	case errors.Is(err, ErrDenied):
 		return nil, api.Errorf(api.Unauthenticated, "%v", ErrDenied)
@@ -157,10 +163,10 @@ func (g *Gate) Check(ctx context.Context, address string, login *api.Login) (*ap
 		g.log.Error("a password cannot be checked", "backend", backend, "reason", err)
 		return nil, api.Errorf(api.Unavailable, "the backend %s cannot check passwords just now: the server's log says why", backend)
 	}
-	return &api.Account{Name: login.User, Auth: backend, Groups: groups}, nil
+	return &Proof{Account: api.Account{Name: login.User, Auth: backend, Groups: entry.Groups}, Stamp: entry.Stamp}, nil
 }
 
-func (g *Gate) verify(ctx context.Context, from *source, by attempt, login *api.Login) (groups []string, err error) {
+func (g *Gate) verify(ctx context.Context, from *source, by attempt, login *api.Login) (*Entry, error) {
 	// An empty password is an anonymous bind to LDAP, and PAM would cut one at a NUL.
 	if !IsName(login.User) || login.Password == "" || len(login.Password) > maxPassword || strings.ContainsRune(login.Password, 0) {
 		return nil, ErrDenied
@@ -179,8 +185,12 @@ func (g *Gate) verify(ctx context.Context, from *source, by attempt, login *api.
 	if err := g.guesses.admit(by); err != nil {
 		return nil, err
 	}
-	if groups, err = from.Verify(ctx, login.User, login.Password); errors.Is(err, ErrDenied) {
+	asked := time.Now()
+	entry, err := from.Verify(ctx, login.User, login.Password)
+	if errors.Is(err, ErrDenied) {
 		g.guesses.count(by)
+	} else if err == nil {
+		from.answers.note(login.User, asked, entry, nil)
 	}
-	return groups, err
+	return entry, err
 }

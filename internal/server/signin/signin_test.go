@@ -75,7 +75,7 @@ func wantError(t *testing.T, about string, err error, want string) {
 // slowBackend takes a tenth of a second to admit the password "right".
 type slowBackend struct{ asked atomic.Int32 }
 
-func (b *slowBackend) Verify(ctx context.Context, _, password string) ([]string, error) {
+func (b *slowBackend) Verify(ctx context.Context, _, password string) (*Entry, error) {
 	b.asked.Add(1)
 	time.Sleep(100 * time.Millisecond)
 	switch {
@@ -85,15 +85,19 @@ func (b *slowBackend) Verify(ctx context.Context, _, password string) ([]string,
 	case password == "broken":
 		return nil, errors.New("the disk is on fire")
 	case password == "right":
-		return []string{"staff"}, nil
+		return &Entry{Groups: []string{"staff"}}, nil
 	}
 	return nil, ErrDenied
 }
 
+func (*slowBackend) Lookup(context.Context, string) (*Entry, error) {
+	return nil, errors.New("the disk is on fire")
+}
+
 func slowGate() (configured, *slowBackend) {
 	backend, log := new(slowBackend), new(strings.Builder)
-	sources := map[string]*source{"slow": {backend, make(chan struct{}, atOnce)}}
-	return configured{Gate: &Gate{sources, newThrottle(), slog.New(slog.NewTextHandler(log, nil))}, log: log}, backend
+	sources := map[string]*source{"slow": {Backend: backend, turns: make(chan struct{}, atOnce)}}
+	return configured{Gate: &Gate{Recheck: time.Minute, sources: sources, guesses: newThrottle(), log: slog.New(slog.NewTextHandler(log, nil))}, log: log}, backend
 }
 
 func TestConfigureTakesOnlyItsOwnKeys(t *testing.T) {
@@ -134,9 +138,23 @@ func TestCheckReturnsTheAccount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		gate, _ := slowGate()
 		got, err := gate.Check(t.Context(), "a", &api.Login{User: "Ann", Password: "right"})
-		if diff := cmp.Diff(&api.Account{Name: "Ann", Auth: "slow", Groups: []string{"staff"}}, got); diff != "" || err != nil {
+		if diff := cmp.Diff(&Proof{Account: api.Account{Name: "Ann", Auth: "slow", Groups: []string{"staff"}}}, got); diff != "" || err != nil {
 			t.Error(err, diff)
 		}
+	})
+}
+
+func TestALastAnswerStandsOnlyForAWhileInAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gate, _ := slowGate()
+		proof, _ := gate.Check(t.Context(), "a", &api.Login{User: "ann", Password: "right"})
+		time.Sleep(outageGrace - time.Minute)
+		if entry, err := gate.Lookup(t.Context(), proof.Account); err != nil || !proof.HoldsFor(entry) {
+			t.Errorf("got %v, %v", entry, err)
+		}
+		time.Sleep(time.Minute)
+		_, err := gate.Known(t.Context(), proof.Account)
+		wantError(t, "past the grace", err, "cannot confirm the account of ann")
 	})
 }
 

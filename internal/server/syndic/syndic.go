@@ -35,11 +35,13 @@ type Syndic struct {
 	ID        string
 	Key       nkeys.KeyPair
 	Addresses []string
-	Pin       string // if empty, the first server that answers is pinned
-	Store     *store.Store
-	Fleet     *fleet.Fleet
-	Jobs      *jobs.Manager
-	Log       *slog.Logger
+	// Pin, if empty, is the one that was stored. Without either, it takes TrustFirst to connect.
+	Pin        string
+	TrustFirst bool
+	Store      *store.Store
+	Fleet      *fleet.Fleet
+	Jobs       *jobs.Manager
+	Log        *slog.Logger
 
 	ctx    context.Context
 	orders orders
@@ -51,7 +53,12 @@ func (s *Syndic) Run(ctx context.Context) {
 	var lastFailure string
 	for turn := 0; ctx.Err() == nil; turn++ {
 		address := s.Addresses[turn%len(s.Addresses)]
-		if err := s.converse(address); ctx.Err() == nil && err.Error() != lastFailure {
+		err := s.converse(address)
+		if errors.Is(err, dial.ErrNoPin) {
+			s.Log.Error("the higher server is not obeyed: set syndic_finger to what `drover keys pin` shows there, and restart", "address", address, "reason", err)
+			return
+		}
+		if ctx.Err() == nil && err.Error() != lastFailure {
 			s.Log.Warn("not connected to the higher server; trying again until it works", "address", address, "reason", err)
 			lastFailure = err.Error()
 		}
@@ -69,7 +76,10 @@ func (s *Syndic) converse(address string) (err error) {
 		}
 	}
 	up, pin := &uplink{Syndic: s, hosts: map[string]*standIn{}}, s.Pin
-	if up.Session, err = dial.Connect(s.ctx, dial.Options{Address: address, ID: s.ID, Key: s.Key, Pin: &pin, Ping: 5 * time.Second, Handler: up}); err != nil {
+	up.Session, err = dial.Connect(s.ctx, dial.Options{
+		Address: address, ID: s.ID, Key: s.Key, Pin: &pin, TrustFirst: s.TrustFirst, Ping: 5 * time.Second, Handler: up,
+	})
+	if err != nil {
 		return err
 	}
 	defer up.close()

@@ -30,6 +30,8 @@ type Table struct {
 	Door string
 	// Clustered, likewise, says that there are other servers.
 	Clustered bool
+	// Accounts, likewise, has those that users' tokens are bound to.
+	Accounts *signin.Gate
 
 	store *store.Store
 	pin   string
@@ -45,6 +47,11 @@ type token struct {
 	Digest string `json:"digest"`
 	// Groups are a user's, as of signing in.
 	Groups []string `json:"groups,omitempty"`
+	// Stamp is set in a login. It is that of the account, as of signing in.
+	Stamp string `json:"stamp,omitempty"`
+	// Issued is set in a user's token that is no login. HadAccount is set once its name has been seen to have an account.
+	Issued     bool `json:"issued,omitempty"`
+	HadAccount bool `json:"had_account,omitempty"`
 	// LastKey may use it again, since the server may have stopped before accepting that key.
 	LastKey string `json:"last_key,omitempty"`
 	// revoked ends the requests that are under way.
@@ -92,7 +99,12 @@ func (t *Table) Issue(ctx context.Context, creator api.Account, request *api.Tok
 	} else if request.Server {
 		text.Servers, purpose = []string{t.Door}, trust.Cluster
 	}
-	return t.add(ctx, &text, purpose, &token{Token: api.Token{
+	hasAccount := false
+	if request.User != "" {
+		entry, err := t.Accounts.Refresh(ctx, api.Account{Name: request.User, Auth: request.Auth})
+		hasAccount = err == nil && !entry.Locked // after an error, Review finds out
+	}
+	return t.add(ctx, &text, purpose, &token{Issued: request.User != "", HadAccount: hasAccount, Token: api.Token{
 		Admin: request.Admin, User: request.User, Auth: request.Auth, Host: request.Host, Server: request.Server, Uses: uses,
 		Creator: creator.Name, CreatorAuth: creator.Auth, Expires: time.Now().Add(cmp.Or(request.TTL.Duration(), life)).UTC(),
 	}})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/api"
+	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/trust"
 )
 
@@ -15,17 +16,22 @@ import (
 const maxSessions = 1000
 
 // Begin makes the token of a user who has signed in.
-func (t *Table) Begin(ctx context.Context, account *api.Account, life time.Duration) (*api.Token, error) {
+func (t *Table) Begin(ctx context.Context, account *signin.Proof, life time.Duration) (*api.Token, error) {
 	secret := make([]byte, 20) // as salt-api's look
 	rand.Read(secret)
 	return t.add(ctx, &trust.Token{Pin: t.pin, Secret: hex.EncodeToString(secret)}, trust.API, &token{
-		Groups: account.Groups,
-		Token:  api.Token{User: account.Name, Auth: account.Auth, Creator: account.Name, CreatorAuth: account.Auth, Expires: time.Now().Add(life).UTC()},
+		Groups: account.Groups, Stamp: account.Stamp,
+		Token: api.Token{User: account.Name, Auth: account.Auth, Creator: account.Name, CreatorAuth: account.Auth, Expires: time.Now().Add(life).UTC()},
 	})
 }
 
+// isLogin holds also for one that an earlier release stored, which has no stamp and so matches no account.
+func (row *token) isLogin() bool {
+	return row.User != "" && !row.Issued && row.Creator == row.User && row.CreatorAuth == row.Auth
+}
+
 func (row *token) isLoginOf(other *token) bool {
-	return row.User != "" && row.Creator == row.User && row.CreatorAuth == row.Auth && row.User == other.User && row.Auth == other.Auth
+	return row.isLogin() && row.User == other.User && row.Auth == other.Auth
 }
 
 // remember returns the digests of the tokens that make way: those that have expired, and a user's oldest login.
@@ -72,16 +78,28 @@ func Secret(text string) string {
 }
 
 // Authenticate returns nil unless text is a token for the API that is good now, or its secret.
-func (t *Table) Authenticate(text string) *Admission {
+// An error says that the token's account is locked, or cannot be confirmed.
+func (t *Table) Authenticate(ctx context.Context, text string) (*Admission, error) {
 	digest := trust.Digest(Secret(text))
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	row := t.tokens[digest]
+	t.mu.Unlock()
 	if row == nil || !row.isForAPI() || time.Now().After(row.Expires) {
-		return nil
+		return nil, nil
+	}
+	if row.User != "" {
+		entry, err := t.Accounts.Known(ctx, row.account())
+		if err := t.confirm(ctx, row, entry, err); err != nil {
+			return nil, err
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.tokens[digest] != row {
+		return nil, nil
 	}
 	return &Admission{
 		Account: api.Account{Name: cmp.Or(row.Admin, row.User), Auth: row.Auth, Groups: row.Groups},
 		ID:      row.ID, Admin: row.Admin != "", Expires: row.Expires, Revoked: row.revoked,
-	}
+	}, nil
 }

@@ -9,3 +9,6 @@ const (
 	// OutOfOrder comes with the reason on stderr. Any other code means the same.
 	OutOfOrder = 11
 )
+
+// AccountOnly, after the service, has the helper take a user alone, and apply only the service's `account` rules.
+const AccountOnly = "account"

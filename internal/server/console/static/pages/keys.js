@@ -79,7 +79,7 @@ export function keysPage({ query, signal }) {
     acceptAll.hidden = pending.length < 2;
     fill(acceptAll, `Accept ${count(pending.length, 'pending key')}…`);
     fill(totals, STATES.map((state) => having(state).length > 0 && stateLabel(state, `${number(having(state).length)} ${state}`)));
-    const ifEmpty = keys.length ? emptyState('No key matches.') : emptyState('No agent has offered a key.', 'One that is started with --server ADDRESS waits here.');
+    const ifEmpty = keys.length ? emptyState('No key matches.') : emptyState('No agent has offered a key.', 'One that is started with --server ADDRESS --pin PIN waits here.');
     table.show(found, { isAsked, ifEmpty });
   }
 

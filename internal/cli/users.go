@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/drover/internal/api"
+	"example.com/drover/internal/server/signin"
+)
+
+func (a *app) passwdCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "passwd FILE USER", Short: "Add a user to a password file of external_auth, or change the password", Args: exactly("FILE", "USER"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			password, err := a.input(cmd.Context(), "new password: ", true)
+			if err == nil && isTerminal(a.stdio.In) {
+				if again, _ := a.input(cmd.Context(), "again: ", true); again != password { // none is another too
+					err = errors.New("the passwords differ, so nothing was changed")
+				}
+			}
+			if err != nil {
+				return err
+			}
+			return signin.SetPassword(args[0], args[1], password)
+		},
+	}
+}
+
+func (a *app) removeUserCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "remove-user FILE USER", Short: "Remove a user from a password file of external_auth, and end their logins", Args: exactly("FILE", "USER"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, user := args[0], args[1]
+			if err := signin.RemoveUser(file, user); err != nil {
+				return err
+			}
+			client, err := api.NewClient(api.Address{Dir: filepath.Dir(file)})
+			if err != nil {
+				return err
+			}
+			defer client.Close()
+			err = a.endAccess(cmd.Context(), client, user)
+			if api.CodeOf(err) == api.NoServer {
+				return nil // a server that reads the file ends the user's tokens by itself
+			} else if err != nil {
+				return fmt.Errorf("%s is removed from %s, but the server's tokens were not looked through: %w", user, file, err)
+			}
+			return nil
+		},
+	}
+}
+
+// endAccess revokes a user's tokens, since the leader of a cluster reads a file of its own. It names what is left to do.
+func (a *app) endAccess(ctx context.Context, client *api.Client, user string) error {
+	const backend = "file"
+	tokens, err := client.Tokens(ctx)
+	if err != nil {
+		return err
+	}
+	var made []string
+	for _, token := range tokens {
+		if token.User == user && token.Auth == backend {
+			if err := client.RevokeToken(ctx, token.ID); err != nil && api.CodeOf(err) != api.NotFound {
+				return err
+			}
+		} else if token.Creator == user && token.CreatorAuth == backend {
+			made = append(made, token.ID)
+		}
+	}
+	if len(made) > 0 {
+		a.console.Warn(user + " made tokens for others, which stay good until `drover keys revoke-token`: " + strings.Join(made, " "))
+	}
+	about, err := client.Server(ctx)
+	if err == nil && len(about.Members) > 1 {
+		a.console.Warn("this server is one of a cluster: remove " + user + " from the file of each, or they can sign in again")
+	}
+	return err
+}
