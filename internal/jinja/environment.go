@@ -23,6 +23,9 @@ type Options struct {
 	// Do and LoopControls enable Jinja's extensions: the tag `do`, and the tags
 	// `break` and `continue`.
 	Do, LoopControls bool
+	// StrictCalls makes a call fail at once where Ansible would give an undefined
+	// result, which `do` and `set` then drop.
+	StrictCalls bool
 	// Load finds what a template that is not a file includes.
 	Load func(s *Scope, name string) (File, error)
 	// Decrypt opens a !vault string.

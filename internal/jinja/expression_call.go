@@ -147,6 +147,14 @@ type callable interface {
 }
 
 func (e *callExpr) eval(f *frame) (any, error) {
+	result, err := e.call(f)
+	if u, ok := result.(*Undefined); ok && u.cause != nil && f.scope.env.options.StrictCalls {
+		return nil, u.cause
+	}
+	return result, err
+}
+
+func (e *callExpr) call(f *frame) (any, error) {
 	callee, err := e.callee.eval(f)
 	if err != nil {
 		return nil, err
@@ -167,6 +175,9 @@ func (e *callExpr) eval(f *frame) (any, error) {
 	case callable:
 		return callee.call(f.render, args, keywords)
 	case *Undefined:
+		if reason := UndefinedReason(callee.Err()); reason != "" && f.scope.env.options.StrictCalls {
+			return nil, errors.New(reason) // of no type that a macro or block would put off
+		}
 		return callee, nil
 	}
 	return nil, fmt.Errorf("'%s' object is not callable", value.TypeName(f.shape(callee)))
