@@ -79,6 +79,9 @@ func (t *playTool) run(ctx context.Context, paths []string) error {
 		if err := t.checkLimit(w); err != nil {
 			return err
 		}
+		if !t.connects {
+			w.Loader.Admit = nil // no plugin changes a listing
+		}
 		player := w.Player()
 		books, err := player.Load(paths...)
 		if err != nil {
@@ -131,6 +134,9 @@ func stateDir() string {
 }
 
 func (t *playTool) perform(ctx context.Context, player *play.Player, books []play.Book) error {
+	if err := t.refuseStdoutCallback(); err != nil {
+		return err
+	}
 	if err := t.startReports(report.PlayDocument, t.forPeople()...); err != nil {
 		return err
 	}
@@ -160,14 +166,8 @@ func (t *playTool) perform(ctx context.Context, player *play.Player, books []pla
 
 func (t *playTool) forPeople() []report.Report {
 	options := t.reportOptions()
-	switch callback := t.config.StdoutCallback; callback {
-	case "minimal":
-		return []report.Report{report.Minimal(t.console, options)}
-	case "oneline":
-		return []report.Report{report.OneLine(t.console, options)}
-	case "default", "yaml":
-	default:
-		t.console.Warn(fmt.Sprintf("the stdout callback %q is not supported, so the default is used; for programs there is --output", callback))
+	if style := t.callbackStyle(); style != nil {
+		return []report.Report{style(t.console, options)}
 	}
 	if t.alias || !t.console.IsTerminal() {
 		return []report.Report{report.Playbook(t.console, options)}

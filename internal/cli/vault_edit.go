@@ -116,7 +116,7 @@ func (v *vaultTool) edit(keys *vault.Keyring, file string) error {
 // inEditor returns plain as the operator has edited it. It lies in a private
 // folder, which also catches the editor's swap and backup files.
 func (v *vaultTool) inEditor(file string, plain []byte) ([]byte, error) {
-	editor, err := words.Split(cmp.Or(os.Getenv("ANSIBLE_EDITOR"), os.Getenv("EDITOR"), "vi"))
+	editor, err := words.Split(v.config.Editor)
 	if err != nil || len(editor) == 0 {
 		return nil, errors.New("$EDITOR is not a command; set it to one, such as vi")
 	}

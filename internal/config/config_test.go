@@ -103,6 +103,8 @@ func TestComplaints(t *testing.T) {
 		{text: "[defaults]\nvars_plugins_enabled =", failure: "vars_plugins_enabled is not supported"},
 		{text: "[defaults]\njinja2_extensions = jinja2.ext.do, mine.do", failure: "ansible.cfg:2: jinja2_extensions is not supported"},
 		{text: "[privilege_escalation]\nbecome = True # on", warning: "counts as false (a comment"},
+		{text: "[defaults]\nhost_key_checking = True # on", failure: "expected true or false"},
+		{text: "[defaults]\nhost_key_checking = False # off", warning: "counts as false"},
 		{text: "[defaults]\nsu = no\nfacts_modules = smart\n[galaxy]\nserver = x"},
 		{text: "[defaults]\nprecedence = all_inventory", failure: "ansible.cfg:2: precedence is not supported"},
 		{text: "[defaults]\nfact_caching = redis", failure: `"redis" is not supported: use one of memory, jsonfile`},

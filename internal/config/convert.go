@@ -20,7 +20,7 @@ func (l *loader) assign(s Setting, from source) error {
 	var err error
 	switch field := s.in(l.cfg).(type) {
 	case *bool:
-		*field = l.toBool(from)
+		*field, err = l.toBool(s, from)
 	case *int:
 		*field, err = toCount(from.text)
 	case *float64:
@@ -40,13 +40,20 @@ func (l *loader) assign(s Setting, from source) error {
 	return nil
 }
 
-// toBool reads anything doubtful as false, as Ansible does, but says so.
-func (l *loader) toBool(from source) bool {
+// toBool reads anything doubtful as false, as Ansible does, but says so. Where
+// false would switch a protection off, doubt is an error.
+func (l *loader) toBool(s Setting, from source) (bool, error) {
 	truth, err := value.ToBool(strings.TrimSpace(from.text))
-	if err != nil {
-		l.warnf("%s: %q is neither true nor false, and counts as false%s", from.label, from.text, commentHint(from.text))
+	if err == nil {
+		return truth, nil
 	}
-	return truth
+	word, _, _ := strings.Cut(from.text, "#")
+	meant, err := value.ToBool(strings.TrimSpace(word))
+	if protects := s.Name == "HOST_KEY_CHECKING" || s.Name == "DEFAULT_NO_LOG"; protects && (meant || err != nil) {
+		return false, fmt.Errorf("expected true or false, not %q%s", from.text, commentHint(from.text))
+	}
+	l.warnf("%s: %q is neither true nor false, and counts as false%s", from.label, from.text, commentHint(from.text))
+	return false, nil
 }
 
 func toCount(text string) (int, error) {

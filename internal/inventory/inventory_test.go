@@ -145,6 +145,24 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestOnlyEnabledKindsAreRead(t *testing.T) {
+	cfg := config.Defaults()
+	cfg.InventoryEnabled = []string{"ansible.builtin.yaml"}
+	for source, want := range map[string]string{
+		"a,b":                                "host_list is not among",
+		files{"hosts": "h"}.write(t):         "ini is not among",
+		files{"a.yml": "plugin: x"}.write(t): "x is not among",
+		files{"a.sh": "#!/bin/sh\necho {}"}.write(t): "Unable to parse",
+	} {
+		if _, err := Load(t.Context(), []string{source}, Options{Config: cfg}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %s", source, err, want)
+		}
+	}
+	if _, err := Load(t.Context(), []string{files{"a.yml": "all: {hosts: {h: }}"}.write(t)}, Options{Config: cfg}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestUnreadableSources(t *testing.T) {
 	ignored := files{"a": "h", "c.md": "not read", ".d": "not read", "empty/.keep": ""}
 	if inv, warnings := mustLoad(t, ignored); describe(t, inv) != "h" || warnings != "" {

@@ -43,7 +43,7 @@ func (s *source) parseFile(ctx context.Context, mode fs.FileMode) error {
 		return nil
 	case ext == ".toml":
 		return fmt.Errorf("%s: a TOML inventory is not supported: convert it with ansible-inventory --list --export --yaml", s.path)
-	case isINI && first != "" && !s.inv.enables("ini"):
+	case isINI && (first != "" || strings.HasPrefix(text, "#!")) && !s.inv.enables("ini"):
 		return s.inv.require("ini", s.path)
 	case strings.HasPrefix(text, "#!"):
 		if err := s.parseINI(text, found); err != nil {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"cmp"
 	"slices"
 	"strings"
@@ -57,11 +58,19 @@ func (w *worker) secret(otherwise string, spellings ...string) string {
 	return secret
 }
 
+// refuse fails the task if one of some variables is set, since passing over it would change where the work is done.
+func (w *worker) refuse(instead string, variables ...string) {
+	if name, v := w.variable(variables...); value.Truthy(v) {
+		w.settings.note(value.Position{}, name, errors.New("it is not supported: "+instead))
+	}
+}
+
 // endpoint says how to reach the worker. task evaluates the task's own keywords.
 func (w *worker) endpoint(keywords *playbook.Keywords, task *Settings) transport.Endpoint {
 	cfg := w.Config
+	plugin := w.text(task.Text(keywords.Connection, cfg.Transport), "ansible_connection")
 	e := transport.Endpoint{
-		Connection: ConnectionName(w.text(task.Text(keywords.Connection, cfg.Transport), "ansible_connection")),
+		Connection: ConnectionName(plugin),
 		Timeout:    hostSetting(w, cfg.Timeout, toSeconds, "ansible_ssh_timeout", "ansible_timeout"),
 		HelperDir:  cfg.HelperDir,
 	}
@@ -79,6 +88,10 @@ func (w *worker) endpoint(keywords *playbook.Keywords, task *Settings) transport
 	if e.Connection == transport.Local {
 		e.WorkDir = w.scope.BaseDir()
 		return e
+	}
+	if strings.HasPrefix(module.ShortName(plugin), "paramiko") {
+		w.refuse("leave out paramiko_ from its name", "ansible_paramiko_host", "ansible_paramiko_port", "ansible_paramiko_user")
+		w.refuse("set ProxyCommand in ansible_ssh_common_args", "ansible_paramiko_proxy_command")
 	}
 	e.Address = w.text(w.host.Name, "ansible_ssh_host", "ansible_host")
 	e.Port = hostSetting(w, task.Int(keywords.Port, cfg.RemotePort), toInt, "ansible_ssh_port", "ansible_port")
@@ -119,6 +132,7 @@ func (w *worker) become(keywords *playbook.Keywords, task *Settings, loginUser s
 	method := w.text(task.Text(keywords.BecomeMethod, cfg.BecomeMethod), "ansible_become_method")
 	method = strings.TrimPrefix(module.ShortName(method), "community.general.")
 	own := "ansible_" + method
+	w.refuse("use the chdir option of the task", own+"_chdir")
 	become := &wire.Become{
 		Method:   method,
 		User:     cmp.Or(w.text(task.Text(keywords.BecomeUser, cfg.BecomeUser), own+"_user", "ansible_become_user"), "root"),

@@ -57,7 +57,9 @@ func FactVariables(facts *value.Dict) (injected, namespaced *value.Dict) {
 		if controlsConnection(name) {
 			continue
 		}
-		injected.Set(name, v)
+		if !describesHost(name) {
+			injected.Set(name, v)
+		}
 		if name != "ansible_local" {
 			name = strings.TrimPrefix(name, "ansible_")
 		}
@@ -73,9 +75,13 @@ func controlsConnection(fact string) bool {
 	}
 	family, _, _ := strings.Cut(name, "_")
 	return strings.HasSuffix(name, "_interpreter") ||
-		slices.Contains([]string{"ssh", "become", "sudo", "su", "doas", "shell", "remote", "drover"}, family) ||
+		slices.Contains([]string{"ssh", "paramiko", "become", "sudo", "su", "doas", "shell", "remote", "drover"}, family) ||
 		slices.Contains([]string{
 			"host", "port", "user", "password", "connection", "timeout", "executable", "private_key", "private_key_file",
 			"host_key_checking", "async_dir", "facts", "search_path", "managed",
 		}, name)
+}
+
+func describesHost(name string) bool {
+	return name == "inventory_hostname" || name == "inventory_hostname_short" || name == "group_names"
 }

@@ -2,6 +2,7 @@ package vars
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"example.com/drover/internal/playbook"
@@ -17,7 +18,7 @@ func magicNames() []string {
 	}
 }
 
-// magic returns a variable that Drover sets, and that no source can override.
+// magic returns a variable that Drover sets. No source can override one, except as overridesHost says.
 func (s *Scope) magic(name string) (any, bool) {
 	switch name {
 	case "groups":
@@ -31,6 +32,9 @@ func (s *Scope) magic(name string) (any, bool) {
 	case "ansible_search_path":
 		return value.Strings(s.SearchPath()), s.frame != nil
 	case "inventory_hostname", "inventory_hostname_short", "group_names":
+		if s.overridesHost(name) {
+			return nil, false
+		}
 		return s.hostMagic(name), s.host != nil
 	}
 	if !strings.HasPrefix(name, "ansible_") && !strings.HasPrefix(name, "role_") {
@@ -63,6 +67,17 @@ func (s *Scope) playMagic() *value.Dict {
 	s.play.mu.RLock()
 	defer s.play.mu.RUnlock()
 	return s.play.magic
+}
+
+// overridesHost reports whether the operator has replaced one of the variables that
+// describe a host. As in Ansible, groups and inventory sources cannot; nor can a fact.
+func (s *Scope) overridesHost(name string) bool {
+	if s.setAboveFacts(name) {
+		return true
+	}
+	return slices.ContainsFunc(s.low[:s.aboveFacts], func(l layer) bool {
+		return strings.HasPrefix(l.source, "host_vars/") && l.vars.Has(name)
+	})
 }
 
 func (s *Scope) hostMagic(name string) any {

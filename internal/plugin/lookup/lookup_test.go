@@ -32,7 +32,7 @@ func (p playbookAt) Lookup(name string) (any, bool, error) {
 func run(dir, name, term string, keywords ...any) (string, error) {
 	sources := Sources{
 		Files: datafile.NewLoader(nil, nil), Warn: func(string) {},
-		Setting: func(name string) (any, bool) { return 5, name == "DEFAULT_FORKS" },
+		Setting: value.DictOf("DEFAULT_FORKS", 5, "url.unredirected_headers", "X-B, X-A").Field,
 		Hosts:   func(pattern string) ([]string, error) { return strings.Split(pattern, ":"), nil },
 	}
 	scope := jinja.NewEnvironment(jinja.Options{}).NewScope(context.Background(), playbookAt(dir))
@@ -149,7 +149,8 @@ func TestURL(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("NETRC", filepath.Join(dir, "netrc"))
 	check(t, dir, []example{
-		{"url", plain.URL + "/moved", []any{"headers", value.DictOf("X-A", 1)}, "['ansible-httpget', '1']"},
+		{"url", plain.URL + "/moved", []any{"headers", value.DictOf("X-A", 1)}, "['ansible-httpget', '']"},
+		{"url", plain.URL + "/moved", []any{"headers", value.DictOf("X-A", 1), "unredirected_headers", ""}, "['ansible-httpget', '1']"},
 		{"url", plain.URL, []any{"split_lines", false, "http_agent", "x"}, `['x\n\n']`},
 		{"url", plain.URL + "/moved", []any{"follow_redirects", "none"}, "HTTP Error 302"},
 		{"url", plain.URL + "/private", nil, "HTTP Error 401"},

@@ -124,7 +124,7 @@ func redirectPolicy(o *options) func(*http.Request, []*http.Request) error {
 		if !follows || len(via) > maxRedirects {
 			return http.ErrUseLastResponse
 		}
-		for _, name := range texts(o.any("unredirected_headers", nil), ",") {
+		for _, name := range texts(o.any("unredirected_headers", nil), ", ") {
 			request.Header.Del(name)
 		}
 		return nil
