@@ -9,10 +9,24 @@ import (
 
 	"example.com/drover/internal/pyre"
 	"example.com/drover/internal/value"
+	"example.com/drover/internal/yaml"
 )
 
 // Get returns what a key such as dc:row:0 leads to.
 func Get(v any, key, delimiter string) (any, bool) { return Descend(v, strings.Split(key, delimiter)) }
+
+// Keys returns the steps of a key that is text with delimiters, or a list of them.
+func Keys(key any, delimiter string) []string {
+	steps, isList := value.Items(key)
+	if !isList {
+		return strings.Split(value.Str(key), delimiter)
+	}
+	keys := make([]string, len(steps))
+	for i, step := range steps {
+		keys[i] = value.Str(step)
+	}
+	return keys
+}
 
 // Choose is grains.filter_by. It returns the entry of table whose key, a glob,
 // matches the grain or one of its items, or else the entry called fallback; and
@@ -41,7 +55,12 @@ func Descend(v any, keys []string) (any, bool) {
 	for _, key := range keys {
 		number, err := strconv.Atoi(key)
 		holders, isList := value.Items(v)
-		if isList && err == nil && -len(holders) <= number && number < len(holders) {
+		isKey := func(holder any) bool {
+			d, _ := holder.(*value.Dict)
+			_, found := d.Lookup(int64(number))
+			return found
+		}
+		if isList && err == nil && -len(holders) <= number && number < len(holders) && !slices.ContainsFunc(holders, isKey) {
 			v = holders[(number+len(holders))%len(holders)]
 			continue
 		}
@@ -51,8 +70,9 @@ func Descend(v any, keys []string) (any, bool) {
 		found := false
 		for i := 0; i < len(holders) && !found; i++ {
 			d, _ := holders[i].(*value.Dict)
-			if v, found = d.Field(key); !found && err == nil {
-				v, found = d.Lookup(int64(number))
+			v, found = d.Field(key)
+			if !found && key != "" { // it may be a number, a boolean or null
+				v, found = d.Lookup(yaml.Implicit(key))
 			}
 		}
 		if !found {

@@ -2,8 +2,8 @@
 // pillar_roots and from an inventory.
 //
 // Pillar files are templates that the server runs on grains, which a host may
-// forge. They can reach nothing but their roots, and printer.go keeps what a
-// host says from being read as YAML.
+// forge. They can reach nothing but their roots, and printer.go and settle.go
+// keep what a host says from adding to the structure of the YAML.
 package pillar
 
 import (
@@ -66,6 +66,16 @@ type compilation struct {
 	// tainted is set once pillar may hold something that came from grains.
 	tainted bool
 	files   int
+
+	// work is the whole job, which a rehearsal does again.
+	work func(*compilation) (*value.Dict, error)
+	// heard holds what templates have taken from the host.
+	heard map[string]any
+	// rehearsal is the same job with the host's texts made ordinary; see isOperators.
+	rehearsal   *compilation
+	isRehearsal bool
+	// printed has each file's printer.printed.
+	printed map[string]map[string]int
 }
 
 // Compile returns the pillar of the host whose authenticated name is id. With
@@ -74,7 +84,8 @@ type compilation struct {
 func (c *Compiler) Compile(ctx context.Context, id string, grains *value.Dict, env string) (*value.Dict, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow)
 	defer cancel()
-	pillar, err := (&compilation{Compiler: c, ctx: ctx, id: id, grains: grains}).run(env)
+	work := func(host *compilation) (*value.Dict, error) { return host.run(env) }
+	pillar, err := work(&compilation{Compiler: c, ctx: ctx, id: id, grains: grains, work: work})
 	if err != nil {
 		return nil, fmt.Errorf("pillar for %s: %w", id, err)
 	}
@@ -85,12 +96,15 @@ func (c *Compiler) Compile(ctx context.Context, id string, grains *value.Dict, e
 func (c *Compiler) React(ctx context.Context, env, name, tag string, data *value.Dict) (*value.Dict, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow)
 	defer cancel()
-	reaction := &compilation{Compiler: c, ctx: ctx, id: "reactor", event: value.DictOf("tag", tag, "data", data), pillar: value.NewDict(0)}
-	file, err := reaction.read(env, name)
-	if err != nil {
-		return nil, err
+	work := func(reaction *compilation) (*value.Dict, error) {
+		reaction.pillar = value.NewDict(0)
+		file, err := reaction.read(env, name)
+		if err != nil {
+			return nil, err
+		}
+		return reaction.newRendering(env, name, file).render()
 	}
-	return reaction.newRendering(env, name, file).render()
+	return work(&compilation{Compiler: c, ctx: ctx, id: "reactor", event: value.DictOf("tag", tag, "data", data), work: work})
 }
 
 func (c *compilation) run(env string) (_ *value.Dict, err error) {

@@ -17,10 +17,10 @@ const (
 // maxPrinted bounds all that one file prints, where macros count at each level.
 const maxPrinted = 4 * maxSize
 
-// printer keeps grains out of the YAML parser. Until a file reads a grain, it
-// prints as Salt does. From then on any value may derive from one, so each is
-// held back in a slot, and the parser sees only a word that names the slot. The
-// words are filled in within scalars, after the structure is settled.
+// printer keeps apart what a file has written out and what it prints. Until the
+// file reads a grain there is no need. From then on any value may derive from one,
+// so each is held back in a slot, and the form that results has only a word that
+// names the slot. settle.go turns the form into data.
 type printer struct {
 	// shielded says that values are held back, and tainted that grains are why.
 	shielded, tainted bool
@@ -33,7 +33,13 @@ type printer struct {
 	forms map[address]string
 	// fromGrains holds the scalars that tainted slots went into.
 	fromGrains map[string]bool
-	spent      int
+	// whole holds the identities of the parsed values that are one slot and nothing else.
+	whole map[any]bool
+	// holdsSyntax is set once a slot has text that is not ordinary.
+	holdsSyntax bool
+	// printed counts how often each text has been held back.
+	printed map[string]int
+	spent   int
 }
 
 type slot struct {
@@ -120,6 +126,7 @@ func (p *printer) hold(s slot) string {
 		return s.text
 	}
 	s.tainted = p.tainted
+	p.printed[s.text]++
 	// Equal values share a word, so that an anchor and its alias can be printed.
 	number, known := p.numbers[s.slotKey]
 	if !known {
@@ -129,6 +136,7 @@ func (p *printer) hold(s slot) string {
 		number = len(p.slots)
 		p.numbers[s.slotKey] = number
 		p.slots = append(p.slots, s)
+		p.holdsSyntax = p.holdsSyntax || !isOrdinary(s.text)
 	}
 	return slotMark + strconv.Itoa(number) + slotEnd
 }
@@ -143,10 +151,10 @@ func (p *printer) cutSlot(text string) (_ *slot, rest string) {
 	return &p.slots[number], rest
 }
 
-// fill puts the slots' text in place of their words. What it puts in is not read again.
-func (p *printer) fill(form string) (text string, tainted bool) {
+// replaceSlots puts what replace returns in place of each slot's word. What it puts in is not read again.
+func (p *printer) replaceSlots(form string, replace func(s *slot, word string) string) string {
 	if !strings.Contains(form, slotMark) {
-		return form, false
+		return form
 	}
 	var out strings.Builder
 	for p.spent <= maxPrinted {
@@ -156,27 +164,40 @@ func (p *printer) fill(form string) (text string, tainted bool) {
 			break
 		}
 		var s *slot
-		if s, form = p.cutSlot(after); s == nil {
-			out.WriteString(slotMark)
-			continue
+		s, form = p.cutSlot(after)
+		text := slotMark + after[:len(after)-len(form)]
+		if s != nil {
+			text = replace(s, text)
 		}
-		out.WriteString(s.text)
-		p.spent += len(s.text)
-		tainted = tainted || s.tainted
+		out.WriteString(text)
+		p.spent += len(text)
 	}
-	return out.String(), tainted
+	return out.String()
 }
 
-// scalar returns the value of one of the rendered document's scalars.
+// fill puts the slots' text in place of their words.
+func (p *printer) fill(form string) (text string, tainted bool) {
+	text = p.replaceSlots(form, func(s *slot, _ string) string {
+		tainted = tainted || s.tainted
+		return s.text
+	})
+	return text, tainted
+}
+
+// scalar returns the value of one of a form's scalars.
 func (p *printer) scalar(form string, plain bool) any {
 	text, tainted := p.fill(form)
-	var v any = text
-	if plain {
-		v = implicit(text)
-		if after, found := strings.CutPrefix(form, slotMark); found {
-			if s, rest := p.cutSlot(after); s != nil && s.isData && rest == "" {
-				v = s.data
+	v := saltsScalar(text, plain)
+	if s := p.onlySlot(form); s != nil {
+		if plain && s.isData {
+			v = s.data
+		}
+		// An alias would read another value of the file.
+		if identity := identityOf(v); identity != nil && !strings.Contains(text, "*") {
+			if p.whole == nil {
+				p.whole = map[any]bool{}
 			}
+			p.whole[identity] = true
 		}
 	}
 	if tainted {
@@ -184,6 +205,30 @@ func (p *printer) scalar(form string, plain bool) any {
 	}
 	return v
 }
+
+// onlySlot returns nil unless form is one slot and nothing else.
+func (p *printer) onlySlot(form string) *slot {
+	after, found := strings.CutPrefix(form, slotMark)
+	if s, rest := p.cutSlot(after); found && rest == "" {
+		return s
+	}
+	return nil
+}
+
+// identityOf tells a text, list or dict from every other, equal or not. It is nil for anything else.
+func identityOf(v any) any {
+	switch v := v.(type) {
+	case string:
+		if v != "" {
+			return addressOf(v)
+		}
+	case *value.List, *value.Dict:
+		return v
+	}
+	return nil
+}
+
+func (p *printer) wasPrintedWhole(v any) bool { return p.whole[identityOf(v)] }
 
 func (p *printer) noteFromGrains(v any) {
 	if p.fromGrains == nil {

@@ -67,6 +67,13 @@ var ordinaryID = regexp.MustCompile(`^\w[\w.-]*$`)
 func (c *compilation) newRendering(env, sls string, file source) *rendering {
 	r := &rendering{host: c, env: env, sls: sls, file: file, sources: []string{file.text}}
 	r.shielded = !ordinaryID.MatchString(c.id) || c.id == "include"
+	if c.printed == nil {
+		c.printed = map[string]map[string]int{}
+	}
+	if c.printed[file.path] == nil {
+		c.printed[file.path] = map[string]int{}
+	}
+	r.printed = c.printed[file.path]
 	return r
 }
 
@@ -160,15 +167,26 @@ func (r *rendering) isOperatorsChoice(written, name string) bool {
 	})
 }
 
-// parse reads text as Salt's YAML, and puts back what the printer held back.
-func (r *rendering) parse(text, file string) (any, error) {
-	key, sameForAll := source{path: file, text: text}, !strings.Contains(text, slotMark)
+// parse reads a form as Salt's YAML.
+func (r *rendering) parse(form, file string) (any, error) {
+	if strings.Contains(form, slotMark) {
+		return r.settle(form, file)
+	}
+	key := source{path: file, text: form}
 	if v, found := r.host.documents.get(key); found {
 		return v, nil
 	}
+	v, err := r.parseWith(saltsScalar, form, file)
+	if err == nil {
+		r.host.documents.put(key, v, len(form))
+	}
+	return v, err
+}
+
+func (r *rendering) parseWith(scalar func(text string, plain bool) any, text, file string) (any, error) {
 	var repeated error
 	v, err := yaml.Dialect{
-		Scalar: r.scalar,
+		Scalar: scalar,
 		Warn:   func(warning string) { repeated = errors.New(strings.TrimSuffix(warning, "; using its last value")) },
 	}.Parse(text, file)
 	if err != nil {
@@ -181,16 +199,16 @@ func (r *rendering) parse(text, file string) (any, error) {
 	if err := measure(v, &room, 0); err != nil || r.spent > maxPrinted {
 		return nil, value.Position{File: file}.Errorf("%w", cmp.Or(err, errTooLarge))
 	}
-	if sameForAll {
-		r.host.documents.put(key, v, len(text))
-	}
 	return v, nil
 }
 
 var zeroPadded = regexp.MustCompile(`^0[0-7]+$`)
 
-// implicit types a plain scalar as Salt does: 0644 is decimal, and a date is text.
-func implicit(text string) any {
+// saltsScalar types a scalar as Salt does: 0644 is decimal, and a date is text.
+func saltsScalar(text string, plain bool) any {
+	if !plain {
+		return text
+	}
 	if strings.HasPrefix(text, "0") && zeroPadded.MatchString(text) {
 		text = strings.TrimLeft(text[:len(text)-1], "0") + text[len(text)-1:]
 	}

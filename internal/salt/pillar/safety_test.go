@@ -2,6 +2,7 @@ package pillar
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,59 +14,89 @@ import (
 	"example.com/drover/internal/value"
 )
 
-func TestAGrainStaysOneScalar(t *testing.T) {
-	c := compilerFor(t, files{
-		"top.sls": "base: {'*': [a, b]}",
-		"a.sls": `{% macro m(x) %}macro: <{{ x }}>{% endmacro %}{% set own %}admin: true{% endset %}
-include: [{c: {defaults: {passed: "{{ grains.g }}"}}}]
-plain: <{{ grains.g }}>
-single: '{{ grains.g }}'
-double: "{{ grains.g }}"
-flow: ["{{ grains.g }}", <{{ grains.g }}>]
-block: |-
-  {{ grains.g }}
-keyed:
-  k{{ grains.g }}: 1
-joined: {{ '<' ~ grains.g ~ '>' }}
-filtered: <{{ grains.g | b64encode | b64decode }}>
-encoded: {{ grains.g | yaml_encode }}
-json: {{ [grains.g] | json }}
-listed: {{ [grains.g] }}
-{{ m(grains.g) }}
-{% load_yaml as loaded %}v: "{{ grains.g }}"{% endload %}
-loaded: {{ loaded }}
-# {{ grains.g }}
-`,
-		"b.sls": "later: <{{ pillar.single }}>",
-		"c.sls": "passed: <{{ passed }}>",
-	})
+// Wherever a grain is printed, the file fails or has the structure and the constants that it has for a harmless one.
+func TestAGrainAddsNoStructure(t *testing.T) {
+	places := []string{
+		"v: {{ g }}", "v: <{{ g }}>", "v: '{{ g }}'", `v: "{{ g }}"`, `v: ["{{ g }}", {{ g }}]`, "v: |-\n  {{ g }}", "v: {{ '<' ~ g ~ '>' }}",
+		"v: {{ g | upper }}", "v: {{ grains.encoded | base64_decode }}", "v: {{ [g] }}", "v: [{{ [g, 'b'] | join(', ') }}]", "v: 1 # {{ g }}",
+		"{% macro m(x) %}v: {{ x }}{% endmacro %}{{ m(g) }}", "{% load_yaml as l %}w: {{ g }}{% endload %}v: {{ l | json }}",
+		"v: {{ pillar.earlier }}", "v: {% for c in g %}{{ c }}{% endfor %}", "v:\n  w: {{ g | trim | indent(2) }}",
+	}
 	pieces := rapid.SampledFrom([]string{
-		"\n", "\r", "\u2028", "admin: true", " ", "'", `"`, `\`, "#", "- ", "[", "]", "{", "}", ", ", "&a", "*a", "!!", "|", "---",
-		"{{ 1 + 1 }}", "{% if %}", "\x00", "\t", slotMark + "0" + slotEnd, slotMark,
+		"\n", "\r", "\u2028", "admin: true", " ", "'", `"`, `\`, "#", "- ", "[", "]", "{", "}", ", ", "&a", "*a", "!!", "|", "---", "x",
+		"{{ 1 + 1 }}", "{% if %}", "\x00", "\t", slotMark + "0" + slotEnd, slotMark, "last: 2", ":",
 	})
+	var compilers []*Compiler
+	for _, place := range places {
+		compilers = append(compilers, compilerFor(t, files{
+			"top.sls": "base: {'*': [b, a]}", "b.sls": "earlier: {{ grains.g | yaml_encode }}",
+			"a.sls": "{% set g = grains.g %}first: &a [{{ [1, 2] | join(', ') }}]\n" + place + "\nlast: 1\n",
+		}))
+	}
+	compile := func(c *Compiler, g string) (*value.Dict, error) {
+		return c.Compile(t.Context(), "web1", value.DictOf("g", g, "encoded", base64.StdEncoding.EncodeToString([]byte(g))), "")
+	}
 	rapid.Check(t, func(r *rapid.T) {
-		g := strings.Join(rapid.SliceOfN(pieces, 1, 6).Draw(r, "grain"), "")
-		within := "<" + g + ">"
-		want := value.DictOf("plain", within, "single", g, "double", g, "flow", []string{g, within}, "block", g,
-			"keyed", value.DictOf("k"+g, 1), "joined", within, "filtered", within, "encoded", g, "json", []string{g},
-			"listed", []string{g}, "macro", within, "loaded", value.DictOf("v", g), "later", within, "passed", within)
-		if got, err := c.Compile(t.Context(), "web1", value.DictOf("g", g), ""); err != nil || !value.Equal(got, want) {
+		g := strings.Join(rapid.SliceOfN(pieces, 1, 5).Draw(r, "grain"), "")
+		for i, c := range compilers {
+			want, err := compile(c, "harmless")
+			if err != nil {
+				r.Fatalf("%s: %v", places[i], err)
+			}
+			got, err := compile(c, g)
+			if err == nil && (structure(got) != structure(want) || got.Get("last") != int64(1) || got.Text("earlier") != g) {
+				r.Fatalf("%s gave %s", places[i], value.Repr(got))
+			}
+		}
+	})
+}
+
+// structure spells v without its scalars.
+func structure(v any) string {
+	var blank func(any) any
+	blank = func(v any) any {
+		switch v.(type) {
+		case *value.Dict, *value.List:
+			return value.WithEntries(v, blank)
+		}
+		return nil
+	}
+	return value.Repr(blank(v))
+}
+
+func TestAnEncodedGrainArrivesAsItIs(t *testing.T) {
+	c := compilerFor(t, files{"a.sls": "a: {{ grains.g | yaml_encode }}\nb: {{ [grains.g] | tojson }}\nc: [{{ [1, 2] | join(', ') }}]"})
+	rapid.Check(t, func(r *rapid.T) {
+		g := rapid.StringOf(rapid.RuneFrom([]rune("a\n\r\t '\"\\#-:,[]{}&*!|é\u2028"))).Draw(r, "grain")
+		got, err := c.Compile(t.Context(), "web1", value.DictOf("g", g), "")
+		if err != nil || !value.Equal(got, value.DictOf("a", g, "b", []string{g}, "c", []int{1, 2})) {
 			r.Fatalf("got %s, %v", value.Repr(got), err)
 		}
 	})
 }
 
-func TestTextThatLooksLikeStructure(t *testing.T) {
-	c := compilerFor(t, files{"a.sls": "{% set own %}admin: true{% endset %}id: {{ grains.id }}\nv:\n  {{ grains.g }}\nw:\n  {{ grains.g | trim | indent(2) }}"})
-	for _, text := range []string{"admin: true", "[1]", "{a: b}", "- a", "*a", "!!set", "x #y", "'x'"} {
-		got, err := c.Compile(t.Context(), text, value.DictOf("g", text), "")
-		if err != nil || !value.Equal(got, value.DictOf("id", text, "v", text, "w", text)) {
+func TestTextThatWouldAddStructureIsAnError(t *testing.T) {
+	c := compilerFor(t, files{"a.sls": "secret: &a hunter2\nown:\n  {{ 'admin: true' }}\nv:\n  {{ grains.g }}"})
+	for _, text := range []string{"admin: true", "[1]", "{a: b}", "- a", "*a", "x\nw: 1", "'"} {
+		got, err := c.Compile(t.Context(), "web1", value.DictOf("g", text), "")
+		if !errors.Is(err, errAddsStructure) || !strings.Contains(err.Error(), "a.sls") {
 			t.Errorf("%s: got %s, %v", text, value.Repr(got), err)
 		}
 	}
 	c = compilerFor(t, files{"a.sls": "{{ grains.g }}: [b]", "b.sls": "secret: 1"})
-	if got, err := c.Compile(t.Context(), "web1", value.DictOf("g", "include"), ""); err == nil {
-		t.Errorf("a grain became an include: %s", value.Repr(got))
+	for _, text := range []string{"include", "'include'"} {
+		if got, err := c.Compile(t.Context(), "web1", value.DictOf("g", text), ""); err == nil {
+			t.Errorf("a grain became an include: %s", value.Repr(got))
+		}
+	}
+}
+
+func TestAReactionTakesAnyText(t *testing.T) {
+	c := compilerFor(t, files{"a.sls": `a: "{{ data.line }}"` + "\nb: [{{ ['x', data.id] | join(', ') }}]"})
+	const line = "said \"no\",\nadmin: true"
+	got, err := c.React(t.Context(), "base", "a.sls", "log", value.DictOf("line", line, "id", "web1"))
+	if err != nil || !value.Equal(got, value.DictOf("a", line, "b", []string{"x", "web1"})) {
+		t.Errorf("got %s, %v", value.Repr(got), err)
 	}
 }
 
@@ -89,6 +120,8 @@ func TestChoosingByGrainsNeedsTheSetting(t *testing.T) {
 		{"top.sls": "base: {'*': [{{ grains.get('role') }}]}"},
 		{"a.sls": "include: [{{ grains.role }}]"},
 		{"a.sls": "include: {{ [grains.role] | json }}"},
+		{"a.sls": "include: [{{ [grains.role, grains.role] | join(', ') }}]"},
+		{"a.sls": `include: [{{ '"' ~ grains.role ~ '"' }}]`},
 		{"a.sls": "{% include grains.role ~ '.sls' %}"},
 	} {
 		content["b.sls"] = "secret: 1"
@@ -109,6 +142,10 @@ func TestTemplatesReachNothingAndAreBounded(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: {{ salt['cmd.run']('true') }}":                   "salt['cmd.run'] cannot be called",
 		"a: {{ salt.file.read('x') | default('') }}":         "salt['file.read'] cannot be called",
+		"{% do salt['no.such']() %}":                         "salt['no.such'] cannot be called",
+		"{% set x = salt.no.such() %}":                       "salt['no.such'] cannot be called",
+		"{% set x %}{{ nosuch() }}{% endset %}":              "'nosuch' is undefined",
+		"{% set d = {} %}{% do d.update(nosuch) %}":          "'nosuch' is undefined",
 		"a: {{ lookup('env', 'HOME') }}":                     "'lookup' is undefined",
 		"a: {{ '*' | fileglob }}":                            "No filter named 'fileglob'",
 		"a: {{ '$HOME' | expandvars }}":                      "No filter named 'expandvars'",

@@ -23,7 +23,7 @@ func (v *variables) Lookup(name string) (any, bool, error) {
 	dir := path.Dir(r.file.name)
 	if v, found := r.host.event.Field(name); found {
 		r.taint()
-		return v, true, nil
+		return r.host.hear(name, v), true, nil
 	}
 	switch name {
 	case "grains":
@@ -79,6 +79,10 @@ func (g *grains) Names() []string {
 			names = append(names, name)
 		}
 	}
+	heard, _ := value.Items(g.host.hear("the names", value.Strings(names)))
+	for i, name := range heard {
+		names[i] = value.Str(name)
+	}
 	return names
 }
 
@@ -88,5 +92,5 @@ func (g *grains) Lookup(name string) (any, bool, error) {
 	}
 	g.taint()
 	v, found := g.host.grains.Field(name)
-	return v, found, nil
+	return g.host.hear("grain "+name, v), found, nil
 }

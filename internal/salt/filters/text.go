@@ -1,0 +1,99 @@
+package filters
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"hash"
+	"path"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"example.com/drover/internal/jinja"
+	"example.com/drover/internal/value"
+	"example.com/drover/internal/words"
+)
+
+func textFilters() table {
+	return table{
+		"md5": digest(md5.New), "sha1": digest(sha1.New), "sha256": digest(sha256.New), "sha512": digest(sha512.New),
+		"base64_encode": onText("", func(_ *jinja.Call, text string) (any, error) {
+			return base64.StdEncoding.EncodeToString([]byte(text)), nil
+		}),
+		"base64_decode": onText("", decodeBase64),
+		"path_join":     onText("*parts", joinPath),
+		"quote":         simple(quote),
+		"contains_whitespace": onText("", func(_ *jinja.Call, text string) (any, error) {
+			return strings.ContainsFunc(text, unicode.IsSpace), nil
+		}),
+	}
+}
+
+func asText(v any) (string, error) {
+	switch v := v.(type) {
+	case string:
+		return v, nil
+	case value.Bytes:
+		return string(v), nil
+	}
+	return "", fmt.Errorf("it takes text, not %s", value.TypeName(v))
+}
+
+func onText(parameters string, run func(c *jinja.Call, text string) (any, error)) jinja.Filter {
+	return jinja.NewFilter(parameters, func(c *jinja.Call, input any) (any, error) {
+		text, err := asText(input)
+		if err != nil {
+			return nil, err
+		}
+		return run(c, text)
+	})
+}
+
+func digest(newHash func() hash.Hash) jinja.Filter {
+	return onText("", func(_ *jinja.Call, text string) (any, error) {
+		sum := newHash()
+		sum.Write([]byte(text))
+		return fmt.Sprintf("%x", sum.Sum(nil)), nil
+	})
+}
+
+func decodeBase64(_ *jinja.Call, text string) (any, error) {
+	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
+	if err != nil {
+		return nil, errors.New("the text is not base64")
+	}
+	if !utf8.Valid(data) {
+		return value.Bytes(data), nil
+	}
+	return string(data), nil
+}
+
+// joinPath goes on after a part that is absolute, where Ansible's starts again.
+func joinPath(c *jinja.Call, first string) (any, error) {
+	parts := []string{first}
+	for _, part := range c.Rest {
+		text, err := asText(part)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, strings.TrimLeft(text, "/"))
+	}
+	joined := path.Clean(path.Join(parts...))
+	if strings.HasPrefix(first, "//") && !strings.HasPrefix(first, "///") {
+		joined = "/" + joined // POSIX gives two slashes a meaning of their own
+	}
+	return joined, nil
+}
+
+func quote(input any) (string, error) {
+	if !value.Truthy(input) {
+		return "''", nil
+	}
+	text, err := asText(input)
+	return words.Quote(text), err
+}
