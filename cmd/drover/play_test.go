@@ -101,3 +101,16 @@ func TestPromptsConfirmHideAndHash(t *testing.T) {
 		t.Errorf("the answers are %q", got)
 	}
 }
+
+func TestCtrlCEndsAFilterThatCannotBeInterrupted(t *testing.T) {
+	t.Parallel()
+	dir, _ := playFolder(t, `
+- hosts: a
+  gather_facts: false
+  tasks:
+    - {name: hashing, debug: {msg: "{{ 'word' | password_hash('sha512', rounds=999999999) }}"}}
+`)
+	s := onTerminal(t, dir, nil, "drover", "play", "site.yml")
+	s.answer("hashing", "\x03")
+	s.end(130)
+}

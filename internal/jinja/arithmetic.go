@@ -77,6 +77,9 @@ func concatenate(a, b any) (any, error) {
 	case len(x)+len(y) > MaxItems:
 		return nil, errTooMany
 	}
+	if list, isList := a.(*value.List); isList {
+		return list.Plus(y), nil
+	}
 	return sequenceLike(a, slices.Concat(x, y)), nil
 }
 

@@ -89,6 +89,9 @@ func (c *Call) Test(name string, input any, args []any, keywords *value.Dict) (b
 
 // apply does not change args or keywords, so a caller may use them again.
 func (f *Filter) apply(r *render, input any, args []any, keywords *value.Dict) (any, error) {
+	if err := r.scope.ctx.Err(); err != nil {
+		return nil, err
+	}
 	c := &Call{names: f.signature.names, render: r}
 	if err := f.signature.bind(c, args, keywords); err != nil {
 		return nil, err
@@ -119,7 +122,7 @@ func (t Tolerance) admitCall(c *Call, input any) (any, error) {
 		return nil, err
 	}
 	if c.Keywords != nil {
-		c.Keywords, _, err = rewriteValues(c.Keywords, t.admit)
+		c.Keywords, _, err = rewriteValues(c.Keywords, 0, t.admit)
 	}
 	return input, err
 }

@@ -26,9 +26,6 @@ func mapFilter(c *Call, input any) (any, error) {
 			return nil, err
 		}
 		return mapItems(items, func(item any) (any, error) {
-			if err := c.Context().Err(); err != nil {
-				return nil, err
-			}
 			return filter.apply(c.render, item, c.Rest[1:], c.Keywords)
 		})
 	case !c.Keywords.Has("attribute"):

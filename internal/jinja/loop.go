@@ -7,9 +7,6 @@ import (
 	"example.com/drover/internal/value"
 )
 
-// cancelCheckInterval is how many iterations pass between looks at the context.
-const cancelCheckInterval = 1024
-
 type forStmt struct {
 	site
 	target, items, filter expression
@@ -76,10 +73,9 @@ func (l *loop) advance() {
 
 // start readies f for an item. Nothing set for the previous one survives.
 func (l *loop) start(f *frame, item any) error {
-	if f.iterations++; f.iterations%cancelCheckInterval == 0 {
-		if err := f.scope.ctx.Err(); err != nil {
-			return err
-		}
+	f.iterations++
+	if err := f.scope.ctx.Err(); err != nil {
+		return err
 	}
 	f.locals = f.locals[:0]
 	return f.assign(l.statement.target, item)

@@ -111,7 +111,7 @@ func listMethods() methodTable {
 				return nil, errTooMany
 			}
 			if err == nil {
-				l.Items = items
+				l.Replace(items)
 			}
 			return nil, err
 		})
@@ -150,7 +150,7 @@ func listMethods() methodTable {
 			return nil, err
 		}
 		item := l.Items[i]
-		l.Items = without(l.Items, i)
+		l.Replace(without(l.Items, i))
 		return item, nil
 	})
 	return t.markMutators()

@@ -24,17 +24,24 @@ func Final(v any) (any, error) {
 	return v, err
 }
 
+// Sealed is Final for a value that will never change. Its large containers remember that
+// they are plain, so that no later template walks them again.
+func Sealed(v any) (any, error) {
+	v, _, err := (&finisher{final: true, seals: true}).finish(v)
+	return v, err
+}
+
 // finisher copies only the containers in which something changes.
 type finisher struct {
-	final bool
-	depth int
-	size  int
+	final, seals bool
+	depth        int
+	size         int
 }
 
 // nodeSize is what each value counts towards maxValueSize, besides its text.
 const nodeSize = 16
 
-// ownSize leaves out the values within v, but not a dict's keys.
+// ownSize leaves out the keys and values within v.
 func ownSize(v any) int {
 	size := nodeSize
 	switch v := v.(type) {
@@ -44,10 +51,6 @@ func ownSize(v any) int {
 		size += len(v)
 	case *big.Int:
 		size += v.BitLen() / 3 // its digits
-	case *value.Dict:
-		for key := range v.All() {
-			size += ownSize(key)
-		}
 	}
 	return size
 }
@@ -76,11 +79,7 @@ func (f *finisher) compound(v any) (finished any, changed bool, err error) {
 	case *Undefined:
 		return nil, false, x.Err()
 	case *value.List:
-		items, changed, err := f.items(x.Items)
-		if changed {
-			v = value.NewList(items...)
-		}
-		return v, changed, err
+		return f.list(x)
 	case value.Tuple:
 		items, changed, err := f.items(x)
 		if f.final {
@@ -145,12 +144,33 @@ func (f *finisher) items(items []any) ([]any, bool, error) {
 	return items, changed, err
 }
 
+func (f *finisher) list(l *value.List) (any, bool, error) {
+	checked, before := value.CheckedOf(l), f.size
+	f.size += checked.Size
+	rest, changed, err := f.items(l.Items[checked.Count:])
+	if changed {
+		return value.NewList(slices.Concat(l.Items[:checked.Count], rest)...), true, err
+	}
+	if f.seals && err == nil {
+		value.MarkChecked(l, f.size-before)
+	}
+	return l, false, err
+}
+
 func (f *finisher) dict(d *value.Dict) (any, bool, error) {
+	checked, before := value.CheckedOf(d), f.size
+	f.size += checked.Size
+	for key := range d.After(checked.Count) {
+		f.size += ownSize(key)
+	}
 	omits := false
-	d, changed, err := rewriteValues(d, func(v any) (any, bool, error) {
+	d, changed, err := rewriteValues(d, checked.Count, func(v any) (any, bool, error) {
 		omits = omits || isOmit(v)
 		return f.finish(v)
 	})
+	if f.seals && err == nil && !omits {
+		value.MarkChecked(d, f.size-before)
+	}
 	if !f.final || !omits {
 		return d, changed, err
 	}
@@ -182,9 +202,10 @@ func rewriteItems(items []any, rewrite rewriter) ([]any, bool, error) {
 	return items, copied, nil
 }
 
-func rewriteValues(d *value.Dict, rewrite rewriter) (*value.Dict, bool, error) {
+// rewriteValues leaves the first skipped entries as they are.
+func rewriteValues(d *value.Dict, skipped int, rewrite rewriter) (*value.Dict, bool, error) {
 	result := d
-	for key, v := range d.All() {
+	for key, v := range d.After(skipped) {
 		v, changed, err := rewrite(v)
 		if err != nil {
 			return nil, false, err

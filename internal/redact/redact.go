@@ -23,15 +23,21 @@ const (
 // Secrets is a set of texts to hide. It is safe for concurrent use. The zero
 // value is empty, and a nil *Secrets tracks nothing.
 type Secrets struct {
-	inUse atomic.Bool // spares the lock in runs that have no secrets
+	mu    sync.RWMutex
+	index index
+	// count is the number of times that a secret has been added. Runs that have none take no lock.
+	count atomic.Int64
+	// lastLong is the last long list that was masked. Each item of an extended loop holds the same one.
+	lastLong atomic.Pointer[maskedList]
+}
 
-	mu      sync.RWMutex
-	index   index
-	inOrder []string
+type maskedList struct {
+	plain, masked *value.List
+	count         int64
 }
 
 // InUse reports whether there is any secret.
-func (s *Secrets) InUse() bool { return s != nil && s.inUse.Load() }
+func (s *Secrets) InUse() bool { return s != nil && s.count.Load() > 0 }
 
 // Add tracks text, each of its lines, and its spelling inside JSON or a
 // Python string.
@@ -47,18 +53,8 @@ func (s *Secrets) Add(text string) {
 	}
 }
 
-// Since returns the secrets in the order they came, leaving out the first count.
-func (s *Secrets) Since(count int) []string {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return slices.Clip(s.inOrder[count:])
-}
-
 func (s *Secrets) addGiven(text string) {
-	text = strings.TrimSpace(text)
-	if s.addSpellings(text, anywhere) {
-		s.inOrder = append(s.inOrder, text)
-	}
+	s.addSpellings(strings.TrimSpace(text), anywhere)
 }
 
 // addPiece tracks one line that may be no more than a port or a year. A short
@@ -76,18 +72,16 @@ func (s *Secrets) addPiece(text string) {
 
 func isNumber(text string) bool { return strings.Trim(text, "0123456789.") == "" }
 
-// addSpellings reports whether text is new.
-func (s *Secrets) addSpellings(text string, where reach) bool {
+func (s *Secrets) addSpellings(text string, where reach) {
 	if len(text) < MinLength || !s.index.add(text, where) {
-		return false
+		return
 	}
 	s.index.add(withoutQuotes(value.Repr(text)), where)
 	for _, style := range []value.JSONStyle{{}, {ASCII: true}} {
 		quoted, _ := style.Append(nil, text) // a string always encodes
 		s.index.add(withoutQuotes(string(quoted)), where)
 	}
-	s.inUse.Store(true)
-	return true
+	s.count.Add(1)
 }
 
 func withoutQuotes(text string) string { return text[1 : len(text)-1] }
@@ -132,7 +126,7 @@ func (s *Secrets) mask(v any, depth int) any {
 	case value.Bytes:
 		return value.Bytes(s.Text(string(v)))
 	case *value.List:
-		return value.NewList(s.maskItems(v.Items, depth)...)
+		return s.maskList(v, depth)
 	case value.Tuple:
 		return value.Tuple(s.maskItems(v, depth))
 	case *value.Dict:
@@ -147,6 +141,19 @@ func (s *Secrets) mask(v any, depth int) any {
 		return masked
 	}
 	return v
+}
+
+func (s *Secrets) maskList(list *value.List, depth int) *value.List {
+	const long = 64
+	count := s.count.Load()
+	if last := s.lastLong.Load(); last != nil && last.plain == list && last.count == count && len(last.masked.Items) == len(list.Items) {
+		return last.masked
+	}
+	masked := value.NewList(s.maskItems(list.Items, depth)...)
+	if len(list.Items) >= long {
+		s.lastLong.Store(&maskedList{list, masked, count})
+	}
+	return masked
 }
 
 func (s *Secrets) maskItems(items []any, depth int) []any {

@@ -36,14 +36,18 @@ func (r *Runner) run(ctx context.Context, job *Job) *event.Result {
 	if job.Task.Loop == nil {
 		return whole.run()
 	}
-	items, err := whole.items()
+	terms := r.newStep(ctx, job, scope)
+	terms.startClock()
+	defer terms.clock.stop()
+	items, err := terms.items()
 	if err != nil {
 		// A loop over something undefined is fine if the task would not run anyway.
-		if holds, failing := whole.Holds("when", job.Task.When); !holds && whole.Err == nil {
+		if holds, failing := terms.Holds("when", job.Task.When); !holds && terms.Err == nil && !terms.clock.ranOut() {
 			return whole.begin().skip(failing).Result
 		}
-		return whole.begin().fail(err).Result
+		return terms.blameClock(whole.begin().fail(err)).Result
 	}
+	terms.clock.pause()
 	return whole.loop(items, together)
 }
 
@@ -75,12 +79,18 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 	s.added = map[string]bool{}
 	carried := value.NewDict(0) // what earlier items have set
 	stop, inDoubt := false, false
+	gathered := s.newGatherer()
+	var all *value.List // one for all items, so that what is learnt of it is learnt once
+	if extended && withAll {
+		all = value.NewList(slices.Clip(items)...)
+	}
 	finished := func(result *event.Result) {
 		if (stop || inDoubt) && result.Outcome == event.Unreachable { // it never started
 			return
 		}
 		// The loop goes on, to name every item that is in doubt. The journal lets no other start.
 		inDoubt = inDoubt || result.Code == CodeInDoubt
+		gathered.take(len(whole.Items), result)
 		whole.Items = append(whole.Items, result)
 		s.Sink(event.ItemDone{Task: s.Info, Result: Reported(result)})
 		stop = stop || s.ctx.Err() != nil && !result.Outcome.Succeeded()
@@ -95,7 +105,7 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 			loopVars.Update(value.DictOf(indexName, i, "ansible_index_var", indexName))
 		}
 		if extended {
-			loopVars.Set("ansible_loop", loopState(items, i, withAll))
+			loopVars.Set("ansible_loop", loopState(items, i, all))
 		}
 		if i > 0 && pause > 0 {
 			sleep(s.ctx, pause)
@@ -121,6 +131,7 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 	if together != nil {
 		together.settle(0)
 	}
+	gathered.restore(whole.Items)
 	return whole.summarise()
 }
 
@@ -131,6 +142,12 @@ func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Di
 	one.added, one.flight, one.loopItem = s.added, f, &journal.Item{Index: index, Value: item}
 	result = one.run()
 	result.LoopVars, result.Label = loopVars, item
+	if one.clock != nil { // the label and break_when get a timeout of their own
+		one = s.newStep(s.ctx, s.Job, scope.With(loopVars))
+		one.startClock()
+		defer one.clock.stop()
+		scope = scope.WithContext(one.context())
+	}
 	if s.Task.Loop.Label != nil {
 		one.label(draft{result}, scope)
 	}
@@ -161,11 +178,11 @@ func (s *step) label(result draft, carried *vars.Scope) {
 	}
 }
 
-func loopState(items []any, i int, withAll bool) *value.Dict {
+func loopState(items []any, i int, all *value.List) *value.Dict {
 	state := value.DictOf("index", i+1, "index0", i, "first", i == 0, "last", i == len(items)-1,
 		"length", len(items), "revindex", len(items)-i, "revindex0", len(items)-i-1)
-	if withAll {
-		state.Set("allitems", value.NewList(items...))
+	if all != nil {
+		state.Set("allitems", all)
 	}
 	if i+1 < len(items) {
 		state.Set("nextitem", items[i+1])

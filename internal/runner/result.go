@@ -62,7 +62,7 @@ func (d draft) accept(data *value.Dict) {
 	}
 	for _, stream := range []string{"stdout", "stderr"} {
 		if text, ok := d.Data.Get(stream).(string); ok && !d.Data.Has(stream+"_lines") {
-			d.Data.Set(stream+"_lines", value.Strings(value.SplitLines(text)))
+			d.Data.Set(stream+"_lines", value.LineList(text))
 		}
 	}
 	if !d.Data.Has("failed") {

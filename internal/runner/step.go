@@ -3,8 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"example.com/drover/internal/event"
@@ -36,6 +34,7 @@ type step struct {
 	flight *flight
 	// loopItem is nil outside a loop.
 	loopItem *journal.Item
+	clock    *clock
 }
 
 func (r *Runner) newStep(ctx context.Context, job *Job, scope *vars.Scope) *step {
@@ -69,8 +68,12 @@ func (s *step) chooseDelegate() error {
 }
 
 func (s *step) run() *event.Result {
+	s.startClock()
+	defer s.clock.stop()
 	delegateErr := s.chooseDelegate()
 	result := s.begin()
+	tolerance := Settings{Eval: s.Eval} // now, since a timeout ends all evaluation
+	ignoresUnreachable := tolerance.Bool(s.Task.IgnoreUnreachable, false)
 	if s.ctx.Err() != nil {
 		result.fail(wire.Errorf(wire.Unreachable, "not started: %v", context.Cause(s.ctx)))
 	} else if holds, failing := s.Holds("when", s.Task.When); s.Err != nil {
@@ -85,11 +88,12 @@ func (s *step) run() *event.Result {
 		defer call.conclude(result)
 		s.attempts(call, result)
 	}
+	s.blameClock(result)
 	switch {
 	case s.ctx.Err() != nil && !result.Outcome.Succeeded() && result.Outcome != event.Skipped:
 		result.Ignored, result.Code = false, CodeInterrupted
 	case result.Outcome.Lost():
-		result.Ignored = s.Bool(s.Task.IgnoreUnreachable, false)
+		result.Ignored = ignoresUnreachable
 	case result.Outcome != event.Failed:
 		result.Ignored = false
 	}
@@ -103,11 +107,13 @@ func (s *step) attempts(call *call, result draft) {
 		retries = defaultRetries
 	}
 	retries = max(s.Int(s.Task.Retries, retries), 0)
-	delay, timeout := s.Seconds(s.Task.Delay, defaultDelay), s.Seconds(s.Task.Timeout, s.Config.TaskTimeout)
+	delay := s.Seconds(s.Task.Delay, defaultDelay)
+	s.Seconds(s.Task.Timeout, 0) // for its error, which startClock passes over
 	for attempt := 1; s.Err == nil; attempt++ {
-		if !s.attempt(call, timeout, result) {
+		if !s.attempt(call, result) {
 			return
 		}
+		s.clock.restart()
 		if retries > 0 {
 			result.Data.Set("attempts", int64(attempt))
 		}
@@ -124,6 +130,7 @@ func (s *step) attempts(call *call, result draft) {
 			return
 		}
 		s.Sink(event.Retrying{Task: s.Info, Host: s.Host.Name, Left: retries - attempt + 1})
+		s.clock.pause()
 		if !sleep(s.ctx, delay) {
 			s.Err = context.Cause(s.ctx)
 		}
@@ -135,25 +142,13 @@ func (s *step) attempts(call *call, result draft) {
 	result.judge()
 }
 
-var errTimedOut = errors.New("timed out")
-
 // attempt runs the call once, and reports whether there was an answer to judge.
-func (s *step) attempt(call *call, timeout time.Duration, result draft) bool {
-	ctx := s.ctx
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimedOut)
-		defer cancel()
-	}
-	data, err := call.run(ctx)
+func (s *step) attempt(call *call, result draft) bool {
+	s.clock.restart()
+	data, err := call.run(s.context())
 	switch code := wire.CodeOf(err); {
-	case err != nil && errors.Is(context.Cause(ctx), errTimedOut) && code != wire.Unreachable:
-		result.Data = value.DictOf("changed", false, "timedout", value.DictOf("period", int64(timeout.Seconds())))
-		message := fmt.Sprintf("Task failed: Timed out after %g second(s).", timeout.Seconds())
-		if code == wire.Unknown {
-			message += " But " + err.Error()
-		}
-		result.fail(&wire.Error{Code: code, Message: message}).Code = CodeTimeout
+	case err != nil && s.clock.ranOut() && code != wire.Unreachable:
+		result.timeOut(s.clock.timeout, err)
 		return false
 	case code != "":
 		result.Data = nil

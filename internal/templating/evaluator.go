@@ -52,7 +52,7 @@ func final(v any, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return jinja.Final(v)
+	return jinja.Sealed(v)
 }
 
 // Resolve evaluates everything in v. The result holds no Deferred, Undefined,

@@ -63,6 +63,19 @@ func ParseFloat(text string) (float64, bool) {
 // SplitLines is Python's str.splitlines(), which knows more line ends than \n.
 func SplitLines(text string) []string { return slices.AppendSeq([]string{}, Lines(text)) }
 
+// LineList is SplitLines as a list. It allocates no more than the list needs, since a command's output can be huge.
+func LineList(text string) *List {
+	items := make([]any, 0, strings.Count(text, "\n")+1)
+	var last any
+	for line := range Lines(text) {
+		if last != line {
+			last = line
+		}
+		items = append(items, last)
+	}
+	return NewList(slices.Clip(items)...)
+}
+
 // Lines yields what SplitLines returns.
 func Lines(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {

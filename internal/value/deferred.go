@@ -63,10 +63,10 @@ func HasDeferred(v any) bool {
 	case Tuple:
 		return slices.ContainsFunc(v, HasDeferred)
 	case *List:
-		return remember(&v.deferred, func() bool { return slices.ContainsFunc(v.Items, HasDeferred) })
+		return remember(&v.deferred, func() bool { return slices.ContainsFunc(v.Items[CheckedOf(v).Count:], HasDeferred) })
 	case *Dict:
 		return v != nil && remember(&v.deferred, func() bool {
-			return slices.ContainsFunc(v.entries, func(e entry) bool { return HasDeferred(e.key) || HasDeferred(e.value) })
+			return slices.ContainsFunc(v.entries[CheckedOf(v).Count:], func(e entry) bool { return HasDeferred(e.key) || HasDeferred(e.value) })
 		})
 	}
 	return false

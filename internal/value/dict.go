@@ -15,9 +15,10 @@ const indexThreshold = 8
 // A nil *Dict reads as an empty one.
 type Dict struct {
 	entries  []entry
-	index    map[any]int // by HashKey; nil up to indexThreshold
+	index    map[any]int // by HashKey; nil up to indexThreshold, and if isShared
 	file     string
 	deferred atomic.Uint32 // see HasDeferred
+	large    largeRef
 }
 
 type entry struct {
@@ -49,6 +50,9 @@ func (d *Dict) find(key any) int {
 	if d == nil {
 		return -1
 	}
+	if d.isShared() {
+		return d.large.get().array.find(key, len(d.entries))
+	}
 	if d.index != nil {
 		if hash, ok := HashKey(key); ok {
 			if i, ok := d.index[hash]; ok {
@@ -77,6 +81,8 @@ func (d *Dict) findName(name string) int {
 	switch {
 	case d == nil:
 		return -1
+	case d.isShared():
+		return d.find(name)
 	case d.index == nil:
 		return d.scan(name)
 	}
@@ -133,7 +139,7 @@ func (d *Dict) SetAt(key, v any, at Position) {
 }
 
 func (d *Dict) set(key, v any, line int) {
-	d.deferred.Store(unscanned)
+	d.willChange()
 	if i := d.find(key); i >= 0 {
 		d.entries[i].value, d.entries[i].line = v, line
 		return
@@ -161,9 +167,9 @@ func (d *Dict) Delete(key any) (any, bool) {
 	if i < 0 {
 		return nil, false
 	}
+	d.willChange()
 	removed := d.entries[i].value
 	d.entries = slices.Delete(d.entries, i, i+1)
-	d.deferred.Store(unscanned)
 	if d.index != nil {
 		hash, _ := HashKey(key)
 		delete(d.index, hash)
@@ -180,9 +186,12 @@ func (d *Dict) Update(other *Dict) {
 }
 
 // All yields the entries in order.
-func (d *Dict) All() iter.Seq2[any, any] {
+func (d *Dict) All() iter.Seq2[any, any] { return d.After(0) }
+
+// After yields the entries in order, without the first count.
+func (d *Dict) After(count int) iter.Seq2[any, any] {
 	return func(yield func(any, any) bool) {
-		for i := 0; i < d.Len(); i++ {
+		for i := count; i < d.Len(); i++ {
 			if !yield(d.entries[i].key, d.entries[i].value) {
 				return
 			}
@@ -224,7 +233,12 @@ func (d *Dict) Clone() *Dict {
 	if d == nil {
 		return NewDict(0)
 	}
-	return &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index), file: d.file}
+	clone := &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index), file: d.file}
+	if d.isShared() {
+		clone.index = make(map[any]int, len(d.entries))
+		clone.indexFrom(0)
+	}
+	return clone
 }
 
 // Position returns where the dict's first key stood, if it came from a file.

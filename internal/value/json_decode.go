@@ -29,6 +29,11 @@ func ParseJSON(text string) (any, error) {
 	return (&jsonParser{text: text}).document()
 }
 
+// ParseJSONUpTo is ParseJSON that refuses text with more than limit values.
+func ParseJSONUpTo(text string, limit int) (any, error) {
+	return (&jsonParser{text: text, limit: limit}).document()
+}
+
 // ParseAuthoredJSON is ParseJSON for one of the operator's own files: strings
 // may be templates, and dicts remember their lines.
 func ParseAuthoredJSON(text, file string) (any, error) {
@@ -52,8 +57,8 @@ func (d *Dict) UnmarshalJSON(data []byte) error {
 	if !ok {
 		return errors.New("expected a JSON object, got " + TypeName(v))
 	}
+	d.willChange()
 	d.entries, d.index = parsed.entries, parsed.index
-	d.deferred.Store(unscanned)
 	return nil
 }
 
@@ -67,8 +72,7 @@ func (l *List) UnmarshalJSON(data []byte) error {
 	if !ok {
 		return errors.New("expected a JSON array, got " + TypeName(v))
 	}
-	l.Items = parsed.Items
-	l.deferred.Store(unscanned)
+	l.Replace(parsed.Items)
 	return nil
 }
 
@@ -78,6 +82,8 @@ type jsonParser struct {
 	newlines int
 	file     string
 	authored bool
+	// limit, unless it is 0, bounds values.
+	values, limit int
 }
 
 func (p *jsonParser) fail(reason string) error {
@@ -128,6 +134,10 @@ var jsonWords = []struct {
 func (p *jsonParser) value(depth int) (any, error) {
 	if depth > MaxDepth {
 		return nil, p.fail(fmt.Sprintf("nested more than %d deep", MaxDepth))
+	}
+	p.values++
+	if p.limit > 0 && p.values > p.limit {
+		return nil, fmt.Errorf("the JSON has more than the limit of %d values", p.limit)
 	}
 	switch p.peek() {
 	case '{':

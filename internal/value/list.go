@@ -7,6 +7,7 @@ type List struct {
 	Items []any
 
 	deferred atomic.Uint32 // see HasDeferred
+	large    largeRef
 }
 
 // NewList returns a list that owns items.
@@ -22,7 +23,11 @@ func Strings(texts []string) *List {
 }
 
 // Append adds items at the end.
-func (l *List) Append(items ...any) {
-	l.Items = append(l.Items, items...)
+func (l *List) Append(items ...any) { l.Replace(append(l.Items, items...)) }
+
+// Replace gives the list other items. Its present ones may be shared, and must not be overwritten.
+func (l *List) Replace(items []any) {
+	l.Items = items
 	l.deferred.Store(unscanned)
+	l.large.Store(nil)
 }

@@ -174,6 +174,13 @@ func (s *Scope) With(variables *value.Dict) *Scope {
 	return &over
 }
 
+// WithContext returns the scope with another context for its templates.
+func (s *Scope) WithContext(ctx context.Context) *Scope {
+	other := *s
+	other.ctx = ctx
+	return &other
+}
+
 func (s *Scope) overlaid(name string) (any, bool) {
 	for _, l := range slices.Backward(s.overlays) {
 		if v, found := l.vars.Field(name); found {

@@ -39,10 +39,18 @@ func ParseSettings(text, file string) (any, error) {
 }
 
 // ParseData reads untrusted text: nothing in the result is a template.
-func ParseData(text string) (any, error) { return (&builder{text: text}).single() }
+func ParseData(text string) (any, error) {
+	if err := checkDataSize(text); err != nil {
+		return nil, err
+	}
+	return (&builder{text: text}).single()
+}
 
 // ParseAllData is ParseData for a stream of documents.
 func ParseAllData(text string) ([]any, error) {
+	if err := checkDataSize(text); err != nil {
+		return nil, err
+	}
 	b := &builder{text: text}
 	roots, err := b.documents()
 	if err != nil {
@@ -63,7 +71,7 @@ func (b *builder) single() (any, error) {
 }
 
 func (b *builder) documents() ([]*syntax.Node, error) {
-	loader, err := syntax.NewLoader(strings.NewReader(asVersion11(b.text)))
+	loader, err := syntax.NewLoader(strings.NewReader(streamable(asVersion11(b.text))))
 	if err != nil {
 		return nil, err
 	}

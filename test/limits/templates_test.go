@@ -65,6 +65,8 @@ func TestTemplates(t *testing.T) {
 		"long bytes":     {expression("([('a' * 2 ** 20).encode()] * 2 ** 20) | string"), value},
 		"long integers":  {expression("([2 ** 14000] * 2 ** 20) | string"), value},
 		"map":            {expression("range(2 ** 20) | map('center', 2 ** 24) | list").within(1280), value},
+		"from_json":      {expression("('[' ~ '0,' * 8000000 ~ '0]') | from_json").within(768), "8000000"},
+		"from_yaml":      {expression("('- 0\n' * 2000001) | from_yaml"), "2000000"},
 		"power":          {expression("2 ** 65537"), "65536"},
 		"squaring":       {template("{% set a = 3 %}" + strings.Repeat("{% set a = a * a %}", 40)), "65536"},
 		"digits":         {expression(strings.Repeat("9", 1<<20)), "4300"},

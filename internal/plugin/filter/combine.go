@@ -53,16 +53,16 @@ func (m merger) merge(low, high *value.Dict, depth int) (*value.Dict, error) {
 	if high != nil && value.Equal(low, high) {
 		return high.Clone(), nil
 	}
-	result := low.Clone()
+	changes := value.NewDict(high.Len())
 	for key, v := range high.All() {
 		old, _ := low.Lookup(key)
 		v, err := m.mergeValues(old, v, depth)
 		if err != nil {
 			return nil, err
 		}
-		result.Set(key, v)
+		changes.Set(key, v)
 	}
-	return result, nil
+	return low.Plus(changes), nil
 }
 
 func (m merger) mergeValues(low, high any, depth int) (any, error) {

@@ -27,7 +27,7 @@ func dictFilters() filters {
 // deeper may not be.
 func definedDict(v any) (*value.Dict, error) {
 	d, err := jinja.ToDict(v)
-	for _, item := range d.All() {
+	for _, item := range d.After(value.CheckedOf(d).Count) {
 		if err := jinja.Defined(item); err != nil {
 			return nil, err
 		}

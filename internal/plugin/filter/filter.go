@@ -16,9 +16,13 @@ type (
 
 // Filters returns the filters by name. See also AddVault.
 func Filters() map[string]jinja.Filter {
-	return merged(logicFilters(), jsonFilters(), yamlFilters(), textFilters(), encodingFilters(), hashFilters(),
+	all := merged(logicFilters(), jsonFilters(), yamlFilters(), textFilters(), encodingFilters(), hashFilters(),
 		regexFilters(), pathFilters(), windowsPathFilters(), urlFilters(), dictFilters(), listFilters(), setFilters(),
 		mathFilters(), sizeFilters(), randomFilters(), timeFilters(), versionFilters(), queryFilters(), addressFilters())
+	for _, name := range []string{"password_hash", "from_yaml", "from_yaml_all", "json_query"} {
+		all[name] = all[name].Slow()
+	}
+	return all
 }
 
 // Tests returns the tests by name. See also AddVault.

@@ -14,6 +14,9 @@ import (
 // maxIndent bounds the indent option.
 const maxIndent = 1000
 
+// maxJSONValues bounds what from_json makes. Each takes up to 100 bytes, however short its text.
+const maxJSONValues = 8_000_000
+
 func jsonFilters() filters {
 	// The last four change nothing here: vault values are already text, and a
 	// value that holds itself is always refused.
@@ -22,7 +25,7 @@ func jsonFilters() filters {
 	return filters{
 		"to_json":      jsonWriter("*, indent=None, sort_keys=False, "+shared, false),
 		"to_nice_json": jsonWriter("indent=4, sort_keys=True, *, "+shared, true),
-		"from_json":    onText("", func(_ *jinja.Call, text string) (any, error) { return value.ParseJSON(text) }),
+		"from_json":    onText("", func(_ *jinja.Call, text string) (any, error) { return value.ParseJSONUpTo(text, maxJSONValues) }),
 	}
 }
 

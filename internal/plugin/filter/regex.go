@@ -14,9 +14,9 @@ import (
 
 func regexFilters() filters {
 	return filters{
-		"regex_replace": jinja.NewFilter("pattern='', replacement='', ignorecase=False, multiline=False, count=0, mandatory_count=0", regexReplace),
-		"regex_search":  jinja.NewFilter("regex, *args, ignorecase=False, multiline=False", regexSearch),
-		"regex_findall": jinja.NewFilter("regex, multiline=False, ignorecase=False", regexFindAll),
+		"regex_replace": jinja.NewFilter("pattern='', replacement='', ignorecase=False, multiline=False, count=0, mandatory_count=0", regexReplace).SlowIf(mayBacktrack),
+		"regex_search":  jinja.NewFilter("regex, *args, ignorecase=False, multiline=False", regexSearch).SlowIf(mayBacktrack),
+		"regex_findall": jinja.NewFilter("regex, multiline=False, ignorecase=False", regexFindAll).SlowIf(mayBacktrack),
 		"regex_escape":  jinja.NewFilter("re_type='python'", regexEscape),
 	}
 }
@@ -24,14 +24,35 @@ func regexFilters() filters {
 func regexTests() tests {
 	const parameters = "pattern='', ignorecase=False, multiline=False"
 	fixed := func(matchType string) jinja.Test {
-		return jinja.NewTest(parameters, func(c *jinja.Call, input any) (bool, error) { return matches(c, input, matchType) })
+		return jinja.NewTest(parameters, func(c *jinja.Call, input any) (bool, error) { return matches(c, input, matchType) }).SlowIf(mayBacktrack)
 	}
 	return tests{
 		"match": fixed("match"), "search": fixed("search"),
 		"regex": jinja.NewTest(parameters+", match_type='search'", func(c *jinja.Call, input any) (bool, error) {
 			return matches(c, input, c.Text(3))
-		}),
+		}).SlowIf(mayBacktrack),
 	}
+}
+
+// mayBacktrack reports whether a search could take more than a moment. Each
+// quantifier can multiply its steps by the text's length, and a repeated group without bound.
+func mayBacktrack(c *jinja.Call, input any) bool {
+	const quickSteps = 1e8
+	pattern := c.Text(0)
+	text, isText := input.(string)
+	steps := float64(len(text)) * float64(len(pattern))
+	for i := range len(pattern) {
+		switch char := pattern[i]; {
+		case char == '?' || char == '|':
+			steps *= 2
+		case char != '*' && char != '+' && char != '{':
+		case i > 0 && pattern[i-1] == ')':
+			return true
+		default:
+			steps *= float64(len(text))
+		}
+	}
+	return !isText || steps > quickSteps
 }
 
 func compile(pattern any, ignoreCase, multiline bool) (*pyre.Regexp, error) {

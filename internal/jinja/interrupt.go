@@ -1,0 +1,35 @@
+package jinja
+
+import "context"
+
+// Slow returns the filter marked as one of which a single call can take seconds, with no
+// chance to look at the context. It must only compute: it is left running if the context ends.
+func (f Filter) Slow() Filter { return f.SlowIf(func(*Call, any) bool { return true }) }
+
+// SlowIf is Slow for those calls that isSlow accepts. The others are spared a goroutine.
+func (f Filter) SlowIf(isSlow func(c *Call, input any) bool) Filter {
+	run := f.run
+	f.run = func(c *Call, input any) (any, error) {
+		ctx := c.Context()
+		if ctx.Done() == nil || !isSlow(c, input) {
+			return run(c, input)
+		}
+		var result any
+		var err error
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			result, err = run(c, input)
+		}()
+		select {
+		case <-done:
+			return result, err
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return f
+}
+
+// SlowIf is Filter.SlowIf for a test.
+func (t Test) SlowIf(isSlow func(c *Call, input any) bool) Test { return Test{t.filter.SlowIf(isSlow)} }
