@@ -49,8 +49,8 @@ func (a *app) vaultOptions(ctx context.Context, flags vaultFlags) vault.Options 
 }
 
 // names reports whether a source of a password was given on the command line.
-func (f vaultFlags) names(location string) bool {
-	return slices.ContainsFunc(slices.Concat(f.ids, f.files), func(given string) bool {
+func (v *vaultFlags) names(location string) bool {
+	return slices.ContainsFunc(slices.Concat(v.ids, v.files), func(given string) bool {
 		return given == location || strings.HasSuffix(given, "@"+location)
 	})
 }

@@ -215,22 +215,3 @@ func (l *Loader) WasDecrypted(text string) bool {
 	_, found := l.decrypted.Load(text)
 	return found
 }
-
-// eachText visits the strings and templates in v, except keys.
-func eachText(v any, visit func(string), visitTemplate func(*value.Template)) {
-	switch v := v.(type) {
-	case string:
-		visit(v)
-	case *value.Template:
-		visitTemplate(v)
-	case *value.Dict:
-		for _, item := range v.All() {
-			eachText(item, visit, visitTemplate)
-		}
-	default:
-		items, _ := value.Items(v)
-		for _, item := range items {
-			eachText(item, visit, visitTemplate)
-		}
-	}
-}

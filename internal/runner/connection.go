@@ -1,8 +1,8 @@
 package runner
 
 import (
-	"errors"
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 

@@ -107,6 +107,10 @@ func (ev *Evaluator) templatedCondition(text string, at value.Position) (bool, e
 	if err != nil {
 		return false, err
 	}
+	// Whoever wrote this took it for a list of conditions, all of which must hold.
+	if items, _ := value.Items(v); slices.Contains(items, any(false)) {
+		return false, at.Errorf("the condition `%s` gives a list that holds false, and any list with items is true: add `is all`", text)
+	}
 	expression, isText := v.(string)
 	if !isText {
 		return ev.truth(v, text, at)
@@ -196,6 +200,9 @@ func (ev *Evaluator) truth(v any, text string, at value.Position) (bool, error) 
 	// Any text is true to Jinja, and whoever wrote wipe=off meant otherwise.
 	if word, ok := v.(string); ok && readsAsFalse(word) {
 		return false, at.Errorf("the condition `%s` gives the text %s, not a boolean: add `| bool`", text, value.Repr(word))
+	}
+	if value.TypeName(v) == "method" {
+		return false, at.Errorf("the condition `%s` gives a method, which is always true: call it with ()", text)
 	}
 	mistake := "the condition `" + text + "` gives a value of type " + value.TypeName(v) + ", not a boolean: add `| bool` or `is truthy`"
 	if err := ev.tolerate(at, mistake); err != nil {

@@ -73,8 +73,12 @@ func newHome(t *testing.T, from string) *home {
 		check(t, os.CopyFS(dir, os.DirFS(from)))
 	}
 	check(t, os.WriteFile(filepath.Join(dir, ".ansible.cfg"), nil, 0o600))
+	inventory := filepath.Join(dir, "hosts")
+	if _, err := os.Stat(inventory); err != nil {
+		inventory = os.DevNull
+	}
 	return &home{dir, []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "ANSIBLE_INVENTORY=" + os.DevNull,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "ANSIBLE_INVENTORY=" + inventory,
 		"GORACE=atexit_sleep_ms=0", // or each command would wait a second
 	}}
 }
