@@ -11,6 +11,7 @@ import (
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/link"
+	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/salt/pillar"
 	"example.com/drover/internal/salt/supply"
 )
@@ -31,6 +32,9 @@ func Open(ctx context.Context, config *agent.Config, local bool) (c *Caller, err
 	}
 	var source agent.Source = c.server
 	if c.isLocal {
+		if err := conf.CheckMasterless(config.Raw); err != nil {
+			return nil, err
+		}
 		// The host's grains are its own to trust.
 		source = &ownFiles{Caller: c, config: config, compiler: &pillar.Compiler{Roots: config.LocalPillar, TargetByGrains: true}}
 	}

@@ -16,6 +16,7 @@ import (
 	"example.com/drover/internal/caller"
 	"example.com/drover/internal/job"
 	saltargs "example.com/drover/internal/salt/args"
+	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/workspace"
 )
@@ -24,6 +25,15 @@ import (
 type agentFlags struct {
 	dir, file, proxyID string
 	local              bool
+	// isSalts says that dir is laid out as /etc/salt is.
+	isSalts bool
+}
+
+func (f *agentFlags) read(dir string) (settings *value.Dict, from string, err error) {
+	if f.isSalts {
+		return conf.ReadMinion(dir)
+	}
+	return conf.Read(f.file, dir)
 }
 
 func (f *agentFlags) register(cmd *cobra.Command) {
@@ -42,7 +52,11 @@ func (a *app) openCaller(ctx context.Context, f *agentFlags, edit func(*agent.Co
 	if _, err := os.ReadDir(dir); f.dir == "" && errors.Is(err, fs.ErrPermission) {
 		dir = filepath.Join(stateDir(), "agent") // the agent is root's, and much works without it
 	}
-	config, err := agent.LoadConfig(dir, f.file, slog.New(slog.NewTextHandler(a.stdio.Err, &slog.HandlerOptions{Level: slog.LevelError})))
+	raw, from, err := f.read(dir)
+	if err != nil {
+		return nil, err
+	}
+	config, err := agent.NewConfig(dir, raw, from, slog.New(slog.NewTextHandler(a.stdio.Err, &slog.HandlerOptions{Level: slog.LevelError})))
 	if err != nil {
 		return nil, err
 	}

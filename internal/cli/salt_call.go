@@ -34,7 +34,7 @@ type saltCall struct {
 func (a *app) saltCallCommand() *cobra.Command {
 	s := &saltCall{saltFront: saltFront{app: a}, timeout: 10 * time.Second}
 	cmd := s.newCommand("salt-call [options] <function> [arguments]", "Run a function on this machine",
-		"the agent's `folder`, or one that holds Salt's file minion (default: DROVER_AGENT_DIR, or "+agent.DefaultDir+")", s.run)
+		"the agent's `folder`, or one laid out as /etc/salt (default: DROVER_AGENT_DIR, or "+agent.DefaultDir+")", s.run)
 	flags := cmd.Flags()
 	flags.BoolVar(&s.local, "local", false, "use this machine's file_roots and pillar_roots, and no server")
 	flags.StringVar(&s.fileRoot, "file-root", "", "the `folder` that stands for file_roots; it implies --local")
@@ -102,10 +102,8 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 
 func (s *saltCall) open(ctx context.Context) (*caller.Caller, error) {
 	where := &agentFlags{dir: cmp.Or(s.dir, os.Getenv("DROVER_AGENT_DIR")), local: s.local || s.fileRoot+s.pillarRoot != ""}
-	exists := func(name string) bool { _, err := os.Stat(filepath.Join(s.dir, name)); return err == nil }
-	if s.dir != "" && !exists("config.yml") && exists("minion") {
-		where.file = filepath.Join(s.dir, "minion")
-	}
+	_, err := os.Stat(filepath.Join(s.dir, "config.yml"))
+	where.isSalts = s.dir != "" && errors.Is(err, os.ErrNotExist)
 	for _, dir := range []string{s.dir, s.fileRoot, s.pillarRoot} {
 		if _, err := os.Stat(dir); err != nil && dir != "" {
 			return nil, err
@@ -114,6 +112,12 @@ func (s *saltCall) open(ctx context.Context) (*caller.Caller, error) {
 	return s.openCaller(ctx, where, func(config *agent.Config) {
 		if config.ID = cmp.Or(s.id, config.ID); s.server != "" {
 			config.Servers = []string{s.server}
+		}
+		if !config.Raw.Has("file_roots") {
+			config.LocalFiles = roots.Roots{"base": {"/srv/salt"}}
+		}
+		if !config.Raw.Has("pillar_roots") {
+			config.LocalPillar = roots.Roots{"base": {"/srv/pillar"}}
 		}
 		if s.fileRoot != "" {
 			config.LocalFiles = roots.Roots{"base": {s.fileRoot}}

@@ -1,5 +1,11 @@
 package yaml
 
+import (
+	"strings"
+
+	"example.com/drover/internal/value"
+)
+
 // Dialect reads YAML whose scalars mean something other than they do to Ansible.
 type Dialect struct {
 	// Scalar returns the value of a key or other scalar. plain says that it has
@@ -24,4 +30,19 @@ func Implicit(text string) any {
 		}
 	}
 	return text
+}
+
+// SaltScalar is the Dialect.Scalar of Salt's files, in which 0644 is decimal and a date is text.
+func SaltScalar(text string, plain bool) any {
+	if !plain {
+		return text
+	}
+	if strings.HasPrefix(text, "0") && strings.Trim(text, "01234567") == "" {
+		text = strings.TrimLeft(text[:len(text)-1], "0") + text[len(text)-1:]
+	}
+	v := Implicit(text)
+	if _, isDate := v.(value.Object); isDate {
+		return text
+	}
+	return v
 }

@@ -34,6 +34,7 @@ type supervision struct {
 type lineArgs struct {
 	Cmd         string `arg:"cmd,required" doc:"The command line."`
 	PythonShell bool   `arg:"python_shell" default:"true" doc:"Run it through the shell; if false, it is only split into words."`
+	Saltenv     string `arg:"saltenv" doc:"Has no effect: it is for templates."`
 }
 
 type saltArgs struct {

@@ -53,7 +53,9 @@ func TestContent(t *testing.T) {
 	play(t, nil, []moduletest.Step{
 		{"file.read|@/f", `failed: Path not found`},
 		{"file.read|@", `failed: not a regular file`},
-		{"file.write|@/f|01|a=b", `changed 'Wrote 2 lines to "@/f"'`},
+		{"file.write|@/f|01|a=b", `failed: Unsupported parameters`},
+		{"file.write|@/f|01|x", `changed 'Wrote 2 lines to "@/f"'`},
+		{"file.write|@/f|args=['01', a=b]", `changed 'Wrote 2 lines to "@/f"'`},
 		{"file.write|@/f|args=['01', a=b]", `'Wrote 2 lines to "@/f"'`},
 		{"file.set_mode|@/f|640", `changed '0640'`},
 		{"file.set_mode|@/f|0640", `'0640'`},
@@ -86,7 +88,7 @@ func TestContent(t *testing.T) {
 		{"file.get_hash|@/empty|md5", `'d41d8cd98f00b204e9800998ecf8427e'`},
 		{"file.get_sum|@/empty|crc", `failed: Invalid hash type`},
 		{"file.check_hash|@/empty|da39a3ee5e6b4b0d3255bfef95601890afd80709", `True`},
-		{"file.check_hash|@/f|md5=d41d8cd98f00b204e9800998ecf8427e", `False`},
+		{"file.check_hash|@/f|file_hash=md5=d41d8cd98f00b204e9800998ecf8427e", `False`},
 	})
 }
 

@@ -150,7 +150,8 @@ func digestOf(path, form string) (string, error) {
 
 type hashArgs struct {
 	pathArgs
-	Form string `arg:"form" default:"sha256" doc:"The kind of digest: md5, sha1, sha224, sha256, sha384 or sha512."`
+	Form      string `arg:"form" default:"sha256" doc:"The kind of digest: md5, sha1, sha224, sha256, sha384 or sha512."`
+	ChunkSize int    `arg:"chunk_size" doc:"Has no effect."`
 }
 
 func getHash(_ context.Context, _ *module.Call, args *hashArgs) (any, error) {

@@ -28,6 +28,7 @@ type patternArgs struct {
 	Pattern       string   `arg:"pattern,required" doc:"A regular expression, as Python writes them."`
 	Flags         []string `arg:"flags" default:"MULTILINE" doc:"Flags of Python's re module: names, or their sum."`
 	IgnoreMissing bool     `arg:"ignore_if_missing" doc:"Return false if the file is missing."`
+	BufferSize    any      `arg:"bufsize" doc:"Has no effect: the whole file is searched."`
 }
 
 func (a *patternArgs) ignores() bool { return a.IgnoreMissing && managed.Peek(a.Path, true) == nil }

@@ -23,11 +23,11 @@ var keywordPattern = sync.OnceValue(func() *regexp.Regexp {
 // of the keys in verbatim stay as typed, as under Salt's --no-parse.
 func Parse(m *module.Module, words []string, verbatim ...string) (positional []any, named *value.Dict) {
 	named = value.NewDict(len(words))
-	for _, word := range words {
+	for i, word := range words {
 		switch parts := keywordPattern().FindStringSubmatch(word); {
 		case parts != nil && slices.Contains(verbatim, parts[1]) && accepts(m, parts[1]):
 			named.Set(parts[1], parts[2])
-		case parts != nil && isKeyword(m, parts[1], parts[2]):
+		case parts != nil && isKeyword(m, parts[1], parts[2]) && !isCommandLine(m, words, i):
 			named.Set(parts[1], argument(m, parts[1], parts[2]))
 		default:
 			v := positionalArgument(m, len(positional), word)
@@ -45,10 +45,21 @@ func Parse(m *module.Module, words []string, verbatim ...string) (positional []a
 // IsSalt reports whether m is one of Salt's functions, and not one of Ansible's modules.
 func IsSalt(m *module.Module) bool { return m != nil && strings.Contains(m.Name, ".") }
 
-// accepts leaves `v=hi; echo $v` a command. Where no word can be bare, a
-// misspelt key is still a key, so that the error names it.
+// accepts leaves `A=1` a word of the command of one of Ansible's modules. For any
+// other function a key that it lacks is still a key, so that the error names it.
 func accepts(m *module.Module, key string) bool {
-	return m == nil || !m.FreeForm && len(m.Positional) == 0 || m.Param(key) != nil
+	return m == nil || IsSalt(m) || !m.FreeForm && len(m.Positional) == 0 || m.Param(key) != nil
+}
+
+// isCommandLine reports whether words[i], which reads as a keyword, is a command
+// such as `A=1 make`. Salt would fail for want of one.
+func isCommandLine(m *module.Module, words []string, i int) bool {
+	if i > 0 || !IsSalt(m) || len(m.Positional) == 0 || m.Positional[0] != "cmd" {
+		return false
+	}
+	key, text, _ := strings.Cut(words[0], "=")
+	givesCommand := func(word string) bool { return !keywordPattern().MatchString(word) || strings.HasPrefix(word, "cmd=") }
+	return m.Param(key) == nil && strings.ContainsAny(text, " \t;") && !slices.ContainsFunc(words[1:], givesCommand)
 }
 
 // isKeyword follows Salt, to which text of several lines is never KEY=VALUE,

@@ -25,6 +25,10 @@ var (
 		Names []string `arg:"names"`
 		Lines []string `arg:"_args"`
 	}](module.Spec{Name: "x.typed", Positional: []string{"text", "any", module.RestParam}})
+	run = module.Describe[struct {
+		Cmd string `arg:"cmd"`
+		Cwd string `arg:"cwd"`
+	}](module.Spec{Name: "cmd.run", Positional: []string{"cmd", "cwd"}})
 	ansible = module.Describe[struct {
 		Raw   string   `arg:"_raw_params"`
 		Mode  any      `arg:"mode"`
@@ -92,7 +96,11 @@ func TestParametersDecide(t *testing.T) {
 		want  string
 	}{
 		{typed, []string{"true", "true", "true", "[1]"}, `(['true', True, 'true', '[1]'], {})`},
-		{typed, []string{"v=hi; echo $v", "16:10"}, `(['v=hi; echo $v', '16:10'], {})`},
+		{typed, []string{"a", "other=1", "16:10"}, `(['a', '16:10'], {'other': 1})`},
+		{run, []string{"v=hi; echo $v", "cwd=/"}, `(['v=hi; echo $v'], {'cwd': '/'})`},
+		{run, []string{"id", "use_vt=True", "pasword=a b"}, `(['id'], {'use_vt': True, 'pasword': 'a b'})`},
+		{run, []string{"pasword=a b", "id"}, `(['id'], {'pasword': 'a b'})`},
+		{run, []string{"command=id"}, `([], {'command': 'id'})`},
 		{typed, []string{"any=01", "text=01", "count=010"}, `([], {'any': '01', 'text': '01', 'count': 10})`},
 		{typed, []string{"any=1.10"}, `([], {'any': '1.10'})`},
 		{typed, []string{"any=1.5"}, `([], {'any': 1.5})`},

@@ -25,6 +25,10 @@ const maxSize = 8 << 20
 // Read returns the settings in a file. Without a path, it reads config.yml in
 // dir, if there is one.
 func Read(path, dir string) (settings *value.Dict, from string, err error) {
+	return read(path, dir, yaml.ParseSettings)
+}
+
+func read(path, dir string, parse func(text, file string) (any, error)) (settings *value.Dict, from string, err error) {
 	if from = path; path == "" {
 		from = filepath.Join(dir, "config.yml")
 	}
@@ -44,7 +48,7 @@ func Read(path, dir string) (settings *value.Dict, from string, err error) {
 	if err := errors.Join(err, readErr, durable.CheckOwn(from)); err != nil {
 		return nil, from, err
 	}
-	parsed, err := yaml.ParseSettings(textfile.Decode(content), from)
+	parsed, err := parse(textfile.Decode(content), from)
 	if err != nil {
 		return nil, from, err
 	}
@@ -100,6 +104,10 @@ func Decode[T any](settings *value.Dict, rules Rules, log *slog.Logger) (*T, err
 	known := value.NewDict(settings.Len())
 	for key, v := range settings.Fields() {
 		at := settings.PositionOf(key)
+		usual, changesResults := fixedForHost[key]
+		if !changesResults && !rules.Open {
+			usual, changesResults = fixedForFiles[key]
+		}
 		switch instead, refused := rules.Refused[key]; {
 		case schema.Param(key) != nil:
 			if err := schema.Decode(value.DictOf(key, v), new(T), nil); err != nil {
@@ -109,6 +117,9 @@ func Decode[T any](settings *value.Dict, rules Rules, log *slog.Logger) (*T, err
 		case refused && value.Truthy(v):
 			return nil, at.Errorf("%s is not supported: %s", key, instead)
 		case refused:
+		case changesResults && !usual.admits(v):
+			return nil, at.Errorf("%w", usual.refusal(key))
+		case changesResults:
 		case slices.Contains(rules.Tuning, key), slices.ContainsFunc(tuning, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
 			log.Warn("this setting has no effect in Drover", "key", key, "at", at.String())
 		case !rules.Open:
@@ -119,7 +130,7 @@ func Decode[T any](settings *value.Dict, rules Rules, log *slog.Logger) (*T, err
 	return decoded, schema.Decode(known, decoded, nil)
 }
 
-// Roots reads file_roots or pillar_roots. A relative folder is one beside the file.
+// Roots reads file_roots or pillar_roots. A relative folder is one beside the file, and a glob stands for its matches.
 func Roots(settings *value.Dict, key, file string) (roots.Roots, error) {
 	all := roots.Roots{}
 	for env, listed := range settings.Dict(key).Fields() {
@@ -129,7 +140,11 @@ func Roots(settings *value.Dict, key, file string) (roots.Roots, error) {
 			if !isText {
 				return nil, settings.PositionOf(key).Errorf("%s: %s must list folders, and has a %s", key, env, value.TypeName(dir))
 			}
-			all[env] = append(all[env], Beside(file, path))
+			matches, _ := filepath.Glob(Beside(file, path)) // what is no pattern is a name
+			if len(matches) == 0 {
+				matches = []string{Beside(file, path)}
+			}
+			all[env] = append(all[env], matches...)
 		}
 	}
 	return all, nil

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"example.com/drover/internal/value"
+	"example.com/drover/internal/yaml"
 )
 
 // A slot is written as slotMark, its number and slotEnd: one word to YAML.
@@ -187,7 +188,7 @@ func (p *printer) fill(form string) (text string, tainted bool) {
 // scalar returns the value of one of a form's scalars.
 func (p *printer) scalar(form string, plain bool) any {
 	text, tainted := p.fill(form)
-	v := saltsScalar(text, plain)
+	v := yaml.SaltScalar(text, plain)
 	if s := p.onlySlot(form); s != nil {
 		if plain && s.isData {
 			v = s.data

@@ -176,7 +176,7 @@ func (r *rendering) parse(form, file string) (any, error) {
 	if v, found := r.host.documents.get(key); found {
 		return v, nil
 	}
-	v, err := r.parseWith(saltsScalar, form, file)
+	v, err := r.parseWith(yaml.SaltScalar, form, file)
 	if err == nil {
 		r.host.documents.put(key, v, len(form))
 	}
@@ -200,21 +200,4 @@ func (r *rendering) parseWith(scalar func(text string, plain bool) any, text, fi
 		return nil, value.Position{File: file}.Errorf("%w", cmp.Or(err, errTooLarge))
 	}
 	return v, nil
-}
-
-var zeroPadded = regexp.MustCompile(`^0[0-7]+$`)
-
-// saltsScalar types a scalar as Salt does: 0644 is decimal, and a date is text.
-func saltsScalar(text string, plain bool) any {
-	if !plain {
-		return text
-	}
-	if strings.HasPrefix(text, "0") && zeroPadded.MatchString(text) {
-		text = strings.TrimLeft(text[:len(text)-1], "0") + text[len(text)-1:]
-	}
-	v := yaml.Implicit(text)
-	if _, isDate := v.(value.Object); isDate {
-		return text
-	}
-	return v
 }

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"example.com/drover/internal/value"
+	"example.com/drover/internal/yaml"
 )
 
 var (
@@ -33,7 +34,7 @@ func (r *rendering) settle(form, file string) (any, error) {
 	if len(text) > maxSize {
 		return nil, value.Position{File: file}.Errorf("%w", errTooLarge)
 	}
-	salts, saltsErr := r.parseWith(saltsScalar, text, file)
+	salts, saltsErr := r.parseWith(yaml.SaltScalar, text, file)
 	agrees := func() bool { return guardedErr == nil && saltsErr == nil && r.sameStructure(guarded, salts, false) }
 	if agrees() || r.host.isRehearsal {
 		return salts, saltsErr

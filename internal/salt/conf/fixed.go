@@ -1,0 +1,74 @@
+package conf
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/value"
+)
+
+// usualValues are those of a setting that ask for what Drover does anyway. Where
+// there are none, that is any value that is false or empty.
+type usualValues []string
+
+// fixedForHost are Salt's settings that decide a host's id, grains or functions, and that Drover lacks.
+var fixedForHost = map[string]usualValues{
+	"append_domain":           nil,
+	"default_include":         {"minion.d/*.conf", "master.d/*.conf"},
+	"environment":             {"base", "None"},
+	"grains_blacklist":        nil,
+	"grains_deep_merge":       nil,
+	"grains_dirs":             nil,
+	"id_function":             nil,
+	"metadata_server_grains":  nil,
+	"minion_id_lowercase":     nil,
+	"minion_id_remove_domain": nil,
+	"pillar_raise_on_missing": nil,
+	"pillarenv_from_saltenv":  nil,
+	"providers":               nil,
+}
+
+// fixedForFiles are those that count only where pillar is compiled and files are served.
+var fixedForFiles = map[string]usualValues{
+	"decrypt_pillar":                 nil,
+	"ext_pillar":                     nil,
+	"file_ignore_glob":               nil,
+	"file_ignore_regex":              nil,
+	"fileserver_backend":             {"['roots']"},
+	"jinja_env":                      nil,
+	"jinja_lstrip_blocks":            nil,
+	"jinja_sls_env":                  nil,
+	"jinja_trim_blocks":              nil,
+	"pillar_includes_override_sls":   nil,
+	"pillar_merge_lists":             nil,
+	"pillar_opts":                    nil,
+	"pillar_source_merging_strategy": {"smart", "recurse"},
+	"renderer":                       {"jinja|yaml", "yaml_jinja"},
+	"state_top":                      {"top.sls", "salt://top.sls"},
+}
+
+// CheckMasterless refuses an agent's settings if one would change the pillar or the files that it reads itself.
+func CheckMasterless(settings *value.Dict) error {
+	for key, v := range settings.Fields() {
+		if usual, found := fixedForFiles[key]; found && !usual.admits(v) {
+			return settings.PositionOf(key).Errorf("%w", usual.refusal(key))
+		}
+	}
+	return nil
+}
+
+func (u usualValues) admits(v any) bool {
+	if u == nil {
+		return !value.Truthy(v)
+	}
+	return slices.Contains(u, strings.ReplaceAll(value.Str(v), " ", ""))
+}
+
+func (u usualValues) refusal(key string) error {
+	advice := "remove it"
+	if u != nil {
+		advice += ", or set it to " + u[0]
+	}
+	return fmt.Errorf("%s is not supported, and Drover would give another result than Salt: %s", key, advice)
+}
