@@ -99,13 +99,17 @@ func (s *Started) Poll(ctx context.Context) (*JobStatus, error) {
 	if err != nil {
 		return nil, publicError(err)
 	}
-	for _, r := range status.Returns {
+	for i, r := range status.Returns {
 		s.count(r.Host)
+		if s.watched.Ticket != "" {
+			status.Returns[i].RequireResults()
+		}
 	}
 	return publicStatus(status), nil
 }
 
-// Kill ends the job on every host, with all its processes. Each host still gets an outcome.
+// Kill has every host end the job, with all its processes; one that is away does when it is back.
+// It does not wait for that. Each host still gets an outcome, which Wait returns.
 func (s *Started) Kill(ctx context.Context) error {
 	return publicError(s.client.api.Stop(ctx, s.ID, api.Stop{Kill: true}))
 }

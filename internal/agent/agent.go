@@ -54,7 +54,8 @@ func Open(ctx context.Context, config *Config) (a *Agent, err error) {
 		}
 	}()
 	a = &Agent{log: config.Log, bus: new(localbus.Bus), release: release}
-	if a.member, _, err = loadMembership(config); err != nil {
+	var hasRun bool
+	if a.member, hasRun, err = loadMembership(config); err != nil {
 		return nil, err
 	}
 	if m := a.member; m.Redundant || m.Pin != "" && !config.family.claim(m, m.Pin) {
@@ -78,7 +79,7 @@ func Open(ctx context.Context, config *Config) (a *Agent, err error) {
 	if err := a.openReturners(ctx); err != nil {
 		return nil, err
 	}
-	if a.jobs, err = openJobs(config, a.host, &a.clock); err != nil {
+	if a.jobs, err = openJobs(config, a.host, &a.clock, hasRun); err != nil {
 		return nil, err
 	}
 	a.host.jobs = a.jobs

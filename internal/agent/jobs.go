@@ -12,11 +12,16 @@ import (
 	"time"
 
 	"example.com/drover/internal/event"
+	"example.com/drover/internal/executor"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/link"
+	"example.com/drover/internal/process"
+	saltargs "example.com/drover/internal/salt/args"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
 )
+
+const ledgerDamaged = "the agent's ledger was damaged, so the job may have run already, and is not started again"
 
 // maxRunning bounds the jobs that run at once.
 const maxRunning = 4096
@@ -28,10 +33,11 @@ var (
 
 // jobs runs each order at most once.
 type jobs struct {
-	host   *Host
-	clock  *serverClock
-	ledger *ledger
-	outbox *outbox
+	host     *Host
+	clock    *serverClock
+	ledger   *ledger
+	outbox   *outbox
+	commands commands
 
 	mu       sync.Mutex
 	running  map[*running]bool
@@ -48,18 +54,31 @@ type running struct {
 // runningKey finds a job's own entry in its context.
 type runningKey struct{}
 
-func openJobs(config *Config, host *Host, clock *serverClock) (j *jobs, err error) {
+// openJobs takes hasRun for an agent that has been started before, and so must have a ledger.
+func openJobs(config *Config, host *Host, clock *serverClock, hasRun bool) (j *jobs, err error) {
 	j = &jobs{host: host, clock: clock, running: map[*running]bool{}, byID: map[string]*running{}}
 	if j.outbox, err = openOutbox(filepath.Join(config.Dir, "returns"), config.Log); err != nil {
 		return nil, err
 	}
-	if j.ledger, err = openLedger(filepath.Join(config.Dir, "ledger"), clock); err != nil {
+	if j.ledger, err = openLedger(filepath.Join(config.Dir, "ledger"), clock, hasRun, config.Log); err != nil {
 		return nil, err
 	}
+	j.commands = commands{filepath.Join(config.Dir, "running"), config.Log}
+	survivors, err := j.commands.endOrphans()
+	// Without the folder, the last agent was of a release that kept no record of its commands.
+	isOnRecord := err == nil
+	if err := os.MkdirAll(j.commands.dir, 0o700); err != nil {
+		config.Log.Warn("commands are not put on record", "reason", err)
+	}
 	for _, id := range j.ledger.undelivered() {
-		if j.outbox.find(id) == nil {
-			j.outbox.post(id, mayHaveRun("the agent was killed, or the host restarted, while the job ran"))
+		if j.outbox.find(id) != nil {
+			continue
 		}
+		r := mayHaveRun("the agent was killed, or the host restarted, while the job ran")
+		if isOnRecord && !survivors[id] {
+			r.Code, r.Message = job.CodeEnded, r.Message+"; none of its commands runs any longer"
+		}
+		j.outbox.post(id, r)
 	}
 	return j, nil
 }
@@ -78,6 +97,10 @@ func (j *jobs) take(c *connection, order *link.Order) error {
 		return err
 	}
 	if j.account(c, order.ID) {
+		return nil
+	}
+	if j.ledger.mayHaveLost(order.Expires) {
+		j.outbox.post(order.ID, mayHaveRun(ledgerDamaged))
 		return nil
 	}
 	ctx, finish, err := j.begin(order)
@@ -121,7 +144,11 @@ func (j *jobs) account(c *connection, id string) bool {
 
 func (j *jobs) probe(c *connection, id string) error {
 	err := job.CheckID(id)
-	if err == nil && !j.account(c, id) {
+	switch {
+	case err != nil || j.account(c, id):
+	case j.ledger.mayHaveLost(time.Time{}):
+		j.outbox.post(id, mayHaveRun(ledgerDamaged))
+	default:
 		j.outbox.post(id, notStarted(string(wire.Unreachable), "the job never reached the agent"))
 	}
 	return err
@@ -143,7 +170,8 @@ func (j *jobs) begin(order *link.Order) (ctx context.Context, finish func(), err
 		return nil, nil, fmt.Errorf("the agent is running %d jobs already", maxRunning)
 	}
 	r := &running{order: order}
-	ctx, r.cancel = context.WithCancelCause(context.WithValue(context.Background(), runningKey{}, r))
+	ctx = process.Watched(context.WithValue(context.Background(), runningKey{}, r), j.commands.watcher(order.ID))
+	ctx, r.cancel = context.WithCancelCause(ctx)
 	j.running[r], j.byID[order.ID] = true, r
 	j.ended.Add(1)
 	return ctx, func() {
@@ -159,6 +187,9 @@ func (j *jobs) begin(order *link.Order) (ctx context.Context, finish func(), err
 
 // relay lends the host to a play. Its calls are never sent twice, so they need no ledger.
 func (j *jobs) relay(id string, serve func(context.Context, wire.Handler) error) error {
+	if err := job.CheckID(id); err != nil {
+		return err
+	}
 	ctx, finish, err := j.begin(&link.Order{ID: id, Work: job.Work{Calls: []job.Call{{Function: "play"}}}})
 	if err != nil {
 		return err
@@ -225,8 +256,9 @@ func (j *jobs) describe(ctx context.Context) []*value.Dict {
 		}
 		target, kind := r.order.SaltTarget()
 		var args any = value.NewList()
-		if !r.order.Masked {
-			args = r.order.SaltArguments(false)
+		if !r.order.Masked && !slices.ContainsFunc(r.order.Calls, hasSecretArgument) {
+			shown, _ := saltargs.HideEnvironment(executor.Builtin(), r.order.Work)
+			args = shown.SaltArguments(false)
 		}
 		all = append(all, value.DictOf(
 			"pid", os.Getpid(), "fun", r.order.SaltFunction(), "arg", args, "tgt", target, "jid", id, "ret", "", "tgt_type", kind, "user", r.order.User,

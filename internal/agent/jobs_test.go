@@ -41,7 +41,7 @@ func openBench(t *testing.T, dir string) *bench {
 	clock := new(serverClock)
 	clock.set(serverTime, time.Now())
 	b := &bench{T: t, dir: dir, link: &connection{Session: link.NewSession(link.AgentSide, "", func([]byte) error { return nil }, nil, nil)}}
-	b.jobs, err = openJobs(config, host, clock)
+	b.jobs, err = openJobs(config, host, clock, false)
 	check(t, err)
 	t.Cleanup(b.close)
 	return b
@@ -118,11 +118,11 @@ func TestALedgerOfFormat1OpensWhereverItWasTorn(t *testing.T) {
 	for cut := range len(last) - 1 {
 		path := filepath.Join(t.TempDir(), "ledger")
 		check(t, os.WriteFile(path, []byte(whole+last[:cut]+"\x00\x00\x00"), 0o600))
-		l, err := openLedger(path, new(serverClock))
+		l, err := openLedger(path, new(serverClock), true, slog.New(slog.DiscardHandler))
 		check(t, err)
 		check(t, l.start("d", serverTime))
 		l.close()
-		l, err = openLedger(path, new(serverClock))
+		l, err = openLedger(path, new(serverClock), true, slog.New(slog.DiscardHandler))
 		check(t, err)
 		if l.close(); len(l.undelivered()) != 2 || !l.has("b") || !l.has("d") {
 			t.Errorf("cut at %d: %v", cut, l.entries)

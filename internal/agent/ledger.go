@@ -1,34 +1,32 @@
 package agent
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
 	"example.com/drover/internal/durable"
+	"example.com/drover/internal/job"
 )
 
-const (
-	ledgerHeader = "drover-ledger 1"
-	// ledgerSpare is kept as zeros after the lines, so that jobs can still start
-	// on a full disk: that is when they are needed.
-	ledgerSpare = 16 << 10
-)
+// doubtTime is how long after damage the agent still does not vouch that a job never reached it.
+const doubtTime = 7 * 24 * time.Hour
 
-// ledger records each job before it starts, so that none starts twice. It is
-// lines of "ID EXPIRY started" and "ID EXPIRY delivered", in Unix seconds.
+// ledger records each job before it starts, so that none starts twice.
 type ledger struct {
-	path  string
-	clock *serverClock
+	path   string
+	clock  *serverClock
+	opened time.Time
 
-	mu        sync.Mutex
-	entries   map[string]entry
-	file      *os.File
-	used, end int64
+	mu      sync.Mutex
+	entries map[string]entry
+	header  ledgerHeader
+	file    *os.File // nil if the next entry must rewrite it
+	size    int
 }
 
 type entry struct {
@@ -36,76 +34,88 @@ type entry struct {
 	delivered bool
 }
 
-func (e entry) line(id string) []byte {
-	state := "started"
-	if e.delivered {
-		state = "delivered"
-	}
-	return fmt.Appendf(nil, "%s %d %s\n", id, e.expires, state)
-}
-
-func openLedger(path string, clock *serverClock) (*ledger, error) {
-	l := &ledger{path: path, clock: clock, entries: map[string]entry{}}
+// openLedger takes one that is damaged, or missing though it should exist, for what can be read of it. A host that
+// refused to start could not be reached to be mended.
+func openLedger(path string, clock *serverClock, shouldExist bool, log *slog.Logger) (*ledger, error) {
+	l := &ledger{path: path, clock: clock, opened: time.Now(), entries: map[string]entry{}}
 	content, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return l, l.rewrite()
-	} else if err != nil {
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	text := string(bytes.TrimRight(content, "\x00"))
-	lines, ours := strings.CutPrefix(text, ledgerHeader+"\n")
-	if !ours {
-		return nil, fmt.Errorf("%s is damaged, or from a later release: upgrade, or remove it once no job is in flight", path)
-	}
-	for line := range strings.Lines(lines) {
-		var id, state string
-		var e entry
-		// A line that a power cut tore was never synced, so its job did not start.
-		if _, err := fmt.Sscanf(line, "%s %d %s\n", &id, &e.expires, &state); err == nil && (state == "started" || state == "delivered") {
-			e.delivered = state == "delivered"
-			l.entries[id] = e
-		}
-	}
-	if !strings.HasSuffix(text, "\n") {
+	if err != nil && !shouldExist {
 		return l, l.rewrite()
 	}
-	l.used, l.end = int64(len(text)), int64(len(content))
-	l.file, err = os.OpenFile(path, os.O_WRONLY, 0)
-	return l, err
+	found, err := decodeLedger(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	l.entries, l.header, l.size = found.entries, found.header, len(content)
+	if found.damaged {
+		l.header.lostUntil = notYetKnown
+		log.Error("the ledger is damaged or missing: check the disk. A job from before this start is not run, and is reported as unknown", "file", path)
+	}
+	if found.appendable {
+		l.file, err = os.OpenFile(path, os.O_WRONLY, 0)
+		return l, err
+	}
+	if err := l.rewrite(); err != nil {
+		log.Error("no job can start until the ledger can be written", "file", path, "reason", err)
+	}
+	return l, nil
+}
+
+// mayHaveLost reports whether damage may have taken the line of a job with that expiry; with the zero time, of any job.
+func (l *ledger) mayHaveLost(expires time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now := l.clock.now(); l.header.lostUntil == notYetKnown && !now.IsZero() {
+		// What is released after this start cannot have been here before it.
+		l.header.lostUntil = now.Add(job.StartWindow - time.Since(l.opened)).UnixMilli()
+	}
+	return l.header.lostUntil == notYetKnown || l.header.lostUntil != 0 && expires.UnixMilli() <= l.header.lostUntil
 }
 
 // rewrite forgets the jobs that are delivered and can no longer start. It needs l.mu.
 func (l *ledger) rewrite() error {
-	content, now := []byte(ledgerHeader+"\n"), l.clock.now().Unix()
+	var lines []byte
+	now := l.clock.now()
 	for id, e := range l.entries {
-		if e.delivered && e.expires < now {
+		if e.delivered && e.expires < now.Unix() {
 			delete(l.entries, id)
 		} else {
-			content = append(content, e.line(id)...)
+			lines = append(lines, e.line(id)...)
 		}
 	}
-	used := len(content)
-	content = append(content, make([]byte, max(used, ledgerSpare))...)
+	header := ledgerHeader{lostUntil: l.header.lostUntil}
+	if header.lostUntil > 0 && now.Sub(time.UnixMilli(header.lostUntil)) > doubtTime {
+		header.lostUntil = 0
+	}
+	header.add(lines)
+	content := slices.Concat(header.encode(), lines, make([]byte, max(len(lines), ledgerSpare)))
 	if err := durable.Write(l.path, content, 0o600); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(l.path, os.O_WRONLY, 0)
 	l.file.Close()
-	l.file, l.used, l.end = file, int64(used), int64(len(content))
+	l.file, l.header, l.size = file, header, len(content)
 	return err
 }
 
 // put needs l.mu.
 func (l *ledger) put(id string, e entry) error {
 	l.entries[id] = e
-	line := e.line(id)
-	if l.used+int64(len(line)) > l.end || l.file == nil {
+	line, at := e.line(id), ledgerHeaderLength+l.header.length
+	if at+len(line) > l.size || l.file == nil {
 		return l.rewrite()
 	}
-	_, err := l.file.WriteAt(line, l.used)
-	if err == nil {
-		l.used += int64(len(line))
+	if _, err := l.file.WriteAt(line, int64(at)); err != nil {
+		return err
 	}
+	l.header.add(line)
+	if e.delivered { // no sync follows, so after a power cut the header could vouch for a line that is not there
+		return nil
+	}
+	_, err := l.file.WriteAt(l.header.encode(), 0)
 	return err
 }
 

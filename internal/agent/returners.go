@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/link"
 	"example.com/drover/internal/returner"
+	"example.com/drover/internal/salt/args"
 	"example.com/drover/internal/value"
 )
 
@@ -49,6 +50,9 @@ func (h *Host) keepForReturners(j *job.Job, returned job.Return) {
 	if len(shown.Returners) == 0 || h.spool == nil {
 		return
 	}
+	var environment *args.Environment
+	shown.Work, environment = args.HideEnvironment(executor.Builtin(), shown.Work)
+	environment.Mask(&returned)
 	if j.NoLog || slices.ContainsFunc(j.Calls, isSecret) {
 		shown.Calls = nil
 		for _, call := range j.Calls {
@@ -65,5 +69,10 @@ func (h *Host) keepForReturners(j *job.Job, returned job.Return) {
 // isSecret reports whether a call has a secret argument, or a private result.
 func isSecret(call job.Call) bool {
 	m := executor.Builtin().Find(call.Function)
-	return m != nil && (m.Private || m.HasSecret(len(call.Positional()), call.Kwargs))
+	return m != nil && m.Private || hasSecretArgument(call)
+}
+
+func hasSecretArgument(call job.Call) bool {
+	m := executor.Builtin().Find(call.Function)
+	return m != nil && m.HasSecret(len(call.Positional()), call.Kwargs)
 }

@@ -137,11 +137,16 @@ func (c *Client) Settled(ctx context.Context, w Watched) iter.Seq2[*job.Update, 
 				}
 				return
 			}
+			for i := 0; w.Ticket != "" && i < len(update.Returns); i++ {
+				update.Returns[i].RequireResults()
+			}
 			update.Returns = slices.DeleteFunc(update.Returns, func(r job.Return) bool {
-				if delete(unknown, r.Host); r.Outcome == event.Unknown {
+				delete(unknown, r.Host)
+				mayBeReplaced := r.Outcome == event.Unknown && r.Code != job.CodeResultLost
+				if mayBeReplaced {
 					unknown[r.Host] = r
 				}
-				return r.Outcome == event.Unknown
+				return mayBeReplaced
 			})
 			if update.Done {
 				update.Returns = held()

@@ -187,6 +187,7 @@ func (d *dispatch) run(ctx context.Context) (err error) {
 		if d.job.Batch != "" {
 			pace.Window, _ = job.Window(d.job.Batch, len(d.direct)) // plan has checked it
 		}
+		d.w.Target(ctx, d.direct)
 		d.w.RunAll(ctx, d.task, info, d.direct, pace, d.w.Emit)
 	}
 	running.Wait()

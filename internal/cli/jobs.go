@@ -23,8 +23,7 @@ func (a *app) jobsCommand() *cobra.Command {
 	cmd := a.listJobsCommand("jobs")
 	cmd.Short = "List, follow, end and repeat the server's jobs"
 	cmd.AddCommand(a.listJobsCommand("list"), a.showJobCommand(), a.watchJobCommand(), a.retryJobCommand(),
-		a.stopJobCommand("kill", "End a job on every host, with all its processes", true),
-		a.stopJobCommand("stop", "Let no further host start a job", false))
+		a.killJobCommand(), a.stopJobCommand())
 	return cmd
 }
 
@@ -105,7 +104,7 @@ func describeOutcomes(j *job.Summary) string {
 	if !j.Done {
 		counts = append(counts, fmt.Sprint(awaited, " awaited"))
 	}
-	return cmp.Or(strings.Join(counts, ", "), "none")
+	return cmp.Or(strings.Join(counts, ", "), "no host was reached")
 }
 
 // jobCommand returns a command that tells of a job's hosts as `drover run` does.
@@ -169,12 +168,18 @@ func (a *app) watchJobCommand() *cobra.Command {
 	return a.jobCommand("watch ID", "Wait for a job, and show its results", func(ctx context.Context, client *api.Client, r *adHoc, id string) error {
 		var j *job.Job
 		var tell func(*job.Return)
+		var halted string
 		for update, err := range client.Settled(ctx, api.Watched{ID: id}) {
 			if err != nil {
 				return err
 			}
 			if j = cmp.Or(j, update.Job); j.Play && tell == nil {
-				j.Hosts = slices.Concat(j.Hosts, update.Released) // all are known by the first return
+				// All are known by the first return.
+				j.Hosts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.Hosts, update.Released))))
+			}
+			halted = cmp.Or(update.Halted, halted)
+			if update.Done && len(j.Hosts) == 0 {
+				return exitError{exitNoHosts, fmt.Errorf("job %s ran on no host: %s", id, halted)}
 			}
 			if tell == nil && (!j.Play || len(update.Returns) > 0) {
 				if tell, err = r.beginJob(j, j.Hosts); err != nil {
@@ -206,14 +211,4 @@ func (a *app) retryJobCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&retry.Unknown, "unknown", false, "also where it may have run")
 	cmd.Flags().BoolVar(&async, "async", false, "print the new job's id, and do not wait")
 	return cmd
-}
-
-func (a *app) stopJobCommand(name, short string, kill bool) *cobra.Command {
-	return a.remoteCommand(name+" ID", short, exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
-		err := client.Stop(ctx, args[0], api.Stop{Kill: kill})
-		if err == nil {
-			a.console.Note("No further host starts it. To see how it ends on each: drover jobs watch " + args[0])
-		}
-		return err
-	})
 }

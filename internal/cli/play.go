@@ -85,10 +85,13 @@ func (t *playTool) run(ctx context.Context, paths []string) error {
 		player := w.Player()
 		books, err := player.Load(paths...)
 		if err != nil {
+			if t.connects {
+				w.NotLoaded(ctx)
+			}
 			return playError(err)
 		}
 		if t.connects {
-			return t.perform(ctx, player, books)
+			return t.perform(ctx, w, player, books)
 		}
 		if err := player.Verify(ctx, books); err != nil {
 			return playError(err)
@@ -133,7 +136,7 @@ func stateDir() string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), datafile.ExpandHome("~/.local/state")), "drover")
 }
 
-func (t *playTool) perform(ctx context.Context, player *play.Player, books []play.Book) error {
+func (t *playTool) perform(ctx context.Context, w *workspace.Workspace, player *play.Player, books []play.Book) error {
 	if err := t.refuseStdoutCallback(); err != nil {
 		return err
 	}
@@ -149,7 +152,7 @@ func (t *playTool) perform(ctx context.Context, player *play.Player, books []pla
 			t.console.Print(fmt.Sprintf("%d plays in %s\n", len(book.Plays), book.Name))
 		}
 	}
-	summary, err := player.Run(ctx, books, t.play)
+	summary, err := w.Play(ctx, player, books, t.play)
 	if summary.Journal != "" && !t.alias {
 		t.console.Note("To continue each host where it stopped, run the same command with --resume.")
 	}

@@ -36,7 +36,7 @@ func (r *adHoc) runAsPlay(ctx context.Context, w *workspace.Workspace, task *pla
 	if err := r.startAdHocReports(report.PlayDocument, report.Playbook); err != nil {
 		return err
 	}
-	summary, err := player.Run(ctx, []play.Book{{Name: commandLine.File, Plays: []*playbook.Play{only}}}, play.Options{})
+	summary, err := w.Play(ctx, player, []play.Book{{Name: commandLine.File, Plays: []*playbook.Play{only}}}, play.Options{})
 	r.outcomes.failed, r.outcomes.lost = summary.Failed, summary.Lost // a failure that was ignored or rescued is none
 	return cmp.Or(err, r.verdict())
 }

@@ -13,6 +13,9 @@ import (
 	"example.com/drover/internal/value"
 )
 
+// StartWindow is how long after its release a host may still start a job.
+const StartWindow = time.Minute
+
 // Call is a function and its arguments. They are data, never templates.
 type Call struct {
 	Function string      `json:"function"`

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -19,6 +20,12 @@ const (
 	CodeHalted       = "halted"
 	CodeTimeout      = "timeout"
 	CodeQueued       = "queued"
+	// CodeEnded goes with an unknown outcome: it is not known how far the work got, but none of it still runs.
+	CodeEnded = "ended"
+	// CodeNotLoaded is for the hosts of a playbook that could not be read.
+	CodeNotLoaded = "not_loaded"
+	// CodeResultLost is what the client that started a job is told of a private result that the server no longer has.
+	CodeResultLost = "result_lost"
 )
 
 // Return is how a job ended on a host. A later one replaces an unknown outcome.
@@ -30,10 +37,25 @@ type Return struct {
 	Message string `json:"message,omitempty"`
 	// Results are the result fields of each call that was answered.
 	Results []*value.Dict `json:"results,omitempty"`
-	// Withheld is set if there were results, which the history does not keep.
+	// Withheld is set if there were results, which the history does not keep, or keeps only with parts masked.
 	Withheld bool      `json:"withheld,omitempty"`
 	Duration Seconds   `json:"duration,omitempty"`
 	Time     time.Time `json:"time,omitzero"` // when the server had it
+}
+
+// MayStillRun reports whether the work has not been seen to end.
+func (r *Return) MayStillRun() bool { return r.Outcome == event.Unknown && r.Code != CodeEnded }
+
+// RequireResults is for the client that started the job. It was to be given the results, so a return that lacks them is no success.
+func (r *Return) RequireResults() {
+	if !r.Withheld {
+		return
+	}
+	r.Message = fmt.Sprintf("the job ran, with the outcome %s, but its result is lost: it is private, and so was kept only in the memory of the server", r.Outcome)
+	r.Code, r.Results, r.Withheld = CodeResultLost, nil, false
+	if r.Outcome != event.Failed {
+		r.Outcome = event.Unknown
+	}
 }
 
 // Judge returns the outcome of calls that were all answered.
@@ -43,9 +65,10 @@ func Judge(results []*value.Dict) event.Outcome {
 		switch {
 		case Retcode(result) != 0:
 			return event.Failed
+		case value.Truthy(result.Get("skipped")):
 		case value.Truthy(result.Get("changed")):
 			outcome = event.Changed
-		case outcome == event.Skipped && !value.Truthy(result.Get("skipped")):
+		case outcome == event.Skipped:
 			outcome = event.OK
 		}
 	}

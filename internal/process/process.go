@@ -86,6 +86,9 @@ func Run(ctx context.Context, c Command) (Output, error) {
 	if c.Started != nil {
 		c.Started(cmd.Process.Pid)
 	}
+	if watch, isWatched := ctx.Value(watcherKey{}).(Watcher); isWatched {
+		defer watch(cmd.Process.Pid)()
+	}
 	var reading sync.WaitGroup
 	reading.Go(func() { stdout.read(stop) })
 	reading.Go(func() { stderr.read(stop) })

@@ -1,6 +1,11 @@
 package process
 
 import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
 	"github.com/prometheus/procfs"
 )
 
@@ -40,4 +45,22 @@ func (t *tree) alive() []int {
 		members = append(members, children[pid]...)
 	}
 	return pids
+}
+
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // without it, the start time is all there is
+	return strings.TrimSpace(string(id))
+})
+
+// Birth tells a process from any other that has had or will have its pid. It is "" if that is not known, or the process has ended.
+func Birth(pid int) string {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return ""
+	}
+	stat, err := proc.Stat()
+	if err != nil || stat.State == "Z" {
+		return ""
+	}
+	return fmt.Sprintf("%s-%d", bootID(), stat.Starttime)
 }

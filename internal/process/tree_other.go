@@ -8,3 +8,6 @@ type tree struct{ leader int }
 func newTree(leader int) *tree { return &tree{leader} }
 
 func (t *tree) alive() []int { return groupAlive(t.leader) }
+
+// Birth is not known without /proc.
+func Birth(int) string { return "" }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -79,7 +80,7 @@ func (w *worker) endpoint(keywords *playbook.Keywords, task *Settings) transport
 		e.Connection = transport.Local
 	}
 	if e.Connection == transport.Agent {
-		return transport.Endpoint{Connection: e.Connection, Address: w.text(w.host.Name, "ansible_drover_id")}
+		return transport.Endpoint{Connection: e.Connection, Name: w.host.Name, Address: w.agentID()}
 	}
 	if e.HelperDir == "" && cfg.Origin("remote_tmp") != "" {
 		e.HelperDir = cfg.RemoteTmp
@@ -112,6 +113,24 @@ func (w *worker) endpoint(keywords *playbook.Keywords, task *Settings) transport
 		e.HostKeys = transport.HostKeysAcceptNew
 	}
 	return e
+}
+
+func (w *worker) agentID() string { return w.text(w.host.Name, "ansible_drover_id") }
+
+// AgentOf returns the id of the agent that a host's own variables say to reach it by, or "".
+func (r *Runner) AgentOf(ctx context.Context, host *inventory.Host) string {
+	scope, err := r.Vars.Scope(ctx, nil, new(playbook.Frame), host)
+	if err != nil { // its first task fails for the same reason
+		if r.IsAgent(host.Name) {
+			return host.Name
+		}
+		return ""
+	}
+	w := &worker{Runner: r, host: host, scope: scope, settings: &Settings{Eval: scope.Evaluator()}}
+	if ConnectionName(w.text(r.Config.Transport, "ansible_connection")) != transport.Agent {
+		return ""
+	}
+	return w.agentID()
 }
 
 // ConnectionName returns the Endpoint.Connection that stands for a connection plugin.

@@ -7,7 +7,9 @@ import (
 
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/job"
 	"example.com/drover/internal/journal"
+	saltargs "example.com/drover/internal/salt/args"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/vars"
 	"example.com/drover/internal/wire"
@@ -154,6 +156,10 @@ func (s *step) attempt(call *call, result draft) bool {
 		result.Data = nil
 		result.fail(err)
 		return false
+	}
+	// One of Salt's functions can also fail by what it returns, here as in a job.
+	if saltargs.IsSalt(call.found.Builtin) && job.Retcode(data) != 0 {
+		data.Set("failed", true)
 	}
 	result.accept(data)
 	if s.added != nil && result.Module == "add_host" {

@@ -50,7 +50,7 @@ type Settings struct {
 	TrustFirst     bool        `arg:"trust_first_server" doc:"Without that pin, pin whichever higher server answers first. Only for a network that you trust."`
 	ID             string      `arg:"id" doc:"The name by which that server knows this one. The default is the machine's."`
 	Reactor        []any       `arg:"reactor" doc:"A list of event tags, as globs, each with the files that say what to do."`
-	ReactorBurst   int         `arg:"reactor_burst" default:"2000" doc:"How many events one file reacts to at once. After those, it is two a second."`
+	ReactorBurst   int         `arg:"reactor_burst" default:"2000" doc:"How many events of one host a file reacts to at once. After those, it is two a second."`
 	Schedule       *value.Dict `arg:"schedule" doc:"Playbooks of file_roots to run by the clock."`
 	PlayUser       string      `arg:"play_user" default:"nobody" doc:"The user that evaluates the server's own playbooks, if the server is root."`
 	AutoAccept     bool        `arg:"auto_accept" doc:"Accept every new key. For labs only."`

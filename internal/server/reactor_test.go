@@ -40,16 +40,27 @@ func TestAnEventFillsInValuesAndNothingMore(t *testing.T) {
 
 func TestLoopsAndFloodsAreLimited(t *testing.T) {
 	t.Parallel()
-	f := servertest.New(t, "reactor_burst: 20\nreactor: [{'salt/job/*/ret/a': ping.sls}, {'flood/*': nothing.sls}]", "ping.sls", "again: {local.test.ping: [tgt: a]}", "nothing.sls", "")
+	f := servertest.New(t, "reactor_burst: 10\nreactor: [{'salt/job/*/ret/a': ping.sls}, {'flood/*': note.sls}]", "ping.sls", "again: {local.test.ping: [tgt: a]}",
+		"note.sls", "{% if 'idle' not in tag %}\nnote: {runner.event.send: [tag: 'noted/{{ data.id }}']}\n{% endif %}")
 	f.Join("a", "")
 	f.Value("a", "test.ping")
 	f.Await("the loop is cut", func() bool { return strings.Contains(f.Log.String(), "a loop of reactions is cut") })
 	want(t, reactions(f), 5)
 
-	for i := 0; !strings.Contains(f.Log.String(), "events are passed over") && i < 5000; i++ {
-		want(t, f.Client.SendEvent(t.Context(), fmt.Sprint("flood/", i), nil), nil)
+	send := func(tag, host string) { want(t, f.Client.SendEvent(t.Context(), tag, value.DictOf("id", host)), nil) }
+	passedOver := func() int { return strings.Count(f.Log.String(), "an event is passed over") }
+	const hosts = 20
+	sent := 0
+	for ; passedOver() < 3 && sent < 5000; sent++ {
+		send("flood/loud", "loud")
 	}
-	wantIn(t, f.Log, "events are passed over")
+	for i := range hosts {
+		send("flood/idle", "quiet0") // what has no reaction costs nothing
+		send("flood/quiet", fmt.Sprint("quiet", hosts-1-i))
+	}
+	f.Await("each quiet host has its reaction", func() bool { return len(replay(t, f, "noted/quiet*")) == hosts })
+	want(t, passedOver() >= 3, true)
+	want(t, len(replay(t, f, "noted/loud"))+passedOver(), sent)
 }
 
 func TestAReactionWaitsForItsHostAfterARestart(t *testing.T) {

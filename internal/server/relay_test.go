@@ -42,8 +42,9 @@ func TestAPlayLeavesOnlyItsOutcome(t *testing.T) {
 	conn := must(relay.Dial(t.Context(), hostA))(t)
 	result := must(conn.Call(t.Context(), &wire.Call{Function: "ping", Args: value.DictOf("data", "play-secret")}, wire.Streams{}))(t)
 	want(t, result.Text("ping"), "play-secret")
-	relay.Note("a", event.Changed)
-	relay.Note("a", event.OK)
+	for _, outcome := range []event.Outcome{event.Changed, event.OK} {
+		relay.History.Event(event.HostDone{Result: &event.Result{Host: "a", Outcome: outcome}})
+	}
 	conn.Close()
 	want(t, relay.Close(), nil)
 

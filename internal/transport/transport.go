@@ -23,10 +23,12 @@ const DefaultTimeout = 10 * time.Second
 type Endpoint struct {
 	Connection string
 	Address    string
-	Port       int    // 0 leaves it to ssh_config
-	User       string // so does ""
-	Password   string
-	KeyFile    string
+	// Name is the host's in the inventory. It is set for an agent, whose Address is its id.
+	Name     string
+	Port     int    // 0 leaves it to ssh_config
+	User     string // so does ""
+	Password string
+	KeyFile  string
 	// SSHArgs are options as the ssh command takes them.
 	SSHArgs string
 	// SSHClient is "auto", "builtin" or "system"; SSHExecutable is the system's.

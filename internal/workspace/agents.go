@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -9,6 +8,8 @@ import (
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/inventory"
 	"example.com/drover/internal/job"
+	"example.com/drover/internal/play"
+	"example.com/drover/internal/target"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/transport/bus"
 )
@@ -57,21 +58,50 @@ func (w *Workspace) addAgents(ctx context.Context, inv *inventory.Inventory, wit
 
 func (w *Workspace) isAgent(host string) bool { return w.added[host] }
 
-// noting passes events on, and tells the relay how each host fares.
-func noting(relay *bus.Dialer, next event.Sink) event.Sink {
-	return func(e event.Event) {
-		switch e := e.(type) {
-		case event.HostDone:
-			if r := e.Result; !r.Ignored {
-				relay.Note(cmp.Or(r.Delegate, r.Host), r.Outcome)
-			}
-		case event.Recap:
-			for _, tally := range e.Tallies {
-				if tally.Rescued > 0 && tally.Failed == 0 {
-					relay.Forgive(tally.Host)
-				}
-			}
+// Target has the job history account for those of some hosts that are reached through their agents.
+func (w *Workspace) Target(ctx context.Context, hosts []*inventory.Host) {
+	for _, host := range hosts {
+		if agent := w.AgentOf(ctx, host); agent != "" {
+			w.history.Target(host.Name, agent)
 		}
+	}
+}
+
+// Play runs playbooks, and has the job history account for the hosts of each play.
+func (w *Workspace) Play(ctx context.Context, player *play.Player, books []play.Book, options play.Options) (play.Summary, error) {
+	player.Hosts = func(patterns ...string) ([]*inventory.Host, error) {
+		hosts, err := w.Hosts(patterns...)
+		w.Target(ctx, hosts)
+		return hosts, err
+	}
+	summary, err := player.Run(ctx, books, options)
+	switch {
+	case err == nil:
+	case w.history.HasBegun() || ctx.Err() != nil:
+		w.history.Abort()
+	default:
+		w.NotLoaded(ctx)
+	}
+	return summary, err
+}
+
+// NotLoaded has the job history keep a playbook that could not be read. Only a limit tells which hosts it was meant for.
+func (w *Workspace) NotLoaded(ctx context.Context) {
+	all, _, _ := target.Resolve(w.Inventory, "all", w.Limit) // a faulty limit leaves none
+	isAgent := func(host *inventory.Host) bool { return w.AgentOf(ctx, host) != "" }
+	if !slices.ContainsFunc(all, isAgent) {
+		return
+	}
+	if w.Limit != "" {
+		w.Target(ctx, all)
+	}
+	w.history.NotLoaded()
+}
+
+// noting passes events on, and tells the job history how each host fares.
+func noting(history *bus.History, next event.Sink) event.Sink {
+	return func(e event.Event) {
+		history.Event(e)
 		next(e)
 	}
 }

@@ -73,6 +73,7 @@ type Workspace struct {
 
 	added   map[string]bool // the hosts that are in the inventory only as agents
 	plugins *plugins.Plugins
+	history *bus.History
 }
 
 // Open reads the inventory and the extra variables. It connects to nothing.
@@ -89,8 +90,9 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		return nil, err
 	}
 	relay := &bus.Dialer{Client: client, About: o.Server.About}
-	w.Client, w.Emit = client, noting(relay, w.Emit)
+	w.Client, w.history, w.Emit = client, &relay.History, noting(&relay.History, w.Emit)
 	warn := func(text string) { w.Emit(event.Warning{Text: text}) }
+	relay.Warn = warn
 	files := datafile.NewLoader(o.Keyring, secrets)
 	files.Warn, files.DuplicateKeys = warn, o.Config.DuplicateKeys
 	o.Diff = o.Diff || o.Config.DiffAlways

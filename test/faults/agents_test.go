@@ -160,6 +160,9 @@ func (l *agentLane) fillUntil(d *daemon, complaint string, h *host) (free func()
 	return func() { d.disk.free(l.T) }
 }
 
-func (l *agentLane) eraseLedger(name string) {
-	servertest.Must(0, os.Remove(filepath.Join(string(l.agents[name].disk), "ledger")))(l)
+// copyLedger returns the function that puts an agent's ledger back as it is now. That is whole, so the agent cannot notice.
+func (l *agentLane) copyLedger(name string) (rollBack func()) {
+	path := filepath.Join(string(l.agents[name].disk), "ledger")
+	content := servertest.Must(os.ReadFile(path))(l)
+	return func() { servertest.Must(0, os.WriteFile(path, content, 0o600))(l) }
 }

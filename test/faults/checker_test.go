@@ -29,6 +29,8 @@ type call struct {
 type result struct {
 	host    string
 	outcome event.Outcome
+	// ended is set for an unknown outcome of which nothing runs any longer.
+	ended bool
 	// printed is the first line of the call's output, and message says why there is none.
 	printed, message string
 }
@@ -97,9 +99,11 @@ func (c *call) brokenOn(host string) (broken []promise) {
 	return broken
 }
 
-// isOneOutcome allows a late result to replace an unknown one.
+func (r result) mayStillRun() bool { return r.outcome == event.Unknown && !r.ended }
+
+// isOneOutcome allows a late result to replace an unknown one, or the news that its work has ended.
 func isOneOutcome(results []result) bool {
-	return len(results) == 1 || len(results) == 2 && results[0].outcome == event.Unknown && results[1].outcome != event.Unknown
+	return len(results) == 1 || len(results) == 2 && results[0].mayStillRun() && !results[1].mayStillRun()
 }
 
 func on(host string, results []result) []result {

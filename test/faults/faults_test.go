@@ -34,11 +34,12 @@ func TestFaults(t *testing.T) {
 	})
 }
 
-// Two agents are killed in the same job, which the server then sends again. One has lost the ledger by which it would know.
+// Two agents are killed in the same job, which the server then sends again. One has a ledger from before the job.
 func TestTheCheckerFailsWithoutDeduplication(t *testing.T) {
 	t.Parallel()
 	l := newAgentLane(t, 0)
 	intact, broken := l.hosts["a"], l.hosts["b"]
+	rollBack := l.copyLedger(broken.name)
 	j, request := l.newJob("once", false)
 	request.Timeout = 3600 // so that the server does not give up on it
 	intact.shut(t, byJob)
@@ -48,7 +49,7 @@ func TestTheCheckerFailsWithoutDeduplication(t *testing.T) {
 	l.await("the job runs", func() bool { return intact.isHolding(byJob) && broken.isHolding(byJob) })
 
 	restartIntact, restartBroken := l.faults[killAgent](intact), l.faults[killAgent](broken)
-	l.eraseLedger(broken.name)
+	rollBack()
 	intact.open(t)
 	broken.open(t)
 	restartIntact()

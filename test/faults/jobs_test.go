@@ -102,7 +102,7 @@ func (l *agentLane) results(ctx context.Context, id string) (all []result, err e
 		for _, r := range update.Returns {
 			answer, _ := r.Answer(0)
 			printed, _, _ := strings.Cut(value.Str(answer), "\n")
-			all = append(all, result{host: r.Host, outcome: r.Outcome, printed: printed, message: r.Message})
+			all = append(all, result{host: r.Host, outcome: r.Outcome, ended: r.Code == job.CodeEnded, printed: printed, message: r.Message})
 		}
 	}
 	return all, nil

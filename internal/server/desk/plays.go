@@ -18,6 +18,7 @@ import (
 
 // Play holds a job whose work the client evaluates. It grants nothing: each call is checked as it is relayed.
 func (d *Desk) Play(ctx context.Context, request *job.Request, started func(*job.Job) error) error {
+	request.Hosts = keep(request.Hosts, func(id string) bool { return d.sees(ctx, id) })
 	return d.parts.Jobs.Play(ctx, d.User.Account, request, func(j *job.Job) error {
 		_ = d.Record("play.start", j.ID+": "+describe(request), nil) // it returns that nil
 		return started(j)
@@ -26,6 +27,7 @@ func (d *Desk) Play(ctx context.Context, request *job.Request, started func(*job
 
 // Report ends a play of the user's.
 func (d *Desk) Report(ctx context.Context, id string, returns []job.Return) error {
+	returns = keep(returns, func(r job.Return) bool { return d.sees(ctx, r.Host) })
 	return d.parts.Jobs.Report(ctx, d.User.Account, id, returns)
 }
 

@@ -38,8 +38,9 @@ func relay(r *Request) (any, error) {
 type Performance struct {
 	*api.PlaybookRequest
 	// ID is its job's. Resolved are its hosts.
-	ID, User string
+	ID       string
 	Resolved []string
+	User     api.Account
 	// API has the user's permissions, for as long as their token lasts.
 	API http.Handler
 	// Watch is given each line of `drover play --output jsonl`.
@@ -62,7 +63,7 @@ func perform(r *Request, wanted *api.PlaybookRequest) (any, error) {
 		return nil, err
 	}
 	ended := r.api.Perform(&Performance{
-		PlaybookRequest: wanted, ID: id, User: r.Desk.User.Name, Resolved: hosts, API: r.api.ActingAs(r.Desk.User, r.origin.Address, r.token),
+		PlaybookRequest: wanted, ID: id, User: r.Desk.User.Account, Resolved: hosts, API: r.api.ActingAs(r.Desk.User, r.origin.Address, r.token),
 		Watch: func(line json.RawMessage) { _ = r.send(line) }, // the stream is closed once its client is gone
 	})
 	select {

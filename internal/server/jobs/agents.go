@@ -42,20 +42,11 @@ func (r *run) dispatch(ids []string) {
 		if order == nil || !expires.Equal(h.expires) {
 			expires = h.expires
 			order, _ = json.Marshal(link.Order{ // Start has encoded all of it
-				ID: r.job.ID, Target: r.job.Target, Work: *r.work, User: r.job.User, Expires: expires, Masked: r.job.Masked,
+				ID: r.job.ID, Target: r.job.Target, Work: *r.work, User: r.job.User, Expires: expires, Masked: r.job.Masked && r.job.Private,
 				ServerReturners: r.Returners,
 			})
 		}
 		_ = peer.Send(link.KindOrder, order)
-	}
-}
-
-// killAll needs r.mu.
-func (r *run) killAll() {
-	for _, h := range r.hosts {
-		if h.sentTo != nil && !h.finished() {
-			_ = h.sentTo.Send(link.KindStop, link.Ref{ID: r.job.ID}) // dispatch tells its next connection
-		}
 	}
 }
 
@@ -65,11 +56,15 @@ func (m *Manager) Connected(id string) {
 	slices.SortFunc(open, func(a, b *run) int { return a.job.Time.Compare(b.job.Time) })
 	for _, r := range open {
 		r.mu.Lock()
-		if r.hosts[id] != nil {
+		if h := r.hosts[id]; h != nil {
 			r.greet([]string{id})
+			if peer := m.Fleet.Daemon(id); peer != nil && r.killed() && h.mayStillRun {
+				_ = peer.Send(link.KindStop, link.Ref{ID: r.job.ID}) // its next connection is told again
+			}
 		}
 		r.mu.Unlock()
 	}
+	m.killUnconfirmed(id)
 }
 
 // greet gives those of some hosts that are connected the job, or their place in its line. It needs r.mu.
@@ -186,7 +181,7 @@ func (m *Manager) expecting(id, host string) (r *run, err error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if h := r.hosts[host]; h == nil || !h.released || r.job.Play || h.outcome != "" && h.outcome != event.Unknown {
+	if h := r.hosts[host]; h == nil || !h.released || r.job.Play || h.outcome != "" && !h.mayStillRun {
 		return nil, nil
 	}
 	return r, nil
@@ -204,11 +199,10 @@ func (m *Manager) offer(id string, a arrival) error {
 		}
 		r.mu.Lock()
 		h, retired, changed := r.hosts[a.Host], r.retired, r.changed
-		busy, settled := h.ending, h.outcome != "" && (h.outcome != event.Unknown || a.Outcome == event.Unknown)
+		busy, settled := h.ending, h.outcome != "" && (!h.mayStillRun || a.MayStillRun())
 		if !retired && !busy && !settled {
-			if h.ending = true; r.job.Private {
-				m.secrets.withhold(id, &a.Return)
-			}
+			h.ending = true
+			r.withhold(&a.Return)
 			r.arrivals = append(r.arrivals, a)
 			r.nudge()
 		}

@@ -13,6 +13,8 @@ type indexed struct {
 	// Place is that of the job's first record, and Last that of the last one counted.
 	Place uint64 `json:"place"`
 	Last  uint64 `json:"last"`
+	// Unconfirmed are the hosts, sorted, on which it may still run though it was killed.
+	Unconfirmed []string `json:"unconfirmed,omitempty"`
 }
 
 // placed orders the jobs, so that a page of them costs the same however long the history is.
@@ -26,8 +28,17 @@ func (p placed) compare(place uint64) int { return cmp.Compare(p.place, place) }
 // enter adds a job to the index, or replaces it. It needs m.mu.
 func (m *Manager) enter(entry *indexed) {
 	m.index[entry.ID] = entry
+	m.noteUnconfirmed(entry)
 	if at, has := slices.BinarySearchFunc(m.order, entry.Place, placed.compare); !has {
 		m.order = slices.Insert(m.order, at, placed{entry.Place, entry.ID})
+	}
+}
+
+// noteUnconfirmed needs m.mu.
+func (m *Manager) noteUnconfirmed(entry *indexed) {
+	delete(m.unconfirmed, entry.ID)
+	if len(entry.Unconfirmed) > 0 {
+		m.unconfirmed[entry.ID] = entry.Unconfirmed
 	}
 }
 
@@ -71,6 +82,7 @@ func (m *Manager) prune() {
 		case !m.current(p):
 		case m.open[p.id] == nil:
 			delete(m.index, p.id)
+			delete(m.unconfirmed, p.id)
 		default:
 			kept--
 			m.order[kept] = p

@@ -37,7 +37,7 @@ const (
 const (
 	// startWindow is how long after its release a host may still start. It covers
 	// a restart of the server, and the return of a large fleet.
-	startWindow = time.Minute
+	startWindow = job.StartWindow
 	// maxLargeReturns bounds, in bytes, the large returns that are on their way to the disk.
 	maxLargeReturns = 4 * job.MaxReturn
 	pruneInterval   = time.Minute
@@ -78,12 +78,15 @@ type Manager struct {
 	lastID time.Time
 	// doubted has the error of each job whose first record may or may not be stored.
 	doubted map[string]error
-	totals  Totals
+	// unconfirmed has the index's Unconfirmed that are not empty, by job.
+	unconfirmed map[string][]string
+	totals      Totals
 }
 
 // Open reads the history, and takes up the jobs that were not done. They run until ctx ends.
 func Open(ctx context.Context, options Options) (*Manager, error) {
 	m := &Manager{Options: options, ctx: ctx, room: semaphore.NewWeighted(maxLargeReturns), open: map[string]*run{}, index: map[string]*indexed{}}
+	m.unconfirmed = map[string][]string{}
 	m.totals.Outcomes = map[event.Outcome]int{}
 	err := m.Store.Each(ctx, summaryPrefix+"*", func(record *store.Record) error {
 		entry := new(indexed)
@@ -95,6 +98,7 @@ func Open(ctx context.Context, options Options) (*Manager, error) {
 	}
 	for id, entry := range m.index {
 		m.order = append(m.order, placed{entry.Place, id})
+		m.noteUnconfirmed(entry)
 	}
 	slices.SortFunc(m.order, func(a, b placed) int { return a.compare(b.place) })
 	subjects, err := m.Store.Subjects(ctx, updatesPrefix+"*")
@@ -169,7 +173,7 @@ func Unknown(id string) error {
 }
 
 // read passes each of a job's stored updates to visit.
-func (m *Manager) read(ctx context.Context, id string, visit func(*job.Update)) error {
+func (m *Manager) read(ctx context.Context, id string, visit func(*storedUpdate)) error {
 	if job.CheckID(id) != nil {
 		return Unknown(id)
 	}
@@ -188,8 +192,15 @@ func (m *Manager) read(ctx context.Context, id string, visit func(*job.Update)) 
 	return err
 }
 
-func decodeUpdate(record *store.Record) (*job.Update, error) {
-	update := new(job.Update)
+// storedUpdate is an update as the history has it.
+type storedUpdate struct {
+	*job.Update
+	// TicketDigest, in a job's first, lets its client have the private results that arrive after a restart.
+	TicketDigest string `json:"ticket_digest,omitempty"`
+}
+
+func decodeUpdate(record *store.Record) (*storedUpdate, error) {
+	update := &storedUpdate{Update: new(job.Update)}
 	err := record.Decode(update)
 	update.Cursor = record.Place
 	return update, err
@@ -203,11 +214,14 @@ func (m *Manager) reopen(ctx context.Context, id string) (*run, error) {
 		return r, nil
 	}
 	var r *run
-	err := m.read(ctx, id, func(update *job.Update) {
+	err := m.read(ctx, id, func(update *storedUpdate) {
 		if update.Job != nil {
 			r = m.newRun(update.Job)
 		}
-		r.apply(update)
+		if update.TicketDigest != "" {
+			m.secrets.open(id, update.TicketDigest)
+		}
+		r.apply(update.Update)
 	})
 	if err != nil {
 		return nil, err
@@ -267,7 +281,7 @@ func (m *Manager) doubt(id string, cause error) error {
 
 // append stores an update, and sets its cursor. Unless it is a job's first, of
 // which nobody has heard, it tries until that works or the server stops.
-func (m *Manager) append(id string, update *job.Update) error {
+func (m *Manager) append(id string, update *storedUpdate) error {
 	draft, err := store.NewDraft(updatesPrefix+id, update)
 	if err != nil {
 		return fmt.Errorf("job %s cannot be stored: %w", id, err)

@@ -26,7 +26,7 @@ func (r *run) plan(now time.Time, arrived []arrival) *job.Update {
 	for _, a := range arrived {
 		s.record(a.Return)
 	}
-	if r.first == 0 {
+	if r.first == 0 && !r.job.Play {
 		s.reportAbsent()
 	}
 	if now.Sub(r.reviewed) >= r.reviewInterval() {
@@ -38,7 +38,7 @@ func (r *run) plan(now time.Time, arrived []arrival) *job.Update {
 	}
 	if reason := cmp.Or(s.Halted, r.halted); reason == "" {
 		s.release()
-	} else if s.Halted != "" || len(r.line) > 0 {
+	} else if s.Halted != "" || len(r.line) > 0 || r.job.Play {
 		s.abandon(reason)
 	}
 	return &s.Update
@@ -74,10 +74,12 @@ func (s *step) notStarted(id, code, why string) {
 
 func (s *step) notConnected(id string) { s.notStarted(id, job.CodeNotConnected, s.Fleet.Absence(id)) }
 
+const noSuchHost = "no such host: no agent of this id is accepted"
+
 // reportAbsent tells at once of the hosts that will not get the job.
 func (s *step) reportAbsent() {
 	for _, id := range s.job.Missing {
-		s.notStarted(id, job.CodeNoSuchHost, "no such host: no agent of this id is accepted")
+		s.notStarted(id, job.CodeNoSuchHost, noSuchHost)
 	}
 	for _, id := range s.job.Hosts {
 		if s.job.Queue == 0 && !s.hosts[id].ending && s.Fleet.Daemon(id) == nil {
@@ -97,7 +99,7 @@ func (s *step) release() {
 			s.Released = append(s.Released, id)
 		case h.released || h.finished():
 		case s.work == nil:
-			s.notStarted(id, job.CodeHalted, "not started: the server restarted, and does not store secret arguments")
+			s.notStarted(id, job.CodeHalted, "not started: the server restarted, and does not store secret arguments or an environment")
 		case s.Fleet.Daemon(id) != nil:
 			s.Released = append(s.Released, id)
 			s.working++
@@ -128,10 +130,13 @@ func (s *step) abandon(reason string) {
 		case h.finished():
 		case reason == restored:
 			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: reason + ", and the job may have run since that was taken"})
-		case s.job.Play:
-			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: "the play ended without a report: " + reason})
 		case !h.released:
 			s.notStarted(id, job.CodeHalted, "not started: "+reason)
+		case !s.job.Play || h.calls > 0:
+		case h.lostCall:
+			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: "the play ended without a report, and a call may still run: " + reason})
+		default:
+			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: job.CodeEnded, Message: "the play ended without a report: " + reason})
 		}
 	}
 }

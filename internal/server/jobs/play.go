@@ -1,33 +1,34 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io"
 	"slices"
-	"strings"
-	"time"
 
 	"example.com/drover/internal/api"
+	"example.com/drover/internal/event"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/link"
-	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
 )
 
-// reported is how a play ends if its client lives to say so.
-const reported = "the client has reported"
+// How a play ends if its client lives to say so.
+const (
+	reported      = "the client has reported"
+	reportedEmpty = "the playbook did not load, or had no host to run on"
+)
 
 // Play holds a job whose work the client evaluates, and relays call by call. The
 // job is leased to ctx: once that ends, nothing more starts. The history keeps
-// who ran what on which hosts, and the outcomes, but no argument or result.
+// who ran what on which hosts, and the outcomes, but no argument or result. The
+// request's hosts are those that the client knows of so far.
 func (m *Manager) Play(ctx context.Context, by api.Account, request *job.Request, started func(*job.Job) error) error {
 	if err := m.check(request); err != nil {
 		return err
 	}
 	j := &job.Job{Request: job.Request{ID: request.ID, Target: request.Target, Metadata: request.Metadata}, User: by.Name, Auth: by.Auth, Play: true}
-	j.Calls, j.Check = request.Calls, request.Check
-	r, err := m.create(j, nil, nil)
+	j.Calls, j.Check, j.Hosts = request.Calls, request.Check, agentIDs(request.Hosts)
+	r, err := m.create(j, unstored{}, nil)
 	if err != nil {
 		return err
 	}
@@ -54,102 +55,69 @@ func (m *Manager) playOf(by api.Account, id string) (*run, error) {
 	return r, nil
 }
 
-// Report ends a play with its hosts' outcomes.
+// Report ends a play with its hosts' outcomes, also of those that it never asked for.
 func (m *Manager) Report(ctx context.Context, by api.Account, id string, returns []job.Return) error {
 	r, err := m.playOf(by, id)
 	if err != nil {
+		return err
+	}
+	if err := r.takeOn(ctx, returns); err != nil {
 		return err
 	}
 	r.mu.Lock()
 	for _, said := range returns {
 		if h := r.hosts[said.Host]; h != nil && !h.finished() {
 			h.ending = true
-			r.arrivals = append(r.arrivals, arrival{Return: vet(said.Host, &job.Return{Outcome: said.Outcome, Code: said.Code})})
+			r.arrivals = append(r.arrivals, arrival{Return: m.explain(said)})
 		}
 	}
+	reason := reported
+	if len(r.hosts) == 0 {
+		reason = reportedEmpty
+	}
+	r.haltRequest = cmp.Or(r.haltRequest, reason)
+	r.nudge()
 	r.mu.Unlock()
-	r.halt(reported)
 	return r.await(ctx, func() bool { return false })
 }
 
-// Relay is one host, lent to a play.
-type Relay struct {
-	// Permit, if it is set before Serve, refuses the calls that its user may not make.
-	Permit func(*wire.Call) error
-
-	run    *run
-	host   string
-	client *wire.Client
-	stream *link.Stream
-}
-
-// Relay returns once the host's part in a play is on the disk. Serve must follow, or Close.
-func (m *Manager) Relay(ctx context.Context, by api.Account, id, host string) (*Relay, error) {
-	r, err := m.playOf(by, id)
-	if err != nil {
-		return nil, err
-	}
-	peer := m.Fleet.Daemon(host)
-	if peer == nil && m.Fleet.Accepted(host) {
-		return nil, api.Errorf(api.Unavailable, "%s", m.Fleet.Absence(host))
-	} else if peer == nil {
-		return nil, api.Errorf(api.NotFound, "no such host: no agent of the id %.80q is accepted", host)
-	}
+// takeOn returns once the play has the hosts of some returns, or has been halted.
+func (r *run) takeOn(ctx context.Context, returns []job.Return) error {
+	var added []string
 	r.mu.Lock()
-	if r.hosts[host] == nil && !slices.Contains(r.line, host) {
-		r.line = append(r.line, host)
-		r.nudge()
+	for _, said := range returns {
+		if r.hosts[said.Host] == nil {
+			added = append(added, said.Host)
+		}
 	}
+	added = agentIDs(added)
+	r.line = append(r.line, added...)
+	r.nudge()
 	r.mu.Unlock()
-	var over string
-	if err := r.await(ctx, func() bool { over = r.halted; return r.hosts[host] != nil || over != "" }); err != nil {
-		return nil, err
-	} else if over != "" {
-		return nil, api.Errorf(api.UnknownJob, "job %s is over: %s", id, over)
-	}
-	stream, err := peer.Open(&link.Ask{Relay: &link.Ref{ID: id}})
-	if err != nil {
-		return nil, api.Errorf(api.Unavailable, "not connected")
-	}
-	return &Relay{run: r, host: host, stream: stream, client: wire.NewClient(stream, stream, func() { stream.Close() })}, nil
+	return r.await(ctx, func() bool { return len(added) == 0 || r.hosts[added[len(added)-1]] != nil || r.halted != "" })
 }
 
-// Close ends whatever the play still runs on the host.
-func (r *Relay) Close() error { return r.client.Close() }
-
-// Serve passes on the calls that arrive on conn, until either side or the play ends.
-func (r *Relay) Serve(ctx context.Context, conn io.ReadWriter) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer r.Close()
-	defer context.AfterFunc(r.stream.Context(), cancel)()
-	go func() {
-		// A play that was only stopped may finish the calls that are under way.
-		_ = r.run.await(ctx, func() bool { return r.run.halted != "" }) // either way it is over
-		r.run.mu.Lock()
-		defer r.run.mu.Unlock()
-		if !strings.HasPrefix(r.run.halted, job.StoppedBy) {
-			cancel()
-		}
-	}()
-	if err := wire.Serve(ctx, conn, conn, r); err != nil && !errors.Is(err, io.ErrClosedPipe) {
-		r.run.Log.Debug("a relay has ended", "job", r.run.job.ID, "host", r.host, "reason", err)
-	}
+// agentIDs returns, sorted and once each, the names that an agent can have.
+func agentIDs(names []string) []string {
+	ids := slices.Compact(slices.Sorted(slices.Values(names)))
+	return slices.DeleteFunc(ids, func(id string) bool { return link.CheckID(id) != nil })
 }
 
-// Call implements wire.Handler. Each call is checked by itself.
-func (r *Relay) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
-	r.run.mu.Lock()
-	over := r.run.halted
-	r.run.mu.Unlock()
-	if over != "" {
-		return nil, wire.Errorf(wire.Unreachable, "not started: job %s was %s", r.run.job.ID, over)
+// explain gives a reported outcome the server's own words, since the client's may quote a secret.
+func (m *Manager) explain(said job.Return) job.Return {
+	r := vet(said.Host, &job.Return{Outcome: said.Outcome, Code: said.Code})
+	switch {
+	case r.Code == job.CodeNotLoaded:
+		r.Message = "not started: the playbook did not load"
+	case r.Code == job.CodeHalted:
+		r.Message = "not started: the run ended before this host's turn"
+	case r.Code == string(wire.Stopped):
+		r.Message = "the run was interrupted, or ended with an error"
+	case r.Outcome != event.Unreachable:
+	case !m.Fleet.Accepted(r.Host):
+		r.Code, r.Message = job.CodeNoSuchHost, noSuchHost
+	case m.Fleet.Daemon(r.Host) == nil:
+		r.Code, r.Message = job.CodeNotConnected, m.Fleet.Absence(r.Host)
 	}
-	if r.Permit != nil {
-		if err := r.Permit(call); err != nil {
-			return nil, err
-		}
-	}
-	call.Expires = time.Now().Add(startWindow)
-	return r.client.Call(ctx, call, streams)
+	return r
 }

@@ -1,34 +1,50 @@
 package jobs
 
 import (
-	"crypto/rand"
-	"crypto/subtle"
-	"slices"
 	"sync"
 	"time"
 
 	"example.com/drover/internal/job"
+	"example.com/drover/internal/redact"
+	"example.com/drover/internal/salt/args"
+	"example.com/drover/internal/trust"
 	"example.com/drover/internal/value"
 )
 
-const (
-	mask = "********"
-	// linger is how long after a job's end its client may still fetch private results.
-	linger = 30 * time.Second
-)
+// linger is how long after a job's end its client may still fetch private results.
+const linger = 30 * time.Second
 
 // conceal takes out of a job what must not be stored, and marks it if its results must not be either.
-func (m *Manager) conceal(j *job.Job) {
-	j.Calls = slices.Clone(j.Calls)
+// It returns the values of the job's environment, or nil.
+func (m *Manager) conceal(j *job.Job) (environment *args.Environment) {
+	j.Work, environment = args.HideEnvironment(m.Modules, j.Work)
+	j.Masked = environment != nil
 	for i, call := range j.Calls {
 		found := m.Modules.Find(call.Function)
-		if j.Private = j.Private || found != nil && found.Private; j.NoLog || found != nil && found.HasSecret(len(call.Positional()), call.Kwargs) {
-			j.Calls[i] = job.Call{Function: call.Function, Args: value.NewList(mask)}
+		j.Private = j.Private || found != nil && found.Private
+		if j.NoLog || found != nil && found.HasSecret(len(call.Positional()), call.Kwargs) {
+			j.Calls[i] = job.Call{Function: call.Function, Args: value.NewList(redact.Mask)}
 			j.Masked, j.Private = true, true // a result may quote its arguments
 		}
 	}
-	if j.Masked {
-		j.Env = nil
+	return environment
+}
+
+func hasTicket(j *job.Job) bool { return j.Private || j.Masked }
+
+// withhold takes out of a return what must not be stored, and holds it for the client that started the job.
+func (r *run) withhold(returned *job.Return) {
+	results := returned.Results
+	switch {
+	case !hasTicket(r.job):
+		return
+	case r.job.Private || r.environment == nil: // after a restart, the values to mask are not known
+		returned.Withheld, returned.Results = returned.Withheld || len(results) > 0, nil
+	default:
+		r.environment.Mask(returned)
+	}
+	if returned.Withheld {
+		r.secrets.hold(r.job.ID, returned.Host, results)
 	}
 }
 
@@ -39,28 +55,28 @@ type liveResults struct {
 }
 
 type held struct {
-	ticket  string
-	results map[string][]*value.Dict
+	ticketDigest string
+	results      map[string][]*value.Dict
 }
 
-func (l *liveResults) open(id string) (ticket string) {
+// open keeps what it has of a job that is taken up again.
+func (l *liveResults) open(id, ticketDigest string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.jobs == nil {
 		l.jobs = map[string]*held{}
 	}
-	l.jobs[id] = &held{ticket: rand.Text(), results: map[string][]*value.Dict{}}
-	return l.jobs[id].ticket
+	if h := l.jobs[id]; h == nil || h.ticketDigest != ticketDigest {
+		l.jobs[id] = &held{ticketDigest: ticketDigest, results: map[string][]*value.Dict{}}
+	}
 }
 
-// withhold moves the results out of a return.
-func (l *liveResults) withhold(id string, r *job.Return) {
+func (l *liveResults) hold(id, host string, results []*value.Dict) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if h := l.jobs[id]; h != nil {
-		h.results[r.Host] = r.Results
+		h.results[host] = results
 	}
-	r.Withheld, r.Results = r.Withheld || len(r.Results) > 0, nil
 }
 
 // restore puts them back, for the holder of the ticket.
@@ -68,7 +84,7 @@ func (l *liveResults) restore(id, ticket string, returns []job.Return) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h := l.jobs[id]
-	if h == nil || subtle.ConstantTimeCompare([]byte(ticket), []byte(h.ticket)) != 1 {
+	if h == nil || trust.Digest(ticket) != h.ticketDigest {
 		return
 	}
 	for i, r := range returns {

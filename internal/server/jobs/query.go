@@ -92,7 +92,7 @@ func (m *Manager) Status(ctx context.Context, id, ticket string) (*job.Status, e
 	var status *job.Status
 	var returns map[string]job.Return
 	var released map[string]bool
-	err := m.read(ctx, id, func(update *job.Update) {
+	err := m.read(ctx, id, func(update *storedUpdate) {
 		if update.Job != nil {
 			status = &job.Status{Job: *update.Job, Returns: []job.Return{}, Running: []string{}, Waiting: []string{}}
 			returns, released = map[string]job.Return{}, map[string]bool{}
@@ -111,7 +111,11 @@ func (m *Manager) Status(ctx context.Context, id, ticket string) (*job.Status, e
 	if err != nil {
 		return nil, err
 	}
-	for _, host := range slices.Sorted(slices.Values(status.Hosts)) {
+	hosts := slices.Compact(slices.Sorted(slices.Values(status.Hosts)))
+	if status.Play {
+		status.Hosts = hosts
+	}
+	for _, host := range hosts {
 		if r, has := returns[host]; has {
 			status.Returns = append(status.Returns, r)
 		} else if released[host] {
@@ -162,7 +166,7 @@ func (m *Manager) Watch(ctx context.Context, id, ticket string, after uint64, se
 		}
 		update, err := decodeUpdate(record)
 		if m.secrets.restore(id, ticket, update.Returns); err == nil {
-			err = send(update)
+			err = send(update.Update)
 		}
 		if after = record.Place; err != nil {
 			return err
@@ -174,10 +178,10 @@ func (m *Manager) Watch(ctx context.Context, id, ticket string, after uint64, se
 func (m *Manager) Update(_ context.Context, record *store.Record) (*job.Job, *job.Update, error) {
 	update, err := decodeUpdate(record)
 	if err != nil || update.Job != nil {
-		return update.Job, update, err
+		return update.Job, update.Update, err
 	}
 	if entry := m.indexed(strings.TrimPrefix(record.Subject, updatesPrefix)); entry != nil && entry.Place < record.Place {
-		return &entry.Job, update, nil
+		return &entry.Job, update.Update, nil
 	}
 	return nil, nil, nil
 }

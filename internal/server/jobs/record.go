@@ -24,7 +24,8 @@ func (m *Manager) Record(host string, record *link.Record) error {
 		return link.Refusal(fmt.Sprintf("a job's metadata is nested more than %d deep", link.MaxDepth))
 	}
 	j, returned := &job.Job{Request: request, User: "agent " + host, Local: true, Schedule: record.Schedule}, vet(host, &record.Return)
-	if m.conceal(j); j.Private {
+	m.conceal(j).Mask(&returned)
+	if j.Private {
 		returned.Results, returned.Withheld = nil, true
 	}
 
@@ -44,7 +45,7 @@ func (m *Manager) Record(host string, record *link.Record) error {
 	}
 	var err error
 	for _, j.ID = range append(ids, "") {
-		if _, err = m.create(j, nil, []arrival{{Return: returned}}); api.CodeOf(err) != api.DuplicateJob {
+		if _, err = m.create(j, unstored{}, []arrival{{Return: returned}}); api.CodeOf(err) != api.DuplicateJob {
 			break
 		}
 	}

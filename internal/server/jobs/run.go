@@ -5,13 +5,13 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/job"
+	"example.com/drover/internal/salt/args"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/store"
 )
@@ -20,9 +20,7 @@ import (
 type run struct {
 	*Manager
 	job *job.Job
-	// work is nil if its arguments were secret, and the server has restarted.
-	work    *job.Work
-	ticket  string
+	unstored
 	timeout time.Duration
 	window  int
 	wake    chan struct{}
@@ -48,10 +46,20 @@ type run struct {
 	retired     bool
 }
 
+// unstored is what is known of a job only until the server restarts.
+type unstored struct {
+	// work is nil after that if its arguments were secret.
+	work        *job.Work
+	environment *args.Environment
+	ticket      string
+}
+
 type hostState struct {
-	outcome  event.Outcome // "" until it has one
-	released bool
-	expires  time.Time
+	outcome event.Outcome // "" until it has one
+	// mayStillRun goes with an unknown outcome, which a late return can then replace.
+	mayStillRun bool
+	released    bool
+	expires     time.Time
 
 	// ending is set while an outcome is on its way to the disk.
 	ending bool
@@ -64,6 +72,9 @@ type hostState struct {
 	due     time.Time
 	probed  bool
 	pulling bool
+	// calls counts those of a play that are under way. lostCall is set if one was not seen to end.
+	calls    int
+	lostCall bool
 }
 
 func (h *hostState) finished() bool { return h.outcome != "" || h.ending }
@@ -80,6 +91,9 @@ func (m *Manager) newRun(j *job.Job) *run {
 		Manager: m, job: j, timeout: max(cmp.Or(j.Timeout, m.Timeout).Duration(), 100*time.Millisecond),
 		wake: make(chan struct{}, 1), changed: make(chan struct{}),
 		hosts: make(map[string]*hostState, len(j.Hosts)), outcomes: map[event.Outcome]int{}, unfinished: len(j.Hosts), line: j.Hosts,
+	}
+	if j.Play { // it asks for each host when it needs it
+		r.line = nil
 	}
 	if !j.Masked {
 		r.work = &j.Work
@@ -109,6 +123,7 @@ func (r *run) apply(update *job.Update) {
 			delete(r.outcomes, h.outcome)
 		}
 		h.outcome, h.ending, h.sentTo = returned.Outcome, false, nil
+		h.mayStillRun = returned.MayStillRun()
 		r.outcomes[h.outcome]++
 	}
 	r.halted = cmp.Or(update.Halted, r.halted)
@@ -124,7 +139,7 @@ func (r *run) recover() {
 	r.patientTill = time.Now().Add(startWindow)
 	for _, h := range r.hosts {
 		if h.released && h.outcome == "" {
-			h.sent, h.probed, h.due = true, true, r.patientTill
+			h.sent, h.probed, h.due, h.lostCall = true, true, r.patientTill, r.job.Play
 			r.working++
 		}
 	}
@@ -135,8 +150,7 @@ func (r *run) recover() {
 	}
 }
 
-func (r *run) done() bool   { return r.unfinished == 0 && (!r.job.Play || r.halted != "") }
-func (r *run) killed() bool { return strings.HasPrefix(r.halted, job.KilledBy) }
+func (r *run) done() bool { return r.unfinished == 0 && (!r.job.Play || r.halted != "") }
 
 func (r *run) nudge() {
 	select {
@@ -145,20 +159,16 @@ func (r *run) nudge() {
 	}
 }
 
-func (r *run) halt(reason string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.killed() && !strings.HasPrefix(r.haltRequest, job.KilledBy) {
-		r.haltRequest = reason
-	}
-	r.nudge()
-}
-
 // await returns once holds, which is called with r.mu, is true, or the job is done.
 func (r *run) await(ctx context.Context, holds func() bool) error {
+	return r.awaitStored(ctx, func() bool { return holds() || r.done() })
+}
+
+// awaitStored tests holds, with r.mu, after each update.
+func (r *run) awaitStored(ctx context.Context, holds func() bool) error {
 	for {
 		r.mu.Lock()
-		met, changed := holds() || r.done(), r.changed
+		met, changed := holds(), r.changed
 		r.mu.Unlock()
 		if met {
 			return nil
@@ -213,7 +223,7 @@ func (r *run) takeArrivals() []arrival {
 }
 
 func (r *run) commit(update *job.Update, arrived []arrival) {
-	if err := r.append(r.job.ID, update); err != nil {
+	if err := r.append(r.job.ID, &storedUpdate{Update: update}); err != nil {
 		if r.ctx.Err() == nil {
 			r.Log.Error("a job is stuck until the server restarts", "job", r.job.ID, "reason", err)
 		}
@@ -237,11 +247,12 @@ func (r *run) commit(update *job.Update, arrived []arrival) {
 // summarise needs r.mu.
 func (r *run) summarise() *indexed {
 	entry := &indexed{Place: r.first, Last: r.last, Summary: job.Summary{Job: *r.job, Expected: len(r.hosts), Outcomes: maps.Clone(r.outcomes), Done: r.done()}}
+	entry.Unconfirmed = r.unconfirmed()
 	entry.Hosts, entry.Missing, entry.Queued, entry.Undecided = nil, nil, nil, nil
 	return entry
 }
 
-// retire stores the summary and closes the run, unless a late return has come meanwhile.
+// retire stores the summary and closes the run, unless a late return or a kill has come meanwhile.
 func (r *run) retire() bool {
 	r.mu.Lock()
 	entry := r.summarise()
@@ -255,10 +266,11 @@ func (r *run) retire() bool {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.arrivals) > 0 {
+	if len(r.arrivals) > 0 || r.haltRequest != "" && r.haltRequest != r.halted {
 		return false
 	}
-	if r.retired = true; r.job.Private {
+	r.retired = true
+	if hasTicket(r.job) {
 		r.secrets.forgetSoon(r.job.ID)
 	}
 	r.Manager.mu.Lock()

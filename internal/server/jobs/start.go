@@ -2,8 +2,9 @@ package jobs
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
-	"math/rand/v2"
+	mathrand "math/rand/v2"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/target"
+	"example.com/drover/internal/trust"
 )
 
 const (
@@ -40,26 +42,31 @@ func (m *Manager) StartOn(by api.Account, request *job.Request, resolved *fleet.
 	if j.Queue > 0 {
 		j.Queued = slices.DeleteFunc(resolved.Hosts, func(id string) bool { return m.Fleet.Daemon(id) != nil })
 	}
-	m.conceal(j)
-	r, err := m.create(j, &request.Work, nil)
-	if err != nil {
+	secret := unstored{work: &request.Work, environment: m.conceal(j)}
+	if hasTicket(j) {
+		secret.ticket = rand.Text()
+	}
+	if _, err := m.create(j, secret, nil); err != nil {
 		return nil, err
 	}
-	return &api.Started{Job: *j, Ticket: r.ticket}, nil
+	return &api.Started{Job: *j, Ticket: secret.ticket}, nil
 }
 
 // create stores a job, with any returns that it has already.
-func (m *Manager) create(j *job.Job, work *job.Work, arrived []arrival) (r *run, err error) {
+func (m *Manager) create(j *job.Job, secret unstored, arrived []arrival) (r *run, err error) {
 	if j.ID, j.Time, err = m.reserve(j.ID); err != nil {
 		return nil, err
 	}
 	r = m.newRun(j)
-	if r.work = work; j.Private {
-		r.ticket = m.secrets.open(j.ID)
+	r.unstored = secret
+	var ticketDigest string
+	if secret.ticket != "" {
+		ticketDigest = trust.Digest(secret.ticket)
+		m.secrets.open(j.ID, ticketDigest)
 	}
 	first := r.plan(time.Now(), arrived)
 	first.Job = j
-	if err := m.append(j.ID, first); err != nil {
+	if err := m.append(j.ID, &storedUpdate{first, ticketDigest}); err != nil {
 		m.secrets.forgetSoon(j.ID)
 		return nil, m.doubt(j.ID, err)
 	}
@@ -138,26 +145,10 @@ func (m *Manager) narrow(request *job.Request, resolved *fleet.Resolved) error {
 		if len(able) == 0 {
 			return api.Errorf(api.NoMatch, "no connected host that matches %.200q has the function", request.Expression)
 		}
-		rand.Shuffle(len(able), func(i, j int) { able[i], able[j] = able[j], able[i] })
+		mathrand.Shuffle(len(able), func(i, j int) { able[i], able[j] = able[j], able[i] })
 		resolved.Hosts, resolved.Missing = slices.Sorted(slices.Values(able[:min(request.Subset, len(able))])), nil
 	}
 	return nil
-}
-
-// Stop lets no further host start a job, and returns once that is on the disk.
-func (m *Manager) Stop(ctx context.Context, user, id string, stop *api.Stop) error {
-	r := m.find(id)
-	if r == nil && m.indexed(id) == nil {
-		return Unknown(id)
-	} else if r == nil {
-		return nil
-	}
-	reason := job.StoppedBy + user
-	if stop.Kill {
-		reason = job.KilledBy + user
-	}
-	r.halt(reason)
-	return r.await(ctx, func() bool { return r.halted == reason || r.killed() })
 }
 
 // Again returns the request for a job on the hosts where an earlier one failed or did not start.
@@ -167,7 +158,7 @@ func Again(status *job.Status, retry *api.Retry) (*job.Request, error) {
 	case status.Play:
 		return nil, api.Errorf(api.BadRequest, "job %s was evaluated by its client, so run that command again; `drover play --resume` goes on where a playbook stopped", id)
 	case status.Masked:
-		return nil, api.Errorf(api.BadRequest, "job %s had secret arguments, which are not kept: start it again with them", id)
+		return nil, api.Errorf(api.BadRequest, "job %s had secret arguments or an environment, which are not kept: start it again with them", id)
 	}
 	request := status.Request
 	request.ID, request.Hosts, request.Subset = "", nil, 0

@@ -4,13 +4,11 @@
 package plays
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -22,7 +20,6 @@ import (
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/salt/roots"
-	"example.com/drover/internal/server/desk"
 	"example.com/drover/internal/server/events"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/httpapi"
@@ -46,6 +43,7 @@ type Play struct {
 	asked *httpapi.Performance
 	// Event, if set, is the variable `event`. It is data, never a template.
 	Event *value.Dict
+	cause string
 }
 
 // Player is safe for concurrent use.
@@ -65,52 +63,17 @@ type Player struct {
 	places  chan struct{}
 	running sync.WaitGroup
 	mu      sync.Mutex
-	// lines has, for each playbook and target, a turn and how many wait for it.
-	lines   map[string]*line
-	waiting int
-}
-
-type line struct {
-	turn    chan struct{}
+	// queues has the plays of Begin that wait, for each playbook and target that has one running. queued counts them.
+	queues map[string][]*Play
+	queued int
+	// waiting counts users' plays, which a flood of events must not keep out.
 	waiting int
 }
 
 // Open lets plays run until ctx ends. wait returns once none does.
 func (p *Player) Open(ctx context.Context) (wait func()) {
-	p.ctx, p.places, p.lines = ctx, make(chan struct{}, maxRunning), map[string]*line{}
+	p.ctx, p.places, p.queues = ctx, make(chan struct{}, maxRunning), map[string][]*Play{}
 	return p.running.Wait
-}
-
-// Begin runs a play in the background. Plays of one playbook and target take turns,
-// and only one waits: it will mend whatever came after it.
-func (p *Player) Begin(play *Play) error {
-	key := fmt.Sprint(play.Playbook, play.Env, play.Target, play.Check)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	switch {
-	case p.lines[key] != nil && p.lines[key].waiting > 1:
-		return nil
-	case p.waiting >= maxWaiting:
-		return fmt.Errorf("%d playbooks are waiting to run already", maxWaiting)
-	case p.lines[key] == nil:
-		p.lines[key] = &line{turn: make(chan struct{}, 1)}
-	}
-	l := p.lines[key]
-	l.waiting++
-	p.waiting++
-	p.running.Go(func() {
-		if leave, err := wire.Enter(p.ctx, l.turn); err == nil {
-			p.Run(play)
-			leave()
-		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.waiting--
-		if l.waiting--; l.waiting == 0 {
-			delete(p.lines, key)
-		}
-	})
-	return nil
 }
 
 // Perform runs a user's play in the background. A host that fails is no error: the lines have told of it.
@@ -124,7 +87,7 @@ func (p *Player) Perform(asked *httpapi.Performance) <-chan error {
 	}
 	p.waiting++
 	p.running.Go(func() {
-		play := &Play{User: asked.User, Playbook: asked.Name, Env: asked.Env, Target: asked.Target, Check: asked.Check, asked: asked}
+		play := &Play{User: asked.User.Name, Playbook: asked.Name, Env: asked.Env, Target: asked.Target, Check: asked.Check, asked: asked}
 		differences, err := p.run(play)
 		if p.announce(play, err); err != nil && differences == nil {
 			ended <- api.Errorf(api.BadRequest, "%s did not run to its end: %v", asked.Name, err)
@@ -149,6 +112,9 @@ func (p *Player) announce(play *Play, err error) {
 	told := value.DictOf("playbook", play.Playbook, "tgt", play.Target.Expression, "user", play.User, "check", play.Check, "success", err == nil)
 	if err != nil && p.ctx.Err() == nil {
 		p.Log.Error("a playbook failed", "playbook", play.Playbook, "user", play.User, "reason", err)
+	} else if err != nil {
+		p.Log.Error("a playbook did not run to its end, since the server is stopping or no longer leads",
+			"playbook", play.Playbook, "user", play.User, "target", play.Target.Expression, "tag", play.Event.Text("tag"))
 	}
 	p.Events.Emit("salt/play/done", told)
 }
@@ -164,11 +130,20 @@ func (p *Player) run(play *Play) (map[string][]string, error) {
 	defer leave()
 	ctx, cancel := context.WithTimeout(p.ctx, timeLimit)
 	defer cancel()
-	root, name, err := p.find(play)
-	if err != nil {
-		return nil, err
-	}
 	by, err := p.performance(ctx, play)
+	entry := &record{Performance: by}
+	var differences map[string][]string
+	if err == nil {
+		differences, err = p.runInCell(ctx, play, entry)
+	}
+	if !entry.started.Load() && p.ctx.Err() == nil {
+		p.storeUnstarted(entry, err != nil)
+	}
+	return differences, err
+}
+
+func (p *Player) runInCell(ctx context.Context, play *Play, by *record) (map[string][]string, error) {
+	root, name, err := p.find(play)
 	if err != nil {
 		return nil, err
 	}
@@ -191,19 +166,21 @@ func (p *Player) run(play *Play) (map[string][]string, error) {
 	return evaluate(ctx, cell, args, name, by.Watch)
 }
 
-// performance describes a play that nobody watches as one that somebody does.
+// performance describes a play that nobody watches as one that somebody does, beside an error too.
 func (p *Player) performance(ctx context.Context, play *Play) (*httpapi.Performance, error) {
 	if play.asked != nil {
 		return play.asked, nil
 	}
+	by := &httpapi.Performance{
+		PlaybookRequest: &api.PlaybookRequest{Playbook: api.Playbook{Name: play.Playbook, Env: play.Env}, Target: play.Target, Check: play.Check},
+		User:            api.Account{Name: play.User}, API: p.API(play.User), Watch: func(json.RawMessage) {},
+	}
 	resolved, err := p.Fleet.Resolve(ctx, play.Target, nil)
 	if err != nil || len(resolved.Hosts) == 0 {
-		return nil, errors.Join(fmt.Errorf("no host matches %q", play.Target.Expression), err)
+		return by, errors.Join(fmt.Errorf("no host matches %q", play.Target.Expression), err)
 	}
-	return &httpapi.Performance{
-		PlaybookRequest: &api.PlaybookRequest{Playbook: api.Playbook{Name: play.Playbook, Env: play.Env}, Target: play.Target, Check: play.Check},
-		Resolved:        resolved.Hosts, API: p.API(play.User), Watch: func(json.RawMessage) {},
-	}, nil
+	by.Resolved = resolved.Hosts
+	return by, nil
 }
 
 // find returns the folder of file_roots that has the playbook, and its name there.
@@ -219,26 +196,15 @@ func (p *Player) find(play *Play) (root, name string, err error) {
 }
 
 // serve gives the cell a socket of its own, with no more of the API than a play needs.
-func (p *Player) serve(ctx context.Context, c *cell, by *httpapi.Performance) (_ *http.Server, err error) {
+func (p *Player) serve(ctx context.Context, c *cell, by *record) (_ *http.Server, err error) {
 	listener, err := api.AtSocket(c.Dir, func(path string) (net.Listener, error) { return net.Listen("unix", path) })
 	if err != nil {
 		return nil, err
 	}
-	// The history has the play as it was asked for, since the process knows only the names in its cell.
-	const startRoute = "POST /v1/plays"
-	about, _ := json.Marshal(job.Request{ // text always encodes
-		ID: by.ID, Target: by.Target, Work: job.Work{Calls: []job.Call{desk.PlaybookCall(by.Playbook)}, Check: by.Check},
-	})
 	allowed := http.NewServeMux()
-	for _, route := range []string{"POST /v1/hosts/query", startRoute, "/v1/plays/"} {
-		allowed.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) {
-			if route == startRoute {
-				_, _ = io.Copy(io.Discard, r.Body) // or the server would not notice that the client has left
-				r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(about)), int64(len(about))
-			}
-			by.API.ServeHTTP(w, r)
-		})
-	}
+	allowed.Handle("POST /v1/hosts/query", by.API)
+	allowed.Handle("/v1/plays/", by.API)
+	allowed.HandleFunc("POST /v1/plays", by.start)
 	allowed.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		httpapi.Refuse(w, api.Forbidden, "a playbook that the server runs may only run its tasks")
 	})

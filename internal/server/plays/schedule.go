@@ -83,6 +83,9 @@ func (p *Player) Keep(ctx context.Context, s *store.Store, e *Entry) {
 	}
 	row := store.Key(lastRunRows, e.name)
 	_, err := s.Get(ctx, row, &last)
+	if err != nil && ctx.Err() == nil {
+		p.Log.Error("an entry of the schedule does not run until the server restarts", "schedule", e.name, "reason", err)
+	}
 	for pause := time.Duration(0); err == nil; {
 		select {
 		case <-time.After(pause):

@@ -144,6 +144,9 @@ func (r *Reactor) perform(ctx context.Context, reaction *reaction) error {
 		}
 		// One id and no glob, since a host chooses what its events say.
 		keys := slices.DeleteFunc(r.Fleet.Keys(), func(k api.Key) bool { return k.ID != settings.Match || action != api.Delete && k.State != link.Pending })
+		if len(keys) == 0 {
+			r.Log.Info("a reaction has no key to decide on", "file", reaction.rule.written, "tag", reaction.event.Tag, "match", settings.Match)
+		}
 		return r.Desk.ChangeKeys(ctx, &api.KeyChange{Action: action, Keys: keys})
 	}
 	return fmt.Errorf("%s: the action must be local.FUNCTION, runner.FUNCTION, wheel.key.accept, .reject or .delete, or play", reaction.name)

@@ -17,6 +17,7 @@ import (
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/pillar"
 	"example.com/drover/internal/salt/roots"
+	"example.com/drover/internal/server/allowance"
 	"example.com/drover/internal/server/desk"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/jobs"
@@ -30,8 +31,10 @@ const (
 	// User is who the history says has started a reaction.
 	User      = "reactor"
 	cursorRow = "reactor.cursor"
-	// One file may react this often in a second, after a burst. That bounds a loop through a host too.
-	reactionRate = 2
+	// One file may react to one host this often in a second, after a burst. That bounds a loop through a host too.
+	hostRate = 2
+	// Past this many in a second for all hosts together, after a burst, events wait in the history.
+	fleetRate = 50
 	// maxDepth bounds a chain of jobs that each react to the one before.
 	maxDepth = 5
 )
@@ -41,12 +44,15 @@ type Rule struct {
 	tag, written string
 	compiler     *pillar.Compiler
 	env, name    string
-	limiter      *rate.Limiter
-	flooded      bool
+	byHost       *allowance.Table
+	pace         *rate.Limiter
 }
 
 // Rules reads the setting `reactor` of a configuration file. A file is in file_roots if it begins with salt://.
 func Rules(listed []any, configFile string, files roots.Roots, burst int) (rules []*Rule, err error) {
+	if burst < 1 {
+		return nil, fmt.Errorf("%s: reactor_burst must be at least 1", configFile)
+	}
 	for _, entry := range listed {
 		byTag, isDict := entry.(*value.Dict)
 		if !isDict {
@@ -55,7 +61,8 @@ func Rules(listed []any, configFile string, files roots.Roots, burst int) (rules
 		for tag, named := range byTag.Fields() {
 			paths := value.AsList(named)
 			for _, path := range paths {
-				rule := &Rule{tag: tag, written: value.Str(path), compiler: &pillar.Compiler{Roots: files}, limiter: rate.NewLimiter(reactionRate, burst)}
+				rule := &Rule{tag: tag, written: value.Str(path), compiler: &pillar.Compiler{Roots: files}}
+				rule.byHost, rule.pace = allowance.New(burst, time.Second/hostRate), rate.NewLimiter(fleetRate, burst)
 				if name, isServed := strings.CutPrefix(rule.written, "salt://"); isServed {
 					rule.name, rule.env, _ = strings.Cut(name, "?saltenv=")
 				} else {
@@ -103,6 +110,9 @@ func (r *Reactor) Open(ctx context.Context) error {
 	if _, err := r.Store.Get(ctx, cursorRow, &r.at); err != nil || r.at.Rules == trust.Digest(all) {
 		return err
 	}
+	if r.at.Rules != "" && r.at.Rules != trust.Digest("") {
+		r.Log.Warn("the reactor's rules have changed, so it reacts only to events from now on; `drover events --replay --after` shows the earlier ones", "after", r.at.Cursor)
+	}
 	r.at.Rules = trust.Digest(all)
 	err := r.Desk.Follow(ctx, api.EventQuery{NoFollow: true}, func(batch []api.Event) error {
 		r.at.Cursor = batch[len(batch)-1].Cursor
@@ -139,11 +149,14 @@ func (r *Reactor) react(ctx context.Context, e *api.Event) error {
 	var afterwards []*reaction
 	reacted := false
 	for _, rule := range r.Rules {
-		if e.Tag == "" || !match.Glob(rule.tag, e.Tag) || !r.admits(rule, e) {
+		if e.Tag == "" || !match.Glob(rule.tag, e.Tag) {
 			continue
 		}
 		reactions, err := rule.render(ctx, e)
 		r.complain(rule, e, err)
+		if len(reactions) == 0 || !r.admits(ctx, rule, e) {
+			continue
+		}
 		for _, reaction := range reactions {
 			if reacted = true; reaction.kind == "local" {
 				r.complain(rule, e, r.startJob(ctx, reaction))
@@ -173,17 +186,20 @@ func (r *Reactor) complain(rule *Rule, e *api.Event, err error) {
 	}
 }
 
-func (r *Reactor) admits(rule *Rule, e *api.Event) bool {
+// admits is asked only about an event that a rule has reactions to. It logs each one that it passes over.
+func (r *Reactor) admits(ctx context.Context, rule *Rule, e *api.Event) bool {
 	if depthOf(e) >= maxDepth {
 		r.Log.Warn(fmt.Sprintf("a loop of reactions is cut after %d jobs", maxDepth), "file", rule.written, "tag", e.Tag)
 		return false
 	}
-	allowed := rule.limiter.Allow()
-	if !allowed && !rule.flooded {
-		r.Log.Warn(fmt.Sprintf("a file reacts more than %d times a second, so events are passed over; reactor_burst allows more", reactionRate), "file", rule.written, "tag", e.Tag)
+	// By host, so that one that floods costs only its own events, and a whole fleet that starts at once loses none.
+	host := e.Data.Text("id")
+	if rule.byHost.Take(host) > 0 {
+		r.Log.Error(fmt.Sprintf("an event is passed over: a file reacts to its source more than %d times a second; reactor_burst allows more", hostRate),
+			"file", rule.written, "tag", e.Tag, "id", host, "cursor", e.Cursor)
+		return false
 	}
-	rule.flooded = !allowed || rule.flooded && rule.limiter.Tokens() < float64(rule.limiter.Burst())/2
-	return allowed
+	return rule.pace.Wait(ctx) == nil // or else the next term sees the event again
 }
 
 // depthOf counts the reactions that led to an event of a job.

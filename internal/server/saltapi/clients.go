@@ -202,6 +202,7 @@ func await(r *httpapi.Request, started *api.Started, whole bool) (*value.Dict, e
 	returns := value.NewDict(len(started.Hosts))
 	return returns, r.Desk.Watch(r.Context(), started.ID, started.Ticket, 0, func() error { return nil }, func(update *job.Update) error {
 		for _, answer := range update.Returns {
+			answer.RequireResults()
 			returned, retcode, _ := started.SaltReturn(&answer)
 			switch {
 			case answer.Outcome.Lost():

@@ -3,15 +3,13 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/wire"
@@ -25,18 +23,20 @@ type Dialer struct {
 	Client *api.Client
 	// About describes the run to the job history.
 	About job.Request
+	// History is what that is told of the run's hosts.
+	History History
+	// Warn, if set, is told when the history cannot be stored.
+	Warn func(string)
 
 	starting sync.Mutex
 	play     *api.Play
 	endLease context.CancelFunc
-
-	mu       sync.Mutex
-	outcomes map[string]event.Outcome // of the hosts that were dialled
 }
 
 // Dial implements transport.Dialer.
 func (d *Dialer) Dial(ctx context.Context, endpoint transport.Endpoint) (transport.Conn, error) {
 	conn, err := d.relay(ctx, endpoint.Address, nil)
+	d.History.dialled(cmp.Or(endpoint.Name, endpoint.Address), endpoint.Address, err == nil)
 	if err != nil {
 		if code := api.CodeOf(err); code == api.Unauthenticated || code == api.Forbidden || code == api.NotFound {
 			err = fmt.Errorf("%w: %w", transport.ErrRefused, err)
@@ -58,14 +58,6 @@ func (d *Dialer) relay(ctx context.Context, host string, stale *api.Play) (*wire
 	} else if err != nil {
 		return nil, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.outcomes == nil {
-		d.outcomes = map[string]event.Outcome{}
-	}
-	if d.outcomes[host] == "" {
-		d.outcomes[host] = event.Skipped
-	}
 	return wire.NewClient(conn, conn, func() { conn.Close() }), nil
 }
 
@@ -84,9 +76,16 @@ func (d *Dialer) current(ctx context.Context, stale *api.Play) (*api.Play, error
 		}
 		d.endLease()
 	}
+	return d.start(ctx)
+}
+
+// start needs d.starting.
+func (d *Dialer) start(ctx context.Context) (*api.Play, error) {
 	lease, end := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, end)()
-	play, err := d.Client.StartPlay(lease, &d.About)
+	about := d.About
+	about.Hosts = d.History.agents()
+	play, err := d.Client.StartPlay(lease, &about)
 	if err != nil {
 		end()
 		return nil, err
@@ -95,43 +94,31 @@ func (d *Dialer) current(ctx context.Context, stale *api.Play) (*api.Play, error
 	return play, nil
 }
 
-// gravity orders outcomes by which speaks for a host's whole run.
-var gravity = []event.Outcome{event.Skipped, event.OK, event.Changed, event.Unreachable, event.Failed, event.Unknown}
-
-// Note counts a task's result towards a host's outcome in the job history.
-func (d *Dialer) Note(host string, outcome event.Outcome) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if last, dialled := d.outcomes[host]; dialled && slices.Index(gravity, outcome) > slices.Index(gravity, last) {
-		d.outcomes[host] = outcome
-	}
-}
-
-// Forgive takes back a host's failure, which was rescued.
-func (d *Dialer) Forgive(host string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.outcomes[host] == event.Failed {
-		d.outcomes[host] = event.Changed
-	}
-}
-
-// Close implements transport.Dialer.
+// Close implements transport.Dialer. It stores the run, even if that reached no host.
 func (d *Dialer) Close() error {
 	d.starting.Lock()
 	defer d.starting.Unlock()
-	if d.play == nil {
+	returns, isWanted := d.History.take()
+	if !isWanted {
 		return nil
 	}
-	defer d.endLease()
-	d.mu.Lock()
-	var returns []job.Return
-	for _, host := range slices.Sorted(maps.Keys(d.outcomes)) {
-		returns = append(returns, job.Return{Host: host, Outcome: d.outcomes[host]})
+	err := d.report(returns)
+	// A job that is over has its outcomes from the server.
+	if err != nil && api.CodeOf(err) != api.UnknownJob && d.Warn != nil {
+		d.Warn("the job history lacks the outcomes of this run: " + err.Error())
 	}
-	d.mu.Unlock()
+	return err
+}
+
+func (d *Dialer) report(returns []job.Return) error {
 	ctx, cancel := context.WithTimeout(context.Background(), reportTimeout)
 	defer cancel()
+	if d.play == nil {
+		if _, err := d.start(ctx); err != nil {
+			return err
+		}
+	}
+	defer d.endLease()
 	play := d.play
 	d.play = nil
 	return play.Report(ctx, returns)

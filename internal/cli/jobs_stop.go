@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/drover/internal/api"
+	"example.com/drover/internal/job"
+	"example.com/drover/internal/target"
+	"example.com/drover/internal/wire"
+)
+
+// killWait outlasts the time that a host has to confirm the end of a call.
+const killWait = 2 * wire.CancelGrace
+
+func (a *app) stopJobCommand() *cobra.Command {
+	return a.remoteCommand("stop ID", "Let no further host start a job", exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
+		err := client.Stop(ctx, args[0], api.Stop{})
+		if err == nil {
+			a.console.Note("No further host starts it. To see how it ends on each: drover jobs watch " + args[0])
+		}
+		return err
+	})
+}
+
+func (a *app) killJobCommand() *cobra.Command {
+	cmd := a.remoteCommand("kill ID", "End a job on every host, with all its processes", exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
+		id := args[0]
+		if err := client.Stop(ctx, id, api.Stop{Kill: true}); err != nil {
+			return err
+		}
+		left, err := awaitKill(ctx, client, id)
+		if err != nil {
+			return err
+		}
+		if len(left) > 0 {
+			return exitError{exitLost, fmt.Errorf("job %[1]s may still be running on %[2]s. An agent that is away ends it when it is back; `drover jobs show %[1]s` tells",
+				id, target.Fold(left))}
+		}
+		a.console.Note("It runs on no host. To see how it ended on each: drover jobs show " + id)
+		return nil
+	})
+	cmd.Long = cmd.Short + ".\n\nIt exits with 0 once every host has confirmed that, and with 4 if some have not."
+	return cmd
+}
+
+// awaitKill returns the hosts that have not confirmed the end of a job. It does not wait for those that are away.
+func awaitKill(ctx context.Context, client *api.Client, id string) ([]string, error) {
+	deadline := time.Now().Add(killWait)
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		status, err := client.Status(ctx, id, "")
+		if err != nil {
+			return nil, err
+		}
+		left := status.Running
+		for _, r := range status.Returns {
+			if r.MayStillRun() {
+				left = append(left, r.Host)
+			}
+		}
+		if len(left) == 0 || time.Now().After(deadline) {
+			return left, nil
+		}
+		found, err := client.Hosts(ctx, api.HostQuery{Target: job.Target{Expression: strings.Join(left, ","), Match: "list"}})
+		if err == nil && !slices.ContainsFunc(found.Hosts, func(h api.Host) bool { return h.State == api.Connected }) {
+			return left, nil
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}

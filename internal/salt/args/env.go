@@ -1,0 +1,109 @@
+package args
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/job"
+	"example.com/drover/internal/module"
+	"example.com/drover/internal/redact"
+	"example.com/drover/internal/value"
+)
+
+// Environment is the values that some work gives to environment variables. That is how a secret is
+// usually handed to a command, so they are stored and shown nowhere.
+type Environment struct {
+	secrets redact.Secrets
+}
+
+// HideEnvironment returns work with those values masked, and the values, which are nil if there are none.
+func HideEnvironment(modules *module.Registry, work job.Work) (job.Work, *Environment) {
+	hidden, found := new(Environment), len(work.Env) > 0
+	if found {
+		masked := make(map[string]string, len(work.Env))
+		for name, text := range work.Env {
+			hidden.secrets.Add(text)
+			masked[name] = redact.Mask
+		}
+		work.Env = masked
+	}
+	work.Calls = slices.Clone(work.Calls)
+	for i := range work.Calls {
+		found = hidden.takeFrom(modules, &work.Calls[i]) || found
+	}
+	if !found {
+		return work, nil
+	}
+	return work, hidden
+}
+
+// takeFrom replaces a call's arguments, which others share, and reports whether it had an environment.
+func (e *Environment) takeFrom(modules *module.Registry, call *job.Call) (found bool) {
+	switch family, _, _ := strings.Cut(module.ShortName(call.Function), "."); family {
+	case "cmd":
+		call.Kwargs, found = e.takeNamed(call.Kwargs)
+		at := -1
+		if m := modules.Find(call.Function); m != nil {
+			at = slices.Index(m.Positional, "env")
+		}
+		if given := call.Positional(); at >= 0 && at < len(given) && value.Truthy(given[at]) {
+			call.Args, found = value.NewList(slices.Clone(given)...), true
+			call.Args.Items[at] = e.take(given[at])
+		}
+	case "schedule":
+		for _, name := range []string{"job_kwargs", "kwargs"} {
+			if masked, has := e.takeNamed(call.Kwargs.Dict(name)); has {
+				call.Kwargs, found = call.Kwargs.Clone(), true
+				call.Kwargs.Set(name, masked)
+			}
+		}
+	}
+	return found
+}
+
+func (e *Environment) takeNamed(kwargs *value.Dict) (*value.Dict, bool) {
+	if !value.Truthy(kwargs.Get("env")) {
+		return kwargs, false
+	}
+	masked := kwargs.Clone()
+	masked.Set("env", e.take(kwargs.Get("env")))
+	return masked, true
+}
+
+// take keeps the variables' names.
+func (e *Environment) take(v any) any {
+	if variables, isDict := v.(*value.Dict); isDict {
+		masked := value.NewDict(variables.Len())
+		for name, item := range variables.All() {
+			masked.Set(name, e.take(item))
+		}
+		return masked
+	}
+	if items, isList := value.Items(v); isList {
+		masked := value.NewList()
+		for _, item := range items {
+			masked.Append(e.take(item))
+		}
+		return masked
+	}
+	// `env=TOKEN=secret` is refused on the host, but has been typed all the same.
+	e.secrets.Add(value.Str(v))
+	return redact.Mask
+}
+
+// Mask takes the values out of a return that quotes some, and marks it as withheld. e may be nil.
+func (e *Environment) Mask(r *job.Return) {
+	if e == nil {
+		return
+	}
+	r.Message, r.Results = e.secrets.Text(r.Message), slices.Clone(r.Results)
+	for i, result := range r.Results {
+		r.Results[i] = result.Clone()
+		for name, v := range result.Fields() {
+			if masked := e.secrets.Value(v); value.Repr(masked) != value.Repr(v) {
+				r.Results[i].Set(name, masked)
+				r.Withheld = true
+			}
+		}
+	}
+}

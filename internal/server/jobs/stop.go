@@ -1,0 +1,97 @@
+package jobs
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/api"
+	"example.com/drover/internal/event"
+	"example.com/drover/internal/job"
+	"example.com/drover/internal/link"
+)
+
+// Stop lets no further host start a job, and returns once that is on the disk.
+func (m *Manager) Stop(ctx context.Context, user, id string, stop *api.Stop) error {
+	reason := job.StoppedBy + user
+	if stop.Kill {
+		reason = job.KilledBy + user
+	}
+	for {
+		r, err := m.stoppable(ctx, id, stop.Kill)
+		if r == nil {
+			return err
+		}
+		if r.halt(reason) {
+			return r.awaitStored(ctx, func() bool { return r.halted == r.haltRequest || r.killed() })
+		}
+	}
+}
+
+// stoppable is nil for a job that is done, unless it is to be killed and may still run on a host that fell silent.
+func (m *Manager) stoppable(ctx context.Context, id string, kill bool) (*run, error) {
+	if r := m.find(id); r != nil {
+		return r, nil
+	}
+	entry := m.indexed(id)
+	if entry == nil {
+		return nil, Unknown(id)
+	}
+	if !kill || entry.Play || entry.Outcomes[event.Unknown] == 0 {
+		return nil, nil
+	}
+	return m.reopen(ctx, id)
+}
+
+func (r *run) killed() bool { return strings.HasPrefix(r.halted, job.KilledBy) }
+
+// halt is false for a run that has been closed meanwhile.
+func (r *run) halt(reason string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.killed() && !strings.HasPrefix(r.haltRequest, job.KilledBy) {
+		r.haltRequest = reason
+	}
+	r.nudge()
+	return !r.retired
+}
+
+// killAll needs r.mu. A host that is not connected is told when it is: by dispatch, or by killUnconfirmed.
+func (r *run) killAll() {
+	for id, h := range r.hosts {
+		if peer := r.Fleet.Daemon(id); peer != nil && (h.sentTo != nil && !h.finished() || h.mayStillRun) {
+			_ = peer.Send(link.KindStop, link.Ref{ID: r.job.ID})
+		}
+	}
+}
+
+// unconfirmed returns the hosts on which a job that was killed may still run. It needs r.mu.
+func (r *run) unconfirmed() (ids []string) {
+	if !r.killed() || r.job.Play {
+		return nil
+	}
+	for id, h := range r.hosts {
+		if h.mayStillRun {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// killUnconfirmed tells a host that is back of the jobs that were killed, and closed, while it was away.
+func (m *Manager) killUnconfirmed(host string) {
+	var ids []string
+	m.mu.Lock()
+	for id, hosts := range m.unconfirmed {
+		if _, found := slices.BinarySearch(hosts, host); found {
+			ids = append(ids, id)
+		}
+	}
+	m.mu.Unlock()
+	for _, id := range ids {
+		if peer := m.Fleet.Daemon(host); peer != nil {
+			_ = peer.Send(link.KindStop, link.Ref{ID: id}) // its next connection is told again
+		}
+	}
+}
