@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/agent/schedule"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/link"
+	"example.com/drover/internal/process"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
 )
@@ -44,7 +45,7 @@ func openAutomation(h *Host, bus *localbus.Bus) (a *automation, err error) {
 	if a.backlog, err = backlog.Open(filepath.Join(dir, "backlog"), log); err != nil {
 		return nil, err
 	}
-	if a.scheduler, err = schedule.Open(schedule.Options{Dir: dir, Config: config, Log: log, Check: h.checkScheduled, Run: a.runScheduled, Clock: time.Now}); err != nil {
+	if a.scheduler, err = schedule.Open(schedule.Options{Dir: dir, Config: config, Log: log, Check: h.checkScheduled, Run: a.runScheduled, Clock: localTime}); err != nil {
 		return nil, err
 	}
 	a.beacons, err = beacon.Open(beacon.Options{Dir: dir, Config: config, Log: log, Call: h.valueOf, Playing: h.config.family.plays.any,
@@ -168,3 +169,6 @@ func (p *plays) any() bool {
 	defer p.mu.Unlock()
 	return p.count > 0 || time.Since(p.ended) < playEcho
 }
+
+// localTime follows a change of the host's time zone, which time.Now does not.
+func localTime() time.Time { return time.Now().In(process.Inherit(nil).Zone()) }

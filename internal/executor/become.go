@@ -3,8 +3,10 @@ package executor
 import (
 	"context"
 	"os"
-	"strconv"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"example.com/drover/internal/helper"
 	"example.com/drover/internal/module"
@@ -12,6 +14,10 @@ import (
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
 )
+
+// idleLimit is how long the helper of a user other than root outlives its last call.
+// While it runs, usermod and userdel refuse to touch the user, and its home cannot be unmounted.
+const idleLimit = 10 * time.Second
 
 // otherUsers keeps one helper for each user that calls have become.
 type otherUsers struct {
@@ -23,16 +29,9 @@ type otherUsers struct {
 }
 
 type otherUser struct {
-	spec  wire.Become
-	login string // the state of the files that shaped its login
-	calls int    // guarded by otherUsers.mu
-
-	starting chan struct{} // a lock on the rest
-	client   *wire.Client
-	refused  error // a wrong password is not tried twice: that locks accounts
+	*helper.Keeper
+	idle *time.Timer // nil for root
 }
-
-func (u *otherUser) privileged() bool { return u.spec.User == "root" }
 
 func isCurrentUser(name string) bool {
 	if name == "root" {
@@ -42,92 +41,97 @@ func isCurrentUser(name string) bool {
 	return user != nil && user.UID == os.Geteuid()
 }
 
-// loginState changes when a fresh login would differ from an earlier one, as it
-// does after a task has added the user to a group.
-func (u *otherUser) loginState() string {
-	paths := []string{"/etc/environment", "/etc/default/locale"}
-	if !u.privileged() {
-		paths = append(paths, "/etc/passwd", "/etc/group")
-	}
-	var state []byte
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			state = strconv.AppendInt(strconv.AppendInt(state, info.ModTime().UnixNano(), 36), info.Size(), 36)
-		}
-	}
-	return string(state)
-}
-
 func (o *otherUsers) call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
-	o.retire(func(u *otherUser) bool { return u.spec == *call.Become && u.login != u.loginState() })
-	user := o.acquire(*call.Become)
-	defer o.release(user)
-	client, err := o.connect(ctx, user)
-	if err != nil && wire.CodeOf(err) == "" {
-		return module.Outcome(nil, err), nil
-	} else if err != nil {
-		return nil, err
+	user := o.user(*call.Become)
+	if user.idle != nil {
+		defer user.idle.Reset(idleLimit)
 	}
 	relayed := *call
 	relayed.Become = nil
-	return client.Call(ctx, &relayed, streams)
+	result, err := user.Call(ctx, &relayed, streams)
+	if err != nil && wire.CodeOf(err) == "" {
+		return module.Outcome(nil, err), nil
+	}
+	return result, err
 }
 
-func (o *otherUsers) acquire(spec wire.Become) *otherUser {
+func (o *otherUsers) user(spec wire.Become) *otherUser {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	user := o.helpers[spec]
-	if user == nil {
-		user = &otherUser{spec: spec, starting: make(chan struct{}, 1)}
-		user.login = user.loginState()
-		if o.helpers == nil {
-			o.helpers = map[wire.Become]*otherUser{}
-		}
-		o.helpers[spec] = user
+	if user := o.helpers[spec]; user != nil {
+		return user
 	}
-	user.calls++
+	user := &otherUser{Keeper: helper.Keep(o.starter(spec))}
+	if spec.User != "root" {
+		user.idle = time.AfterFunc(idleLimit, user.Retire)
+	}
+	if o.helpers == nil {
+		o.helpers = map[wire.Become]*otherUser{}
+	}
+	o.helpers[spec] = user
 	return user
 }
 
-func (o *otherUsers) release(user *otherUser) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	user.calls--
+func (o *otherUsers) starter(spec wire.Become) func(context.Context) (*wire.Client, error) {
+	var refused error // a wrong password is not tried twice: that locks accounts
+	return func(ctx context.Context) (*wire.Client, error) {
+		if refused != nil {
+			return nil, refused
+		}
+		shell, err := shellAs(ctx, spec)
+		if wire.CodeOf(err) == wire.BecomeWrongPassword {
+			refused = err
+		}
+		if err != nil {
+			return nil, err
+		}
+		return helper.Start(ctx, shell, helper.Options{
+			Binary: func(string) (*helper.Binary, error) { return o.self() }, Dir: o.helperDir, Timeout: spec.Timeout,
+			Beside: spec.Exe == "", // another program may lead into a container
+		})
+	}
 }
 
-// retire ends the idle helpers that match.
-func (o *otherUsers) retire(matches func(*otherUser) bool) {
+// matching returns the helpers that keep accepts.
+func (o *otherUsers) matching(keep func(wire.Become) bool) (users []*otherUser) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for spec, user := range o.helpers {
-		if user.calls == 0 && matches(user) {
-			delete(o.helpers, spec)
-			if user.client != nil {
-				user.client.Close()
-			}
+		if keep(spec) {
+			users = append(users, user)
 		}
+	}
+	return users
+}
+
+// makeWayFor ends the idle helpers that a call could find in its way.
+func (o *otherUsers) makeWayFor(call *wire.Call) {
+	inTheWay := func(spec wire.Become) bool {
+		return spec.User != "root" && (call.Become == nil || spec != *call.Become) && mindsProcesses(call)
+	}
+	for _, user := range o.matching(inTheWay) {
+		user.Retire()
 	}
 }
 
-func (o *otherUsers) connect(ctx context.Context, user *otherUser) (*wire.Client, error) {
-	leave, err := wire.Enter(ctx, user.starting)
-	if err != nil {
-		return nil, err
+// mindsProcesses reports whether a call may change an account or unmount a folder.
+// Restarting a helper before any other would slow a run that alternates between users.
+func mindsProcesses(call *wire.Call) bool {
+	family, _, _ := strings.Cut(call.Function, ".")
+	switch family {
+	case "apt", "dnf", "yum", "apk", "package": // a package's scripts may remove its user
+		return !slices.Contains([]string{"", "present", "installed"}, call.Args.Text("state")) || call.Args.Has("upgrade")
+	case "command", "shell", "user", "mount", "cmd", "pkg":
+		return true
 	}
-	defer leave()
-	if user.refused != nil || user.client != nil && user.client.Alive() {
-		return user.client, user.refused
+	return call.Shell != nil || call.Python != nil || call.Program != nil
+}
+
+func (o *otherUsers) close() {
+	for _, user := range o.matching(func(wire.Become) bool { return true }) {
+		if user.idle != nil {
+			user.idle.Stop()
+		}
+		user.Close()
 	}
-	shell, err := shellAs(ctx, user.spec)
-	if wire.CodeOf(err) == wire.BecomeWrongPassword {
-		user.refused = err
-	}
-	if err != nil {
-		return nil, err
-	}
-	user.client, err = helper.Start(ctx, shell, helper.Options{
-		Binary: func(string) (*helper.Binary, error) { return o.self() }, Dir: o.helperDir, Timeout: user.spec.Timeout,
-		Beside: user.spec.Exe == "", // another program may lead into a container
-	})
-	return user.client, err
 }

@@ -23,6 +23,7 @@ type Executor struct {
 	modules *module.Registry
 	self    func() (*helper.Binary, error)
 	others  otherUsers
+	changes wire.Changes
 }
 
 // New returns an executor. self returns the helper to start for become and for
@@ -33,23 +34,21 @@ func New(self func() (*helper.Binary, error), helperDir string) *Executor {
 
 // Close ends the helpers of other users.
 func (e *Executor) Close() error {
-	e.others.retire(func(*otherUser) bool { return true })
+	e.others.close()
 	return nil
 }
 
 // Call implements wire.Handler.
-func (e *Executor) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
+func (e *Executor) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (result *value.Dict, err error) {
 	if ctx.Err() != nil {
 		return nil, wire.NotStarted(ctx)
 	}
-	if call.Function == "user" {
-		// usermod and userdel refuse to touch a user who has a process.
-		e.others.retire(func(other *otherUser) bool { return other.spec.User == call.Args.Text("name") && !other.privileged() })
-	}
+	defer func() { e.changes.Note(result, err) }()
+	e.others.makeWayFor(call)
 	if call.Become != nil && !isCurrentUser(call.Become.User) {
-		return e.others.call(ctx, call, streams)
+		return e.others.call(ctx, e.changes.Stamp(call), streams)
 	}
-	result, err := e.run(ctx, call, streams)
+	result, err = e.run(ctx, call, streams)
 	switch {
 	case errors.Is(err, process.ErrSurvivors):
 		return nil, wire.Errorf(wire.Unknown, "the call was cancelled, but %v", err)

@@ -50,7 +50,7 @@ func runHelper(args []string) error {
 		}
 		executor := New(self, helperDir)
 		defer executor.Close()
-		return wire.Serve(ctx, os.Stdin, os.Stdout, executor)
+		return wire.Serve(ctx, os.Stdin, os.Stdout, watchLogin(executor))
 	}
 	return errors.New("the helper was started by a drover of another release")
 }

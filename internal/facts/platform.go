@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/drover/internal/resolver"
 	"example.com/drover/internal/value"
 )
 
@@ -97,11 +98,11 @@ func namesInHostsFile(text, name string) []string {
 }
 
 func namesInDNS(ctx context.Context, name string) []string {
-	addresses, err := net.DefaultResolver.LookupHost(ctx, name)
+	addresses, err := resolver.Lookup(ctx, name)
 	if err != nil {
 		return nil
 	}
-	names, _ := net.DefaultResolver.LookupAddr(ctx, addresses[0])
+	names, _ := net.DefaultResolver.LookupAddr(ctx, addresses[0].String())
 	for i := range names {
 		names[i] = strings.TrimSuffix(names[i], ".")
 	}

@@ -46,21 +46,7 @@ func probeUser(_ context.Context, h *host, f *findings) {
 }
 
 func probeDateTime(_ context.Context, h *host, f *findings) {
-	f.set("date_time", dateTime(time.Now().In(h.zone())))
-}
-
-// zone is read afresh: time.Local would miss a change made by an earlier task.
-func (h *host) zone() *time.Location {
-	if name := strings.TrimPrefix(h.getenv("TZ"), ":"); name != "" {
-		if zone, err := time.LoadLocation(name); err == nil {
-			return zone
-		}
-	}
-	data, _ := h.read("/etc/localtime")
-	if zone, err := time.LoadLocationFromTZData("Local", []byte(data)); err == nil {
-		return zone
-	}
-	return time.UTC
+	f.set("date_time", dateTime(time.Now().In(h.Env.Zone())))
 }
 
 func dateTime(now time.Time) *value.Dict {

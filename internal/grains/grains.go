@@ -17,6 +17,7 @@ import (
 
 	"example.com/drover/internal/facts"
 	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/process"
 	"example.com/drover/internal/release"
 	"example.com/drover/internal/value"
 )
@@ -188,7 +189,7 @@ func session() *value.Dict {
 }
 
 func localeInfo(locale string) *value.Dict {
-	zone, _ := time.Now().Zone()
+	zone, _ := time.Now().In(process.Inherit(nil).Zone()).Zone()
 	info := value.DictOf("defaultlanguage", nil, "defaultencoding", nil, "detectedencoding", "utf-8", "timezone", zone)
 	locale, _, _ = strings.Cut(locale, "@")
 	language, encoding, hasEncoding := strings.Cut(locale, ".")

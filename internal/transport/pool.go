@@ -14,6 +14,8 @@ import (
 // call needs it to, and again if the connection has been lost since.
 type Pool struct {
 	dialers map[string]Dialer
+	// changes is one count for all hosts, since two of them may be one machine.
+	changes wire.Changes
 
 	mu    sync.Mutex
 	hosts map[string]map[Endpoint]*pooled
@@ -35,7 +37,7 @@ func (p *Pool) Handler(host string, endpoint Endpoint) wire.Handler {
 		p.hosts[host] = map[Endpoint]*pooled{}
 	}
 	if p.hosts[host][endpoint] == nil {
-		p.hosts[host][endpoint] = &pooled{dialer: p.dialers[endpoint.Connection], endpoint: endpoint, turn: make(chan struct{}, 1)}
+		p.hosts[host][endpoint] = &pooled{changes: &p.changes, dialer: p.dialers[endpoint.Connection], endpoint: endpoint, turn: make(chan struct{}, 1)}
 	}
 	return p.hosts[host][endpoint]
 }
@@ -68,6 +70,7 @@ func (p *Pool) Close() error {
 }
 
 type pooled struct {
+	changes  *wire.Changes
 	dialer   Dialer
 	endpoint Endpoint
 	turn     chan struct{} // a lock on conn that a cancelled call need not wait for
@@ -75,6 +78,12 @@ type pooled struct {
 }
 
 func (c *pooled) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
+	result, err := c.call(ctx, c.changes.Stamp(call), streams)
+	c.changes.Note(result, err)
+	return result, err
+}
+
+func (c *pooled) call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
 	conn, err := c.connect(ctx)
 	if err != nil {
 		return nil, err

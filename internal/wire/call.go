@@ -41,6 +41,8 @@ type Call struct {
 	Shell    *Shell            `json:"shell,omitempty"`
 	// Expires, on the way through a server, is its time after which the call must not start.
 	Expires time.Time `json:"expires,omitzero"`
+	// Changes differs from the last call's if a call in between may have changed the host, by any connection.
+	Changes uint64 `json:"changes,omitempty"`
 	// Files are on offer: the host asks for the content of those it lacks.
 	Files []File `json:"files,omitempty"`
 }

@@ -18,6 +18,8 @@ const (
 	Stopped Code = "stopped"
 	// NoHelper means that the host was reached but cannot run the helper.
 	NoHelper Code = "no_helper"
+	// StaleLogin means that the call did not start, and needs a new helper. It goes no further than helper.Keeper.
+	StaleLogin Code = "stale_login"
 	// Forbidden means that the server did not pass the call on, since its user may not make it.
 	Forbidden Code = "forbidden"
 

@@ -8,6 +8,8 @@ type Turn struct {
 	// ahead is nil for the first, and once the call is sent.
 	ahead      *Turn
 	sent, over chan struct{}
+	// aheadOver is ahead's over, which outlasts ahead.
+	aheadOver chan struct{}
 	// These are set before sent is closed.
 	client *Client
 	id     uint32
@@ -15,7 +17,11 @@ type Turn struct {
 
 // NewTurn returns the turn that follows ahead, which may be nil. That must have been sent, or be over.
 func NewTurn(ahead *Turn) *Turn {
-	return &Turn{ahead: ahead, sent: make(chan struct{}), over: make(chan struct{})}
+	t := &Turn{ahead: ahead, sent: make(chan struct{}), over: make(chan struct{})}
+	if ahead != nil {
+		t.aheadOver = ahead.over
+	}
+	return t
 }
 
 // Sent is closed once the call has its place. A Handler that keeps no order never closes it.
@@ -47,11 +53,19 @@ func (t *Turn) follows(ctx context.Context, c *Client) (id uint32) {
 	} else if t.ahead.client == c {
 		return t.ahead.id
 	}
+	t.AwaitAhead(ctx)
+	return 0
+}
+
+// AwaitAhead returns once the turn before this one is over, or ctx has ended. t may be nil.
+func (t *Turn) AwaitAhead(ctx context.Context) {
+	if t == nil || t.aheadOver == nil {
+		return
+	}
 	select {
-	case <-t.ahead.over:
+	case <-t.aheadOver:
 	case <-ctx.Done():
 	}
-	return 0
 }
 
 func (t *Turn) markSent(c *Client, id uint32) {

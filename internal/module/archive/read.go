@@ -69,7 +69,7 @@ func walk(ctx context.Context, call *module.Call, file *os.File, each visitor) e
 		return each(entry, content)
 	}
 	if kind.handler == zipHandler {
-		return walkZip(file, visit)
+		return walkZip(file, call.Env.Zone(), visit)
 	}
 	plain, err := kind.decompress(ctx, call, file)
 	if err != nil {
@@ -139,7 +139,7 @@ func filter(ctx context.Context, call *module.Call, in io.Reader, out io.Writer,
 	return nil
 }
 
-func walkZip(file *os.File, visit visitor) error {
+func walkZip(file *os.File, zone *time.Location, visit visitor) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func walkZip(file *os.File, visit visitor) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", member.Name, err)
 		}
-		entry := zipEntry(member)
+		entry := zipEntry(member, zone)
 		if entry.Typeflag == tar.TypeSymlink {
 			target, err := io.ReadAll(io.LimitReader(content, unix.PathMax))
 			if entry.Linkname = string(target); err != nil {
@@ -170,10 +170,10 @@ func walkZip(file *os.File, visit visitor) error {
 	return nil
 }
 
-func zipEntry(member *zip.File) *tar.Header {
+func zipEntry(member *zip.File, zone *time.Location) *tar.Header {
 	mode, when := member.Mode(), member.Modified
 	if when.Location() == time.UTC { // it has only MS-DOS's time, which is local
-		when = time.Date(when.Year(), when.Month(), when.Day(), when.Hour(), when.Minute(), when.Second(), 0, time.Local)
+		when = time.Date(when.Year(), when.Month(), when.Day(), when.Hour(), when.Minute(), when.Second(), 0, zone)
 	}
 	entry := &tar.Header{
 		Typeflag: tar.TypeReg, Name: member.Name, Size: int64(member.UncompressedSize64),

@@ -131,7 +131,7 @@ func (a *commonArgs) run(ctx context.Context, call *module.Call, argv []string, 
 		r.Cmd, r.RC = words.Join(argv), new(int(errno))
 		return r, fmt.Errorf("Error executing command: %s: %s", notStarted.Path, capitalised(notStarted.Err.Error()))
 	}
-	r.record(output, start, a.StripEmptyEnds)
+	r.record(output, start.In(call.Env.Zone()), a.StripEmptyEnds)
 	if err == nil && output.ExitCode != 0 {
 		err = errors.New("non-zero return code")
 	}
@@ -163,8 +163,8 @@ func (a *commonArgs) settledWithoutRunning(r *result, check bool) bool {
 
 func (r *result) record(output process.Output, start time.Time, stripEnds bool) {
 	const layout = "2006-01-02 15:04:05.000000"
-	end := time.Now()
-	took := end.Sub(start)
+	end := time.Now().In(start.Location())
+	took := max(end.Sub(start), 0) // the command may have set the clock
 	r.Changed, r.RC = true, &output.ExitCode
 	r.Start, r.End = new(start.Format(layout)), new(end.Format(layout))
 	r.Delta = new(fmt.Sprintf("%d:%s", int(took.Hours()), time.Time{}.Add(took).Format("04:05.000000")))

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/process"
+	"example.com/drover/internal/resolver"
 )
 
 // DefaultTimeout is how long a server may stay silent, unless a request says otherwise.
@@ -101,7 +102,7 @@ func (r *Request) transport() *http.Transport {
 	return &http.Transport{
 		Proxy: r.proxy,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, address)
+			conn, err := resolver.Dial(ctx, &net.Dialer{Timeout: timeout}, network, address)
 			if err != nil {
 				return nil, err
 			}

@@ -63,7 +63,7 @@ func (t *fileTask) run(ctx context.Context) (err error) {
 	if err := t.settleState(); err != nil {
 		return err
 	}
-	if t.times, err = t.parse(t.State == "touch"); err != nil {
+	if t.times, err = t.parse(t.State == "touch", t.call.Env); err != nil {
 		return err
 	}
 	switch t.State {

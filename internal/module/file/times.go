@@ -7,6 +7,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/process"
 	"example.com/drover/internal/pytime"
 )
 
@@ -23,21 +24,21 @@ type fileTimes struct {
 	bothNow            bool
 }
 
-func (a *timeArgs) parse(touch bool) (times fileTimes, err error) {
+func (a *timeArgs) parse(touch bool, env process.Environment) (times fileTimes, err error) {
 	otherwise := "preserve"
 	if touch {
 		otherwise = "now"
 	}
 	accessed, modified := cmp.Or(a.AccessTime, otherwise), cmp.Or(a.ModificationTime, otherwise)
 	times.bothNow = accessed == "now" && modified == "now"
-	if times.modified, err = parseTime(modified, a.ModificationFormat); err != nil {
+	if times.modified, err = parseTime(modified, a.ModificationFormat, env); err != nil {
 		return times, err
 	}
-	times.accessed, err = parseTime(accessed, a.AccessFormat)
+	times.accessed, err = parseTime(accessed, a.AccessFormat, env)
 	return times, err
 }
 
-func parseTime(text, format string) (time.Time, error) {
+func parseTime(text, format string, env process.Environment) (time.Time, error) {
 	switch text {
 	case "preserve":
 		return time.Time{}, nil
@@ -52,7 +53,7 @@ func parseTime(text, format string) (time.Time, error) {
 	if parsed.Aware {
 		return t, nil
 	}
-	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, time.Local), nil
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, env.Zone()), nil
 }
 
 func (f fileTimes) apply(call *module.Call, path string, follow bool, changes *managed.Changes) (changed bool, err error) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/draft"
+	"example.com/drover/internal/process"
 )
 
 // Backup copies a file, with its owner, mode and times, to PATH.NUMBER.DATE@TIME~
@@ -38,7 +39,7 @@ func Backup(path string) (backup string, err error) {
 
 // nameBackup gives a copy of path a name that no other backup has.
 func nameBackup(copied place, path string) (string, error) {
-	stamp := time.Now().Format("2006-01-02@15:04:05")
+	stamp := time.Now().In(process.Inherit(nil).Zone()).Format("2006-01-02@15:04:05")
 	// Ansible's number is its process's, which differs for each task. Ours does not.
 	for number := os.Getpid(); ; number++ {
 		backup := fmt.Sprintf("%s.%d.%s~", path, number, stamp)

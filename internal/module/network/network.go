@@ -13,6 +13,7 @@ import (
 
 	"example.com/drover/internal/grains"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/resolver"
 	"example.com/drover/internal/value"
 )
 
@@ -75,7 +76,7 @@ func connect(ctx context.Context, _ *module.Call, args *connectArgs) (any, error
 	}
 	dialer := net.Dialer{Timeout: time.Duration(args.Timeout * float64(time.Second))}
 	network := cmp.Or(map[string]string{"ipv4": "tcp4", "ipv6": "tcp6"}[args.Family], "tcp")
-	conn, err := dialer.DialContext(ctx, network, net.JoinHostPort(args.Host, strconv.Itoa(args.Port)))
+	conn, err := resolver.Dial(ctx, &dialer, network, net.JoinHostPort(args.Host, strconv.Itoa(args.Port)))
 	if err != nil {
 		err = fmt.Errorf("Unable to connect to %s on tcp port %d: %w", args.Host, args.Port, err)
 		return &module.Return{Value: value.DictOf("result", false, "comment", err.Error())}, err

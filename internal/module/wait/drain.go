@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resolver"
 )
 
 // tcpStates are in the order of Linux's numbers for them, from 1.
@@ -54,7 +54,7 @@ func (w *waiter) drained(ctx context.Context) (bool, error) {
 
 func addressesOf(ctx context.Context, hosts ...string) (all []netip.Addr, err error) {
 	for _, host := range hosts {
-		found, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+		found, err := resolver.Lookup(ctx, host)
 		if err != nil {
 			return nil, err
 		}

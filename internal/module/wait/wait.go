@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/pyre"
+	"example.com/drover/internal/resolver"
 	"example.com/drover/internal/value"
 )
 
@@ -166,7 +167,7 @@ func (w *waiter) lookAtFile() (there bool, err error) {
 func (w *waiter) lookAtPort(ctx context.Context, deadline time.Time) (there bool, err error) {
 	// Even the last attempt gets a second, or a port that is open could seem closed.
 	dialer := net.Dialer{Timeout: max(min(Seconds(w.ConnectTimeout), time.Until(deadline)), time.Second)}
-	conn, refusal := dialer.DialContext(ctx, "tcp", net.JoinHostPort(w.Host, strconv.Itoa(*w.Port)))
+	conn, refusal := resolver.Dial(ctx, &dialer, "tcp", net.JoinHostPort(w.Host, strconv.Itoa(*w.Port)))
 	if refusal != nil {
 		return false, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 
 	"example.com/drover/internal/executor"
 	"example.com/drover/internal/helper"
@@ -16,12 +17,14 @@ import (
 	"example.com/drover/internal/wire"
 )
 
+var errClosed = wire.Errorf(wire.Unreachable, "not started: the connection was closed")
+
 // Dialer is the local transport.
 type Dialer struct{ Helpers *locate.Helpers }
 
 // Dial implements transport.Dialer. Calls run inside this process, unless they
 // need another working folder, which only another process can give them.
-func (d Dialer) Dial(ctx context.Context, endpoint transport.Endpoint) (transport.Conn, error) {
+func (d Dialer) Dial(_ context.Context, endpoint transport.Endpoint) (transport.Conn, error) {
 	if current, _ := os.Getwd(); endpoint.WorkDir == "" || endpoint.WorkDir == current {
 		open, cancel := context.WithCancel(context.Background())
 		return &inProcess{executor: executor.New(d.Helpers.Native, endpoint.HelperDir), open: open, cancel: cancel}, nil
@@ -30,15 +33,34 @@ func (d Dialer) Dial(ctx context.Context, endpoint transport.Endpoint) (transpor
 	if err != nil {
 		return nil, err
 	}
-	shell, err := helper.StartShell(exec.Command("/bin/sh"))
-	if err != nil {
-		return nil, err
+	options := helper.Options{Dir: endpoint.HelperDir, Timeout: cmp.Or(endpoint.Timeout, transport.DefaultTimeout)}
+	return &elsewhere{Keeper: helper.Keep(func(ctx context.Context) (*wire.Client, error) {
+		shell, err := helper.StartShell(exec.Command("/bin/sh"))
+		if err != nil {
+			return nil, wire.Errorf(wire.Unreachable, "%v", err)
+		}
+		return helper.StartInPlace(ctx, shell, binary.Path, endpoint.WorkDir, options)
+	})}, nil
+}
+
+// elsewhere runs calls in another folder.
+type elsewhere struct {
+	*helper.Keeper
+	closed atomic.Bool
+}
+
+func (c *elsewhere) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
+	if !c.Alive() {
+		return nil, errClosed
 	}
-	client, err := helper.StartInPlace(ctx, shell, binary.Path, endpoint.WorkDir, helper.Options{Dir: endpoint.HelperDir, Timeout: cmp.Or(endpoint.Timeout, transport.DefaultTimeout)})
-	if err != nil {
-		return nil, err
-	}
-	return client, nil
+	return c.Keeper.Call(ctx, call, streams)
+}
+
+func (c *elsewhere) Alive() bool { return !c.closed.Load() }
+
+func (c *elsewhere) Close() error {
+	c.closed.Store(true)
+	return c.Keeper.Close()
 }
 
 // Close implements transport.Dialer.
@@ -55,7 +77,7 @@ func (c *inProcess) Call(ctx context.Context, call *wire.Call, streams wire.Stre
 	c.running.RLock()
 	defer c.running.RUnlock()
 	if !c.Alive() {
-		return nil, wire.Errorf(wire.Unreachable, "not started: the connection was closed")
+		return nil, errClosed
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -50,8 +50,9 @@ type conn struct {
 	helpers  *locate.Helpers
 
 	shells chan struct{} // a place for each raw or script that is running
-	turn   chan struct{} // held while the helper starts
-	client atomic.Pointer[wire.Client]
+	keeper *helper.Keeper
+	// becameOthers is set while the helper may have helpers of users other than root.
+	becameOthers atomic.Bool
 }
 
 func (c *conn) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
@@ -61,30 +62,23 @@ func (c *conn) Call(ctx context.Context, call *wire.Call, streams wire.Streams) 
 			return nil, err
 		}
 		defer leave()
+		if c.becameOthers.Swap(false) { // the command may be a usermod, which their processes would block
+			c.keeper.Retire()
+		}
 		return c.runShell(ctx, call, streams)
 	}
-	client, err := c.helper(ctx)
-	if err != nil {
-		return nil, err
+	if call.Become != nil && call.Become.User != "root" {
+		c.becameOthers.Store(true)
 	}
-	return client.Call(ctx, call, streams)
+	return c.keeper.Call(ctx, call, streams)
 }
 
 func (c *conn) shell() string { return cmp.Or(c.endpoint.Shell, "/bin/sh") }
 
 func (c *conn) helper(ctx context.Context) (*wire.Client, error) {
-	leave, err := wire.Enter(ctx, c.turn)
-	if err != nil {
-		return nil, err
-	}
-	defer leave()
-	if client := c.client.Load(); client != nil && client.Alive() {
-		return client, nil
-	}
 	for attempt := 0; ; attempt++ {
 		client, retry, err := c.startHelper(ctx)
 		if !retry || attempt >= c.endpoint.Retries || !transport.Pause(ctx, attempt) {
-			c.client.Store(client)
 			return client, err
 		}
 	}
@@ -126,9 +120,7 @@ func (c *conn) noShell(err error) error {
 func (c *conn) Alive() bool { return c.sessions.alive() }
 
 func (c *conn) Close() error {
-	if client := c.client.Load(); client != nil {
-		client.Close()
-	}
+	c.keeper.Close()
 	c.sessions.close()
 	return nil
 }

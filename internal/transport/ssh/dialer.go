@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"sync"
 
+	"example.com/drover/internal/helper"
 	"example.com/drover/internal/helper/locate"
 	"example.com/drover/internal/transport"
 )
@@ -56,7 +57,9 @@ func (d *Dialer) Dial(ctx context.Context, endpoint transport.Endpoint) (transpo
 	if err != nil {
 		return nil, fmt.Errorf("Failed to connect to the host via ssh: %w", err)
 	}
-	return &conn{sessions: sessions, endpoint: endpoint, helpers: d.Helpers, shells: make(chan struct{}, maxShells), turn: make(chan struct{}, 1)}, nil
+	c := &conn{sessions: sessions, endpoint: endpoint, helpers: d.Helpers, shells: make(chan struct{}, maxShells)}
+	c.keeper = helper.Keep(c.helper)
+	return c, nil
 }
 
 // prepareHelper hashes the likeliest helper while the handshakes are under way.

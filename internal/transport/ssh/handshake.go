@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"example.com/drover/internal/resolver"
 )
 
 // handshake is one attempt to log in to one hop.
@@ -58,7 +60,10 @@ func (d *Dialer) connect(ctx context.Context, h *hop) (*builtinClient, error) {
 }
 
 func (s *handshake) run(ctx context.Context, config *ssh.ClientConfig, via *builtinClient) (*builtinClient, error) {
-	dial, network := new(net.Dialer).DialContext, "tcp"
+	network := "tcp"
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		return resolver.Dial(ctx, new(net.Dialer), network, address)
+	}
 	switch {
 	case via != nil:
 		dial = via.client.DialContext
