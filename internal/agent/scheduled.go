@@ -11,6 +11,9 @@ import (
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/link"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/redact"
+	saltargs "example.com/drover/internal/salt/args"
+	"example.com/drover/internal/value"
 )
 
 // controllerModules are the built-in modules that hosts do not have. A test holds the list to the controller's.
@@ -39,7 +42,7 @@ func (h *Host) checkScheduled(call *job.Call, strict bool) error {
 // runScheduled is schedule.Options.Run.
 func (a *automation) runScheduled(task *schedule.Task) {
 	h := a.host
-	order := &link.Order{ID: a.newJobID(), Target: job.Target{Expression: h.id}, Work: task.Work, User: "schedule " + task.Name, Masked: task.NoLog}
+	order := &link.Order{ID: a.newJobID(), Target: job.Target{Expression: h.id}, Work: task.Work, User: "schedule " + task.Name, Masked: task.NoLog || task.FromPillar}
 	ctx, finish, err := h.jobs.begin(order)
 	if err != nil {
 		h.config.Log.Warn("a scheduled run is skipped", "name", task.Name, "reason", err)
@@ -49,14 +52,18 @@ func (a *automation) runScheduled(task *schedule.Task) {
 	returned := h.Run(ctx, &order.Work)
 	h.config.Log.Debug("a scheduled run has ended", "name", task.Name, "job", order.ID, "outcome", returned.Outcome)
 	a.checkReturners(task)
+	shown := task.Work
+	if task.FromPillar && !slices.ContainsFunc(task.Calls, hasSecretArgument) { // with one, the result is withheld too
+		shown = withoutArguments(task.Work, returned)
+	}
 	h.keepForReturners(&job.Job{
-		Request: job.Request{ID: order.ID, Target: order.Target, Work: task.Work, NoLog: task.NoLog, Metadata: task.Metadata},
+		Request: job.Request{ID: order.ID, Target: order.Target, Work: shown, NoLog: task.NoLog, Metadata: task.Metadata},
 		User:    "agent " + h.id, Local: true, Schedule: task.Name,
 	}, *returned)
 	if !task.ReturnJob {
 		return
 	}
-	record := &link.Record{ID: order.ID, Schedule: task.Name, Work: task.Work, Return: *returned, Metadata: task.Metadata, NoLog: task.NoLog}
+	record := &link.Record{ID: order.ID, Schedule: task.Name, Work: shown, Return: *returned, Metadata: task.Metadata, NoLog: task.NoLog}
 	if task.NoLog {
 		record.Return.Results = nil
 	}
@@ -67,6 +74,23 @@ func (a *automation) runScheduled(task *schedule.Task) {
 	if err != nil {
 		h.config.Log.Error("a scheduled run is missing from the history", "name", task.Name, "reason", err)
 	}
+}
+
+// withoutArguments masks those of some work, and their copies in its return.
+func withoutArguments(work job.Work, returned *job.Return) job.Work {
+	work, environment := saltargs.HideEnvironment(executor.Builtin(), work)
+	environment.Mask(returned)
+	for i, call := range work.Calls {
+		if len(call.Positional())+call.Kwargs.Len() > 0 {
+			work.Calls[i] = job.Call{Function: call.Function, Args: value.NewList(redact.Mask)}
+		}
+	}
+	for _, result := range returned.Results {
+		if result.Has("cmd") { // as the modules command and shell have
+			result.Set("cmd", redact.Mask)
+		}
+	}
+	return work
 }
 
 // checkReturners only warns, since the server's returners can change while an entry stays.

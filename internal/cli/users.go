@@ -26,7 +26,14 @@ func (a *app) passwdCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return signin.SetPassword(args[0], args[1], password)
+			if err := signin.SetPassword(args[0], args[1], password); err != nil {
+				return err
+			}
+			if client, err := api.NewClient(api.Address{Dir: filepath.Dir(args[0])}); err == nil { // there need be no server
+				defer client.Close()
+				a.warnOfCluster(cmd.Context(), client, "the old password may go on working")
+			}
+			return nil
 		},
 	}
 }
@@ -75,9 +82,12 @@ func (a *app) endAccess(ctx context.Context, client *api.Client, user string) er
 	if len(made) > 0 {
 		a.console.Warn(user + " made tokens for others, which stay good until `drover keys revoke-token`: " + strings.Join(made, " "))
 	}
-	about, err := client.Server(ctx)
-	if err == nil && len(about.Members) > 1 {
-		a.console.Warn("this server is one of a cluster: remove " + user + " from the file of each, or they can sign in again")
+	a.warnOfCluster(ctx, client, user+" may be able to sign in again")
+	return nil
+}
+
+func (a *app) warnOfCluster(ctx context.Context, client *api.Client, risk string) {
+	if about, err := client.Server(ctx); err == nil && len(about.Members) > 1 {
+		a.console.Warn("this server is one of a cluster: copy the file to the others, or " + risk)
 	}
-	return err
 }

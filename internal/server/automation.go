@@ -29,7 +29,7 @@ func (s *term) startAutomation(ctx context.Context) error {
 		return err
 	}
 	player := &plays.Player{
-		Files: c.Files, Fleet: a.Fleet, Jobs: a.Jobs, Events: a.Events, User: c.PlayUser, Log: c.Log,
+		Files: c.Files, Fleet: a.Fleet, Jobs: a.Jobs, Events: a.Events, Store: s.store, User: c.PlayUser, Log: c.Log,
 		Hidden: append(c.secretFiles(), filepath.Join(dir, "private"), filepath.Join(dir, api.SocketName)),
 		API:    func(user string) http.Handler { return a.ActingAs(access.Administrator(user), "server", nil) },
 	}
@@ -37,6 +37,9 @@ func (s *term) startAutomation(ctx context.Context) error {
 	playing, stop := context.WithCancel(s.ctx)
 	wait := player.Open(playing)
 	s.atClose(func() { stop(); wait() })
+	if err := player.Resume(); err != nil {
+		return err
+	}
 	entries, err := player.Entries(c.Schedule)
 	if err != nil {
 		return err

@@ -2,11 +2,13 @@ package server_test
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/event"
+	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/value"
 )
 
@@ -53,4 +55,18 @@ func TestTheValuesOfAnEnvironmentAreNotStored(t *testing.T) {
 	g.open()
 	f.Wait(waiting)
 	want(t, stored(t, f.Dir, "env-secret"), false)
+}
+
+func TestTheArgumentsOfAPillarsScheduleAreNotStored(t *testing.T) {
+	t.Parallel()
+	pillar := t.TempDir()
+	servertest.Write(t, filepath.Join(pillar, "top.sls"), "base: {a: [dump]}")
+	servertest.Write(t, filepath.Join(pillar, "dump.sls"), "schedule: {dump: {function: shell, args: ['echo dumped # pillar-secret'], hours: 1, run_on_start: true}}")
+	f := servertest.New(t, "pillar_roots: {base: ["+pillar+"]}")
+	f.Join("a", "")
+	f.Await("its first run", func() bool { return len(replay(t, f, "salt/job/*/ret/a")) > 0 })
+	want(t, f.Value("a", "schedule.run_job", "dump") != "", true)
+	f.Await("its second", func() bool { return len(replay(t, f, "salt/job/*/ret/a")) > 2 })
+	want(t, replay(t, f, "salt/job/*/ret/a")[0].Data.Dict("return").Text("stdout"), "dumped")
+	want(t, stored(t, f.Dir, "pillar-secret"), false)
 }

@@ -30,7 +30,7 @@ func TestAPlaybookOfTheServersIsStoredEvenIfItDoesNotRun(t *testing.T) {
 	}
 }
 
-func TestEachEventThatDiffersGetsItsPlaybook(t *testing.T) {
+func TestEachEventThatDiffersGetsItsPlaybookEvenAfterARestart(t *testing.T) {
 	dir := t.TempDir()
 	m := newTeam(t, "reactor: [{go: go.sls}]", "go.sls", "go: {play: [playbook: note.yml, tgt: web1]}", "files/note.yml", fmt.Sprintf(`
 - hosts: all
@@ -42,9 +42,13 @@ func TestEachEventThatDiffersGetsItsPlaybook(t *testing.T) {
 		want(t, m.Client.SendEvent(t.Context(), "go", value.DictOf("n", n)), nil)
 	}
 	m.Await("the repeats are logged", func() bool { return strings.Count(m.Log.String(), "already waiting to run") == 2 })
+	notes := func() string {
+		content, _ := os.ReadFile(filepath.Join(dir, "notes"))
+		return string(content)
+	}
+	m.Await("the first runs", func() bool { return notes() == "1\n" })
+	m.Server.Close()
+	m.Start()
 	servertest.Write(t, filepath.Join(dir, "open"), "")
-	m.Await("each has run", func() bool {
-		notes, _ := os.ReadFile(filepath.Join(dir, "notes"))
-		return string(notes) == "1\n2\n3\n1\n"
-	})
+	m.Await("each has run once", func() bool { return notes() == "1\n2\n3\n1\n" })
 }

@@ -78,4 +78,15 @@ func TestPAM(t *testing.T) {
 		}
 	}
 	tries.Wait()
+
+	for change, holds := range map[string]string{
+		"true": "true", "echo ann:another | chpasswd": "false", "usermod -L ann": "false", "chage -E 1 ann": "false",
+		"gpasswd -d ann deployers": "false", "userdel ann": "false",
+	} {
+		l.Sh(t, "host1", `userdel ann 2>/dev/null || true; useradd -G deployers -p "$(getent shadow ops | cut -d: -f2)" ann`)
+		got := lab.Run(t, l.Command("host1", "/opt/drover/"+gateName, "external_auth: {pam: {}}\n"+quick, "ann", right, "sh", "-c", change))
+		if got.Stdout != holds {
+			t.Errorf("after %q, whether the login holds is %s: %s", change, got.Stdout, got.Stderr)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,35 +29,51 @@ const (
 
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == gateName {
-		fmt.Print(signIn(os.Args[1], os.Args[2], os.Args[3], os.Stderr))
+		fmt.Print(signIn(os.Args[1], os.Args[2], os.Args[3], os.Stderr, os.Args[4:]...))
 		return
 	}
 	m.Run()
 }
 
-// signIn returns the user's groups in brackets, or the code of the refusal.
-func signIn(settings, user, password string, log io.Writer) string {
+func configure(settings string, log io.Writer) (*signin.Gate, error) {
 	dir, err := os.MkdirTemp("", "drover-signin")
 	if err != nil {
-		return err.Error()
+		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	if err := os.WriteFile(filepath.Join(dir, "config.yml"), []byte(settings), 0o600); err != nil {
-		return err.Error()
+		return nil, err
 	}
 	raw, file, err := conf.Read("", dir)
 	if err != nil {
-		return err.Error()
+		return nil, err
 	}
 	gate, _, err := signin.Configure(raw, file, slog.New(slog.NewTextHandler(log, nil)))
+	return gate, err
+}
+
+// signIn returns the user's groups in brackets, or the code of the refusal.
+// Given a command, it runs that after signing in, and returns whether the login still holds.
+func signIn(settings, user, password string, log io.Writer, command ...string) string {
+	gate, err := configure(settings, log)
 	if err != nil {
 		return err.Error()
 	}
-	account, err := gate.Check(context.Background(), "here", &api.Login{User: user, Password: password})
+	proof, err := gate.Check(context.Background(), "here", &api.Login{User: user, Password: password})
 	if err != nil {
 		return string(api.CodeOf(err))
 	}
-	return "[" + strings.Join(account.Groups, "|") + "]"
+	if len(command) == 0 {
+		return "[" + strings.Join(proof.Groups, "|") + "]"
+	}
+	if err := exec.Command(command[0], command[1:]...).Run(); err != nil {
+		return err.Error()
+	}
+	entry, err := gate.Refresh(context.Background(), proof.Account)
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprint(proof.HoldsFor(entry))
 }
 
 // try is one sign-in, what signIn should return, and a part of the log.

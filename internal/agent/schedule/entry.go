@@ -51,6 +51,8 @@ type Task struct {
 	Metadata *value.Dict
 	// ReturnJob says that the result is for the job history.
 	ReturnJob, NoLog bool
+	// FromPillar says that the arguments are as secret as the pillar is.
+	FromPillar bool
 }
 
 // plan is an entry that has been understood. It has either every or a calendar.
@@ -83,7 +85,7 @@ func parse(name string, config any, zone *time.Location) (*plan, error) {
 		call.Args = value.NewList(oneOrMany(s.Args)...)
 	}
 	p := &plan{
-		Task:       Task{name, job.Work{Calls: []job.Call{call}, Returners: s.Returners}, s.Metadata, s.ReturnJob, s.NoLog},
+		Task:       Task{Name: name, Work: job.Work{Calls: []job.Call{call}, Returners: s.Returners}, Metadata: s.Metadata, ReturnJob: s.ReturnJob, NoLog: s.NoLog},
 		maxRunning: s.MaxRunning, runOnStart: s.RunOnStart,
 	}
 	if err := errors.Join(p.readTimes(&s, zone), p.readSplay(s.Splay), p.readWindows(&s, zone)); err != nil {

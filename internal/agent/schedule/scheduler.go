@@ -123,6 +123,7 @@ func (s *Scheduler) reload() {
 			s.options.Log.Error("a stored entry of the schedule is left out", "name", entry.Name, "reason", err)
 			continue
 		}
+		p.FromPillar = entry.Origin == roster.Pillar
 		sl := s.slots[entry.Name]
 		if sl == nil || sl.Timing != p.timing {
 			isNew := sl == nil

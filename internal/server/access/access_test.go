@@ -40,17 +40,18 @@ func TestWhatAPermissionAllows(t *testing.T) {
 	hosts := map[string]match.Host{"web1": {ID: "web1", Grains: value.DictOf("env", "test")}, "db1": {ID: "db1"}}
 	// Each call is WHERE;FUNCTION;WORD...
 	for permissions, calls := range map[string]struct{ allowed, refused string }{
-		`['.*']`:                    {"db1;cmd.run;id", "runner;jobs.active wheel;key.accept"},
-		`[test.ping]`:               {"db1;test.ping", "db1;test.ping2 db1;xtest.ping"},
-		`['a.b|c.d']`:               {"db1;c.d", "db1;a.bx db1;xc.d"},
-		`[{'web*': ['test.*']}]`:    {"web1;test.echo;x", "db1;test.echo web1;cmd.run"},
-		`[{'N@front': pkg.list}]`:   {"web1;pkg.list", "db1;pkg.list"},
-		`[{'not G@env:prod': a.b}]`: {"web1;a.b", "db1;a.b"}, // its grains are not known
-		`['@runner']`:               {"runner;manage.up", "wheel;key.list db1;manage.up"},
-		`['@wheel']`:                {"wheel;key.accept", "runner;key.accept"},
-		`['@jobs']`:                 {"runner;jobs.active", "runner;manage.up runner;jobsx.a db1;jobs.active"},
-		`[{'@jobs': [active]}]`:     {"runner;jobs.active", "runner;jobs.list_jobs"},
-		`['@admin']`:                {"db1;cmd.run runner;a wheel;a", ""},
+		`['.*']`:                          {"db1;cmd.run;id", "runner;jobs.active wheel;key.accept"},
+		`[test.ping]`:                     {"db1;test.ping", "db1;test.ping2 db1;xtest.ping"},
+		`['sys.*', 'service.*', 'apt.*']`: {"db1;sys.doc db1;service db1;apt_key", "db1;system.reboot db1;sysctl db1;systemd"},
+		`['a.b|c.d']`:                     {"db1;c.d", "db1;a.bx db1;xc.d"},
+		`[{'web*': ['test.*']}]`:          {"web1;test.echo;x", "db1;test.echo web1;cmd.run"},
+		`[{'N@front': pkg.list}]`:         {"web1;pkg.list", "db1;pkg.list"},
+		`[{'not G@env:prod': a.b}]`:       {"web1;a.b", "db1;a.b"}, // its grains are not known
+		`['@runner']`:                     {"runner;manage.up", "wheel;key.list db1;manage.up"},
+		`['@wheel']`:                      {"wheel;key.accept", "runner;key.accept"},
+		`['@jobs']`:                       {"runner;jobs.active", "runner;manage.up runner;jobsx.a db1;jobs.active"},
+		`[{'@jobs': [active]}]`:           {"runner;jobs.active", "runner;jobs.list_jobs"},
+		`['@admin']`:                      {"db1;cmd.run runner;a wheel;a", ""},
 		`[{'*': [{cmd.run: {args: [uptime, null]}}]}]`: {
 			"db1;cmd.run;uptime;/tmp", "db1;cmd.run;uptime db1;cmd.run;uptime&reboot;x db1;cmd.run;uptime\nid;x db1;cmd.run;uptime;x;y db1;cmd.run;uptime;x;shell=sh",
 		},

@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"example.com/drover/internal/executor"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/value"
@@ -104,12 +106,27 @@ func (e *entry) add(place string, function any) (err error) {
 			g.scope, pattern = Runner|Wheel, regexp.QuoteMeta(word)+`\.(?:`+pattern+`)`
 		}
 	}
+	if family, isOpen := strings.CutSuffix(pattern, ".*"); isOpen && g.scope == Hosts && families()[family] {
+		pattern = family + `(\..*)?`
+	}
 	if pattern != ".*" {
 		g.functions, err = whole(pattern)
 	}
 	e.grants = append(e.grants, g)
 	return err
 }
+
+// families are what comes before the dot in the names of Salt's functions. Whoever writes `sys.*` means that family,
+// though as an expression it would also admit system.reboot, sysctl and systemd.
+var families = sync.OnceValue(func() map[string]bool {
+	all := map[string]bool{}
+	for _, m := range executor.Builtin().All() {
+		if family, _, found := strings.Cut(m.Name, "."); found {
+			all[family] = true
+		}
+	}
+	return all
+})
 
 var serverScopes = map[string]Scope{"runner": Runner, "runners": Runner, "wheel": Wheel, "wheels": Wheel}
 

@@ -24,6 +24,7 @@ import (
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/jobs"
+	"example.com/drover/internal/server/store"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
 )
@@ -43,7 +44,8 @@ type Play struct {
 	asked *httpapi.Performance
 	// Event, if set, is the variable `event`. It is data, never a template.
 	Event *value.Dict
-	cause string
+	// starting, if set, is called when its turn has come. After an error it does not run.
+	starting func() error
 }
 
 // Player is safe for concurrent use.
@@ -52,6 +54,7 @@ type Player struct {
 	Fleet  *fleet.Fleet
 	Jobs   *jobs.Manager
 	Events *events.Bus
+	Store  *store.Store
 	// API is for a play that the configuration asks for, under some name.
 	API func(user string) http.Handler
 	// Hidden are the server's own folder and socket. User evaluates, if the server is root.
@@ -64,7 +67,7 @@ type Player struct {
 	running sync.WaitGroup
 	mu      sync.Mutex
 	// queues has the plays of Begin that wait, for each playbook and target that has one running. queued counts them.
-	queues map[string][]*Play
+	queues map[string][]*queued
 	queued int
 	// waiting counts users' plays, which a flood of events must not keep out.
 	waiting int
@@ -72,7 +75,7 @@ type Player struct {
 
 // Open lets plays run until ctx ends. wait returns once none does.
 func (p *Player) Open(ctx context.Context) (wait func()) {
-	p.ctx, p.places, p.queues = ctx, make(chan struct{}, maxRunning), map[string][]*Play{}
+	p.ctx, p.places, p.queues = ctx, make(chan struct{}, maxRunning), map[string][]*queued{}
 	return p.running.Wait
 }
 
@@ -128,6 +131,14 @@ func (p *Player) run(play *Play) (map[string][]string, error) {
 		return nil, err
 	}
 	defer leave()
+	if p.ctx.Err() != nil {
+		return nil, p.ctx.Err()
+	}
+	if play.starting != nil {
+		if err := play.starting(); err != nil {
+			return nil, err
+		}
+	}
 	ctx, cancel := context.WithTimeout(p.ctx, timeLimit)
 	defer cancel()
 	by, err := p.performance(ctx, play)

@@ -90,7 +90,7 @@ func (d *directory) ask(ctx context.Context, server *url.URL, name, password str
 	defer context.AfterFunc(ctx, func() { socket.Close() })() // the library takes no context
 	conn, err := d.start(socket, server)
 	if err != nil {
-		return nil, fmt.Errorf("cannot encrypt (auth.ldap.ca_file says whom to trust): %w", err)
+		return nil, fmt.Errorf("cannot encrypt (auth.ldap.ca_file says whom to trust, and auth.ldap.starttls whether to): %w", err)
 	}
 	defer conn.Close()
 	identify := d.searchThenBind
@@ -124,7 +124,7 @@ func (d *directory) start(socket net.Conn, server *url.URL) (*ldap.Conn, error) 
 	}
 	conn := ldap.NewConn(socket, encrypted)
 	conn.Start()
-	if d.StartTLS {
+	if d.startsTLS(server) {
 		if err := conn.StartTLS(trust); err != nil {
 			conn.Close()
 			return nil, err

@@ -18,13 +18,13 @@ import (
 	"example.com/drover/internal/textfile"
 )
 
-// ldapSettings are Salt's, with its defaults, and ca_file.
+// ldapSettings are Salt's, and ca_file. They have its defaults, except for starttls.
 type ldapSettings struct {
 	Server   string `arg:"auth.ldap.server" default:"localhost"`
 	Port     int    `arg:"auth.ldap.port"`
 	URI      string `arg:"auth.ldap.uri"`
 	TLS      bool   `arg:"auth.ldap.tls"`
-	StartTLS bool   `arg:"auth.ldap.starttls"`
+	StartTLS *bool  `arg:"auth.ldap.starttls"`
 	NoVerify bool   `arg:"auth.ldap.no_verify"`
 	CAFile   string `arg:"auth.ldap.ca_file"`
 
@@ -55,16 +55,27 @@ func newDirectory(settings Settings) (Backend, error) {
 		return nil, err
 	}
 	for _, server := range d.servers {
-		// Not refused, since it is what Salt does unless told otherwise.
-		switch host := server.Hostname(); {
-		case host == "localhost" || net.ParseIP(host).IsLoopback():
-		case server.Scheme == "ldap" && !d.StartTLS:
+		switch {
+		case isLoopback(server):
+		case server.Scheme == "ldap" && !d.startsTLS(server):
 			d.log.Warn("passwords cross the network unencrypted: set auth.ldap.starttls, or use ldaps://", "directory", server.String())
 		case d.NoVerify:
 			d.log.Warn("whoever poses as the directory is sent passwords: replace auth.ldap.no_verify with auth.ldap.ca_file", "directory", server.String())
 		}
 	}
 	return d, nil
+}
+
+func isLoopback(server *url.URL) bool {
+	return server.Hostname() == "localhost" || net.ParseIP(server.Hostname()).IsLoopback()
+}
+
+// startsTLS lets no password cross the network in the clear, unless the settings say so.
+func (d *directory) startsTLS(server *url.URL) bool {
+	if d.StartTLS != nil {
+		return *d.StartTLS
+	}
+	return server.Scheme == "ldap" && !d.TLS && !isLoopback(server)
 }
 
 func (d *directory) readServers() error {
@@ -85,9 +96,9 @@ func (d *directory) readServers() error {
 		switch number, err := strconv.ParseUint(port, 10, 16); {
 		case err != nil || number == 0:
 			return fmt.Errorf("the port of %s must be from 1 to 65535", server)
-		case d.StartTLS && server.Scheme == "ldaps":
+		case d.startsTLS(server) && server.Scheme == "ldaps":
 			return errors.New("auth.ldap.starttls cannot be used with auth.ldap.tls or ldaps://, which are encrypted from the start: keep one")
-		case d.TLS && !d.StartTLS && server.Scheme == "ldap":
+		case d.TLS && !d.startsTLS(server) && server.Scheme == "ldap":
 			return errors.New("auth.ldap.tls is set, but auth.ldap.uri is not encrypted: begin it with ldaps://, or set auth.ldap.starttls")
 		}
 		server.Host = net.JoinHostPort(server.Hostname(), port)

@@ -63,12 +63,22 @@ func TestLDAPAddressesAndTheirWarnings(t *testing.T) {
 		"server: a.invalid; tls: true":             {"[ldaps://a.invalid:636]"},
 		"server: a.invalid; starttls: true":        {"[ldap://a.invalid:389]"},
 		"uri: ldaps://a.invalid; no_verify: true":  {"[ldaps://a.invalid:636]", "poses as the directory"},
-		"uri: ldaps://a.invalid/ ldap://b.invalid": {"[ldaps://a.invalid:636 ldap://b.invalid:389]", "unencrypted"},
+		"uri: ldaps://a.invalid/ ldap://b.invalid": {"[ldaps://a.invalid:636 ldap://b.invalid:389]"},
+		"server: a.invalid; starttls: false":       {"[ldap://a.invalid:389]", "unencrypted"},
 	} {
 		c := mustConfigure(t, t.TempDir(), ldapConfig(direct+pairs))
 		got := fmt.Sprint(c.sources["ldap"].Backend.(*directory).servers)
 		if got != want[0] || !strings.Contains(c.log.String(), want[1]) || want[1] == "" && c.log.Len() > 0 {
 			t.Errorf("%s: got %s and the log %q, want %q", pairs, got, c.log, want)
+		}
+	}
+}
+
+func TestOnlyLoopbackIsUnencryptedByDefault(t *testing.T) {
+	for uri, want := range map[string]bool{"ldap://a.invalid": true, "ldap://192.0.2.1": true, "ldaps://a.invalid": false, "ldap://localhost": false} {
+		d := mustConfigure(t, t.TempDir(), ldapConfig(direct+"uri: "+uri)).sources["ldap"].Backend.(*directory)
+		if got := d.startsTLS(d.servers[0]); got != want {
+			t.Errorf("%s: StartTLS is %v", uri, got)
 		}
 	}
 }
