@@ -54,7 +54,7 @@ func (c *Call) RunTool(ctx context.Context, argv ...string) (process.Output, err
 // ExpandPath expands $NAME, ${NAME} and a leading ~ or ~user. What is not
 // known stays as it is.
 func (c *Call) ExpandPath(path string) string {
-	return c.expandHome(ExpandVariables(path, c.Env.Lookup))
+	return c.ExpandHome(ExpandVariables(path, c.Env.Lookup))
 }
 
 // ExpandVariables is Python's os.path.expandvars, over any environment.
@@ -83,7 +83,8 @@ func isNameRune(r rune) bool {
 	return r == '_' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z'
 }
 
-func (c *Call) expandHome(path string) string {
+// ExpandHome expands only a leading ~ or ~user.
+func (c *Call) ExpandHome(path string) string {
 	if !strings.HasPrefix(path, "~") {
 		return path
 	}

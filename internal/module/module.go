@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 
 	"example.com/drover/internal/value"
@@ -64,7 +65,11 @@ func define(spec Spec, function any) *Module {
 	m := &Module{Spec: spec, Params: sync.OnceValue(func() []Param { return paramsOf(argsType, nil) })}
 	m.run = func(ctx context.Context, call *Call, given *value.Dict) (any, error) {
 		args := reflect.New(argsType)
-		if err := m.Decode(given, args.Interface(), call.ExpandPath); err != nil {
+		expand := call.ExpandPath
+		if strings.Contains(m.Name, ".") { // Salt leaves $NAME in a path as it is
+			expand = call.ExpandHome
+		}
+		if err := m.Decode(given, args.Interface(), expand); err != nil {
 			return nil, err
 		}
 		if call.Check && m.NoCheckMode {

@@ -4,6 +4,7 @@ package passwd
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strconv"
 	"strings"
@@ -86,6 +87,25 @@ func find(database string, column int, key string) []string {
 	defer cancel()
 	output, _ := process.Run(ctx, process.Command{Argv: []string{"getent", "--", database, key}})
 	return match(output.Stdout, column, key)
+}
+
+// Names lists the accounts in a database, passwd or group, with those that directory services let be listed.
+func Names(ctx context.Context, database string) ([]string, error) {
+	local, _ := os.ReadFile("/etc/" + database) // without the file, getent may still know
+	output, err := process.Run(ctx, process.Command{Argv: []string{"getent", "--", database}})
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	seen := map[string]bool{}
+	for line := range strings.Lines(string(local) + "\n" + output.Stdout) {
+		name, _, _ := strings.Cut(line, ":")
+		if strings.Count(line, ":") > 2 && name != "" && !strings.ContainsAny(name[:1], "#+-") && !seen[name] {
+			seen[name] = true
+			names = append(names, name)
+		}
+	}
+	return names, nil
 }
 
 func match(entries string, column int, key string) []string {

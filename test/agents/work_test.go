@@ -37,6 +37,8 @@ func TestWorkThroughAnAgent(t *testing.T) {
 
 	f.drover(0, `uid=\d+\(ops\)`, "run", "-b", "--become-user", "ops", "host1", "cmd.run", "id")
 	f.drover(2, "Permission denied", "run", "-b", "--become-user", "ops", "host1", "cmd.run", "cat "+folder+"/membership.json")
+	f.sh("echo 'echo hello; export FROM_PROFILE=yes' >>/home/ops/.profile")
+	f.drover(0, `(?m)^ +ops yes$`, "run", "host1", "cmd.run", "echo $USER $FROM_PROFILE", "runas=ops")
 	id := strings.TrimSpace(f.drover(0, `\A\d{20}\n\z`, "run", "--async", "host1", "cmd.run", "sleep 1; echo waited"))
 	f.drover(0, "waited", "jobs", "watch", id)
 

@@ -93,8 +93,8 @@ func (db database) saltFunctions() []*module.Module {
 		lookUp("user.info name", "Describe a user.", db.userInfo),
 		lookUp("user.list_groups name", "List a user's groups.", db.allGroupsOf),
 		lookUp("user.primary_group name", "Name a user's primary group.", primaryGroup),
-		listing("user.list_users", "List the local users' names.", func() any { return slices.Sorted(slices.Values(db.names("passwd"))) }),
-		listing("user.getent", "Describe every local user.", func() any { return describeAll(db.names("passwd"), db.userInfo) }),
+		listing("user.list_users", "List the users' names.", "passwd", func(names []string) any { return slices.Sorted(slices.Values(names)) }),
+		listing("user.getent", "Describe every user.", "passwd", func(names []string) any { return describeAll(names, db.userInfo) }),
 
 		module.Function("group.add name gid system", "Create a group.", db.addGroup),
 		module.Function("group.delete name", "Remove a group.", func(ctx context.Context, call *module.Call, a *nameArgs) (any, error) {
@@ -106,7 +106,7 @@ func (db database) saltFunctions() []*module.Module {
 		module.Function("group.adduser name username", "Add a user to a group.", db.membership(true)),
 		module.Function("group.deluser name username", "Take a user out of a group.", db.membership(false)),
 		lookUp("group.info name", "Describe a group.", groupInfo),
-		listing("group.getent", "Describe every local group.", func() any { return describeAll(db.names("group"), groupInfo) }),
+		listing("group.getent", "Describe every group.", "group", func(names []string) any { return describeAll(names, groupInfo) }),
 	}
 }
 
@@ -114,8 +114,11 @@ func lookUp[R any](signature, summary string, find func(name string) R) *module.
 	return module.Function(signature, summary, func(_ context.Context, _ *module.Call, a *nameArgs) (any, error) { return find(a.Name), nil })
 }
 
-func listing(name, summary string, list func() any) *module.Module {
-	return module.Function(name, summary, func(context.Context, *module.Call, *struct{}) (any, error) { return list(), nil })
+func listing(name, summary, file string, show func(names []string) any) *module.Module {
+	return module.Function(name, summary, func(ctx context.Context, _ *module.Call, _ *struct{}) (any, error) {
+		names, err := passwd.Names(ctx, file)
+		return show(names), err
+	})
 }
 
 func (a *nameArgs) name() string { return a.Name }
@@ -201,15 +204,6 @@ func splitComment(comment string) []string {
 
 func joinComment(parts ...string) *string {
 	return new(strings.TrimRight(strings.Join(parts, ","), ","))
-}
-
-func (db database) names(file string) (names []string) {
-	for _, fields := range db.entries(file) {
-		if len(fields) > 2 {
-			names = append(names, fields[0])
-		}
-	}
-	return names
 }
 
 func describeAll(names []string, describe func(string) *value.Dict) (all []*value.Dict) {

@@ -70,7 +70,7 @@ func (l *launch) command(ctx context.Context, call *module.Call, argv []string) 
 	if c.User, err = l.credential(ctx, call, user); err != nil {
 		return c, err
 	}
-	if c.Env, err = l.environment(call, user); err != nil {
+	if c.Env, err = l.environment(ctx, call, user); err != nil {
 		return c, err
 	}
 	c.Dir, err = l.folder(call, user)
@@ -119,14 +119,18 @@ func (l *launch) credential(ctx context.Context, call *module.Call, user *passwd
 	return c, err
 }
 
-func (l *launch) environment(call *module.Call, user *passwd.User) (process.Environment, error) {
+func (l *launch) environment(ctx context.Context, call *module.Call, user *passwd.User) (process.Environment, error) {
 	env := call.Env
 	if l.CleanEnv || user != nil { // what root inherited is not for another user to read
 		inherited := os.Environ()
 		env = slices.DeleteFunc(append(process.Environment{}, env...), func(entry string) bool { return slices.Contains(inherited, entry) })
 	}
-	if user != nil && !l.CleanEnv {
-		env = process.Environment{"PATH=" + standardPath, "HOME=" + user.Home, "USER=" + user.Name, "LOGNAME=" + user.Name, "SHELL=" + user.Shell}.With(env...)
+	if user != nil {
+		login, err := l.loginEnvironment(ctx, call, user)
+		if err != nil {
+			return nil, err
+		}
+		env = login.With(env...)
 	}
 	if l.ResetLocale {
 		for category := range strings.FieldsSeq("CTYPE NUMERIC TIME COLLATE MONETARY MESSAGES") {

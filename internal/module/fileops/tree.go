@@ -163,7 +163,7 @@ func symlink(_ context.Context, call *module.Call, args *symlinkArgs) (any, erro
 }
 
 func hardLink(_ context.Context, call *module.Call, args *linkArgs) (any, error) {
-	path := call.ExpandPath(args.Source)
+	path := call.ExpandHome(args.Source)
 	if err := absolute(path, args.Path); err != nil {
 		return nil, err
 	}

@@ -29,7 +29,13 @@ func saltFunctions(root string) []*module.Module {
 	control := func(name, summary string, g goal) *module.Module {
 		return module.Function("service."+name+" name no_block", summary, func(ctx context.Context, call *module.Call, args *saltControlArgs) (any, error) {
 			unit := unitArgs{Name: args.Name, goal: g, NoBlock: args.NoBlock, Scope: "system"}
-			r, err := runService(ctx, tool.Host{Call: call, Root: root}, &serviceArgs{unitArgs: unit, Use: "service"})
+			host := tool.Host{Call: call, Root: root}
+			if g.State == "reloaded" {
+				if err := checkRunning(ctx, host, args.Name); err != nil {
+					return nil, err
+				}
+			}
+			r, err := runService(ctx, host, &serviceArgs{unitArgs: unit, Use: "service"})
 			return module.Changed(err == nil && r.Changed, err == nil), err
 		})
 	}
@@ -64,6 +70,18 @@ func saltFunctions(root string) []*module.Module {
 		powerFunction("system.reboot", "Reboot the host.", "-r"),
 		powerFunction("system.shutdown", "Shut the host down.", "-h"),
 	}
+}
+
+// checkRunning keeps a reload from starting a service, as Ansible's does and Salt's does not.
+func checkRunning(ctx context.Context, h tool.Host, name string) error {
+	if err := tool.CheckNames(name); err != nil {
+		return err
+	}
+	running, err := isRunning(ctx, h, name)
+	if err == nil && !running {
+		err = fmt.Errorf("%s is not active, cannot reload: use service.start", name)
+	}
+	return err
 }
 
 type predicate func(ctx context.Context, h tool.Host, name string) (bool, error)

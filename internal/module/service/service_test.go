@@ -109,3 +109,9 @@ func TestNoValueBecomesAnOption(t *testing.T) {
 		h.ExpectCommands("")
 	}
 }
+
+func TestSaltsReloadStartsNothing(t *testing.T) {
+	h := newSystemd(t)
+	h.ExpectFailure(h.Run("service.reload", "name", "off"), "not active")
+	h.ExpectCommands("", "systemctl is-active -- off")
+}

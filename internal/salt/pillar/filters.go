@@ -121,15 +121,24 @@ func indent(c *jinja.Call, input any) (any, error) {
 		return text, err
 	}
 	r := renderingOf(c)
-	form, known := r.forms[addressOf(lines)]
-	if !known {
-		held := strings.Split(lines, "\n")
-		for i, line := range held {
-			held[i] = r.form(line)
+	form := r.replaceSlots(r.form(lines), func(s *slot, word string) string {
+		switch {
+		case !strings.Contains(s.text, "\n"):
+			return word
+		case s.isData:
+			indented, _ := originalText(c, "indent", s.text, []any{c.Args[0], false, c.Args[2]}, nil) // checked below
+			return r.holdData(indented, s.data)
 		}
-		form = strings.Join(held, "\n")
-	}
+		held := strings.Split(s.text, "\n")
+		for i, line := range held {
+			held[i] = r.hold(slot{slotKey: slotKey{text: line}})
+		}
+		return strings.Join(held, "\n")
+	})
 	form, err = originalText(c, "indent", form, c.Args, nil)
+	if filled, _ := r.fill(form); filled != text { // as when a line ends in another way
+		return text, err
+	}
 	return r.printedAs(text, form), err
 }
 

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/redact"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/roots"
 	"example.com/drover/internal/value"
@@ -124,7 +125,7 @@ func (c *compilation) run(env string) (_ *value.Dict, err error) {
 	}
 	pillar := value.NewDict(c.pillar.Len())
 	for key, v := range c.pillar.All() {
-		if !isConnectionVariable(value.Str(key)) {
+		if !redact.IsPassword(value.Str(key)) {
 			pillar.Set(key, v)
 		}
 	}

@@ -85,7 +85,7 @@ func TestTrees(t *testing.T) {
 			"a/d.yaml": "n: 1", "a/j.json": `{"n": 2}`, "hosts/web1.sls": "h: 1", "a/b.sls": "b: 1",
 		}, "{m: {p: 1, q: 2, r: 3}, d: {n: 1, os: Debian}, j: 2, h: 1, b: 1}"},
 		"UTF-16":   {files{"a.sls": "\xff\xfea\x00:\x00 \x001\x00\r\x00\n\x00"}, "{a: 1}"},
-		"scalars":  {files{"a.sls": "\ufeff#!yaml\r\nt: '{{ 1 }}'\r\nmode: 0644\r\nday: 2020-01-02\r\nansible_user: x\r\n"}, "{t: '{{ 1 }}', mode: 644, day: '2020-01-02'}"},
+		"scalars":  {files{"a.sls": "\ufeff#!yaml\r\nt: '{{ 1 }}'\r\nmode: 0644\r\nday: 2020-01-02\r\nansible_user: x\r\nansible_password: x\r\n"}, "{ansible_user: x, t: '{{ 1 }}', mode: 644, day: '2020-01-02'}"},
 		"no rules": {files{"top.sls": "# nothing"}, "{}"},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, compilerFor(t, c.files), "", c.want) })
@@ -112,6 +112,9 @@ func TestOrdinaryGrains(t *testing.T) {
 		"{% set os = grains.os %}v: {{ {'a': none} }}\nw: {{ '\"1\"' }}\nx: !!{{ 'str' }} 1":            "{v: {a: None}, w: '1', x: '1'}",
 		"include: []\n{{ {'v': grains.os} | yaml(False) }}":                                             "v: Debian",
 		`v: "{{ grains.motd }}"`:                                                                        "v: 'l1 l2 '",
+		"v:\n  {{ {'a': grains.roles, 'b': 1} | yaml(False) | indent(2) }}\n  c: 2":                     "v: {a: [web, cache], b: 1, c: 2}",
+		"v:\n  {{ {'a': grains.motd, 'b': [1]} | yaml(False) | indent(2) }}":                            `v: {a: "l1\n  l2\n", b: [1]}`,
+		"{% macro m() %}{{ grains.motd }}{% endmacro %}v: |\n  {{ m() | indent(2) }}":                   `v: "l1\n  l2\n"`,
 		"v: [{{ [1, 2] | join(', ') }}]":                                                                "v: [1, 2]",
 		"{% set s %}{{ grains.os }}{% endset %}v: {{ s == 'Debian' }} {{ s | upper }}":                  "v: True DEBIAN",
 		"{% macro m(x) %}\na: {{ x }}\nb: 2\n{% endmacro %}v:\n  {{ m(grains.os) | trim | indent(2) }}": "v: {a: Debian, b: 2}",

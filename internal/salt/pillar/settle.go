@@ -47,7 +47,9 @@ func (r *rendering) settle(form, file string) (any, error) {
 	case !heardSyntax:
 		r.noteFromGrains(salts) // there is no telling which of it is
 		return salts, saltsErr
-	case r.host.event != nil || guardedErr != nil && saltsErr != nil:
+	case guardedErr != nil && saltsErr != nil:
+		return nil, saltsErr
+	case r.host.event != nil:
 		return guarded, guardedErr // a reaction takes any text, since an event may quote a log
 	}
 	return nil, value.Position{File: file}.Errorf("%w", cmp.Or(context.Cause(r.host.ctx), errAddsStructure))
