@@ -42,6 +42,17 @@ func Parse(m *module.Module, words []string, verbatim ...string) (positional []a
 	return positional, named
 }
 
+// Keyword is Parse for one word among arguments that need no parsing. It is empty
+// unless the word is KEY=VALUE. isFirst says that nothing has given a command yet.
+func Keyword(m *module.Module, word string, isFirst bool) *value.Dict {
+	words := []string{word}
+	if !isFirst {
+		words = []string{"", word}
+	}
+	_, named := Parse(m, words)
+	return named
+}
+
 // IsSalt reports whether m is one of Salt's functions, and not one of Ansible's modules.
 func IsSalt(m *module.Module) bool { return m != nil && strings.Contains(m.Name, ".") }
 

@@ -12,6 +12,8 @@ import (
 	"example.com/drover/internal/yaml"
 )
 
+const maxOrdinary = 4096
+
 var (
 	// syntax matches what YAML may read as something other than text.
 	syntax = regexp.MustCompile(`[\x00-\x1f\x7f\x{85}\x{2028}\x{2029}\x{feff},\[\]{}"'\\#?*&!|<>]|[:-](?: |$)|^[ %@` + "`]" + `|^---|^\.\.\.| $`)
@@ -20,7 +22,8 @@ var (
 )
 
 // isOrdinary reports whether text adds no structure to YAML, wherever it stands.
-func isOrdinary(text string) bool { return !syntax.MatchString(text) }
+// A long one is taken not to be, which is safe and spares a slow search.
+func isOrdinary(text string) bool { return len(text) <= maxOrdinary && !syntax.MatchString(text) }
 
 // settle returns the data of a form that has slots. That is Salt's result, which
 // comes from parsing the text with its slots filled, provided that the host's

@@ -70,7 +70,7 @@ func call(m *module.Module, function string, listed any, named *value.Dict) job.
 		marked, _ := item.(*value.Dict)
 		var parsed *value.Dict
 		if word, isText := item.(string); isText && strings.Contains(word, "=") {
-			_, parsed = args.Parse(m, []string{word})
+			parsed = args.Keyword(m, word, len(positional) == 0 && !named.Has("cmd"))
 		} else if marked.Get("__kwarg__") == true {
 			parsed = marked.Clone()
 		}
