@@ -18,6 +18,10 @@ func (row *token) account() api.Account {
 	return api.Account{Name: row.User, Auth: row.Auth, Groups: row.Groups}
 }
 
+func (row *token) proof() *signin.Proof {
+	return &signin.Proof{Account: row.account(), Stamp: row.Stamp}
+}
+
 // Review holds users' tokens to their accounts until ctx ends.
 func (t *Table) Review(ctx context.Context) {
 	var reviewing sync.WaitGroup
@@ -80,7 +84,7 @@ func (t *Table) confirm(ctx context.Context, row *token, entry *signin.Entry, er
 	case err != nil:
 		return err
 	case row.isLogin():
-		if proof := (signin.Proof{Account: row.account(), Stamp: row.Stamp}); !proof.HoldsFor(entry) {
+		if !row.proof().HoldsFor(entry) {
 			t.end(ctx, row)
 		}
 	case entry.Locked:
