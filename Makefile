@@ -28,7 +28,7 @@ test:
 # Needs root, debootstrap, OpenSSH and ansible-core: see docs/development.md.
 # The suites wait much, so three run at once; in reverse order the longest start first.
 test-lab:
-	go test -vet=off -tags lab -count=1 -p 3 -timeout 15m $$(grep -rl '^//go:build lab' test | xargs -n 1 dirname | sort -ru | sed 's|^|./|')
+	go test -vet=off -tags lab -count=1 -p 3 -timeout 15m $$(grep -rl '^//go:build lab' test internal/transport | xargs -n 1 dirname | sort -ru | sed 's|^|./|')
 
 # Checks all that a plain `make dist` has built. Needs what test-lab does, rpm, and qemu-user-static's programs on PATH.
 test-dist:

@@ -27,7 +27,7 @@ type builtinClient struct {
 }
 
 func (d *Dialer) dialBuiltin(ctx context.Context, endpoint transport.Endpoint) (sessions, error) {
-	h, err := d.plan(endpoint)
+	h, err := d.plan(ctx, endpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -36,15 +36,31 @@ func (d *Dialer) dialBuiltin(ctx context.Context, endpoint transport.Endpoint) (
 		if err == nil {
 			return client, nil
 		}
-		if !errors.Is(err, errDropped) || try == droppedRetries {
-			return nil, err
-		}
-		select {
-		case <-time.After(rand.N(100 * time.Millisecond << try)):
-		case <-ctx.Done():
+		if !errors.Is(err, errDropped) || try == droppedRetries || !pause(ctx, rand.N(100*time.Millisecond<<try)) {
 			return nil, err
 		}
 	}
+}
+
+// connect logs in to h. Like ssh, it tries a port that does not answer ConnectionAttempts times, a second apart.
+func (d *Dialer) connect(ctx context.Context, h *hop) (*builtinClient, error) {
+	for attempt := 1; ; attempt++ {
+		s := &handshake{dialer: d, hop: h}
+		client, err := s.connect(ctx)
+		mayAnswerLater := s.dialErr != nil && h.via == nil && causeOfDial(s.dialErr) != transport.NameUnknown
+		if !mayAnswerLater || attempt >= h.attempts || !pause(ctx, time.Second) {
+			return client, err
+		}
+	}
+}
+
+// pause waits, and reports whether ctx lasted.
+func pause(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 func newBuiltinClient(client *ssh.Client, h *hop, heard *heardConn, trusted bool) *builtinClient {

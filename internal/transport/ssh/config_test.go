@@ -49,7 +49,7 @@ func TestFileAndCommandLineReadAlikeHoweverWritten(t *testing.T) {
 		}
 		write(t, path, text+"Host other"+lineEnd+"HostKeyAlias theirs")
 		got := options{}
-		if err := new(Dialer).applyConfig(got, "web", path); err != nil || !sameOptions(got, want) {
+		if _, err := new(Dialer).applyConfig(t.Context(), got, "web", path); err != nil || !sameOptions(got, want) {
 			rt.Fatalf("the file gives %q, %v; want %q", got, err, want)
 		}
 		split := must(commandLine(transport.Endpoint{SSHArgs: words.Join(args)}))
@@ -68,7 +68,7 @@ func TestAnyConfigurationIsPlannedHandedOverOrRefused(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		write(t, path, strings.Join(pieces.Draw(rt, "file"), ""))
 		args := "-F " + path + " " + strings.Join(pieces.Draw(rt, "arguments"), "")
-		h, err := new(Dialer).plan(transport.Endpoint{Address: "web", SSHArgs: args})
+		h, err := new(Dialer).plan(t.Context(), transport.Endpoint{Address: "web", SSHArgs: args})
 		if _, handedOver := errors.AsType[needsSystemError](err); err != nil && !handedOver && !errors.Is(err, transport.ErrRefused) {
 			rt.Fatalf("the error %v would be retried", err)
 		}
@@ -104,7 +104,18 @@ Host db
   Include `+dir+`/*.conf
 Host web1
   User second
-Host *
+Host staged
+  HostName Stage.example.com
+Match final host *.example.com !originalhost web*
+  User final
+  HostName too.late
+Host stage.example.com
+  Port 2201
+Match tagged blue,green
+  User tagged
+Match host probe-* exec "test %h = probe-yes"
+  Port 2202
+Host * !staged
   User last`)
 	for _, c := range []struct{ address, args, route, err string }{
 		{address: "web1", route: "first@web1.example.com:22"},
@@ -115,6 +126,12 @@ Host *
 		{address: "db", args: "-4Cp 23", route: "last@db:23"},
 		{address: "inner", route: "ops@gate:2022,first@web1.example.com:22,last@inner:22"},
 		{address: "inner", args: "-J none", route: "last@inner:22"},
+		{address: "db", args: `-o 'User CORP\alice'`, route: `CORP\alice@db:2200`},
+		{address: "staged", route: "final@stage.example.com:2201"},
+		{address: "db", args: "-P blue", route: "tagged@db:2200"},
+		{address: "probe-yes", route: "last@probe-yes:2202"},
+		{address: "probe-no", route: "last@probe-no:22"},
+		{address: "probe-$(true)", err: "would act on"},
 		{address: "loop", err: "more than 8 hosts"},
 		{address: "db", args: "-p", err: "-p needs a value"},
 		{address: "db", args: "-p 65536", err: "65536"},
@@ -123,7 +140,7 @@ Host *
 		{address: "db", args: "-o ProxyCommand=nc", err: "needs the system's ssh"},
 	} {
 		t.Run(c.address+" "+c.args, func(t *testing.T) {
-			h, err := new(Dialer).plan(transport.Endpoint{Address: c.address, SSHArgs: "-F " + dir + "/config " + c.args})
+			h, err := new(Dialer).plan(t.Context(), transport.Endpoint{Address: c.address, SSHArgs: "-F " + dir + "/config " + c.args})
 			if wantError(t, err, c.err); err == nil && h.route() != c.route {
 				t.Errorf("got %s, want %s", h.route(), c.route)
 			}
@@ -139,7 +156,7 @@ func TestAFileThatOthersCanWriteIsLeftToOpenSSH(t *testing.T) {
 		if err := os.Chmod(dir+"/included", mode); err != nil {
 			t.Fatal(err)
 		}
-		_, err := new(Dialer).plan(transport.Endpoint{Address: "db", SSHArgs: "-F " + dir + "/config"})
+		_, err := new(Dialer).plan(t.Context(), transport.Endpoint{Address: "db", SSHArgs: "-F " + dir + "/config"})
 		wantError(t, err, want)
 	}
 }

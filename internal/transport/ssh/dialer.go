@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"example.com/drover/internal/helper"
 	"example.com/drover/internal/helper/locate"
@@ -74,23 +73,6 @@ func (d *Dialer) Close() error {
 	d.bastions.each((*bastion).close)
 	d.agents.each((*keyAgent).close)
 	return nil
-}
-
-// memo works each value out once, however many hosts ask at the same time.
-type memo[T any] struct{ values sync.Map }
-
-func (m *memo[T]) get(key string, load func() T) T {
-	once, ok := m.values.Load(key)
-	if !ok {
-		once, _ = m.values.LoadOrStore(key, sync.OnceValue(load))
-	}
-	return once.(func() T)()
-}
-
-func (m *memo[T]) each(visit func(T)) {
-	for _, once := range m.values.Range {
-		visit(once.(func() T)())
-	}
 }
 
 // refusal is an error that trying again will not mend.

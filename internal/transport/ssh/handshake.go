@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +30,8 @@ type handshake struct {
 	trusted bool
 }
 
-func (d *Dialer) connect(ctx context.Context, h *hop) (*builtinClient, error) {
+func (s *handshake) connect(ctx context.Context) (*builtinClient, error) {
+	d, h := s.dialer, s.hop
 	keys, err := d.hostKeysOf(h)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (d *Dialer) connect(ctx context.Context, h *hop) (*builtinClient, error) {
 	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	s := &handshake{dialer: d, hop: h, keys: keys}
+	s.keys = keys
 	s.watchdog = time.AfterFunc(h.timeout, func() { giveUp(fmt.Errorf("%s: timed out after %v", h.address(), h.timeout)) })
 	defer s.watchdog.Stop()
 
@@ -83,7 +83,7 @@ func (s *handshake) run(ctx context.Context, config *ssh.ClientConfig, via *buil
 	heard := &heardConn{Conn: socket}
 	conn, channels, requests, err := ssh.NewClientConn(heard, s.hop.address(), config)
 	if err != nil {
-		return nil, s.explain(err)
+		return nil, s.explain(ctx, err)
 	}
 	return newBuiltinClient(ssh.NewClient(conn, channels, requests), s.hop, heard, !s.keys.doubtful), nil
 }
@@ -174,8 +174,11 @@ func (s *handshake) who() string { return s.hop.user + "@" + s.hop.address() }
 // errDropped is how a server over its MaxStartups turns a client away.
 var errDropped = errors.New("the server closed the connection before the handshake")
 
-func (s *handshake) explain(err error) error {
+func (s *handshake) explain(ctx context.Context, err error) error {
 	if reason, ok := errors.AsType[refusal](err); ok {
+		return reason
+	}
+	if reason, ok := errors.AsType[needsSystemError](err); ok {
 		return reason
 	}
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
@@ -184,12 +187,16 @@ func (s *handshake) explain(err error) error {
 	switch {
 	case s.shown == nil:
 		return fmt.Errorf("%s: %w (%w)", s.hop.address(), errDropped, cmp.Or(errors.Unwrap(err), err))
+	case !s.trusted:
+		return fmt.Errorf("%s: %w", s.who(), err)
+	case s.hop.mayUseKerberos(ctx):
+		return needsSystem("the host may take a Kerberos ticket")
+	case strings.Contains(err.Error(), "agent: failed to sign"): // x/crypto gives up, where ssh goes on to the next key
+		return needsSystem("ssh-agent does not sign with one of its keys")
 	case !strings.Contains(err.Error(), "unable to authenticate"):
 		return fmt.Errorf("%s: %w", s.who(), err)
 	case s.ids.foreign != "":
 		return needsSystem("the key %s is of an unusual kind", s.ids.foreign)
-	case s.hop.on("gssapiauthentication") && hasKerberosTicket():
-		return needsSystem("the host may take a Kerberos ticket")
 	}
 	tried := append([]string{fmt.Sprintf("%d keys were offered", len(s.ids.signers))}, s.ids.passed...)
 	if strings.Contains(err.Error(), "password") || strings.Contains(err.Error(), "keyboard-interactive") {
@@ -197,9 +204,4 @@ func (s *handshake) explain(err error) error {
 	}
 	return refused("%s: Permission denied (%s): check ansible_user, and give a key with --private-key or a password with --ask-pass",
 		s.who(), strings.Join(tried, "; "))
-}
-
-func hasKerberosTicket() bool {
-	_, err := os.Stat(fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid()))
-	return err == nil || os.Getenv("KRB5CCNAME") != ""
 }

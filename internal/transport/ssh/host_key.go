@@ -3,6 +3,7 @@ package ssh
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,7 +28,7 @@ type hostKeys struct {
 }
 
 func (d *Dialer) knownHostsAt(path string) *knownHostsFile {
-	return d.knownHosts.get(path, func() *knownHostsFile { return readKnownHosts(path) })
+	return d.knownHosts.get(path, func() *knownHostsFile { return &knownHostsFile{path: path} })
 }
 
 func (d *Dialer) hostKeysOf(h *hop) (*hostKeys, error) {
@@ -40,8 +41,8 @@ func (d *Dialer) hostKeysOf(h *hop) (*hostKeys, error) {
 	var files []*knownHostsFile
 	for _, path := range append(h.paths("userknownhostsfile"), h.paths("globalknownhostsfile")...) {
 		file := d.knownHostsAt(path)
-		if file.err != nil {
-			return nil, refused("host keys cannot be checked: %w", file.err)
+		if err := file.refresh(); err != nil {
+			return nil, refused("host keys cannot be checked: %w", err)
 		}
 		keys.known = append(keys.known, file.lookup(keys.name)...)
 		files = append(files, file)
@@ -95,12 +96,31 @@ func (k *hostKeys) check(ctx context.Context, key ssh.PublicKey) error {
 	if k.has("revoked", key) || certificate != nil && k.has("revoked", certificate.SignatureKey) {
 		return refused("the host key of %s (%s) has been revoked", k.name, ssh.FingerprintSHA256(key))
 	}
+	if err := k.hop.checkKeySize(key); err != nil {
+		return refused("the host key of %s is too short: %w", k.name, err)
+	}
 	if k.has("", key) {
 		return nil
 	}
-	if certificate != nil && k.has("cert-authority", certificate.SignatureKey) {
-		return k.checkCertificate(certificate)
+	if certificate == nil || !k.has("cert-authority", certificate.SignatureKey) {
+		return k.checkPlain(ctx, key)
 	}
+	if len(certificate.ValidPrincipals) == 0 { // x/crypto refuses these, and versions of OpenSSH differ
+		return needsSystem("the host certificate of %s names no host", k.name)
+	}
+	invalid := k.checkCertificate(certificate)
+	if invalid == nil {
+		return nil
+	}
+	// As in OpenSSH, the key is then judged as if it had come without a certificate.
+	if err := k.checkPlain(ctx, key); err != nil {
+		return refused("%w. Its certificate is not valid: %w", err, invalid)
+	}
+	return nil
+}
+
+// checkPlain judges a key that is neither on record nor certified.
+func (k *hostKeys) checkPlain(ctx context.Context, key ssh.PublicKey) error {
 	if i := slices.IndexFunc(k.known, func(known *knownKey) bool { return known.marker == "" }); i >= 0 && !k.portless {
 		return k.changed(key, k.known[i])
 	}
@@ -108,17 +128,23 @@ func (k *hostKeys) check(ctx context.Context, key ssh.PublicKey) error {
 }
 
 func (k *hostKeys) checkCertificate(certificate *ssh.Certificate) error {
-	principal := k.hop.host
+	name := k.hop.host
 	if k.hop.text("hostkeyalias") != "" {
-		principal = k.name
+		name = k.name
 	}
 	if certificate.CertType != ssh.HostCert {
-		return refused("%s showed a user's certificate as its host key", k.name)
+		return errors.New("it is a user's")
 	}
-	if err := new(ssh.CertChecker).CheckCert(principal, certificate); err != nil {
-		return refused("the host certificate of %s is not valid: %w", k.name, err)
+	algorithm := certificate.Signature.Format
+	if !k.hop.allows("casignaturealgorithms", algorithm, !slices.Contains(ssh.InsecureAlgorithms().HostKeys, algorithm)) {
+		return fmt.Errorf("it is signed with %s, which CASignatureAlgorithms does not allow", algorithm)
 	}
-	return nil
+	// A host's principals may have wildcards, which x/crypto does not know.
+	i := slices.IndexFunc(certificate.ValidPrincipals, func(principal string) bool { return wildcardMatch(principal, name) })
+	if i < 0 {
+		return fmt.Errorf("it is for %q, and not for %s", certificate.ValidPrincipals, name)
+	}
+	return new(ssh.CertChecker).CheckCert(certificate.ValidPrincipals[i], certificate)
 }
 
 func (k *hostKeys) unchecked() bool { return k.hop.is("stricthostkeychecking", "no", "off", "false") }

@@ -7,57 +7,17 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"os"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
 
 	"example.com/drover/internal/textfile"
 	"example.com/drover/internal/transport"
 )
 
 const passphraseTries = 3
-
-// keyAgent is a connection to an ssh-agent.
-type keyAgent struct {
-	conn    net.Conn
-	signers []ssh.Signer
-}
-
-// agentSocket returns the path of the agent that a hop uses, or "".
-func (h *hop) agentSocket() string {
-	switch configured := h.text("identityagent"); {
-	case configured == "" || configured == "SSH_AUTH_SOCK":
-		return os.Getenv("SSH_AUTH_SOCK")
-	case configured == "none":
-		return ""
-	case strings.HasPrefix(configured, "$") && !strings.HasPrefix(configured, "${"):
-		return os.Getenv(configured[1:])
-	}
-	return h.paths("identityagent")[0]
-}
-
-// dialAgent treats an agent that does not answer as one with no keys, as ssh does.
-func dialAgent(socket string) *keyAgent {
-	conn, err := net.Dial("unix", socket)
-	if err != nil {
-		return &keyAgent{}
-	}
-	defer time.AfterFunc(transport.DefaultTimeout, func() { conn.Close() }).Stop()
-	signers, _ := agent.NewClient(conn).Signers()
-	return &keyAgent{conn, signers}
-}
-
-func (a *keyAgent) close() {
-	if a.conn != nil {
-		a.conn.Close()
-	}
-}
 
 // keyFile is a private key on disk.
 type keyFile struct {
@@ -147,14 +107,14 @@ type identities struct {
 func (d *Dialer) identitiesOf(h *hop, unlock func(*keyFile) (ssh.Signer, error)) *identities {
 	var inAgent []ssh.Signer
 	if socket := h.agentSocket(); socket != "" {
-		inAgent = d.agents.get(socket, func() *keyAgent { return dialAgent(socket) }).signers
+		inAgent = d.agents.read(socket, dialAgent).signers()
 	}
 	ids, named := &identities{}, h.options["identityfile"] != nil
 	if !named && !h.on("identitiesonly") {
 		ids.add(inAgent...)
 	}
 	for _, path := range h.paths("identityfile") {
-		file := d.keyFiles.get(path, func() *keyFile { return readKeyFile(path) })
+		file := d.keyFiles.read(path, readKeyFile)
 		if !named && errors.Is(file.err, fs.ErrNotExist) {
 			continue
 		}
@@ -167,7 +127,21 @@ func (d *Dialer) identitiesOf(h *hop, unlock func(*keyFile) (ssh.Signer, error))
 			ids.addWithCertificates(signer, h.paths("certificatefile"))
 		}
 	}
+	ids.restrict(h.options)
 	return ids
+}
+
+func (ids *identities) restrict(o options) {
+	var allowed []ssh.Signer
+	for _, signer := range ids.signers {
+		restricted, err := o.restrict(signer)
+		if err != nil {
+			ids.passed = append(ids.passed, fmt.Sprintf("%s is left out: %v", ssh.FingerprintSHA256(signer.PublicKey()), err))
+			continue
+		}
+		allowed = append(allowed, restricted)
+	}
+	ids.signers = allowed
 }
 
 func (ids *identities) signerFor(file *keyFile, inAgent []ssh.Signer, unlock func(*keyFile) (ssh.Signer, error)) ssh.Signer {

@@ -24,9 +24,9 @@ import (
 // OpenSSH passes over.
 type knownHostsFile struct {
 	path string
-	err  error // from reading it
 
 	mu      sync.RWMutex
+	version string // of the file, when the index last agreed with it
 	named   map[string][]*knownKey
 	unnamed []*knownKey // by hash or by pattern
 }
@@ -40,18 +40,25 @@ type knownKey struct {
 	hash     []byte
 }
 
-func readKnownHosts(path string) *knownHostsFile {
-	file := &knownHostsFile{path: path, named: map[string][]*knownKey{}}
-	data, err := os.ReadFile(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		file.err = err
+// refresh reads the file if it has changed: a play may add the keys of the next one's hosts.
+func (f *knownHostsFile) refresh() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	version := fileVersion(f.path)
+	if version == f.version {
+		return nil
 	}
+	data, err := os.ReadFile(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	f.version, f.named, f.unnamed = version, map[string][]*knownKey{}, nil
 	number := 0
 	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 		number++
-		file.index(string(line), number)
+		f.index(string(line), number)
 	}
-	return file
+	return nil
 }
 
 func (f *knownHostsFile) index(line string, number int) {
@@ -113,6 +120,9 @@ func (f *knownHostsFile) remember(name string, key ssh.PublicKey, hashed bool) e
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.named[name] = append(f.named[name], &knownKey{at: value.Position{File: f.path}, key: key})
+	if fileVersion(f.path) == f.version { // or each new host would have the whole file read again
+		defer func() { f.version = fileVersion(f.path) }()
+	}
 	if hashed {
 		name = knownhosts.HashHostname(name)
 	}

@@ -1,7 +1,7 @@
 package ssh
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,15 +14,34 @@ import (
 // OpenSSH the first value wins, except for the keywords that add up.
 type options map[string][]string
 
+// formerKeywords has the present name of each keyword that was renamed.
+var formerKeywords = map[string]string{
+	"challengeresponseauthentication": "kbdinteractiveauthentication",
+	"pubkeyacceptedkeytypes":          "pubkeyacceptedalgorithms",
+	"hostbasedkeytypes":               "hostbasedacceptedalgorithms",
+	"rsaminsize":                      "requiredrsasize",
+	"keepalive":                       "tcpkeepalive",
+}
+
 func (o options) add(keyword string, arguments ...string) {
-	switch keyword = strings.ToLower(keyword); {
-	case keyword == "challengeresponseauthentication":
-		keyword = "kbdinteractiveauthentication"
+	keyword = cmp.Or(formerKeywords[keyword], keyword)
+	switch {
 	case keyword == "proxyjump" && o["proxycommand"] != nil, keyword == "proxycommand" && o["proxyjump"] != nil:
-		return // the first of the two wins
+		// The first of the two wins.
+	case keyword == "identityfile" || keyword == "certificatefile" || keyword == "sendenv":
+		for _, argument := range arguments {
+			o.extend(keyword, argument)
+		}
+	case o[keyword] == nil:
+		o[keyword] = slices.Clone(arguments)
 	}
-	if _, set := o[keyword]; !set || keyword == "identityfile" || keyword == "certificatefile" || keyword == "sendenv" {
-		o[keyword] = append(o[keyword], arguments...)
+}
+
+func (o options) extend(keyword, argument string) {
+	if pattern, removes := strings.CutPrefix(argument, "-"); removes && keyword == "sendenv" {
+		o[keyword] = slices.DeleteFunc(o[keyword], func(name string) bool { return wildcardMatch(pattern, name) })
+	} else if !slices.Contains(o[keyword], argument) {
+		o[keyword] = append(o[keyword], argument)
 	}
 }
 
@@ -40,16 +59,18 @@ const handledKeywords = " hostname port user identityfile certificatefile identi
 	" userknownhostsfile globalknownhostsfile stricthostkeychecking hostkeyalias hashknownhosts proxyjump" +
 	" connecttimeout serveraliveinterval serveralivecountmax addressfamily sendenv setenv batchmode" +
 	" preferredauthentications pubkeyauthentication passwordauthentication kbdinteractiveauthentication" +
-	" gssapiauthentication ciphers kexalgorithms macs hostkeyalgorithms" +
-	" controlmaster controlpath controlpersist compression loglevel tcpkeepalive connectionattempts ipqos protocol" +
+	" ciphers kexalgorithms macs hostkeyalgorithms pubkeyacceptedalgorithms casignaturealgorithms requiredrsasize" +
+	" gssapiauthentication gssapikeyexchange gssapidelegatecredentials connectionattempts tag" +
+	" gssapikexalgorithms gssapitrustdns gssapirenewalforcesrekey hostbasedacceptedalgorithms securitykeyprovider" +
+	" controlmaster controlpath controlpersist compression loglevel tcpkeepalive ipqos protocol" +
 	" addkeystoagent usekeychain ignoreunknown visualhostkey updatehostkeys checkhostip fingerprinthash escapechar" +
-	" forwardx11 forwardx11trusted forwardx11timeout xauthlocation gssapidelegatecredentials numberofpasswordprompts" +
+	" forwardx11 forwardx11trusted forwardx11timeout xauthlocation numberofpasswordprompts" +
 	" requesttty useroaming rekeylimit obscurekeystroketiming enableescapecommandline warnweakcrypto "
 
 // check returns an error if an option needs the system's ssh.
 func (o options) check() error {
 	for keyword := range o {
-		if !strings.Contains(handledKeywords, " "+keyword+" ") && !o.is(keyword, "no", "none") {
+		if !strings.Contains(handledKeywords, " "+keyword+" ") && !o.is(keyword, "no", "false", "none") {
 			return needsSystem("the SSH configuration sets %s", keyword)
 		}
 	}
@@ -95,7 +116,7 @@ func parseCommandLine(args []string) (o options, configPath string, err error) {
 			return nil, "", needsSystem("the SSH arguments include %s", arg)
 		}
 		// Switches may lead up to one flag that takes a value, as in -Cp 22.
-		at := strings.IndexAny(arg+"o", "oplicmJF")
+		at := strings.IndexAny(arg+"o", "oplicmJFP")
 		if err := o.addSwitches(arg[1:at]); err != nil {
 			return nil, "", err
 		} else if at == len(arg) {
@@ -117,7 +138,7 @@ func parseCommandLine(args []string) (o options, configPath string, err error) {
 			}
 			o.add(line.keyword, line.arguments...)
 		default:
-			o.add(map[byte]string{'p': "port", 'l': "user", 'i': "identityfile", 'c': "ciphers", 'm': "macs", 'J': "proxyjump"}[flag], argument)
+			o.add(map[byte]string{'p': "port", 'l': "user", 'i': "identityfile", 'c': "ciphers", 'm': "macs", 'J': "proxyjump", 'P': "tag"}[flag], argument)
 		}
 	}
 	return o, configPath, nil
@@ -128,6 +149,11 @@ func (o options) addSwitches(letters string) error {
 		switch letter {
 		case 'A':
 			o.add("forwardagent", "yes")
+		case 'K':
+			o.add("gssapiauthentication", "yes")
+			o.add("gssapidelegatecredentials", "yes")
+		case 'k':
+			o.add("gssapidelegatecredentials", "no")
 		case 'a':
 			o.add("forwardagent", "no")
 		case '4':
@@ -151,35 +177,6 @@ func (o options) number(keyword string, otherwise int) (int, error) {
 		return 0, needsSystem("the SSH option %s has the value %q", keyword, o.text(keyword)) // it knows "1m30s"
 	}
 	return n, nil
-}
-
-// algorithms applies a list such as "+a,b", "-a*" or "a,b" to the defaults.
-func (o options) algorithms(keyword string, defaults, known []string) ([]string, error) {
-	list := o.text(keyword)
-	if list == "" {
-		return defaults, nil
-	}
-	var named []string
-	for pattern := range strings.SplitSeq(strings.TrimLeft(list, "+-^"), ",") {
-		for _, name := range known {
-			if wildcardMatch(pattern, name) {
-				named = append(named, name)
-			}
-		}
-	}
-	others := slices.DeleteFunc(slices.Clone(defaults), func(name string) bool { return slices.Contains(named, name) })
-	switch list[0] {
-	case '+':
-		named = append(others, named...)
-	case '^':
-		named = append(named, others...)
-	case '-':
-		named = others
-	}
-	if len(named) == 0 {
-		return nil, needsSystemError{fmt.Sprintf("the SSH option %s allows only %s", keyword, list)}
-	}
-	return named, nil
 }
 
 // wildcardMatch is OpenSSH's pattern matching, which knows only * and ?.

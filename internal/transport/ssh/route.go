@@ -2,11 +2,13 @@ package ssh
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"net"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,6 +37,7 @@ type hop struct {
 	timeout           time.Duration
 	aliveInterval     time.Duration
 	aliveCount        int
+	attempts          int  // to reach its port
 	via               *hop // its bastion, if it has one
 	isBastion         bool
 }
@@ -64,7 +67,7 @@ type planner struct {
 	configPath string
 }
 
-func (d *Dialer) plan(endpoint transport.Endpoint) (*hop, error) {
+func (d *Dialer) plan(ctx context.Context, endpoint transport.Endpoint) (*hop, error) {
 	if endpoint.SSHExecutable != "" && endpoint.SSHExecutable != "ssh" {
 		return nil, needsSystem("ansible_ssh_executable is %s", endpoint.SSHExecutable)
 	}
@@ -84,43 +87,52 @@ func (d *Dialer) plan(endpoint transport.Endpoint) (*hop, error) {
 		o.add("user", alias[:at])
 		alias = alias[at+1:]
 	}
-	target, err := p.hop(alias, o, 0)
+	target, err := p.hop(ctx, alias, o, 0)
 	if err == nil {
 		target.password = endpoint.Password
 	}
 	return target, err
 }
 
-func (p *planner) hop(alias string, o options, depth int) (*hop, error) {
+func (p *planner) hop(ctx context.Context, alias string, o options, depth int) (*hop, error) {
 	if depth > maxJumps {
 		return nil, refused("ProxyJump leads through more than %d hosts: does the bastion's own configuration jump through it?", maxJumps)
 	}
-	if err := p.dialer.applyConfig(o, alias, p.configPath); err != nil {
+	host, err := p.dialer.applyConfig(ctx, o, alias, p.configPath)
+	if err != nil {
 		return nil, err
 	}
-	h := &hop{options: o, alias: alias, user: cmp.Or(o.text("user"), localUser()), isBastion: depth > 0}
-	h.host = strings.ToLower(strings.ReplaceAll(cmp.Or(o.text("hostname"), "%h"), "%h", alias))
+	h := &hop{options: o, alias: alias, host: host, user: o.remoteUser(), isBastion: depth > 0}
 	port, portErr := o.number("port", 22)
 	timeout, timeoutErr := o.number("connecttimeout", 0)
 	interval, intervalErr := o.number("serveraliveinterval", defaultAliveInterval)
 	count, countErr := o.number("serveralivecountmax", defaultAliveCount)
-	if err := cmp.Or(o.check(), portErr, timeoutErr, intervalErr, countErr); err != nil {
+	attempts, attemptsErr := o.number("connectionattempts", 1)
+	_, sizeErr := o.number("requiredrsasize", minRSASize)
+	if err := cmp.Or(o.check(), portErr, timeoutErr, intervalErr, countErr, attemptsErr, sizeErr); err != nil {
 		return nil, err
+	}
+	if host == "" || strings.Contains(h.user, "%") || strings.Contains(h.user, "${") { // versions differ on tokens in User
+		return nil, needsSystem("the SSH configuration gives the address %q and the user %q", host, h.user)
+	}
+	if h.needsKerberos(ctx) {
+		return nil, needsSystem("the SSH configuration asks for Kerberos")
 	}
 	if port < 1 || port > math.MaxUint16 {
 		return nil, refused("the SSH port of %s is %d: it must be from 1 to %d", alias, port, math.MaxUint16)
 	}
 	h.port, h.timeout = port, cmp.Or(time.Duration(timeout)*time.Second, p.endpoint.Timeout)
 	h.aliveInterval, h.aliveCount = time.Duration(interval)*time.Second, count
-	err := h.checkPaths()
+	h.attempts = attempts
+	err = h.checkPaths()
 	if err == nil && !o.is("proxyjump", "", "none") {
-		h.via, err = p.bastion(o.text("proxyjump"), depth+1)
+		h.via, err = p.bastion(ctx, o.text("proxyjump"), depth+1)
 	}
 	return h, err
 }
 
 // bastion plans the last of a comma-separated list of jumps.
-func (p *planner) bastion(jumps string, depth int) (*hop, error) {
+func (p *planner) bastion(ctx context.Context, jumps string, depth int) (*hop, error) {
 	o := options{}
 	if comma := strings.LastIndexByte(jumps, ','); comma >= 0 {
 		o.add("proxyjump", jumps[:comma])
@@ -136,7 +148,7 @@ func (p *planner) bastion(jumps string, depth int) (*hop, error) {
 	if jump.Port() != "" {
 		o.add("port", jump.Port())
 	}
-	h, err := p.hop(jump.Hostname(), o, depth)
+	h, err := p.hop(ctx, jump.Hostname(), o, depth)
 	if err != nil {
 		return nil, err
 	}
@@ -152,8 +164,7 @@ func (p *planner) bastion(jumps string, depth int) (*hop, error) {
 
 // inherit sets an option, keeping the files that would be used without it.
 func (h *hop) inherit(keyword string, arguments []string) {
-	h.add(keyword, arguments...)
-	h.options[keyword] = append(h.options[keyword], defaultPaths(keyword)...)
+	h.options[keyword] = slices.Concat(arguments, defaultPaths(keyword))
 }
 
 func defaultPaths(keyword string) []string {
@@ -197,14 +208,12 @@ func (h *hop) checkPaths() error {
 
 // expand replaces ~, ${NAME} and ssh_config's tokens in a path.
 func (h *hop) expand(path string) (string, error) {
-	const percent = "\x00"
-	expanded := strings.NewReplacer("%%", percent, "%d", expandHome("~"), "%h", h.host, "%n", h.alias, "%p", strconv.Itoa(h.port),
-		"%r", h.user, "%u", localUser(), "%i", strconv.Itoa(os.Getuid())).Replace(expandHome(path))
-	if strings.Contains(expanded, "%") || strings.HasPrefix(expanded, "~") {
+	expanded, known := h.expandTokens(expandHome(path), h.alias, h.host)
+	if !known || strings.HasPrefix(expanded, "~") {
 		return "", needsSystem("the SSH configuration has the path %s", path)
 	}
 	if strings.Contains(expanded, "${") {
 		expanded = os.ExpandEnv(expanded)
 	}
-	return strings.ReplaceAll(expanded, percent, "%"), nil
+	return expanded, nil
 }
