@@ -10,5 +10,5 @@ const (
 	OutOfOrder = 11
 )
 
-// AccountOnly, after the service, has the helper take a user alone, and apply only the service's `account` rules.
+// AccountOnly follows the service. The helper then takes a user alone, and applies only the service's `account` rules.
 const AccountOnly = "account"
