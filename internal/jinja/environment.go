@@ -169,8 +169,11 @@ func (e *Environment) compileExpression(cache *programCache[string], text string
 		return e.parse(compiled, l, l.code(bareExpression), func(p *parser) {
 			p.embeds = embeds
 			whole := p.expression()
-			compiled.body = body{&printStmt{site{1, text}, whole}}
 			compiled.testsConstant = testsConstant(whole)
+			if embeds {
+				whole = asCondition(whole)
+			}
+			compiled.body = body{&printStmt{site{1, text}, whole}}
 			if p.peek().kind != tokenEOF {
 				p.unexpected("the end of the expression")
 			}

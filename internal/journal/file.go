@@ -30,6 +30,8 @@ type header struct {
 	SealedKey string `json:"sealed_key,omitempty"`
 	// Boot is the bootID of the run that wrote the file.
 	Boot string `json:"boot,omitempty"`
+	// Seed is Journal.Seed.
+	Seed uint64 `json:"seed,omitempty"`
 }
 
 // file is a journal's file, locked for as long as it is open.
@@ -54,10 +56,10 @@ func lock(path string, flags int) (*file, error) {
 	return &file{File: f}, nil
 }
 
-func createFile(path string, keyring *vault.Keyring) (*file, error) {
+func createFile(path string, keyring *vault.Keyring, seed uint64) (*file, error) {
 	key := make([]byte, 32)
 	_, _ = rand.Read(key) // it cannot fail
-	h := header{Format: format, Key: key, Boot: bootID()}
+	h := header{Format: format, Key: key, Boot: bootID(), Seed: seed}
 	if secrets := keyring.Secrets(); len(secrets) > 0 {
 		sealed, err := secrets[0].Encrypt(key, nil)
 		if err != nil {

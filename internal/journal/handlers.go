@@ -13,6 +13,7 @@ func (t *Trail) Owed(play Digest) (names []string) {
 			if e.Play == play {
 				names = append(names, e.Notify...)
 				t.awaitHandlers(e)
+				e.handedOver = true
 			}
 		}
 	})

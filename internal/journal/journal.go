@@ -4,13 +4,14 @@
 // A resumed run goes through the playbook from the top and evaluates everything
 // again. Each host continues after its last checkpoint: a call, such as a
 // command, that is not safe to repeat. Up to there, a recorded result stands in
-// for a call with the same inputs. From there on, all runs as in a fresh run.
+// for a call with the same inputs, unless chooseRechecks says otherwise. From there on, all runs as in a fresh run.
 package journal
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"sync"
@@ -51,6 +52,7 @@ func (o Options) path() string { return filepath.Join(o.Dir, string(digestOf(o.R
 // Journal is safe for concurrent use.
 type Journal struct {
 	options Options
+	seed    uint64
 
 	mu     sync.Mutex
 	trails map[string]*Trail
@@ -66,11 +68,12 @@ func Create(options Options) (*Journal, error) {
 		return nil, err
 	}
 	_ = os.Remove(options.path() + draftSuffix) // there is one only if a run was killed in Open
-	f, err := createFile(options.path(), options.Keyring)
+	seed := rand.Uint64()
+	f, err := createFile(options.path(), options.Keyring, seed)
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{options: options, file: f, trails: map[string]*Trail{}}, nil
+	return &Journal{options: options, file: f, seed: seed, trails: map[string]*Trail{}}, nil
 }
 
 // Open reads the journal that an earlier run left, and goes on writing it.
@@ -80,6 +83,14 @@ func Open(options Options) (*Journal, error) {
 		return nil, fmt.Errorf("cannot resume from %s: %w", options.path(), err)
 	}
 	return j, nil
+}
+
+// Seed returns a random number that is the same for a run and those that continue it.
+func (j *Journal) Seed() uint64 {
+	if j == nil {
+		return rand.Uint64()
+	}
+	return j.seed
 }
 
 // Trail returns a host's part of the journal. A nil Journal gives a nil Trail, which records nothing.
@@ -113,11 +124,11 @@ func (j *Journal) write(r record) {
 }
 
 // Close ends the journal, and returns its path if it is kept.
-func (j *Journal) Close(keep bool) (path string, err error) {
+func (j *Journal) Close(keep, interrupted bool) (path string, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if keep {
-		j.write(record{Ended: true})
+		j.write(record{Ended: true, Interrupted: interrupted})
 	}
 	switch {
 	case j.options.ReadOnly:

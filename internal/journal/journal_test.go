@@ -29,7 +29,7 @@ func optionsIn(dir string) Options {
 
 // begin asks about a registered command of web1.
 func begin(j *Journal, name Digest) *Ticket {
-	return j.Visit(Task{Text: name, Name: name}, j.Trail("web1")).Begin(Call{Inputs: name, Effect: Command, NeedsData: true, Notify: []string{"restart"}})
+	return j.Visit(Task{Text: name, Name: name, Format1: name}, j.Trail("web1")).Begin(Call{Action: name, Effect: Command, NeedsData: true, Notify: []string{"restart"}})
 }
 
 func finish(ticket *Ticket, data *value.Dict) {
@@ -47,7 +47,7 @@ func written(t *testing.T, data *value.Dict, killed bool) []byte {
 	if killed {
 		must(t, j.file.Close())
 	} else {
-		_, err = j.Close(true)
+		_, err = j.Close(true, false)
 		must(t, err)
 	}
 	content, err := os.ReadFile(options.path())
@@ -94,7 +94,7 @@ func TestAFinishedCommandComesBackAndAnUnansweredOneIsInDoubt(t *testing.T) {
 func TestAnUnansweredCommandIsInDoubtWhateverItsInputsAreNow(t *testing.T) {
 	j, err := opened(t, optionsIn(t.TempDir()), written(t, sample(), true))
 	must(t, err)
-	if got := j.Visit(Task{Name: "second"}, j.Trail("web1")).Begin(Call{Inputs: "other", Effect: Command}); got.Verdict != InDoubt {
+	if got := j.Visit(Task{Name: "second"}, j.Trail("web1")).Begin(Call{Action: "other", Effect: Command}); got.Verdict != InDoubt {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -125,7 +125,7 @@ func TestFormat1IsMigratedWithoutItsSecrets(t *testing.T) {
 		if text := plainText(t, options.path()); strings.Contains(text, "secrets") {
 			t.Errorf("the file holds %s", text)
 		}
-		_, err = j.Close(true)
+		_, err = j.Close(true, false)
 		must(t, err)
 		content, err = os.ReadFile(options.path())
 		must(t, err)

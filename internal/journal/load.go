@@ -20,8 +20,8 @@ type history struct {
 	hosts    map[string]map[key]*entry
 	failures []*failure
 	// count is the number of entries and failures read so far.
-	count int
-	ended bool
+	count              int
+	ended, interrupted bool
 }
 
 // load reads the file, works out where each host continues, and writes that as a new file.
@@ -38,8 +38,7 @@ func (j *Journal) load() error {
 	var plan []*entry
 	for _, host := range slices.Sorted(maps.Keys(past.hosts)) {
 		entries := slices.SortedFunc(maps.Values(past.hosts[host]), func(a, b *entry) int { return cmp.Compare(a.order, b.order) })
-		voidAfterCheckpoint(entries)
-		outdateAroundFailures(entries, past.failures)
+		past.plan(host, entries)
 		j.trail(host).expect(entries)
 		plan = append(plan, entries...)
 	}
@@ -55,6 +54,7 @@ func (j *Journal) read(f *file) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.seed = h.Seed
 	if h.Format == 1 {
 		j.options.Warn("the run being resumed did not record its tasks' inputs: if a template, file or variable has changed since, run without --resume")
 		_, err := f.scan(func(data []byte) error { return j.readFormat1(past, data, h.SealedKey != "") })
@@ -77,7 +77,7 @@ func (h *history) read(data []byte) error {
 	if err := json.Unmarshal(data, &r); err != nil {
 		return errors.Join(errDamaged, err)
 	}
-	h.ended = r.Ended
+	h.ended, h.interrupted = r.Ended, r.Interrupted
 	for _, e := range r.Entries {
 		h.add(e)
 	}
@@ -117,53 +117,10 @@ func (h *history) apply(m *mark) error {
 	return nil
 }
 
-// voidAfterCheckpoint makes a host repeat all that it did after its last checkpoint.
-// A checkpoint in a completed block stands at the block's end.
-func voidAfterCheckpoint(entries []*entry) {
-	last, block := -1, 0
-	for i, e := range entries {
-		switch {
-		case e.State == void:
-		case e.Checkpoint:
-			last, block = i, e.Block
-		case block > 0 && e.Block == block:
-			last = i
-		}
-	}
-	for _, e := range entries[last+1:] {
-		if e.State != started {
-			e.State = void
-		}
-	}
-}
-
-// outdateAroundFailures finds work that a host did on behalf of others both before and
-// after one of them failed. A load balancer that was drained in one play and filled
-// in a later one must be drained again before the failed host continues.
-func outdateAroundFailures(entries []*entry, failures []*failure) {
-	type span struct{ first, last int }
-	spans := map[Digest]span{}
-	for _, e := range entries {
-		if e.Changed && e.Pattern != "" {
-			spans[e.Pattern] = span{cmp.Or(spans[e.Pattern].first, e.order), e.order}
-		}
-	}
-	maps.DeleteFunc(spans, func(pattern Digest, s span) bool {
-		return !slices.ContainsFunc(failures, func(f *failure) bool {
-			return s.first < f.order && f.order < s.last && !slices.Contains(f.Patterns, pattern)
-		})
-	})
-	for _, e := range entries {
-		if _, found := spans[e.Pattern]; found && e.State == finished {
-			e.State = e.outdate()
-		}
-	}
-}
-
 // rewrite replaces the file with one that holds only entries.
 func (j *Journal) rewrite(entries []*entry) error {
 	path := j.options.path()
-	draft, err := createFile(path+draftSuffix, j.options.Keyring)
+	draft, err := createFile(path+draftSuffix, j.options.Keyring, j.seed)
 	if err != nil {
 		return err
 	}

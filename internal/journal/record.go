@@ -27,6 +27,8 @@ type record struct {
 	Failure *failure `json:"failure,omitempty"`
 	// Ended is the last record of a run that was not killed.
 	Ended bool `json:"ended,omitempty"`
+	// Interrupted, beside Ended, says that any host may have work left.
+	Interrupted bool `json:"interrupted,omitempty"`
 }
 
 // key names a host's Nth call with some inputs, counting from 1.
@@ -53,8 +55,13 @@ const (
 type entry struct {
 	Host string `json:"host"`
 	key
-	Task    Digest `json:"task"`
-	Item    Digest `json:"item,omitempty"`
+	Task Digest `json:"task"`
+	Item Digest `json:"item,omitempty"`
+	// Action and Subject are those of the Call.
+	Action  Digest `json:"action,omitempty"`
+	Subject Digest `json:"subject,omitempty"`
+	// At is where the task stands, if the call failed or has no answer.
+	At      string `json:"at,omitempty"`
 	Play    Digest `json:"play,omitempty"`
 	Pattern Digest `json:"pattern,omitempty"`
 
@@ -67,6 +74,12 @@ type entry struct {
 	Notify []string `json:"notify,omitempty"`
 	// Spent marks a handler's call whose notification has been dealt with. It stands in for no other.
 	Spent bool `json:"spent,omitempty"`
+	// CleanUp marks a call in a rescue or always, or after the host had failed.
+	CleanUp bool `json:"clean_up,omitempty"`
+	// Forced marks a handler's call after the host had failed.
+	Forced bool `json:"forced,omitempty"`
+	// Recheck marks a finished call that is made again, if that can do no harm.
+	Recheck bool `json:"recheck,omitempty"`
 	// Block numbers the outermost completed block with rescue or always that holds the call.
 	Block int `json:"block,omitempty"`
 
@@ -77,6 +90,8 @@ type entry struct {
 
 	// order is the entry's place in the file.
 	order int
+	// handedOver is set once Trail.Owed has given out its Notify.
+	handedOver bool
 }
 
 // mark changes some of a host's entries.
@@ -95,6 +110,7 @@ type mark struct {
 
 // failure says that a host has dropped out of the run.
 type failure struct {
+	Host string `json:"host"`
 	// Patterns are those of the plays that the host has been in.
 	Patterns []Digest `json:"patterns"`
 

@@ -26,6 +26,10 @@ type Ticket struct {
 	item  Digest
 	// unanswered is set if an earlier run sent the call, and so may have changed the host unseen.
 	unanswered bool
+	// edited is set if the earlier run made the call from a task that was written otherwise.
+	edited bool
+	// rechecks is set if the call is made again only to see that its finished work still holds.
+	rechecks bool
 	// keys and earlier have an element for each of the visit's trails.
 	keys    []key
 	earlier []*entry
@@ -39,11 +43,21 @@ func (t *Ticket) decide() {
 	if past.State == finished || past.State == outdated {
 		data = v.standIn(past, t.call)
 	}
-	if past.State == finished && data != nil {
+	if t.edited && len(t.Owed) > 0 { // its handler may have another name now
+		t.Owed = t.call.Notify
+	}
+	if past.State == finished && past.Recheck && past.Outcome.Succeeded() && t.call.Effect == Ensure && !t.edited && !v.halted {
+		t.rechecks = true
+		return
+	}
+	if past.State == finished && data != nil && !t.edited {
 		t.replay(past.Outcome, data)
 		return
 	}
 	reason := t.doubt(past)
+	if t.isMidway() && !v.halted {
+		reason = reasonBlock
+	}
 	switch choice := v.journal.options.InDoubt; {
 	case reason != "" && choice == Skip:
 		t.skip(past, data)
@@ -51,8 +65,11 @@ func (t *Ticket) decide() {
 		t.Verdict, t.Reason = InDoubt, reason
 	case v.halted:
 		t.Verdict = Held
-	case t.restartsBlock():
-		t.Verdict, t.Reason = InDoubt, reasonBlock
+	case reason == reasonBlock:
+		t.Verdict = RestartBlock
+		for _, trail := range v.trails {
+			trail.restartBlock()
+		}
 	default:
 		t.start()
 	}
@@ -65,24 +82,30 @@ func (t *Ticket) doubt(past entry) string {
 		return ""
 	case past.State == started:
 		return reasonUnanswered
+	case t.visit.task.Handler && (past.State == outdated || t.edited): // it is there to run after each change
+		return ""
+	case t.edited:
+		return reasonEdited
 	case past.State == finished:
 		return reasonNoData
-	case t.visit.task.Handler: // it is there to run after each change
-		return ""
 	}
 	return reasonOutdated
 }
 
-func (t *Ticket) restartsBlock() bool {
-	restarts := false
-	for _, trail := range t.visit.trails {
-		restarts = trail.restartBlock() || restarts
-	}
-	return restarts
+func (t *Ticket) isMidway() bool {
+	return slices.ContainsFunc(t.visit.trails, func(trail *Trail) bool {
+		_, isMidway := trail.restOfBlock()
+		return isMidway
+	})
 }
 
 func (t *Ticket) replay(outcome event.Outcome, data *value.Dict) {
 	t.Verdict, t.Outcome, t.Data = Replay, outcome, data
+	t.passEarlier()
+}
+
+// passEarlier leaves the entries of earlier runs as the record of the call.
+func (t *Ticket) passEarlier() {
 	for i, trail := range t.visit.trails {
 		e := t.earlier[i]
 		if e == nil {
@@ -95,6 +118,14 @@ func (t *Ticket) replay(outcome event.Outcome, data *value.Dict) {
 	}
 }
 
+// block returns the number of the completed block that the host is passing over, or 0.
+func (t *Ticket) block() int {
+	if e := t.visit.trails[0].passedOver; e != nil {
+		return e.Block
+	}
+	return 0
+}
+
 // skip records that the operator takes a call as finished.
 func (t *Ticket) skip(past entry, data *value.Dict) {
 	t.Verdict, t.Outcome, t.Data = Replay, past.Outcome, data
@@ -103,7 +134,7 @@ func (t *Ticket) skip(past entry, data *value.Dict) {
 		t.Data = value.DictOf("changed", true, "failed", false, "msg", "Taken as finished, because of --in-doubt skip. Its output is not known.")
 		past.Data = encode(t.Data)
 	}
-	t.record(entry{State: finished, Checkpoint: true, Changed: t.Outcome == event.Changed, Notify: t.Owed, Outcome: t.Outcome, Data: past.Data})
+	t.record(entry{State: finished, Checkpoint: true, Block: t.block(), Changed: t.Outcome == event.Changed, Notify: t.Owed, Outcome: t.Outcome, Data: past.Data})
 }
 
 // start records a call before it is sent, if a run that never saw its answer would have to know of it.
@@ -114,12 +145,15 @@ func (t *Ticket) start() {
 		matters = matters || trail.mayStandIn
 	}
 	if matters {
-		t.record(entry{State: started, Checkpoint: t.call.Effect == Command, Changed: true, Notify: t.call.Notify})
+		t.record(entry{State: started, Checkpoint: t.call.Effect == Command, Changed: true, Notify: t.call.Notify, At: t.visit.task.At.String()})
 	}
 }
 
 // Withdraw says that the call was not sent after all.
 func (t *Ticket) Withdraw() {
+	if t.rechecks {
+		return
+	}
 	t.visit.journal.mu.Lock()
 	defer t.visit.journal.mu.Unlock()
 	t.record(entry{State: void, Changed: t.ChangedEarlier, Notify: t.Owed})
@@ -135,8 +169,15 @@ func (t *Ticket) Finish(result *event.Result, acted bool) {
 	if result.Outcome == event.Changed {
 		e.Notify = t.call.Notify
 	}
+	if result.Outcome == event.Failed && !result.Ignored && !t.visit.task.Rescuable {
+		e.At = t.visit.task.At.String()
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if t.rechecks && result.Outcome != event.Changed {
+		t.passEarlier()
+		return
+	}
 	// This is written first, so that a kill in between leaves no later entry that looks sound.
 	if (acted || t.unanswered || value.Truthy(result.Data.Get("changed"))) && !t.visit.changed {
 		t.visit.changed = true
@@ -155,6 +196,8 @@ func (t *Ticket) Finish(result *event.Result, acted bool) {
 func (t *Ticket) record(common entry) {
 	task := t.visit.task
 	common.Task, common.Item, common.Play, common.Pattern = task.Name, t.item, task.Play, task.Pattern
+	common.Forced = task.Handler && task.AfterFailure
+	common.Action, common.Subject = t.call.Action, t.call.Subject
 	var entries []*entry
 	for i, trail := range t.visit.trails {
 		e := common
@@ -165,13 +208,13 @@ func (t *Ticket) record(common entry) {
 		if e.State == finished {
 			trail.pass(&e, task)
 		}
-		if e.State == finished && (task.AfterFailure || trail.cleaningUp()) {
+		e.CleanUp = task.AfterFailure || trail.cleaningUp()
+		if e.State == finished && e.CleanUp {
 			e.State = void
 		}
 		entries = append(entries, &e)
-		if old := t.earlier[i]; old != nil && old.key != e.key && old.State != void {
-			old.State, old.Changed, old.Notify = void, false, nil
-			entries = append(entries, old)
+		if old := t.earlier[i]; old != nil && old.key != e.key {
+			entries = append(entries, &entry{Host: old.Host, key: old.key, Task: old.Task, State: void})
 		}
 	}
 	t.visit.journal.write(record{Entries: entries})

@@ -13,6 +13,12 @@ type Trail struct {
 	pending map[key]*entry
 	// unanswered are those of them that are commands with no answer.
 	unanswered []*entry
+	// byAction finds them by their Action.
+	byAction map[Digest][]*entry
+	// owed are the names that they have notified.
+	owed []string
+	// called has the Name, and the digest of the position, of each task that has made a call since.
+	called map[Digest]bool
 	// mayStandIn is false once no pending entry is finished.
 	mayStandIn bool
 	// calls counts this run's calls by their inputs.
@@ -31,6 +37,8 @@ type Trail struct {
 	blocks []*block
 	// inBlocks are the calls that the host has finished in them.
 	inBlocks []key
+	// asked are all the calls that it has come to in them.
+	asked []key
 	// passedOver is the last change in them that an earlier result stood in for.
 	passedOver *entry
 }
@@ -61,8 +69,11 @@ const (
 
 func (t *Trail) expect(entries []*entry) {
 	t.pending = make(map[key]*entry, len(entries))
+	t.byAction, t.called = map[Digest][]*entry{}, map[Digest]bool{}
 	for _, e := range entries {
 		t.pending[e.key] = e
+		t.byAction[e.Action] = append(t.byAction[e.Action], e)
+		t.owed = append(t.owed, e.Notify...)
 		t.mayStandIn = t.mayStandIn || e.State == finished
 		t.journal.blocks = max(t.journal.blocks, e.Block)
 		if e.State == started && e.Checkpoint {
@@ -94,8 +105,8 @@ func (t *Trail) CleanUp() {
 	t.locked(func() { t.blocks[len(t.blocks)-1].cleaningUp = true })
 }
 
-// LeaveBlock ends the block that the host entered last.
-func (t *Trail) LeaveBlock(end BlockEnd) {
+// LeaveBlock ends the block that the host entered last, and reports whether that was the outermost.
+func (t *Trail) LeaveBlock(end BlockEnd) (outermost bool) {
 	t.locked(func() {
 		left := t.blocks[len(t.blocks)-1]
 		t.blocks = t.blocks[:len(t.blocks)-1]
@@ -109,14 +120,16 @@ func (t *Trail) LeaveBlock(end BlockEnd) {
 			t.mark(mark{Keys: keys, State: finished, Block: t.journal.blocks, Rescued: end == Rescued})
 		}
 		if len(t.blocks) == 0 {
-			t.inBlocks, t.passedOver = nil, nil
+			t.inBlocks, t.asked, t.passedOver = nil, nil, nil
+			outermost = true
 		}
 	})
+	return outermost
 }
 
 // DropOut says that the host has failed or is lost, and that the run goes on without it.
 func (t *Trail) DropOut() {
-	t.locked(func() { t.journal.write(record{Failure: &failure{Patterns: t.patterns}}) })
+	t.locked(func() { t.journal.write(record{Failure: &failure{Host: t.host, Patterns: t.patterns}}) })
 }
 
 func (t *Trail) mark(m mark) {
@@ -178,23 +191,34 @@ func (t *Trail) outdatePending(spared Digest) {
 	t.mark(mark{Keys: keys[outdated], State: outdated})
 }
 
-// restartBlock is called before a call is made. It reports whether the host has passed over
-// the start of a block that an earlier run's `always` has undone, and if so voids the block.
-func (t *Trail) restartBlock() bool {
+// restOfBlock returns what an earlier run did further on in a completed block whose start the host
+// has passed over. If there is any, a new call would run on a host that `always` has cleaned up.
+func (t *Trail) restOfBlock() (rest []*entry, isMidway bool) {
 	if t.passedOver == nil {
-		return false
+		return nil, false
 	}
-	var rest []key
-	for k, e := range t.pending {
+	for _, e := range t.pending {
 		if e.Block > 0 && e.Block == t.passedOver.Block {
-			rest = append(rest, k)
+			rest = append(rest, e)
 		}
 	}
 	// Format 1 does not say whether `always` has run.
 	if len(rest) == 0 && t.passedOver.Task != format1Task {
 		t.passedOver = nil
-		return false
 	}
-	t.mark(mark{Keys: slices.Concat(t.inBlocks, rest), State: void})
-	return true
+	return rest, t.passedOver != nil
+}
+
+// restartBlock forgets the outermost block that the host is in, so that it can run from its top.
+func (t *Trail) restartBlock() {
+	rest, _ := t.restOfBlock()
+	keys := slices.Clone(t.inBlocks)
+	for _, e := range rest {
+		e.State = void
+		keys = append(keys, e.key)
+	}
+	t.mark(mark{Keys: keys, State: void})
+	for _, k := range t.asked {
+		t.calls[k.Inputs]--
+	}
 }

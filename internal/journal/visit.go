@@ -10,8 +10,11 @@ import (
 
 // Task describes a task for the journal.
 type Task struct {
-	// Text stands for the task as it is written. Its line is no part of it, so that a playbook can be mended.
+	// Text stands for the task as it is written. Its line and its play are no part of it, so that a playbook can be mended.
 	Text Digest
+	// Format1 is what that format knew the task by.
+	Format1 Digest
+	At      value.Position
 	// Name is the same for a named task that has been edited.
 	Name Digest
 	// Play stands for the play, and Pattern for its `hosts`.
@@ -33,8 +36,10 @@ type Effect int
 
 // The effects.
 const (
-	// Idempotent calls change only what differs.
-	Idempotent Effect = iota
+	// Ensure calls only look at the host, or keep something as it should be.
+	Ensure Effect = iota
+	// Idempotent calls are safe to repeat, but not in the midst of finished work: they remove or replace things.
+	Idempotent
 	// Restart calls do no harm if repeated, but users would notice.
 	Restart
 	// Command calls may do anything.
@@ -49,11 +54,13 @@ type Item struct {
 
 // Call describes a call that is about to be made.
 type Call struct {
-	// Inputs stands for all that decides what the call does.
-	Inputs Digest
-	Effect Effect
-	Item   *Item // nil outside a loop
-	Notify []string
+	// Action stands for all that decides what the call does, whichever task makes it.
+	Action Digest
+	// Subject stands for the file, service or the like that it acts on, if that is known.
+	Subject Digest
+	Effect  Effect
+	Item    *Item // nil outside a loop
+	Notify  []string
 	// NeedsData is set if the result is registered.
 	NeedsData bool
 	// IgnoresErrors is set if the host goes on after a failure.
@@ -73,6 +80,8 @@ const (
 	InDoubt
 	// Held means that an earlier item of the loop is in doubt.
 	Held
+	// RestartBlock means that the host must begin again the outermost block that it is in.
+	RestartBlock
 )
 
 const (
@@ -80,8 +89,9 @@ const (
 	reasonUnanswered = "the task was sent in the run being resumed, and may have run" + choose
 	reasonOutdated   = "the task ran in the run being resumed, but work that it may depend on has been done or undone since" + choose
 	reasonNoData     = "the task ran in the run being resumed, but its registered result was too secret or too large to keep" + choose
-	reasonBlock      = "the task has to run, but the rescue or always of its block may have undone the tasks before it. " +
-		"Resume once more, and the block starts again from its top"
+	reasonEdited     = "the task has been edited, but makes a call that the run being resumed made" + choose
+	reasonBlock      = "the task has changed since its block finished, and `always` may have undone the tasks before it. " +
+		"Resume with --in-doubt repeat to run the whole block again, or with --in-doubt skip to leave it"
 )
 
 // Visit is one run of a task, for one host or under run_once for several.
@@ -114,17 +124,14 @@ func (j *Journal) Visit(task Task, trails ...*Trail) *Visit {
 		if v.counts == nil {
 			v.counts = map[*Trail]int{}
 		}
-		t.visits[task.Text]++
-		v.counts[t] = t.visits[task.Text]
+		t.visits[task.Format1]++
+		v.counts[t] = t.visits[task.Format1]
 	}
 	if task.Once {
 		v.task.Pattern = oncePattern
 	}
 	return v
 }
-
-// Text returns the Text of the visit's task.
-func (v *Visit) Text() Digest { return v.task.Text }
 
 // Once reports whether one host runs the task for all.
 func (v *Visit) Once() bool { return v.task.Once }
@@ -145,20 +152,26 @@ func (v *Visit) End() {
 
 // Begin decides what is to be done with a call.
 func (v *Visit) Begin(call Call) *Ticket {
-	ticket := &Ticket{visit: v, call: call}
+	ticket, inputs := &Ticket{visit: v, call: call}, digestOf(string(v.task.Text+call.Action))
 	if call.Item != nil && call.Effect == Command {
 		ticket.item = Identify(call.Item.Value)
 	}
 	v.journal.mu.Lock()
 	defer v.journal.mu.Unlock()
 	for _, t := range v.trails {
-		t.calls[call.Inputs]++
-		k := key{call.Inputs, t.calls[call.Inputs]}
+		t.calls[inputs]++
+		k := key{inputs, t.calls[inputs]}
+		if len(t.blocks) > 0 {
+			t.asked = append(t.asked, k)
+		}
+		if t.called != nil {
+			t.called[v.task.Name], t.called[digestOf(v.task.At.String())] = true, true
+		}
 		ticket.keys = append(ticket.keys, k)
 		ticket.earlier = append(ticket.earlier, v.take(t, k, ticket))
 	}
 	ticket.decide()
-	v.halted = v.halted || ticket.Verdict == InDoubt
+	v.halted = v.halted || ticket.Verdict == InDoubt || ticket.Verdict == RestartBlock
 	return ticket
 }
 
@@ -166,13 +179,19 @@ func (v *Visit) Begin(call Call) *Ticket {
 func (v *Visit) take(t *Trail, k key, ticket *Ticket) *entry {
 	e := t.pending[k]
 	if e == nil && t.visits != nil {
-		e = t.pending[format1Key(v.task.Text, v.counts[t], ticket.call.Item)]
+		e = t.pending[format1Key(v.task.Format1, v.counts[t], ticket.call.Item)]
 	}
 	if e == nil && ticket.call.Effect == Command {
 		// A command that may have run is in doubt even if its inputs differ, as they do when they hold the time.
 		isSame := func(e *entry) bool { return e.Task == v.task.Name && e.Item == ticket.item && t.pending[e.key] != nil }
 		if i := slices.IndexFunc(t.unanswered, isSame); i >= 0 {
 			e = t.unanswered[i]
+		}
+	}
+	if e == nil {
+		isEdited := func(e *entry) bool { return t.pending[e.key] != nil && e.Inputs != k.Inputs }
+		if i := slices.IndexFunc(t.byAction[ticket.call.Action], isEdited); i >= 0 {
+			e, ticket.edited = t.byAction[ticket.call.Action][i], true
 		}
 	}
 	if e != nil {

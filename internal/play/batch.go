@@ -61,6 +61,8 @@ type member struct {
 	pardons int
 	// ended is set if the play is over for the host, with no failure.
 	ended bool
+	// restarting is set until a resumed run has taken the host back to the top of its block.
+	restarting bool
 	// leaving is the role that end_role has ended.
 	leaving *playbook.Role
 	// startAt is the task before which none runs.
@@ -74,7 +76,9 @@ type member struct {
 	rolesBegun, rolesDone map[string]bool
 }
 
-func (m *member) runnable() bool { return !m.failing && !m.lost && !m.ended && m.leaving == nil }
+func (m *member) runnable() bool {
+	return !m.failing && !m.lost && !m.ended && !m.restarting && m.leaving == nil
+}
 
 // those returns the members that keep accepts, sharing group if that is all of them.
 func those(group []*member, keep func(*member) bool) []*member {

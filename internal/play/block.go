@@ -67,8 +67,15 @@ func (b *batch) block(block *playbook.Block, group []*member, at place) {
 	if len(block.Always) > 0 {
 		regardless(group, func() { b.tasks(block.Always, group, at) })
 	}
+	var again []*member
 	for _, m := range group {
-		m.trail.LeaveBlock(b.blockEnd(block, m, fell[m]))
+		if outermost := m.trail.LeaveBlock(b.blockEnd(block, m, fell[m])); outermost && m.restarting {
+			m.restarting = false
+			again = append(again, m)
+		}
+	}
+	if len(again) > 0 {
+		b.block(block, again, at)
 	}
 }
 

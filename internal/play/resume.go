@@ -25,6 +25,7 @@ func (r *run) openJournal(books []Book) (err error) {
 		Dir: r.JournalDir, Run: value.Repr(value.From(identity)), Keyring: r.Keyring, Secrets: r.Secrets, ReadOnly: r.Runner.Check,
 		InDoubt: r.InDoubt, MayBeCommand: r.Catalogue.MayBeCommand, Warn: r.Warn,
 	}
+	r.resuming = r.Resume
 	if !r.Resume {
 		r.journal, r.unkept = journal.Create(options)
 		return nil
@@ -38,8 +39,13 @@ func (r *run) openJournal(books []Book) (err error) {
 // closeJournal returns the journal's path if it is kept.
 func (r *run) closeJournal(succeeded bool) (path string) {
 	err := r.unkept
+	if r.journal != nil && succeeded {
+		for _, warning := range r.journal.Leftovers() {
+			r.Warn(warning)
+		}
+	}
 	if r.journal != nil {
-		path, err = r.journal.Close(!succeeded)
+		path, err = r.journal.Close(!succeeded, r.ctx.Err() != nil)
 	}
 	if err != nil && !succeeded {
 		r.Warn(fmt.Sprintf("this run cannot be resumed: %v", err))
@@ -52,6 +58,7 @@ func (r *run) identify(s *stage) {
 	alike := journal.Identify(s.play.Name, s.play.Hosts)
 	r.playsSeen[alike]++
 	s.id, s.pattern = journal.Identify(string(alike), int64(r.playsSeen[alike])), journal.Identify(s.play.Hosts)
+	s.seed = r.journal.Seed() + uint64(len(r.playsSeen)+r.playsSeen[alike])
 }
 
 // describe says what the journal knows the step's task by.
@@ -59,16 +66,20 @@ func (s *step) describe() journal.Task {
 	if s.journal == nil {
 		return journal.Task{}
 	}
-	text := []any{s.play.Name, s.play.Hosts, s.task.Name, s.task.Source, s.handler}
-	name := []any{string(s.id), s.task.Name}
+	text := []any{s.task.Name, s.task.Source, s.handler}
+	name := []any{s.task.Name}
 	if s.task.Name == nil {
 		name = append(name, s.task.Source)
 	}
 	if s.task.Role != nil {
 		text, name = append(text, s.task.Role.Path), append(name, s.task.Role.Path)
 	}
+	var format1 journal.Digest
+	if s.resuming {
+		format1 = journal.Identify(append([]any{s.play.Name, s.play.Hosts}, text...)...)
+	}
 	return journal.Task{
-		Text: journal.Identify(text...), Name: journal.Identify(name...), Play: s.id, Pattern: s.pattern,
+		Text: journal.Identify(text...), Format1: format1, At: s.task.At, Name: journal.Identify(name...), Play: s.id, Pattern: s.pattern,
 		Once: s.once, Handler: s.handler, Rescuable: s.rescuable,
 	}
 }
@@ -86,6 +97,15 @@ func (s *step) visit(task journal.Task, worker *member) *journal.Visit {
 	return s.journal.Visit(task, trails...)
 }
 
+// restart sends a worker, or under run_once its group, back to the top of its block.
+func (s *step) restart(worker *member) {
+	for _, m := range s.group {
+		if s.once || m == worker {
+			m.restarting = true
+		}
+	}
+}
+
 // notifyOwed notifies what an earlier run did and this one has not, since a task is edited or skipped now.
 func (b *batch) notifyOwed(group []*member) {
 	for _, m := range group {
@@ -98,7 +118,7 @@ func (b *batch) notifyOwed(group []*member) {
 // blockEnd says how a member leaves a block. fell is set if it went to the block's rescue.
 func (b *batch) blockEnd(block *playbook.Block, m *member, fell bool) journal.BlockEnd {
 	switch {
-	case m.lost || b.over() || !fell && len(block.Always) == 0:
+	case m.lost || m.restarting || b.over() || !fell && len(block.Always) == 0:
 		return journal.NotCleanedUp
 	case m.failing:
 		return journal.Failed

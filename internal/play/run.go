@@ -56,6 +56,7 @@ type run struct {
 type progress struct {
 	accounts map[string]*account
 	journal  *journal.Journal // nil if none is kept
+	resuming bool
 	stepping atomic.Bool
 }
 
@@ -132,6 +133,7 @@ func (r *run) play(s *stage) (goOn bool, err error) {
 	if err := s.prompt(); err != nil {
 		return false, err
 	}
+	r.identify(s)
 	hosts, err := s.hosts()
 	if err != nil {
 		return false, err
@@ -142,7 +144,6 @@ func (r *run) play(s *stage) (goOn bool, err error) {
 	}
 	name, first := s.name(), r.firstTask(s)
 	s.vars.SetName(name)
-	r.identify(s)
 	if len(hosts) == 0 {
 		r.Emit(event.PlayStarted{Name: name})
 		r.Emit(event.NoHostsMatched{})

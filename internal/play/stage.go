@@ -25,10 +25,12 @@ type stage struct {
 	vars *vars.Play
 	// id and pattern stand for the play and its `hosts` in the journal.
 	id, pattern journal.Digest
+	// seed makes a resumed run shuffle its hosts as the first did, so that `serial` has the same batches.
+	seed uint64
 }
 
 func (p *Player) stage(ctx context.Context, play *playbook.Play) *stage {
-	return &stage{Player: p, ctx: ctx, play: play, vars: p.Vars.NewPlay(play)}
+	return &stage{Player: p, ctx: ctx, play: play, seed: rand.Uint64(), vars: p.Vars.NewPlay(play)}
 }
 
 // settings evaluates in frame, for host if that is not nil.
@@ -83,7 +85,7 @@ func (s *stage) ordered(hosts []*inventory.Host) ([]*inventory.Host, error) {
 	case "sorted", "reverse_sorted":
 		slices.SortFunc(hosts, func(a, b *inventory.Host) int { return cmp.Compare(a.Name, b.Name) })
 	case "shuffle":
-		rand.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+		rand.New(rand.NewPCG(s.seed, 0)).Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
 	default:
 		return nil, s.play.Order.At.Errorf("order must be inventory, reverse_inventory, sorted, reverse_sorted or shuffle, not %s", order)
 	}

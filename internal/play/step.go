@@ -142,6 +142,8 @@ func (s *step) settle() {
 			m.rolesBegun[s.task.Role.Identity] = true
 		}
 		switch {
+		case slices.ContainsFunc(result.Parts(), func(part *event.Result) bool { return part.Code == runner.CodeRestartBlock }):
+			s.restart(m)
 		case result.Ignored:
 		case result.Outcome == event.Changed:
 			s.notify(m, result)

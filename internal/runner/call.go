@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -102,6 +103,9 @@ func (c *call) connect(host *inventory.Host) error {
 	}
 	c.request.Call.Become = w.become(&c.Task.Keywords, &c.Settings, endpoint.User)
 	c.request.Call.Env = c.environment()
+	if c.found.Builtin != nil && c.found.Builtin.Name == "shell" && !value.Truthy(c.request.Args.Get("executable")) && endpoint.Shell != "/bin/sh" {
+		c.request.Args.Set("executable", endpoint.Shell)
+	}
 
 	limit := c.Seconds(c.Task.Async, 0)
 	if isStatus := c.found.Builtin != nil && c.found.Builtin.Name == "async_status"; limit > 0 || isStatus {
@@ -277,9 +281,21 @@ func (c *call) run(ctx context.Context) (*value.Dict, error) {
 	if err == nil && c.poll > 0 && result.Has("ansible_job_id") {
 		result, err = c.awaitJob(ctx, result.Text("ansible_job_id"))
 	}
+	if c.found.Builtin != nil && c.found.Builtin.Name == "slurp" {
+		c.trackEncoded(result.Text("content"))
+	}
 	// A Python module repeats its arguments, which Ansible registers only for a loop's items.
 	if result.Has("invocation") && c.Task.Loop == nil && c.Config.Verbosity < 3 {
 		result.Delete("invocation")
 	}
 	return result, err
+}
+
+// trackEncoded makes a file's base64 a secret if the file holds one.
+func (c *call) trackEncoded(content string) {
+	if !c.Secrets.InUse() {
+		return
+	}
+	plain, _ := base64.StdEncoding.DecodeString(content) // what does not decode holds nothing
+	c.Secrets.Derive(content, string(plain))
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"strings"
 
 	"example.com/drover/internal/playbook"
 	"example.com/drover/internal/templating"
@@ -18,7 +19,7 @@ func delegateName(eval *templating.Evaluator, setting *playbook.Setting) (string
 			return "", fmt.Errorf("delegate_to: %w", err)
 		case name == templating.Omit:
 			continue
-		case value.Truthy(name):
+		case value.Truthy(name) && strings.TrimSpace(value.Str(name)) != "":
 			return value.Str(name), nil
 		case value.HasDeferred(setting.Value):
 			return "", setting.At.Errorf("Empty hostname produced from delegate_to: %q. To run on the play's own host, give omit", value.Str(setting.Value))

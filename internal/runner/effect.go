@@ -11,8 +11,11 @@ import (
 
 var (
 	// readers only look at a host. A resumed run must see it as it is now, so they always run.
-	// slurp is not one: what it reads is often a file that a later task removes.
 	readers = strings.Fields("find getent package_facts ping service_facts setup stat wait_for_connection")
+	// ensurers look at a host or keep something on it as it should be, unless their state is in `replacing`.
+	ensurers = strings.Fields(`authorized_key blockinfile copy cron file group ini_file lineinfile mount service slurp sysctl
+		systemd_service sysvinit template uri user wait_for`)
+	replacing = []string{"absent", "touch", "remounted"}
 	// commands do what they are told, however often.
 	commands = strings.Fields("command raw script shell")
 	services = strings.Fields("service systemd_service sysvinit")
@@ -35,7 +38,10 @@ func (c *call) effect() journal.Effect {
 	switch name := c.found.Builtin.Name; {
 	case slices.Contains(commands, name):
 		isGuarded := name != "raw" && (value.Truthy(args.Get("creates")) || value.Truthy(args.Get("removes")))
-		if isGuarded || neverChanges(c.Task) {
+		if neverChanges(c.Task) {
+			return journal.Ensure
+		}
+		if isGuarded {
 			return journal.Idempotent
 		}
 		return journal.Command
@@ -45,8 +51,23 @@ func (c *call) effect() journal.Effect {
 		return journal.Command
 	case slices.Contains(services, name) && slices.Contains([]string{"restarted", "reloaded"}, args.Text("state")):
 		return journal.Restart
+	case slices.Contains(ensurers, name) && !slices.Contains(replacing, args.Text("state")):
+		return journal.Ensure
 	}
 	return journal.Idempotent
+}
+
+// subject identifies what a call acts on, or is "".
+func (c *call) subject() journal.Digest {
+	if c.found.Builtin == nil {
+		return ""
+	}
+	for _, name := range []string{"path", "dest", "name"} {
+		if text := c.request.Args.Text(name); text != "" {
+			return journal.Identify(c.request.Worker.Name, strings.TrimSuffix(strings.TrimSuffix(text, "/"), ".service"))
+		}
+	}
+	return ""
 }
 
 func neverChanges(task *playbook.Task) bool {

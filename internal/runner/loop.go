@@ -90,6 +90,7 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 		}
 		// The loop goes on, to name every item that is in doubt. The journal lets no other start.
 		inDoubt = inDoubt || result.Code == CodeInDoubt
+		stop = stop || result.Code == CodeRestartBlock
 		gathered.take(len(whole.Items), result)
 		whole.Items = append(whole.Items, result)
 		s.Sink(event.ItemDone{Task: s.Info, Result: Reported(result)})

@@ -14,6 +14,8 @@ const (
 	CodeInterrupted = "interrupted"
 	// CodeInDoubt marks a call that a resumed run can neither pass over nor make again.
 	CodeInDoubt = "in_doubt"
+	// CodeRestartBlock marks a call that a resumed run can make only from the top of its block.
+	CodeRestartBlock = "restart_block"
 )
 
 // draft is a result that is still being written.

@@ -31,7 +31,7 @@ func (g gate) Call(ctx context.Context, sent *wire.Call, streams wire.Streams) (
 	c := g.call
 	if c.ticket == nil {
 		c.ticket = c.Visit.Begin(journal.Call{
-			Inputs: c.inputs(sent), Effect: c.effect(), Item: c.loopItem, Notify: c.notify,
+			Action: c.inputs(sent), Subject: c.subject(), Effect: c.effect(), Item: c.loopItem, Notify: c.notify,
 			NeedsData: c.Task.Register != "" || c.Task.Loop != nil && len(c.Task.Loop.BreakWhen) > 0, IgnoresErrors: c.ignoresErrors,
 		})
 	}
@@ -43,7 +43,7 @@ func (g gate) Call(ctx context.Context, sent *wire.Call, streams wire.Streams) (
 
 // inputs identifies all that decides what a call does, and where. No password is part of it.
 func (c *call) inputs(sent *wire.Call) journal.Digest {
-	inputs := []any{string(c.Visit.Text()), c.request.Module, c.request.Args}
+	inputs := []any{c.request.Module, c.request.Args}
 	// Under run_once, whichever host comes first does the work.
 	if !c.Visit.Once() || c.delegate != nil {
 		inputs = append(inputs, c.request.Worker.Name, c.endpoint.Connection, c.endpoint.Address, int64(c.endpoint.Port), c.endpoint.User)
@@ -70,10 +70,17 @@ func (c *call) conclude(result draft) {
 		result.Data = nil
 		result.fail(wire.Errorf(wire.Unknown, "in doubt, and not run again"))
 		result.Code, result.Ignored = CodeInDoubt, false
+	case ticket.Verdict == journal.RestartBlock:
+		result.skip(nil).Code = CodeRestartBlock
+		result.Data.Set("skip_reason", "Its block starts again from the top")
 	case ticket.Verdict == journal.Replay:
 		result.Outcome, result.Data, result.Code = ticket.Outcome, ticket.Data, ""
 		result.Ignored = ticket.Outcome == event.Failed && c.ignoresErrors
 		result.Notify, result.Resumed = ticket.Owed, event.Replayed
+		if ticket.ChangedEarlier && result.Outcome == event.OK {
+			result.Data.Set("changed", true)
+			result.Outcome = event.Changed
+		}
 	case result.Outcome == event.Unreachable:
 		ticket.Withdraw()
 	case result.Outcome == event.Unknown || result.Code == CodeInterrupted: // the journal has it as started
@@ -89,7 +96,7 @@ func (c *call) conclude(result draft) {
 // acted reports whether a call did something that should not be done twice.
 func (c *call) acted(result *event.Result) bool {
 	// A command whose failure was excused by failed_when has only asked a question.
-	if c.effect() == journal.Idempotent || !result.Outcome.Succeeded() || value.Truthy(result.Data.Get("rc")) && len(c.Task.ChangedWhen) == 0 {
+	if c.effect() < journal.Restart || !result.Outcome.Succeeded() || value.Truthy(result.Data.Get("rc")) && len(c.Task.ChangedWhen) == 0 {
 		return false
 	}
 	// uri and Salt's functions do not say that they changed something.

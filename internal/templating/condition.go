@@ -2,7 +2,6 @@ package templating
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/drover/internal/jinja"
@@ -181,24 +180,12 @@ func (ev *Evaluator) Shown(written any, at value.Position) (name string, v any, 
 	return name, v, err
 }
 
-// readsAsFalse reports whether text spells false, zero or nothing to `| bool` or to YAML.
-func readsAsFalse(text string) bool {
-	word := strings.ToLower(strings.TrimSpace(text))
-	if truth, err := value.ToBool(word); err == nil {
-		return !truth
-	}
-	if number, err := strconv.ParseFloat(word, 64); err == nil {
-		return number == 0
-	}
-	return slices.Contains([]string{"none", "null", "~", "[]", "{}"}, word)
-}
-
 func (ev *Evaluator) truth(v any, text string, at value.Position) (bool, error) {
 	if b, ok := v.(bool); ok {
 		return b, nil
 	}
 	// Any text is true to Jinja, and whoever wrote wipe=off meant otherwise.
-	if word, ok := v.(string); ok && readsAsFalse(word) {
+	if word, ok := v.(string); ok && jinja.ReadsAsFalse(word) {
 		return false, at.Errorf("the condition `%s` gives the text %s, not a boolean: add `| bool`", text, value.Repr(word))
 	}
 	if value.TypeName(v) == "method" {
