@@ -16,6 +16,8 @@ const (
 	Heartbeat = 15 * time.Second
 	// TicketHeader carries Started.Ticket.
 	TicketHeader = "Drover-Ticket"
+	// NoQuorumHeader marks a backup that one server of a cluster made of its own copy, which may be behind.
+	NoQuorumHeader = "Drover-No-Quorum"
 )
 
 // Server describes a server to a client.
@@ -28,6 +30,26 @@ type Server struct {
 	Members []Member `json:"members,omitempty"`
 	// User is who the client is.
 	User string `json:"user"`
+	// Losses are those that nobody has acknowledged.
+	Losses []Loss `json:"losses,omitempty"`
+}
+
+// LostPart is the part of a server's store that has lost something.
+type LostPart string
+
+// The values of LostPart.
+const (
+	LostHistory LostPart = "history"
+	LostAudit   LostPart = "audit"
+	// LostReplica is one server's copy, in a cluster that has a whole one too.
+	LostReplica LostPart = "replica"
+)
+
+// Loss is something that a server had stored, and has found to be gone.
+type Loss struct {
+	Part    LostPart  `json:"part"`
+	Found   time.Time `json:"found"`
+	Message string    `json:"message"`
 }
 
 // Member is one server of a cluster.

@@ -43,15 +43,25 @@ func (c *Client) Server(ctx context.Context) (*Server, error) {
 	return ask[Server](ctx, c, get("server"))
 }
 
-// Backup writes all that the server keeps, its authority's key too.
-func (c *Client) Backup(ctx context.Context, w io.Writer) error {
+// AcknowledgeLosses has Server no longer list those that were found so far.
+func (c *Client) AcknowledgeLosses(ctx context.Context) error {
+	return c.tell(ctx, call{method: http.MethodDelete, path: "server/losses"})
+}
+
+// RemoveMember takes a server that is stopped out of its cluster for good. It is known by its name or route.
+func (c *Client) RemoveMember(ctx context.Context, server string) error {
+	return c.tell(ctx, call{method: http.MethodDelete, path: "server/members/" + segment(server)})
+}
+
+// Backup writes all that the server keeps, its authority's key too. noQuorum stands for NoQuorumHeader.
+func (c *Client) Backup(ctx context.Context, w io.Writer) (noQuorum bool, err error) {
 	response, err := c.send(ctx, get("backup"))
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer response.Body.Close()
 	_, err = io.Copy(w, response.Body)
-	return err
+	return response.Header.Get(NoQuorumHeader) != "", err
 }
 
 // Hosts lists agents, and previews a target.

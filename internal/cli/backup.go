@@ -2,7 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"context"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -27,15 +27,26 @@ func (a *app) backupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return durable.Fill(args[0], privateMode, func(w io.Writer) error { return client.Backup(cmd.Context(), w) })
+			noQuorum := false
+			err = durable.Fill(args[0], privateMode, func(w io.Writer) (err error) {
+				noQuorum, err = client.Backup(cmd.Context(), w)
+				return err
+			})
+			if err == nil && noQuorum {
+				a.console.Warn("the cluster has no quorum, so this is that one server's copy: it lacks whatever the others stored without it")
+			}
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&dir, "dir", "", "the server's `folder`, if not DROVER_DIR")
 	return cmd
 }
 
+const tokensEnded = "Every token and login has ended, since any may have been revoked: make new ones with `drover keys token`.\n"
+
 func (a *app) restoreCommand() *cobra.Command {
 	var dir string
+	var keepTokens bool
 	cmd := &cobra.Command{
 		Use: "restore FILE", Short: "Make a new server's folder from a backup", Args: exactly("FILE"),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -44,39 +55,68 @@ func (a *app) restoreCommand() *cobra.Command {
 				return err
 			}
 			defer backup.Close()
-			taken, err := server.Restore(dir, backup)
+			taken, err := server.Restore(dir, backup, keepTokens)
+			if err != nil {
+				return err
+			}
+			a.console.Print("Restored " + dir + " as of " + moment(taken) + ". Jobs that were not done then are cancelled.\n")
+			a.console.Print("The agents' keys are as they were then: reject or delete again any that you have since.\n")
+			if !keepTokens {
+				a.console.Print(tokensEnded)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&dir, "dir", cmp.Or(os.Getenv("DROVER_DIR"), api.DefaultDir), "the new `folder`")
+	cmd.Flags().BoolVar(&keepTokens, "keep-tokens", false, "keep the backup's tokens and logins, even those that were revoked since")
+	return cmd
+}
+
+func (a *app) recoverCommand() *cobra.Command {
+	var dir, backupFile string
+	var how server.Recovery
+	cmd := &cobra.Command{
+		Use: "recover", Short: "Rebuild a stopped server whose store is damaged, or whose cluster is lost", Args: exactly(),
+		Long: "Rebuild a stopped server whose store is damaged, or whose cluster is lost.\n\n" +
+			"It is then alone, and has its agents and what is left of its history. Nothing\nthat was revoked or rejected there comes back. The old store is set aside.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if backupFile != "" {
+				backup, err := os.Open(backupFile)
+				if err != nil {
+					return err
+				}
+				defer backup.Close()
+				how.Backup = backup
+			}
+			done, err := server.Recover(cmd.Context(), dir, how)
 			if err == nil {
-				a.console.Print("Restored " + dir + " as of " + moment(taken) + ". Jobs that were not done then are cancelled, and keys that were revoked since are back.\n")
+				a.console.Print(describeRecovery(dir, done))
 			}
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&dir, "dir", cmp.Or(os.Getenv("DROVER_DIR"), api.DefaultDir), "the new `folder`")
+	cmd.Flags().StringVar(&dir, "dir", cmp.Or(os.Getenv("DROVER_DIR"), api.DefaultDir), "the server's `folder`")
+	cmd.Flags().StringVar(&backupFile, "backup", "", "take the history from this backup `file`; the keys are still the folder's")
+	cmd.Flags().BoolVar(&how.KeepTokens, "keep-tokens", false, "keep the tokens of a cluster's survivor, if you know that it missed no revocation")
 	return cmd
 }
 
-func (a *app) membersCommand() *cobra.Command {
-	var output outputFlags
-	cmd := a.remoteCommand("members", "List the servers of the cluster", exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
-		about, err := client.Server(ctx)
-		if err != nil {
-			return err
-		} else if output.format != textOutput {
-			return a.encode(output.document(), append([]api.Member{}, about.Members...))
-		}
-		var rows [][]string
-		for _, m := range about.Members {
-			state := "silent"
-			if m.Leads {
-				state = "leads"
-			} else if m.Heard {
-				state = "follows"
-			}
-			rows = append(rows, []string{m.Name, state, m.Route, strings.Join(m.Addresses, ",")})
-		}
-		a.table([]string{"SERVER", "STATE", "CLUSTER", "AGENTS"}, rows)
-		return nil
-	})
-	formatFlag(cmd, &output.format)
-	return cmd
+func describeRecovery(dir string, done *server.Recovered) string {
+	text := "Recovered " + dir + ". Jobs that were not done are cancelled.\n"
+	switch {
+	case done.Damage == "":
+		text += "Its keys were whole, and are kept.\n"
+	case done.KeysFromCopy:
+		text += fmt.Sprintf("The keys were taken from their copy (%d accepted), since %s.\n", done.Accepted, done.Damage)
+	default:
+		text += "No key is accepted, since " + done.Damage + ", and no copy of the keys is known to be the newest.\n" +
+			"Each agent will be pending. Accept only those that you know: one that you had rejected may be among them.\n"
+	}
+	if !done.TokensKept {
+		text += tokensEnded
+	}
+	if len(done.LeftBehind) > 0 {
+		text += "It is now alone. The servers at " + strings.Join(done.LeftBehind, ", ") + " can join again only with an empty folder.\n"
+	}
+	return text + "Start the server. Once all is well, delete the old store: " + done.SetAside + "\n"
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,32 +19,47 @@ import (
 	"example.com/drover/internal/workspace"
 )
 
-type doctorTool struct{ adHoc }
+type doctorTool struct {
+	adHoc
+	acknowledge bool
+}
 
 func (a *app) doctorCommand() *cobra.Command {
-	t := &doctorTool{adHoc{session: session{app: a}}}
-	cmd := a.command("doctor TARGET", "Say at which step each host cannot be reached, and how to mend it", exactly("TARGET"), t.run)
+	t := &doctorTool{adHoc: adHoc{session: session{app: a}}}
+	cmd := a.command("doctor [TARGET]", "Say at which step each host cannot be reached, and how to mend it", between(nil, 1), t.run)
 	cmd.Long = cmd.Short + `.
 
 It connects as "drover run" would with the same flags, and changes nothing on a
 host but the helper's cache. Become is tried if -b or the host's variables ask
-for it. The exit codes are those of "drover run".`
-	cmd.Example = "  drover doctor all -i inventory.ini\n  drover doctor web3 -u deploy -b -K"
+for it. The exit codes are those of "drover run".
+
+Without a target it examines the server: what its store has lost, and which
+servers of its cluster are silent. It then exits 2 if it finds anything.`
+	cmd.Example = "  drover doctor all -i inventory.ini\n  drover doctor web3 -u deploy -b -K\n  drover doctor"
 	cmd.ValidArgsFunction = t.completeFirstTarget
 	t.inventoryFlags(cmd)
 	t.playbookDirFlag(cmd)
 	t.target.register(cmd)
 	t.becomeFlags(cmd)
 	t.connectionFlags(cmd)
+	cmd.Flags().BoolVar(&t.acknowledge, "acknowledge", false, "show the server's losses for the last time")
 	formatFlag(cmd, &t.output.format)
 	return cmd
 }
 
 func (t *doctorTool) run(ctx context.Context, args []string) error {
+	if len(args) == 0 {
+		return t.examineServer(ctx)
+	} else if t.acknowledge {
+		return errors.New("--acknowledge is for the server, and takes no target")
+	}
 	pattern, started := args[0], time.Now()
 	t.options.Server.Pending, t.options.Server.About = true, describeRun(runner.ProbeFunction, pattern, false)
 	t.options.Server.About.Match = t.target.match
 	return t.with(ctx, func(w *workspace.Workspace) error {
+		if t.spansAgents {
+			t.warnOfServer(ctx, w)
+		}
 		hosts, missing, err := t.resolve(ctx, w, t.target, pattern)
 		if err != nil {
 			return err

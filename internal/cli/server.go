@@ -56,6 +56,6 @@ func (a *app) serverCommand() *cobra.Command {
 	flags.StringVar(&cluster, "cluster", "", "`address` by which the other servers of a cluster reach this one; the next port is used too")
 	flags.StringVar(&join, "join", "", "join a cluster with this `token` from \"drover keys token --server\", or with the one in @FILE")
 	flags.BoolVar(&autoAccept, "auto-accept", false, "accept every new key: for labs only")
-	cmd.AddCommand(a.backupCommand(), a.restoreCommand(), a.membersCommand(), a.passwdCommand(), a.removeUserCommand())
+	cmd.AddCommand(a.backupCommand(), a.restoreCommand(), a.recoverCommand(), a.membersCommand(), a.removeMemberCommand(), a.passwdCommand(), a.removeUserCommand())
 	return cmd
 }

@@ -8,11 +8,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"example.com/drover/internal/api"
 	"example.com/drover/internal/durable"
+	"example.com/drover/internal/server/httpapi"
+	"example.com/drover/internal/server/store"
 )
 
 const backupFormat = 1
@@ -23,10 +28,11 @@ type backupHead struct {
 	Time      time.Time `json:"time"`
 	Authority []byte    `json:"authority"`
 	Ports     ports     `json:"ports"`
+	Cluster   bool      `json:"cluster,omitempty"`
 }
 
-func (s *term) backup(ctx context.Context, w io.Writer) (err error) {
-	head := backupHead{Format: backupFormat, Time: time.Now().UTC()}
+func (s *Server) writeBackup(w io.Writer, export func(io.Writer) error) (err error) {
+	head := backupHead{Format: backupFormat, Time: time.Now().UTC(), Cluster: s.inCluster() || s.roster.WasCluster}
 	if head.Authority, err = os.ReadFile(s.authorityFile()); err != nil {
 		return err
 	}
@@ -37,45 +43,115 @@ func (s *term) backup(ctx context.Context, w io.Writer) (err error) {
 	if err := json.NewEncoder(packed).Encode(head); err != nil {
 		return err
 	}
-	if err := s.store.Export(ctx, packed); err != nil {
+	if err := export(packed); err != nil {
 		return err
 	}
 	return packed.Close()
 }
 
-// Restore makes dir the folder of a server that is alone, from a backup, and
-// returns when that was taken. The store is filled when the server next starts.
-func Restore(dir string, backup io.Reader) (taken time.Time, err error) {
+// isLocalBackup holds only for root and the server's user, since no token can be checked without a quorum.
+func isLocalBackup(r *http.Request) bool {
+	if r.Method != http.MethodGet || r.URL.Path != "/v1/backup" || r.Header.Get("Authorization") != "" {
+		return false
+	}
+	local := httpapi.OriginOf(r).Local
+	return local != nil && local.Admitted
+}
+
+// backUpOwnCopy serves a backup from a server whose cluster has no leader.
+func (s *Server) backUpOwnCopy(w http.ResponseWriter, r *http.Request) {
+	begun := false
+	err := s.examine(r.Context(), s.witness.Load(), func(remains *store.Remains) error {
+		if remains.Damage != nil {
+			return fmt.Errorf("%w. Back up another server, or stop this one and run `drover server recover`", remains.Damage)
+		}
+		begun = true
+		w.Header().Set("Content-Type", "application/gzip")
+		w.Header().Set(api.NoQuorumHeader, "true")
+		return s.writeBackup(w, func(w io.Writer) error { return remains.Export(r.Context(), w) })
+	})
+	user := httpapi.OriginOf(r).Local.Name
+	switch {
+	case err == nil:
+		s.config.Log.Info("audit", "user", user, "address", "socket", "action", "backup", "details", "without a quorum", "result", "ok")
+	case begun:
+		s.config.Log.Error("a backup is incomplete", "user", user, "reason", err)
+		panic(http.ErrAbortHandler) // so that it does not pass for a whole one
+	default:
+		httpapi.Refuse(w, api.Internal, "the cluster has no quorum, and this server cannot back up its own copy: "+err.Error())
+	}
+}
+
+// openBackup returns the store's copy too, at whose end gzip checks its checksum.
+func openBackup(backup io.Reader) (head backupHead, copied io.Reader, err error) {
+	unpacked, err := gzip.NewReader(backup)
+	if err != nil {
+		return head, nil, fmt.Errorf("that is not a backup: %w", err)
+	}
+	content := bufio.NewReaderSize(unpacked, 1<<16)
+	if line, err := content.ReadSlice('\n'); err != nil || json.Unmarshal(line, &head) != nil || head.Format != backupFormat {
+		return head, nil, fmt.Errorf("that is not a backup in format %d, which this release reads", backupFormat)
+	}
+	return head, content, nil
+}
+
+func (s *Server) seedFromBackup(copied io.Reader, edit func([]store.Row) ([]store.Row, error)) error {
+	return durable.Fill(s.seedFile(), 0o600, func(w io.Writer) error {
+		if err := store.EditCopy(w, copied, edit); err != nil {
+			return fmt.Errorf("the backup is damaged or cut short: %w", err)
+		}
+		return nil
+	})
+}
+
+func withoutTokens(table []store.Row) []store.Row {
+	return slices.DeleteFunc(table, func(row store.Row) bool { return row.Kind() == store.TokenRows })
+}
+
+// Restore makes dir the folder of a server that is alone, from a backup, and returns when that was taken.
+// Any token may have been revoked since, so they end unless keepTokens is set. The store is filled when the server next starts.
+func Restore(dir string, backup io.Reader, keepTokens bool) (taken time.Time, err error) {
 	s := &Server{config: &Config{Dir: dir}}
 	defer s.Close()
 	if err := s.claim(context.Background()); err != nil {
 		return taken, err
 	}
-	if _, err := os.Stat(s.authorityFile()); !errors.Is(err, os.ErrNotExist) {
-		return taken, fmt.Errorf("%s holds a server already: restore into a new folder, or move that one away", dir)
+	if exists(s.authorityFile()) {
+		return taken, fmt.Errorf("%s holds a server already: restore into a new folder, or if its store is damaged, use `drover server recover --backup`", dir)
 	}
-	unpacked, err := gzip.NewReader(backup)
+	head, copied, err := openBackup(backup)
 	if err != nil {
-		return taken, fmt.Errorf("that is not a backup: %w", err)
-	}
-	var head backupHead
-	content := bufio.NewReaderSize(unpacked, 1<<16)
-	if line, err := content.ReadSlice('\n'); err != nil || json.Unmarshal(line, &head) != nil || head.Format != backupFormat {
-		return taken, fmt.Errorf("that is not a backup in format %d, which this release reads", backupFormat)
-	}
-	// gzip's checksum is checked before the seed is in place. The authority comes last, and makes it count.
-	if err := durable.Fill(s.seedFile(), 0o600, func(w io.Writer) error { _, err := io.Copy(w, content); return err }); err != nil {
-		return taken, fmt.Errorf("the backup is damaged or cut short: %w", err)
-	}
-	if err := errors.Join(durable.Save(s.portsFile(), portsFormat, head.Ports), durable.Save(s.restoredFile(), backupFormat, time.Now())); err != nil {
 		return taken, err
 	}
-	return head.Time, durable.Write(s.authorityFile(), head.Authority, 0o600)
+	err = s.seedFromBackup(copied, func(table []store.Row) ([]store.Row, error) {
+		if keepTokens {
+			return table, nil
+		}
+		return withoutTokens(table), nil
+	})
+	if err != nil {
+		return taken, err
+	}
+	if _, err := s.setAside(head.Cluster, nil); err != nil {
+		return taken, err
+	}
+	if err := errors.Join(durable.Save(s.portsFile(), portsFormat, head.Ports), s.markRestored()); err != nil {
+		return taken, err
+	}
+	return head.Time, durable.Write(s.authorityFile(), head.Authority, 0o600) // it comes last, and makes the rest count
 }
 
 func (s *Server) restoredFile() string { return filepath.Join(s.privateDir(), "restored.json") }
 
-func (s *Server) restoredAt() (at time.Time, err error) {
+func (s *Server) markRestored() error {
+	return durable.Save(s.restoredFile(), backupFormat, time.Now())
+}
+
+// distrustJobsBefore returns the time before which a job may have got further than the history says, or been stopped.
+func (s *term) distrustJobsBefore() (at time.Time, err error) {
 	_, err = durable.Load(s.restoredFile(), backupFormat, &at)
+	if lost := s.store.HistoryLostAt(); lost.After(at) {
+		at = lost
+	}
 	return at, err
 }

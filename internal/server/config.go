@@ -20,6 +20,7 @@ import (
 	"example.com/drover/internal/salt/pillar"
 	"example.com/drover/internal/salt/roots"
 	"example.com/drover/internal/server/access"
+	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/store"
@@ -63,6 +64,7 @@ type Settings struct {
 	KeepSeconds    int64       `arg:"keep_jobs_seconds" default:"604800" doc:"How long jobs and events are kept; 0 is no limit."`
 	KeepHours      *float64    `arg:"keep_jobs" doc:"The same in hours, as earlier releases of Salt had it."`
 	KeepBytes      int64       `arg:"keep_jobs_bytes" default:"4294967296" doc:"How much of them is kept."`
+	KeepAudit      int64       `arg:"keep_audit_seconds" default:"31536000" doc:"How long the audit trail is kept; 0 is no limit."`
 	Timeout        float64     `arg:"timeout" default:"5" doc:"Seconds after which a silent host is asked whether a job still runs."`
 	Returners      *value.Dict `arg:"returners" doc:"Where jobs may send their results, by name: see extending.md."`
 	JobCache       []string    `arg:"ext_job_cache" doc:"The returners that get the results of every job."`
@@ -144,8 +146,8 @@ func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Con
 		c.KeepSeconds = int64(*c.KeepHours * 3600)
 	}
 	const leastKept = 1 << 20
-	if c.KeepSeconds < 0 || c.KeepBytes < leastKept || !(c.Timeout > 0) {
-		return nil, fmt.Errorf("%s: keep_jobs_seconds cannot be negative, keep_jobs_bytes must be at least %d, and timeout more than 0", from, leastKept)
+	if c.KeepSeconds < 0 || c.KeepAudit < 0 || c.KeepBytes < leastKept || !(c.Timeout > 0) {
+		return nil, fmt.Errorf("%s: keep_jobs_seconds and keep_audit_seconds cannot be negative, keep_jobs_bytes must be at least %d, and timeout more than 0", from, leastKept)
 	}
 	for i, source := range c.Inventory {
 		c.Inventory[i] = conf.Beside(from, source)
@@ -158,7 +160,10 @@ func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Con
 }
 
 func (c *Config) retention() store.Retention {
-	return store.Retention{Age: job.Seconds(c.KeepSeconds).Duration(), Bytes: c.KeepBytes}
+	return store.Retention{
+		Age: job.Seconds(c.KeepSeconds).Duration(), Bytes: c.KeepBytes,
+		AuditAge: job.Seconds(c.KeepAudit).Duration(), AuditRecords: audit.RecordsPerSubject,
+	}
 }
 
 func (c *Config) matchOptions() match.Options {

@@ -50,7 +50,7 @@ func (s *term) status(state link.KeyState, reason string) *link.Status {
 // noteCluster must follow each change of members. Every agent is told their addresses as it connects.
 func (s *term) noteCluster() {
 	var addresses []string
-	if len(s.members()) > 0 {
+	if len(s.members()) > 0 || s.roster.WasCluster {
 		addresses = s.agentAddresses()
 	}
 	s.cluster.Store(&addresses)

@@ -24,6 +24,8 @@ import (
 const (
 	// electionTime is how long a request waits for a cluster to have a leader.
 	electionTime = 20 * time.Second
+	// routeTime is how long it takes servers that are running to find each other.
+	routeTime = 3 * time.Second
 	// originHeader is how a server vouches to the leader for where a request came from.
 	originHeader = "Drover-Origin"
 )
@@ -32,7 +34,7 @@ const (
 func (s *Server) listen(context.Context) error {
 	toLeader := &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: 30 * time.Second,
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			conn, err := (&tls.Dialer{NetDialer: &net.Dialer{Timeout: 2 * time.Second}, Config: s.authority.Mutual()}).DialContext(ctx, "tcp", address)
+			conn, err := (&tls.Dialer{NetDialer: &net.Dialer{Timeout: 2 * time.Second}, Config: s.memberTLS()}).DialContext(ctx, "tcp", address)
 			if err != nil {
 				return nil, fmt.Errorf("%w: %w", errNotSent, err)
 			}
@@ -55,7 +57,7 @@ func (s *Server) listen(context.Context) error {
 	}
 	if s.doorAddress != "" {
 		// A server that asks to join has no certificate yet.
-		config := s.authority.Mutual()
+		config := s.memberTLS()
 		verify := config.VerifyConnection
 		config.ClientAuth, config.VerifyConnection = tls.RequestClientCert, func(state tls.ConnectionState) error {
 			if len(state.PeerCertificates) == 0 {
@@ -128,7 +130,9 @@ func (s *Server) serveHTTP(web *http.Server, listener net.Listener) {
 // serve answers a request if this server leads, and otherwise passes it to the one that does.
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, toLeader http.RoundTripper) {
 	for deadline := time.Now().Add(electionTime); time.Now().Before(deadline) && r.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
-		if !s.mayHaveQuorum() {
+		if !s.mayHaveQuorum() && isLocalBackup(r) && time.Until(deadline) < electionTime-routeTime {
+			break
+		} else if !s.mayHaveQuorum() {
 			continue
 		}
 		if t := s.current.Load(); t != nil {
@@ -139,7 +143,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, toLeader http.Rou
 			return
 		}
 	}
-	httpapi.Refuse(w, api.Unavailable, "the cluster has no quorum, so nothing was done: more than half of its servers must be running, and reach each other")
+	if r.Context().Err() == nil && isLocalBackup(r) && s.inCluster() {
+		s.backUpOwnCopy(w, r)
+		return
+	}
+	httpapi.Refuse(w, api.Unavailable, "the cluster has no quorum, so nothing was done: more than half of its servers must be running, and reach each other. "+
+		"If they are, see their logs; if they are lost for good, stop this one and run `drover server recover`")
 }
 
 // mayHaveQuorum knows at once of servers that have stopped. Raft takes ten seconds, in which a write's fate is unknown.
@@ -193,6 +202,8 @@ func (s *Server) serveDoor(w http.ResponseWriter, r *http.Request, toLeader http
 		r = httpapi.WithOrigin(r, *origin)
 	}
 	switch {
+	case r.URL.Path == removedPath:
+		s.serveRemoved(w, r)
 	case !isMember && r.URL.Path != joinPath:
 		httpapi.Refuse(w, api.Unauthenticated, "this port is for the servers of the cluster")
 	case t != nil && r.URL.Path == joinPath:

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -116,14 +115,6 @@ func TestAnAgentObeysOnlyThePinnedServer(t *testing.T) {
 	a.Start()
 	a.AwaitLog("not the one that was pinned")
 	want(t, keyStates(other), "")
-}
-
-func TestKeysOutliveTheStore(t *testing.T) {
-	f, _ := fleetOf(t, "", "a")
-	f.Server.Close()
-	must(0, os.RemoveAll(filepath.Join(f.Dir, "private", "jetstream")))(t)
-	f.Start()
-	f.AwaitState("a", api.Connected)
 }
 
 func TestASecondServerIsRefused(t *testing.T) {

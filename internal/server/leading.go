@@ -3,9 +3,12 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"example.com/drover/internal/api"
@@ -49,16 +52,22 @@ func (s *Server) growInto(ctx context.Context, newcomer api.Member) error {
 // leadWhenChosen has a term for as long as Raft has this server lead the history.
 func (s *Server) leadWhenChosen(ctx context.Context, b *broker.Broker) {
 	var lastFailure string
+	damaged := map[string]*store.Damage{} // by server, until a term has reported it
 	for ticks := time.Tick(leadCheck); ctx.Err() == nil; <-ticks {
 		_, err := s.learn(b.Members()...)
 		if err == nil {
 			err = s.plantSeed(ctx, b, s.roster.Name)
 		}
 		if err == nil && b.Leads() {
-			err = s.lead(ctx, b)
+			err = s.lead(ctx, b, damaged)
+		}
+		level := slog.LevelWarn
+		if damage, found := errors.AsType[*store.Damage](err); found && damage.Server != "" {
+			damaged[damage.Server], level = damage, slog.LevelError
+			err = fmt.Errorf("%w. If no other server has a whole copy, stop them all and run `drover server recover` on one", err)
 		}
 		if err != nil && ctx.Err() == nil && err.Error() != lastFailure {
-			s.config.Log.Warn("not leading the cluster, for now", "reason", err)
+			s.config.Log.Log(ctx, level, "not leading the cluster, for now", "reason", err)
 			lastFailure = err.Error()
 		}
 		if err != nil && ctx.Err() == nil {
@@ -67,7 +76,7 @@ func (s *Server) leadWhenChosen(ctx context.Context, b *broker.Broker) {
 	}
 }
 
-func (s *Server) lead(ctx context.Context, b *broker.Broker) error {
+func (s *Server) lead(ctx context.Context, b *broker.Broker, damaged map[string]*store.Damage) error {
 	ctx, resign := context.WithCancelCause(ctx)
 	defer resign(nil)
 	go func() {
@@ -76,12 +85,15 @@ func (s *Server) lead(ctx context.Context, b *broker.Broker) error {
 		}
 		resign(errors.New("another server leads, or there is no quorum"))
 	}()
-	stored, err := store.Attach(ctx, b.Store, resign)
-	if err == nil {
-		err = stored.Replicate(ctx, s.config.retention())
-	}
+	stored, err := store.Attach(ctx, b.Store, s.storeOptions(), b.Reaches(), resign)
 	if err != nil {
 		return err
+	}
+	for name, damage := range damaged {
+		if err := stored.Report(ctx, api.LostReplica, damage.Error()); err != nil {
+			return err
+		}
+		delete(damaged, name)
 	}
 	t, err := s.beginTerm(ctx, b, stored)
 	if err != nil {
@@ -89,15 +101,21 @@ func (s *Server) lead(ctx context.Context, b *broker.Broker) error {
 	}
 	defer t.close()
 	s.config.Log.Info("leading the cluster", "name", s.roster.Name)
-	for spread, ticks := 0, time.Tick(spreadCheck); ctx.Err() == nil; {
-		if changed, err := s.learn(b.Members()...); changed && err == nil {
+	evicted := map[string]bool{}
+	var spreadOver []string
+	for ticks := time.Tick(spreadCheck); ctx.Err() == nil; {
+		if _, err := s.learn(b.Members()...); err == nil && !slices.Equal(*t.cluster.Load(), s.agentAddresses()) {
 			t.noteCluster()
 			t.api.Fleet.TellAll(t.status(link.Accepted, ""))
 		}
-		if copies := copiesFor(len(s.members())); copies != spread {
-			if current, _ := stored.Spread(ctx, copies, s.config.retention()); current { // a new server may not be ready yet
+		for _, name := range s.news().Removed { // the leader that removed it may not have finished
+			evicted[name] = evicted[name] || b.Evict(ctx, name) == nil
+		}
+		if names := namesOf(s.members()); !slices.Equal(names, spreadOver) {
+			copies := copiesFor(len(names))
+			if current, _ := stored.Spread(ctx, copies); current { // a new server may not be ready yet
 				s.config.Log.Info("the store is replicated", "copies", copies)
-				spread = copies
+				spreadOver = names
 			}
 		}
 		select {
@@ -135,11 +153,12 @@ func (s *Server) plantSeed(ctx context.Context, b *broker.Broker, onServer strin
 		return err
 	}
 	defer seed.Close()
-	if err := store.Import(ctx, b.Store, s.config.retention(), onServer, seed); err != nil {
+	if err := store.Import(ctx, b.Store, s.storeOptions(), onServer, seed); err != nil {
 		return err
 	}
 	if onServer != "" {
-		err = os.RemoveAll(filepath.Join(s.privateDir(), "jetstream")) // the store that it had alone
+		dir, witness := s.storeFiles(false) // the store that it had alone
+		err = errors.Join(os.RemoveAll(broker.StoreFolder(dir)), os.RemoveAll(witness))
 	}
 	return errors.Join(err, os.Remove(s.seedFile()))
 }

@@ -42,6 +42,9 @@ func Run(ctx context.Context, config *Config) error {
 			config.Log.Info("stopping")
 			s.Close()
 			return nil
+		case <-s.expelled:
+			s.Close()
+			return s.removedError()
 		case reason := <-s.unwritable:
 			config.Log.Error(pausing, "dir", config.Dir, "reason", reason)
 		}

@@ -4,6 +4,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,31 +33,35 @@ type Server struct {
 	lifetime, stage closers
 	// running is the stage's broker, and current its term, if it leads.
 	running atomic.Pointer[broker.Broker]
+	witness atomic.Pointer[store.Witness]
 	current atomic.Pointer[term]
 
 	// doorAddress is where the other servers of a cluster pass requests on.
 	doorAddress string
 	unwritable  chan string
 	grow        chan api.Member
-	knowing     sync.Mutex
-	roster      roster
+	// expelled is told when the cluster has removed this server.
+	expelled chan struct{}
+	knowing  sync.Mutex
+	roster   roster
 }
 
 // Start returns once agents and clients are admitted; in a cluster, once they
 // would be if it has a leader. ctx bounds only the starting.
 func Start(ctx context.Context, config *Config) (_ *Server, err error) {
-	s := &Server{config: config, unwritable: make(chan string, 1), grow: make(chan api.Member, 1)}
+	s := &Server{config: config, unwritable: make(chan string, 1), grow: make(chan api.Member, 1), expelled: make(chan struct{}, 1)}
 	defer func() {
 		if err != nil {
 			s.Close()
 		}
 	}()
-	for _, step := range []func(context.Context) error{s.claim, s.findPlace, s.openAuthority, s.startStage, s.listen} {
+	for _, step := range []func(context.Context) error{s.claim, s.findPlace, s.openAuthority, s.checkMembership, s.startStage, s.listen} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
 	s.lifetime.background(s.awaitGrowth)
+	s.lifetime.background(s.watchMembership)
 	if config.AutoAccept {
 		config.Log.Warn("auto_accept is on: anyone who can reach this server may join it, and is given its files and pillar")
 	}
@@ -72,6 +78,25 @@ func privateDirOf(config *Config) string { return filepath.Join(config.Dir, "pri
 
 func (s *Server) authorityFile() string { return filepath.Join(s.privateDir(), "authority.pem") }
 
+func (s *Server) keysFile() string { return filepath.Join(s.privateDir(), "keys.json") }
+
+// storeFiles returns the folder in which NATS makes its own, and the store's witness.
+func (s *Server) storeFiles(inCluster bool) (dir, witness string) {
+	if inCluster {
+		return filepath.Join(s.privateDir(), "replica"), filepath.Join(s.privateDir(), "replica.witness")
+	}
+	return s.privateDir(), filepath.Join(s.privateDir(), "witness")
+}
+
+func (s *Server) storeOptions() store.Options {
+	return store.Options{Keep: s.config.retention(), Witness: s.witness.Load(), Log: s.config.Log}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}
+
 func (s *Server) claim(context.Context) error {
 	release, err := durable.Claim(s.config.Dir, 0o755)
 	if err != nil {
@@ -79,11 +104,18 @@ func (s *Server) claim(context.Context) error {
 	}
 	s.lifetime.atClose(release)
 	s.lifetime.atClose(s.stage.close)
-	return os.MkdirAll(s.privateDir(), 0o700)
+	return errors.Join(os.MkdirAll(s.privateDir(), 0o700), os.RemoveAll(s.scratchDir()))
 }
 
 func (s *Server) openAuthority(context.Context) (err error) {
-	if s.authority, err = authority.Open(s.authorityFile(), s.config.certificateNames()); err != nil {
+	if !exists(s.authorityFile()) && (exists(s.keysFile()) || s.inCluster()) {
+		return fmt.Errorf("%s is missing, and every agent has pinned it: put it back, or run `drover server restore` with a backup", s.authorityFile())
+	}
+	names := s.config.certificateNames()
+	if s.config.Cluster != "" {
+		names = append(names, s.roster.Name) // by which the others would know a removed server
+	}
+	if s.authority, err = authority.Open(s.authorityFile(), names); err != nil {
 		return err
 	}
 	public := filepath.Join(s.config.Dir, "ca.pem")
@@ -94,18 +126,24 @@ func (s *Server) openAuthority(context.Context) (err error) {
 }
 
 func (s *Server) startBroker() (_ *broker.Broker, inCluster bool, err error) {
-	options := broker.Options{Name: s.roster.Name, StoreDir: s.privateDir(), TLS: s.authority.TLS(), Pin: s.authority.Pin(), Log: s.config.Log, Unwritable: s.unwritable}
+	options := broker.Options{Name: s.roster.Name, TLS: s.authority.TLS(), Pin: s.authority.Pin(), Log: s.config.Log, Unwritable: s.unwritable}
 	if options.Listen, err = s.agentsAddress(); err != nil {
 		return nil, false, err
 	}
-	if options.Cluster = s.place(options.Listen); options.Cluster != nil {
-		options.StoreDir = filepath.Join(s.privateDir(), "replica")
-	}
+	options.Cluster = s.place(options.Listen)
+	options.StoreDir, _ = s.storeFiles(options.Cluster != nil)
 	b, err := broker.Start(options)
 	return b, options.Cluster != nil, err
 }
 
 func (s *Server) startStage(ctx context.Context) error {
+	_, witnessFile := s.storeFiles(s.inCluster())
+	witness, err := store.OpenWitness(witnessFile)
+	if err != nil {
+		return err
+	}
+	s.stage.atClose(witness.Close)
+	s.witness.Store(witness)
 	b, inCluster, err := s.startBroker()
 	if err != nil && portOf(s.config.Listen) == 0 { // the port that was chosen may have been taken meanwhile
 		b, inCluster, err = s.startBroker()
@@ -122,9 +160,11 @@ func (s *Server) startStage(ctx context.Context) error {
 	if err := s.plantSeed(ctx, b, ""); err != nil {
 		return err
 	}
-	stored, err := store.Open(ctx, b.Store, s.config.retention())
+	options := s.storeOptions()
+	options.Vet = s.vetByKeysCopy
+	stored, err := store.Open(ctx, b.Store, options)
 	if err != nil {
-		return err
+		return s.adviseRecovery(err)
 	}
 	t, err := s.beginTerm(ctx, b, stored)
 	if err == nil {

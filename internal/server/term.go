@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -83,9 +82,9 @@ func (s *term) openParts(ctx context.Context) error {
 	c, a := s.config, &s.api
 	a.Log, a.Admitted = c.Log, func(peer *broker.Peer) { s.tell(peer, link.Accepted, "") }
 	a.About = api.Server{Version: release.Version(), Pin: s.authority.Pin(), Addresses: s.agentAddresses()}
-	a.Members, a.Backup, a.Modules = s.members, s.backup, executor.Builtin()
+	a.Upkeep, a.Modules = upkeep{s}, executor.Builtin()
 	a.Policy, a.Gate, a.Logins, a.Limits = c.policy, c.gate, c.logins, httpapi.NewLimits(c.APIRate)
-	restored, err := s.restoredAt()
+	restored, err := s.distrustJobsBefore()
 	if err != nil {
 		return err
 	}
@@ -96,7 +95,10 @@ func (s *term) openParts(ctx context.Context) error {
 	stored, keep := s.store, c.retention()
 	a.Events = events.New(stored, c.Log)
 	s.background(a.Events.Run)
-	a.Audit = audit.New(stored, c.Log)
+	s.background(stored.Run)
+	if a.Audit, err = audit.Open(ctx, stored, c.Log); err != nil {
+		return err
+	}
 	s.background(a.Audit.Run)
 	if a.Tokens, err = tokens.Open(ctx, stored, a.About.Pin, s.agentAddresses); err != nil {
 		return err
@@ -105,8 +107,8 @@ func (s *term) openParts(ctx context.Context) error {
 	a.Tokens.Accounts = c.gate
 	s.background(a.Tokens.Review)
 	if a.Fleet, err = fleet.Open(ctx, fleet.Options{
-		Store: stored, Events: a.Events, Tokens: a.Tokens, Pillar: compiler, Match: c.matchOptions(), Log: c.Log,
-		KeysCopy: filepath.Join(s.privateDir(), "keys.json"), AutoAccept: c.AutoAccept, Syndics: c.Syndics,
+		Store: stored, Events: a.Events, Audit: a.Audit, Tokens: a.Tokens, Pillar: compiler, Match: c.matchOptions(), Log: c.Log,
+		KeysCopy: s.keysFile(), AutoAccept: c.AutoAccept, Syndics: c.Syndics,
 		Reserved: func(id string) bool {
 			return compiler.Inventory != nil && compiler.Inventory.Host(id) != nil
 		},

@@ -99,15 +99,15 @@ func TestARestoredBackupAcceptsTheOldAgents(t *testing.T) {
 	queued.Queue = 3600
 	pending := f.Begin(queued)
 	var backup bytes.Buffer
-	want(t, f.Client.Backup(t.Context(), &backup), nil)
+	must(f.Client.Backup(t.Context(), &backup))(t)
 	f.Server.Close()
 
-	_, err := server.Restore(f.Dir, bytes.NewReader(backup.Bytes()))
+	_, err := server.Restore(f.Dir, bytes.NewReader(backup.Bytes()), false)
 	wantIn(t, err, "holds a server already")
 	must(0, os.RemoveAll(filepath.Join(f.Dir, "private")))(t)
-	_, err = server.Restore(f.Dir, bytes.NewReader(backup.Bytes()[:backup.Len()-4]))
+	_, err = server.Restore(f.Dir, bytes.NewReader(backup.Bytes()[:backup.Len()-4]), false)
 	wantIn(t, err, "cut short")
-	must(server.Restore(f.Dir, &backup))(t)
+	must(server.Restore(f.Dir, &backup, false))(t)
 
 	f.Start()
 	agents["offline"].Start()

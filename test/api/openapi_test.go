@@ -48,9 +48,11 @@ var descriptions = map[string]description{
 	"GET /v1/audit": {
 		summary: "List the audit trail, oldest first. Go on with the last cursor as after", query: "user:string refused:boolean after:string since:time limit:integer", gives: []api.AuditEntry{},
 	},
-	"GET /v1/server": {summary: "Describe the server", gives: api.Server{}},
-	"GET /v1/backup": {summary: "Send all that the server keeps", media: "application/gzip"},
-	"GET /metrics":   {summary: "Send metrics for Prometheus", media: "text/plain"},
+	"GET /v1/server":                     {summary: "Describe the server", gives: api.Server{}},
+	"DELETE /v1/server/losses":           {summary: "Acknowledge what the server's store has lost"},
+	"DELETE /v1/server/members/{server}": {summary: "Take a stopped server out of the cluster for good"},
+	"GET /v1/backup":                     {summary: "Send all that the server keeps", media: "application/gzip"},
+	"GET /metrics":                       {summary: "Send metrics for Prometheus", media: "text/plain"},
 	"GET /v1/hosts": {
 		summary: "List hosts, or preview a target", gives: api.Hosts{},
 		query: "target:string match:string delimiter:string groups:boolean grains:boolean functions:boolean after:string limit:integer",

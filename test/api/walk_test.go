@@ -17,7 +17,9 @@ import (
 
 // step is a request that works for an administrator, and would act on db1 or tell of it.
 type step struct {
-	path, body string
+	// needsCluster is set if the server, which is alone, finds nothing to act on.
+	needsCluster bool
+	path, body   string
 	// harmless is for what any user with some right may do, to their own things.
 	harmless bool
 }
@@ -39,36 +41,38 @@ func stage(m *team, admin *api.Client) map[string]step {
 		local = `[{"client": "local", "tgt": "db1", "fun": "test.ping"}]`
 	)
 	return map[string]step{
-		"GET /v1/session":                 {harmless: true},
-		"DELETE /v1/session":              {harmless: true},
-		"GET /v1/tokens":                  {},
-		"POST /v1/tokens":                 {body: `{"host": "db1"}`},
-		"DELETE /v1/tokens/{id}":          {path: "/v1/tokens/" + spare.ID},
-		"GET /v1/audit":                   {path: "/v1/audit?user=admin"},
-		"GET /v1/server":                  {harmless: true},
-		"GET /v1/backup":                  {},
-		"GET /metrics":                    {},
-		"GET /v1/hosts":                   {path: "/v1/hosts?grains=1&groups=1&functions=1&limit=2"},
-		"POST /v1/hosts/query":            {body: `{"target": "password:s3*", "match": "pillar", "grains": true}`},
-		"GET /v1/drift":                   {harmless: true},
-		"GET /v1/keys":                    {},
-		"POST /v1/keys":                   {body: asJSON(t, api.KeyChange{Action: api.Accept, Keys: []api.Key{m.knock("db2")}})},
-		"GET /v1/functions":               {harmless: true},
-		"POST /v1/functions/parse":        {body: `{"line": "cmd.run 'a b' cwd=/"}`, harmless: true},
-		"POST /v1/jobs":                   {body: ping},
-		"GET /v1/jobs":                    {},
-		"GET /v1/jobs/{id}":               {path: "/v1/jobs/failed"},
-		"GET /v1/jobs/{id}/updates":       {path: "/v1/jobs/failed/updates"},
-		"POST /v1/jobs/{id}/stop":         {path: "/v1/jobs/waiting/stop", body: `{"kill": true}`},
-		"POST /v1/jobs/{id}/retry":        {path: "/v1/jobs/failed/retry", body: `{}`},
-		"GET /v1/playbooks":               {harmless: true},
-		"POST /v1/playbooks":              {body: `{"playbook": "ping.yml", "target": "db1"}`},
-		"POST /v1/plays":                  {body: ping, harmless: true},
-		"GET /v1/plays/{id}/hosts/{host}": {path: "/v1/plays/" + play.ID + "/hosts/db1"},
-		"POST /v1/plays/{id}/report":      {path: "/v1/plays/" + play.ID + "/report", body: `{"returns": []}`},
-		"GET /v1/events":                  {path: "/v1/events?after=0-0&no_follow=1"},
-		"POST /v1/events":                 {body: `{"tag": "deploy"}`},
-		"POST /v1/runners":                {body: `{"function": "jobs.lookup_jid", "args": ["failed"]}`},
+		"GET /v1/session":                    {harmless: true},
+		"DELETE /v1/session":                 {harmless: true},
+		"GET /v1/tokens":                     {},
+		"POST /v1/tokens":                    {body: `{"host": "db1"}`},
+		"DELETE /v1/tokens/{id}":             {path: "/v1/tokens/" + spare.ID},
+		"GET /v1/audit":                      {path: "/v1/audit?user=admin"},
+		"GET /v1/server":                     {harmless: true},
+		"DELETE /v1/server/losses":           {},
+		"DELETE /v1/server/members/{server}": {path: "/v1/server/members/gone", needsCluster: true},
+		"GET /v1/backup":                     {},
+		"GET /metrics":                       {},
+		"GET /v1/hosts":                      {path: "/v1/hosts?grains=1&groups=1&functions=1&limit=2"},
+		"POST /v1/hosts/query":               {body: `{"target": "password:s3*", "match": "pillar", "grains": true}`},
+		"GET /v1/drift":                      {harmless: true},
+		"GET /v1/keys":                       {},
+		"POST /v1/keys":                      {body: asJSON(t, api.KeyChange{Action: api.Accept, Keys: []api.Key{m.knock("db2")}})},
+		"GET /v1/functions":                  {harmless: true},
+		"POST /v1/functions/parse":           {body: `{"line": "cmd.run 'a b' cwd=/"}`, harmless: true},
+		"POST /v1/jobs":                      {body: ping},
+		"GET /v1/jobs":                       {},
+		"GET /v1/jobs/{id}":                  {path: "/v1/jobs/failed"},
+		"GET /v1/jobs/{id}/updates":          {path: "/v1/jobs/failed/updates"},
+		"POST /v1/jobs/{id}/stop":            {path: "/v1/jobs/waiting/stop", body: `{"kill": true}`},
+		"POST /v1/jobs/{id}/retry":           {path: "/v1/jobs/failed/retry", body: `{}`},
+		"GET /v1/playbooks":                  {harmless: true},
+		"POST /v1/playbooks":                 {body: `{"playbook": "ping.yml", "target": "db1"}`},
+		"POST /v1/plays":                     {body: ping, harmless: true},
+		"GET /v1/plays/{id}/hosts/{host}":    {path: "/v1/plays/" + play.ID + "/hosts/db1"},
+		"POST /v1/plays/{id}/report":         {path: "/v1/plays/" + play.ID + "/report", body: `{"returns": []}`},
+		"GET /v1/events":                     {path: "/v1/events?after=0-0&no_follow=1"},
+		"POST /v1/events":                    {body: `{"tag": "deploy"}`},
+		"POST /v1/runners":                   {body: `{"function": "jobs.lookup_jid", "args": ["failed"]}`},
 
 		"POST /logout":             {harmless: true},
 		"POST /{$}":                {path: "/", body: local},
@@ -161,7 +165,9 @@ func TestNoOperationHasEffectWithoutTheRight(t *testing.T) {
 	described := loadOpenAPI(t)
 	for _, op := range operations {
 		got := m.take(op.Route, steps[op.Route], m.session("admin").Token)
-		if got.StatusCode >= 300 || strings.Contains(got.body, `{"error":`) {
+		if steps[op.Route].needsCluster {
+			want(t, got.StatusCode, http.StatusNotFound)
+		} else if got.StatusCode >= 300 || strings.Contains(got.body, `{"error":`) {
 			t.Errorf("%s fails for an administrator: %.300s", op.Route, got.body)
 		} else if op.Dialect == nil {
 			described.check(t, op.Route, steps[op.Route].body, got)

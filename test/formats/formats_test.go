@@ -65,7 +65,7 @@ func check(t *testing.T, dir string, fromBackup bool) {
 		folder = filepath.Join(dir, "restored")
 		backup := must(os.Open(filepath.Join(dir, "backup")))(t)
 		defer backup.Close()
-		must(server.Restore(folder, backup))(t)
+		must(server.Restore(folder, backup, true))(t)
 		servertest.Write(t, filepath.Join(folder, "config.yml"), keepForEver)
 	}
 	f := servertest.Open(t, folder)
@@ -129,7 +129,7 @@ func write(t *testing.T, path string) {
 	late.ID = "undelivered"
 	f.Begin(late)
 	backup := must(os.Create(filepath.Join(dir, "backup")))(t)
-	must(0, f.Client.Backup(t.Context(), backup))(t)
+	must(f.Client.Backup(t.Context(), backup))(t)
 	must(0, backup.Close())(t)
 	a.AwaitLog("undelivered")
 	f.Server.Close()

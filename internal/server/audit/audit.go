@@ -1,5 +1,9 @@
 // Package audit keeps the trail of who did what, and who was refused. Each entry
-// goes to the log at once, and to the history a moment later.
+// goes to the log at once, and then to a journal of its own.
+//
+// The journal keeps so many records of each subject, and a subject is one user's
+// entries of one kind. So nobody can push out another's entries, and no number of
+// jobs or refusals can push out a change of keys, tokens or accounts.
 package audit
 
 import (
@@ -7,58 +11,154 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
+	"strings"
+	"sync"
 	"time"
 
 	"example.com/drover/internal/api"
-	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/server/allowance"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/trust"
 )
 
 const (
-	subject = "audit"
 	// OK is the result of what was done.
 	OK = "ok"
+	// RecordsPerSubject bounds the trail. A record has the entries that came while the last was written.
+	RecordsPerSubject = 100_000
+)
+
+// The actions that have no user.
+const (
+	// Join is a host's admission by a token, and AutoAccept one without.
+	Join       = "key.join"
+	AutoAccept = "key.auto_accept"
+	ServerJoin = "server.join"
+	// folded stands for refusals that were too many to list.
+	folded = "refusals"
+)
+
+const (
+	// backlog bounds the entries that wait for the disk.
+	backlog = 4096
+	// changeWait bounds how long the answer to a change waits for its entry to be stored.
+	changeWait = 5 * time.Second
+	// A change may name many hosts, and is given several entries if need be.
+	maxDetails, maxEntriesOfChange = 1000, 500
 )
 
 // Trail is safe for concurrent use.
 type Trail struct {
-	*store.Queue[api.AuditEntry]
-	store *store.Store
-	log   *slog.Logger
-	// Anyone can be refused, so strangers have an allowance, each and together: they must not push the rest out of the history.
-	eachStranger, allStrangers *allowance.Table
-	passedOver                 atomic.Int64
+	journal *store.Journal
+	log     *slog.Logger
+	waiting chan queued
+	ended   chan struct{}
+	// Anyone can be refused, so refusals have an allowance: for each user or stranger's address, and for all strangers.
+	each, allStrangers *allowance.Table
+
+	mu sync.Mutex
+	// unlisted counts the refusals that were beyond the allowance.
+	unlisted map[who]int
 }
 
-// New returns a trail that stores nothing until Run.
-func New(s *store.Store, log *slog.Logger) *Trail {
-	lost := func(count int, err error) {
-		log.Error("audit entries are only in this log", "count", count, "reason", err)
-	}
-	return &Trail{
-		Queue: store.NewQueue[api.AuditEntry](s, subject, lost), store: s, log: log,
-		eachStranger: allowance.New(500, 10*time.Second), allStrangers: allowance.New(5000, time.Second),
-	}
+// who is empty for strangers.
+type who struct{ user, auth string }
+
+type queued struct {
+	api.AuditEntry
+	stored chan struct{} // may be nil
 }
 
-// Record completes an entry with the time, and with err as its result.
+// Open returns a trail that stores nothing new until Run.
+func Open(ctx context.Context, s *store.Store, log *slog.Logger) (*Trail, error) {
+	t := &Trail{
+		journal: s.Audit, log: log, waiting: make(chan queued, backlog), ended: make(chan struct{}),
+		each: allowance.New(500, 10*time.Second), allStrangers: allowance.New(5000, time.Second), unlisted: map[who]int{},
+	}
+	return t, t.takeOver(ctx, s)
+}
+
+// Record completes an entry with the time, and with err as its result. A user's change
+// of keys, tokens or accounts is stored when it returns, and anything else a moment later.
 func (t *Trail) Record(e api.AuditEntry, err error) {
-	if e.User == "" {
-		if t.eachStranger.Take(e.Address) > 0 || t.allStrangers.Take("") > 0 {
-			t.passedOver.Add(1)
-			return
-		} else if count := t.passedOver.Swap(0); count > 0 {
-			e.Details = fmt.Sprintf("(after %d refusals of strangers that are not listed) %s", count, e.Details)
-		}
-	}
-	e.Time, e.Result, e.Details = time.Now().UTC(), OK, fmt.Sprintf("%.1000s", e.Details)
+	e.Time, e.Result = time.Now().UTC(), OK
 	if err != nil {
 		e.Result, e.Reason = string(cmp.Or(api.CodeOf(err), api.Internal)), fmt.Sprintf("%.500v", err)
 	}
+	e.User, e.Action = fmt.Sprintf("%.300s", e.User), fmt.Sprintf("%.100s", e.Action)
+	if IsRefusal(api.Code(e.Result)) && t.fold(&e) {
+		return
+	}
+	parts := []string{fmt.Sprintf("%.*s", maxDetails, e.Details)}
+	var stored chan struct{}
+	if isChange(&e) && e.User != "" {
+		parts, stored = split(e.Details), make(chan struct{})
+	}
+	for i, details := range parts {
+		next := queued{AuditEntry: e}
+		next.Details = details
+		if i == len(parts)-1 {
+			next.stored = stored
+		}
+		t.print(&next.AuditEntry)
+		select {
+		case t.waiting <- next:
+		case <-t.ended:
+		}
+	}
+	if stored != nil {
+		select {
+		case <-stored:
+		case <-t.ended:
+		case <-time.After(changeWait):
+		}
+	}
+}
+
+func (t *Trail) print(e *api.AuditEntry) {
 	t.log.Info("audit", "user", e.User, "auth", e.Auth, "address", e.Address, "action", e.Action, "details", e.Details, "result", e.Result)
-	t.Add(e, nil)
+}
+
+// split cuts details into those of several entries, between names if it can.
+func split(details string) (parts []string) {
+	for len(parts) < maxEntriesOfChange {
+		part := fmt.Sprintf("%.*s", maxDetails, details)
+		if part == details {
+			return append(parts, part)
+		}
+		if end := strings.LastIndexAny(part, ", "); end > 0 {
+			part = part[:end+1]
+		}
+		parts, details = append(parts, part), details[len(part):]
+	}
+	return parts
+}
+
+// fold only counts a refusal that is beyond the allowance, and reports whether it did.
+func (t *Trail) fold(e *api.AuditEntry) bool {
+	if e.User == "" && t.each.Take(e.Address) == 0 && t.allStrangers.Take("") == 0 || e.User != "" && t.each.Take(e.Auth+" "+e.User) == 0 {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.unlisted[who{e.User, e.Auth}]++
+	return true
+}
+
+// takeFolded returns an entry for each count, and begins the counts anew.
+func (t *Trail) takeFolded() (entries []queued) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for w, count := range t.unlisted {
+		e := api.AuditEntry{
+			Time: time.Now().UTC(), User: w.user, Auth: w.auth, Address: "server",
+			Action: folded, Details: fmt.Sprintf("%d more, which are not listed", count), Result: string(api.RateLimited),
+		}
+		t.print(&e)
+		entries = append(entries, queued{AuditEntry: e})
+	}
+	clear(t.unlisted)
+	return entries
 }
 
 // IsRefusal reports whether a result says that somebody was turned away.
@@ -66,27 +166,23 @@ func IsRefusal(result api.Code) bool {
 	return result == api.Unauthenticated || result == api.Forbidden || result == api.RateLimited
 }
 
-// List returns the entries that a query chooses among those that visible admits.
-func (t *Trail) List(ctx context.Context, query api.AuditQuery, visible func(*api.AuditEntry) bool) (listed []api.AuditEntry, err error) {
-	from, err := t.store.Start(ctx, query.After, query.Since)
-	listed = []api.AuditEntry{}
-	for after := from.Resume(); err == nil; {
-		var record *store.Record
-		var entries []api.AuditEntry
-		if record, err = t.store.Next(ctx, subject, after); record == nil || err != nil {
-			break
-		}
-		after, err = record.Place, record.Decode(&entries)
-		for i, e := range entries {
-			at, isNew := from.Item(record, i)
-			if !isNew || !visible(&e) || query.Refused && !IsRefusal(api.Code(e.Result)) || query.User != "" && !match.Glob(query.User, e.User) {
-				continue
-			}
-			e.Cursor = at.String()
-			if listed = append(listed, e); len(listed) == query.Limit {
-				return listed, nil
-			}
-		}
+// isChange reports whether an entry tells of a change in who may do what, or of a backup.
+func isChange(e *api.AuditEntry) bool {
+	family, _, _ := strings.Cut(e.Action, ".")
+	switch family {
+	case "key", "token", "user", "account", "server", "backup":
+		return e.Result == OK
 	}
-	return listed, err
+	return false
+}
+
+// subjectOf keeps each kind of change apart, since signing out revokes a token, and anyone can do that often.
+func subjectOf(e *api.AuditEntry) string {
+	kind := "activity"
+	if isChange(e) {
+		kind = trust.Digest(e.Action)[:16]
+	} else if IsRefusal(api.Code(e.Result)) {
+		kind = "refusal"
+	}
+	return kind + "." + trust.Digest(e.Auth + " " + e.User)[:32]
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"example.com/drover/internal/link"
+	"example.com/drover/internal/server/store"
 )
 
 // Agents live in an account without JetStream: NATS does not check reply-to
@@ -83,6 +84,9 @@ func Start(options Options) (_ *Broker, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := store.DropIndexes(options.StoreDir); err != nil {
+		return nil, fmt.Errorf("cannot open the store in %s: %w", options.StoreDir, err)
+	}
 	if b.nats, err = natsserver.NewServer(settings); err != nil {
 		return nil, err
 	}
@@ -102,9 +106,9 @@ func Start(options Options) (_ *Broker, err error) {
 	if !b.nats.ReadyForConnections(time.Minute) {
 		return nil, errors.New("NATS did not start within a minute")
 	}
-	store, err := b.nats.LookupAccount(storeAccount)
+	account, err := b.nats.LookupAccount(storeAccount)
 	if err == nil {
-		err = store.EnableJetStream(nil, nil)
+		err = account.EnableJetStream(nil, nil)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store in %s: %w", options.StoreDir, err)

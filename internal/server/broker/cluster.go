@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"crypto/tls"
 	"fmt"
 	"net"
@@ -17,11 +18,24 @@ import (
 
 // Cluster is a server's place among others.
 type Cluster struct {
+	// ID keeps out the servers of another cluster that has the same authority. It is empty in the oldest clusters.
+	ID   string
 	Self api.Member
 	// Routes are those of the others.
 	Routes []string
 	// TLS admits only the cluster's servers, at both ends.
 	TLS *tls.Config
+	// Tell returns this server's news, and Hear is given that of each, twice a second.
+	Tell func() News
+	Hear func(News)
+}
+
+// News is what each server must know without a quorum. It only ever grows.
+type News struct {
+	// Removed are the names of the servers that may not come back.
+	Removed []string
+	// Table is the place of the table's newest write.
+	Table uint64
 }
 
 func (c *Cluster) apply(settings *natsserver.Options) error {
@@ -35,7 +49,7 @@ func (c *Cluster) apply(settings *natsserver.Options) error {
 	fence := &natsserver.SubjectPermission{Deny: []string{store.HistorySubjects}}
 	settings.Tags = []string{c.Self.Name}
 	settings.Cluster = natsserver.ClusterOpts{
-		Name: "drover", Host: host, Port: port, NoAdvertise: true, TLSConfig: c.TLS, TLSTimeout: link.HandshakeTimeout.Seconds(),
+		Name: cmp.Or(c.ID, "drover"), Host: host, Port: port, NoAdvertise: true, TLSConfig: c.TLS, TLSTimeout: link.HandshakeTimeout.Seconds(),
 		PingInterval: 2 * time.Second, Permissions: &natsserver.RoutePermissions{Import: fence, Export: fence},
 		Advertise: c.Self.Route, Compression: natsserver.CompressionOpts{Mode: natsserver.CompressionOff},
 	}

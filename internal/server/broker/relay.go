@@ -37,7 +37,8 @@ type relay struct {
 
 type heard struct {
 	api.Member
-	at time.Time
+	news News
+	at   time.Time
 }
 
 // note is an arrival, or a report. They share a subject, and so keep their order.
@@ -45,6 +46,7 @@ type note struct {
 	Arrival *arrival
 	From    api.Member
 	Held    map[uint64]bool
+	News    News
 }
 
 type verdict struct {
@@ -89,10 +91,11 @@ func (r *relay) introduce(arrived *arrival) bool {
 }
 
 func (r *relay) report(verdicts string) {
+	news := r.options.Cluster.Tell()
 	r.turn.Lock()
 	maps.DeleteFunc(r.held, func(client uint64, _ bool) bool { return r.nats.GetClient(client) == nil })
-	content, _ := json.Marshal(note{From: r.options.Cluster.Self, Held: r.held}) // text and numbers always encode
-	_ = r.Store.PublishRequest(relaySubject, verdicts, content)                  // silence says as much
+	content, _ := json.Marshal(note{From: r.options.Cluster.Self, Held: r.held, News: news}) // text and numbers always encode
+	_ = r.Store.PublishRequest(relaySubject, verdicts, content)                              // silence says as much
 	var orphans []uint64
 	if time.Since(r.leaderSeen) > silence {
 		orphans = slices.Collect(maps.Keys(r.held)) // so that they look for a server that has a leader
@@ -123,8 +126,9 @@ func (r *relay) hear(message *nats.Msg) {
 		}
 		return
 	}
+	r.options.Cluster.Hear(n.News)
 	r.turn.Lock()
-	r.members[n.From.Name] = heard{n.From, time.Now()}
+	r.members[n.From.Name] = heard{n.From, n.News, time.Now()}
 	r.turn.Unlock()
 	r.mu.RLock()
 	serves := r.handlerFor != nil

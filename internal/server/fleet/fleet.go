@@ -16,6 +16,7 @@ import (
 	"example.com/drover/internal/link"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/pillar"
+	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/events"
 	"example.com/drover/internal/server/store"
@@ -34,11 +35,12 @@ const (
 type Options struct {
 	Store  *store.Store
 	Events *events.Bus
+	Audit  *audit.Trail
 	Tokens *tokens.Table
 	Pillar *pillar.Compiler
 	Match  match.Options
 	Log    *slog.Logger
-	// KeysCopy is a file from which the keys come back if the store is lost.
+	// KeysCopy is a file from which the keys can be recovered if the store is damaged.
 	KeysCopy   string
 	AutoAccept bool
 	// Syndics have keys, and are no hosts.
@@ -102,11 +104,6 @@ func (p *profile) share() *profile {
 // Open reads the fleet from the store.
 func Open(ctx context.Context, options Options) (*Fleet, error) {
 	f := &Fleet{Options: options, opened: time.Now(), hosts: map[string]*host{}, arrived: map[string]bool{}, departed: map[string]bool{}}
-	if f.Store.Fresh {
-		if err := f.restoreKeys(ctx); err != nil {
-			return nil, err
-		}
-	}
 	if err := store.Rows(ctx, f.Store, keyRows, func(k *keys) { f.remember(k.ID, k) }); err != nil {
 		return nil, err
 	}

@@ -9,15 +9,15 @@ import (
 	"time"
 
 	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
 	"example.com/drover/internal/link"
+	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/server/tokens"
 	"example.com/drover/internal/value"
 )
 
 const (
-	keysCopyFormat = 1
 	// Anyone can offer a key, so what is kept of strangers is bounded.
 	maxPending     = 20_000
 	maxDeniedPerID = 4
@@ -127,15 +127,18 @@ func (f *Fleet) decide(ctx context.Context, peer *broker.Peer, joinSecret string
 	// A token beats a stranger who has only asked for the id, and no key that was decided on.
 	if known == nil || known.State == link.Pending {
 		admitted := f.AutoAccept && (known == nil || isOwn) || peer.Via != ""
+		spent := ""
 		if joinSecret != "" && !admitted {
 			if reason, err = f.Tokens.Spend(ctx, joinSecret, peer.ID, peer.Key, f.Reserved(peer.ID)); err != nil {
 				return "", "", err
 			}
-			admitted = reason == ""
+			admitted, spent = reason == "", joinSecret
 		}
 		if admitted {
-			f.Log.Info("a key is accepted", "id", peer.ID, "address", peer.Address, "by_token", joinSecret != "")
-			return link.Accepted, "", f.settle(ctx, api.Accept, peer.ID, &keys{ID: peer.ID, State: link.Accepted, key: offered})
+			f.Log.Info("a key is accepted", "id", peer.ID, "address", peer.Address, "by_token", spent != "")
+			err = f.settle(ctx, api.Accept, peer.ID, &keys{ID: peer.ID, State: link.Accepted, key: offered})
+			f.auditAdmission(peer, spent, err)
+			return link.Accepted, "", err
 		}
 	}
 	switch {
@@ -148,6 +151,20 @@ func (f *Fleet) decide(ctx context.Context, peer *broker.Peer, joinSecret string
 	}
 	f.Log.Info("a key is pending", "id", peer.ID, "address", peer.Address, "fingerprint", link.Fingerprint(peer.Key))
 	return link.Pending, reason, f.record(ctx, peer.ID, &keys{ID: peer.ID, State: link.Pending, key: offered})
+}
+
+// auditAdmission is given the secret of the token that was spent, if one was.
+func (f *Fleet) auditAdmission(peer *broker.Peer, spent string, err error) {
+	entry := api.AuditEntry{Address: peer.Address, Action: audit.AutoAccept, Details: peer.ID + " by auto_accept"}
+	if spent != "" {
+		entry.Action, entry.Details = audit.Join, peer.ID+" with the token "+tokens.ID(spent)
+	} else if peer.Via != "" {
+		entry.Details = peer.ID + " through the syndic " + peer.Via
+	}
+	if peer.Via == "" {
+		entry.Details += ", key " + link.Fingerprint(peer.Key)
+	}
+	f.Audit.Record(entry, err)
 }
 
 func (f *Fleet) deny(ctx context.Context, known *keys, offered key) error {
@@ -246,42 +263,4 @@ func (k *keys) after(action api.KeyAction, fingerprint string) (next *keys, foun
 		return nil, true
 	}
 	return next, true
-}
-
-// saveCopy needs f.deciding.
-func (f *Fleet) saveCopy() error {
-	f.mu.Lock()
-	stale, decided := f.copyStale, []keys{}
-	for _, h := range f.hosts {
-		if stale && h.State != link.Pending {
-			decided = append(decided, h.keys)
-		}
-	}
-	f.copyStale = false
-	f.mu.Unlock()
-	if !stale {
-		return nil
-	}
-	slices.SortFunc(decided, func(a, b keys) int { return cmp.Compare(a.ID, b.ID) })
-	err := durable.Save(f.KeysCopy, keysCopyFormat, decided)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.copyStale = f.copyStale || err != nil
-	return err
-}
-
-func (f *Fleet) restoreKeys(ctx context.Context) error {
-	var copied []keys
-	if _, err := durable.Load(f.KeysCopy, keysCopyFormat, &copied); err != nil {
-		return err
-	}
-	for _, k := range copied {
-		if err := f.Store.Put(ctx, store.Key(keyRows, k.ID), k); err != nil {
-			return err
-		}
-	}
-	if len(copied) > 0 {
-		f.Log.Warn("the store was empty, so the keys were restored from their copy", "count", len(copied), "file", f.KeysCopy)
-	}
-	return f.Store.Seal(ctx)
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"log/slog"
 	"net/http"
 	"strconv"
@@ -29,10 +28,7 @@ type API struct {
 	Logins  Logins
 	Limits  *Limits
 	Metrics *metrics.Metrics
-	// Backup writes all that the server keeps.
-	Backup func(context.Context, io.Writer) error
-	// Members lists the cluster.
-	Members func() []api.Member
+	Upkeep  Upkeep
 	// Perform starts one of the server's playbooks. It closes the channel, after any error, when that has ended.
 	Perform func(*Performance) <-chan error
 	Log     *slog.Logger

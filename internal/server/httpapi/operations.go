@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
-	"net/http"
 
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/job"
@@ -44,6 +43,8 @@ func Operations() []Operation {
 		row("GET /v1/audit", SignedIn, asking(auditQuery, func(r *Request, query api.AuditQuery) (any, error) { return r.Desk.Audit(r.Context(), query) })),
 
 		row("GET /v1/server", SomeRight, about),
+		row("DELETE /v1/server/losses", Admin, acknowledgeLosses),
+		row("DELETE /v1/server/members/{server}", Admin, removeMember),
 		row("GET /v1/backup", Admin, backup),
 		row("GET /metrics", SomeRight, serveMetrics),
 
@@ -86,21 +87,6 @@ func Operations() []Operation {
 		})),
 		row("POST /v1/runners", SomeRight, taking(runRunner)),
 	}
-}
-
-func about(r *Request) (any, error) {
-	about := r.api.About
-	about.User, about.Members = r.Desk.User.Name, r.api.Members()
-	return about, nil
-}
-
-func backup(r *Request) (any, error) {
-	r.Out.Header().Set("Content-Type", "application/gzip")
-	if err := r.Desk.Record("backup", "", r.api.Backup(r.Context(), r.Out)); err != nil {
-		r.api.Log.Error("a backup is incomplete", "user", r.userName(), "reason", err)
-		panic(http.ErrAbortHandler) // so that it does not pass for a whole one
-	}
-	return Answered, nil
 }
 
 func serveMetrics(r *Request) (any, error) {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,38 +17,77 @@ const (
 	replicatedKey = "replicated"
 )
 
-// Attach opens the store of a cluster that this server leads. After a write
-// that failed, memory may differ from the store: failed hears of each.
-func Attach(ctx context.Context, conn *nats.Conn, failed func(error)) (s *Store, err error) {
-	s = &Store{changed: make(chan struct{}), failed: failed}
-	if s.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(clusterPatience)); err != nil {
+// Attach opens the store of a cluster that this server leads, and in which it reaches
+// some servers. After a write that failed, memory may differ from the store: failed hears of each.
+func Attach(ctx context.Context, conn *nats.Conn, options Options, reached int, failed func(error)) (*Store, error) {
+	s, err := newStore(conn, options, clusterPatience, failed)
+	if err != nil {
 		return nil, err
 	}
-	if s.table, err = s.js.KeyValue(ctx, tableName); err != nil {
+	s.clustered, s.unconfirmed = true, make(chan struct{}, 1)
+	if s.table, err = fromLeader(s.js.Stream(ctx, tableStream)); err != nil {
 		return nil, err
 	}
-	if err := s.checkFormat(ctx); err != nil {
+	if s.stream, err = fromLeader(s.js.Stream(ctx, History)); err != nil {
 		return nil, err
-	} else if s.Fresh {
+	}
+	rows, err := s.prove(ctx)
+	if damage, found := errors.AsType[*Damage](err); found && damage.Server != "" {
+		// Another server's copy may be whole, and answers the next attempt.
+		_, _ = conn.Request("$JS.API.STREAM.LEADER.STEPDOWN."+tableStream, nil, clusterPatience)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !s.proof.has(formatKey) {
 		return nil, errors.New("the first server has not yet filled the cluster's store")
 	}
-	if s.history, err = s.js.Stream(ctx, History); err != nil {
+	if err := s.replicate(ctx); err != nil {
 		return nil, err
 	}
-	s.history.CachedInfo().Config.AllowDirect = false // so that its leader answers, and no replica that is behind
-	return s, nil
+	s.Audit.stream, err = fromLeader(s.js.Stream(ctx, auditName))
+	if errors.Is(err, jetstream.ErrStreamNotFound) { // the cluster is older than the trail's own stream
+		config := s.Keep.apply(journalConfig(auditName))
+		config.Replicas = min(max(s.stream.CachedInfo().Config.Replicas, 2), reached)
+		s.Audit.stream, err = fromLeader(s.js.CreateStream(ctx, config))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, s.begin(ctx, rows)
 }
 
-// Replicate returns once the store is no longer on one server alone. Nothing may be written until
+// confirm follows writes with one that changes nothing, until ctx ends. Raft's log says that an entry counts only
+// in the next, so a server that restarts without a quorum lacks the last. The last survivor must lack nothing else.
+func (s *Store) confirm(ctx context.Context) {
+	for {
+		select {
+		case <-s.unconfirmed:
+		case <-ctx.Done():
+			return
+		}
+		err := s.locked(ctx, func() error { return s.publish(ctx, Row{formatKey, fmt.Append(nil, Format)}) })
+		_ = failedWrite(err, s.failed) // which ends the term
+	}
+}
+
+// fromLeader has a stream's leader answer each read, and no replica that is behind.
+func fromLeader(stream jetstream.Stream, err error) (jetstream.Stream, error) {
+	if err == nil {
+		stream.CachedInfo().Config.AllowDirect = false
+	}
+	return stream, err
+}
+
+// replicate returns once the store is no longer on one server alone. Nothing may be written until
 // then: a write that meets that change reaches the stream but not Raft's log. A server that is killed
 // then drops it, and two that wait to be caught up cannot elect the leader that would do so.
-func (s *Store) Replicate(ctx context.Context, keep Retention) error {
-	done := false
-	if _, err := s.Get(ctx, replicatedKey, &done); done || err != nil {
-		return err
+func (s *Store) replicate(ctx context.Context) error {
+	if s.proof.has(replicatedKey) {
+		return nil
 	}
 	for {
-		done, err := s.Spread(ctx, 2, keep)
+		done, err := s.Spread(ctx, 2)
 		if done {
 			return s.Put(ctx, replicatedKey, true)
 		}
@@ -60,25 +100,26 @@ func (s *Store) Replicate(ctx context.Context, keep Retention) error {
 }
 
 // Spread has at least some servers hold a copy of everything, and reports whether they all do.
-func (s *Store) Spread(ctx context.Context, copies int, keep Retention) (current bool, err error) {
+func (s *Store) Spread(ctx context.Context, copies int) (current bool, err error) {
 	current = true
-	for _, name := range []string{tableStream, History} {
+	for _, name := range []string{tableStream, History, auditName} {
 		stream, err := s.js.Stream(ctx, name)
-		if err != nil {
+		if name == auditName && errors.Is(err, jetstream.ErrStreamNotFound) { // Attach is about to make it
+			continue
+		} else if err != nil {
 			return false, err
 		}
 		info := stream.CachedInfo()
 		config := info.Config
-		if config.Replicas, config.Placement = max(config.Replicas, copies), nil; name == History {
-			config = keep.apply(config)
-		}
+		config.Replicas, config.Placement = max(config.Replicas, copies), nil
+		config = s.Keep.apply(config)
 		if config.Replicas != info.Config.Replicas || config.MaxAge != info.Config.MaxAge || config.MaxBytes != info.Config.MaxBytes {
 			if _, err := s.js.UpdateStream(ctx, config); err != nil {
 				return false, err
 			}
 			current = false
 		}
-		current = current && len(info.Cluster.Replicas)+1 >= config.Replicas
+		current = current && len(info.Cluster.Replicas)+1 >= copies
 		for _, replica := range info.Cluster.Replicas {
 			current = current && replica.Current
 		}

@@ -17,14 +17,14 @@ const whole = 1 << 32
 // After returns the cursor that has seen all of the record at a place.
 func After(place uint64) Cursor { return Cursor{place, whole} }
 
-// Start returns the cursor that a client has given back, or else that of a time, or else that of the history's beginning.
-func (s *Store) Start(ctx context.Context, given string, since time.Time) (c Cursor, err error) {
+// Start returns the cursor that a client has given back, or else that of a time, or else that of the journal's beginning.
+func (j *Journal) Start(ctx context.Context, given string, since time.Time) (c Cursor, err error) {
 	if given != "" {
 		if _, err := fmt.Sscanf(given, "%d-%d", &c.Place, &c.Seen); err != nil {
 			return c, api.Errorf(api.BadRequest, "%.40q is not the cursor of an event", given)
 		}
 	} else if !since.IsZero() {
-		c.Place, err = s.PlaceBefore(ctx, since)
+		c.Place, err = j.PlaceBefore(ctx, since)
 		c.Seen = whole
 	}
 	return c, err

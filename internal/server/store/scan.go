@@ -2,9 +2,7 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -18,25 +16,13 @@ const (
 	rowsPerStretch = 100
 )
 
-// Rows calls each for every row of a kind, in the order of their writing.
-func Rows[T any](ctx context.Context, s *Store, kind string, each func(*T)) error {
-	table, err := s.js.Stream(ctx, tableStream) // a handle of its own, for a state that is fresh
-	if err != nil {
-		return err
-	}
-	state := table.CachedInfo().State
+// readRows returns the table's messages that match filter, in the order of their writing.
+func (s *Store) readRows(ctx context.Context, state jetstream.StreamState, filter string) ([]*jetstream.RawStreamMsg, error) {
 	count := min(state.Msgs/rowsPerStretch, maxStretches)
-	found := make([][]*T, count+1)
+	found := make([][]*jetstream.RawStreamMsg, count+1)
 	read := func(i, first, last uint64) error {
-		return scanBetween(ctx, s.rows, tablePrefix+kind+".*", first, last, func(row *jetstream.RawStreamMsg) error {
-			if len(row.Data) == 0 { // it was deleted
-				return nil
-			}
-			v := new(T)
-			if err := json.Unmarshal(row.Data, v); err != nil {
-				return fmt.Errorf("the store's row %s is damaged: %w", row.Subject, err)
-			}
-			found[i] = append(found[i], v)
+		return scanBetween(ctx, s.table, tablePrefix+filter, first, last, func(row *jetstream.RawStreamMsg) error {
+			found[i] = append(found[i], row)
 			return nil
 		})
 	}
@@ -49,25 +35,34 @@ func Rows[T any](ctx context.Context, s *Store, kind string, each func(*T)) erro
 		reading.Go(func() error { return read(i, first, last) })
 	}
 	// The rest is read last, since a row that is written meanwhile moves there.
-	if err = reading.Wait(); err == nil {
+	err := reading.Wait()
+	if err == nil {
 		err = read(count, next, math.MaxUint64)
 	}
-	if err != nil {
-		return err
-	}
-	for _, v := range slices.Concat(found...) {
-		each(v)
-	}
-	return nil
+	return slices.Concat(found...), err
 }
 
-func scan(ctx context.Context, stream jetstream.Stream, filter string, visit func(*jetstream.RawStreamMsg) error) error {
-	return scanBetween(ctx, stream, filter, 1, math.MaxUint64, visit)
+// nextMessage returns the first at or after a place that matches filter. It passes over one that cannot be
+// read: JetStream's checksum leaves out where a message's header ends, so that may be damaged unnoticed.
+func nextMessage(ctx context.Context, stream jetstream.Stream, filter string, from uint64) (*jetstream.RawStreamMsg, error) {
+	for ; ; from++ {
+		message, err := stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter))
+		if err == nil || errors.Is(err, jetstream.ErrMsgNotFound) || IsAway(err) {
+			return message, err
+		}
+		// The fault is the message's if the stream answers, and the same happens again.
+		if _, beyond := stream.GetMsg(ctx, math.MaxInt64); !errors.Is(beyond, jetstream.ErrMsgNotFound) {
+			return nil, err
+		}
+		if message, again := stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter)); again == nil || again.Error() != err.Error() {
+			return message, again
+		}
+	}
 }
 
 func scanBetween(ctx context.Context, stream jetstream.Stream, filter string, next, last uint64, visit func(*jetstream.RawStreamMsg) error) error {
 	for {
-		message, err := stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(filter))
+		message, err := nextMessage(ctx, stream, filter, next)
 		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && message.Sequence > last {
 			return nil
 		} else if err == nil {

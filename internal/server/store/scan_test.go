@@ -5,33 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"testing"
-	"time"
-
-	natsserver "github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 )
 
-func openForTest(t *testing.T) *Store {
-	server, err := natsserver.NewServer(&natsserver.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	server.Start()
-	t.Cleanup(func() { server.Shutdown(); server.WaitForShutdown() })
-	conn, err := nats.Connect("", nats.InProcessServer(server), nats.Timeout(time.Minute))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
-	s, err := Open(t.Context(), conn, Retention{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
-
 func TestRowsComeOnceAndInOrderAtAnySize(t *testing.T) {
-	s, ctx := openForTest(t), t.Context()
+	s, ctx := mustOpen(t, t.TempDir(), Retention{}), t.Context()
 	var want []int
 	for i := range 7 * rowsPerStretch {
 		if i%53 == 0 {

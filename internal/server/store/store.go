@@ -1,13 +1,16 @@
-// Package store is what a server keeps, in JetStream: a history that expires,
-// and a table of state that does not. A write is on the disk when it returns.
+// Package store is what a server keeps, in JetStream: a history and an audit
+// trail that expire, and a table of state that does not. A write is on the disk
+// when it returns.
+//
+// JetStream drops what it finds damaged and goes on. So the store proves by
+// itself that its table is whole, and reports what the other two have lost.
 package store
 
 import (
 	"context"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"sync"
 	"time"
@@ -16,13 +19,14 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Format numbers the subjects and records of both the history and the table.
+// Format numbers the subjects and records of the journals and the table.
 const Format = 1
 
 const (
 	// History is the stream whose leader leads a cluster.
 	History         = "history"
-	HistorySubjects = historyPrefix + ">"
+	HistorySubjects = History + ".>"
+	auditName       = "audit"
 
 	tableName   = "state"
 	tableStream = "KV_" + tableName
@@ -32,114 +36,169 @@ const (
 	patience = time.Minute
 )
 
-// Retention bounds the history. What is oldest goes first.
+// Streams names those that a store has.
+func Streams() []string { return []string{tableStream, History, auditName} }
+
+// Retention bounds the journals. What is oldest goes first, and 0 is no limit.
 type Retention struct {
-	Age   time.Duration // 0 is no limit
+	// Age and Bytes are the history's.
+	Age   time.Duration
 	Bytes int64
-}
-
-// Store is safe for concurrent use.
-type Store struct {
-	// Fresh is set if the store was empty when it was opened, and stays so until Seal.
-	Fresh bool
-
-	js      jetstream.JetStream
-	history jetstream.Stream
-	table   jetstream.KeyValue
-	rows    jetstream.Stream // the table, for reading
-	// failed, in a cluster, hears of each write whose fate is not known.
-	failed func(error)
-
-	mu      sync.Mutex
-	changed chan struct{}
-}
-
-// Open makes the streams if need be.
-func Open(ctx context.Context, conn *nats.Conn, keep Retention) (*Store, error) {
-	return open(ctx, conn, keep, "", 0)
-}
-
-// open makes them on the server of a name, if that is set, with a history that begins at first.
-func open(ctx context.Context, conn *nats.Conn, keep Retention, server string, first uint64) (s *Store, err error) {
-	var placement *jetstream.Placement
-	if server != "" {
-		placement = &jetstream.Placement{Tags: []string{server}}
-	}
-	s = &Store{changed: make(chan struct{})}
-	if s.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(patience)); err != nil {
-		return nil, err
-	}
-	if s.table, err = s.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: tableName, Placement: placement}); err != nil {
-		return nil, fmt.Errorf("cannot open the store: %w", err)
-	}
-	if err := s.checkFormat(ctx); err != nil {
-		return nil, err
-	}
-	config := jetstream.StreamConfig{Name: History, Subjects: []string{HistorySubjects}, AllowDirect: true, FirstSeq: first, Placement: placement}
-	if have, err := s.js.Stream(ctx, History); err == nil {
-		config = have.CachedInfo().Config
-	}
-	if s.history, err = s.js.CreateOrUpdateStream(ctx, keep.apply(config)); err != nil {
-		return nil, fmt.Errorf("cannot open the history: %w", err)
-	}
-	return s, nil
+	// AuditRecords counts for each subject, so that no subject can push out another.
+	AuditAge     time.Duration
+	AuditRecords int64
 }
 
 func (keep Retention) apply(config jetstream.StreamConfig) jetstream.StreamConfig {
-	config.MaxAge, config.MaxBytes, config.Duplicates = keep.Age, keep.Bytes, 2*patience
-	if keep.Age > 0 {
-		config.Duplicates = min(config.Duplicates, keep.Age)
+	switch config.Name {
+	case History:
+		config.MaxAge, config.MaxBytes = keep.Age, keep.Bytes
+	case auditName:
+		config.MaxAge, config.MaxMsgsPerSubject = keep.AuditAge, keep.AuditRecords
+	default:
+		return config
+	}
+	config.Duplicates = 2 * patience
+	if config.MaxAge > 0 {
+		config.Duplicates = min(config.Duplicates, config.MaxAge)
 	}
 	return config
 }
 
-func (s *Store) checkFormat(ctx context.Context) (err error) {
-	if s.rows, err = s.js.Stream(ctx, tableStream); err != nil {
+// Options are what a store works with.
+type Options struct {
+	Keep    Retention
+	Witness *Witness
+	Log     *slog.Logger
+	// Vet, if set, may find Damage in a table that has no checksum: one that is empty, or an earlier release's.
+	Vet func([]Row) error
+}
+
+// Store is safe for concurrent use.
+type Store struct {
+	Options
+	// Journal is the history.
+	*Journal
+	Audit *Journal
+
+	table     jetstream.Stream
+	clustered bool
+
+	// writing is held across each write of the table, since each builds on the last.
+	writing sync.Mutex
+	proof   *proof // nil after a write whose fate is not known
+	// proved has, by kind, the rows that were read at the start and that nobody has asked for or changed since.
+	proved map[string][]Row
+
+	// unconfirmed is nil unless the store is a cluster's: see confirm.
+	unconfirmed chan struct{}
+
+	reporting sync.Mutex
+	losses    []loss
+}
+
+func newStore(conn *nats.Conn, options Options, timeout time.Duration, failed func(error)) (*Store, error) {
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(timeout))
+	journal := func(name string, age time.Duration, failed func(error)) *Journal {
+		return &Journal{name: name, js: js, witness: options.Witness, age: age, failed: failed, changed: make(chan struct{})}
+	}
+	return &Store{Options: options, Journal: journal(History, options.Keep.Age, failed), Audit: journal(auditName, options.Keep.AuditAge, nil)}, err
+}
+
+// Open opens the store of a server that is alone, and makes it if need be. If the
+// table has lost a write, the error is a Damage and nothing has been written.
+func Open(ctx context.Context, conn *nats.Conn, options Options) (*Store, error) {
+	s, err := newStore(conn, options, patience, nil)
+	if err == nil {
+		err = s.makeStreams(ctx, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.prove(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.begin(ctx, rows); err != nil {
+		return nil, err
+	}
+	// This comes last, since only the limits that were in force explain what is gone.
+	for _, j := range s.journals() {
+		if j.stream, err = s.js.UpdateStream(ctx, s.Keep.apply(j.stream.CachedInfo().Config)); err != nil {
+			return nil, fmt.Errorf("cannot open the stream %s: %w", j.name, err)
+		}
+	}
+	return s, nil
+}
+
+func (s *Store) journals() []*Journal { return []*Journal{s.Journal, s.Audit} }
+
+func journalConfig(name string) jetstream.StreamConfig {
+	return jetstream.StreamConfig{Name: name, Subjects: []string{name + ".>"}, AllowDirect: true}
+}
+
+// makeStreams opens them, and makes those that are missing. placement may be nil.
+func (s *Store) makeStreams(ctx context.Context, placement *jetstream.Placement) (err error) {
+	if _, err = s.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: tableName, Placement: placement}); err == nil {
+		s.table, err = fromLeader(s.js.Stream(ctx, tableStream))
+	}
+	if err != nil {
 		return fmt.Errorf("cannot open the store: %w", err)
 	}
-	s.rows.CachedInfo().Config.AllowDirect = false // so that its leader answers, and no replica that is behind
-	format := Format
-	found, err := s.Get(ctx, formatKey, &format)
-	if s.Fresh = !found; err == nil && format != Format {
-		err = fmt.Errorf("the store is in format %d and this release reads %d: upgrade to open it", format, Format)
+	for _, j := range s.journals() {
+		j.stream, err = s.js.Stream(ctx, j.name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			config := s.Keep.apply(journalConfig(j.name))
+			config.Placement = placement
+			j.stream, err = s.js.CreateStream(ctx, config)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot open the stream %s: %w", j.name, err)
+		}
 	}
-	return err
+	return nil
 }
 
-// Seal records the format, once a fresh store has been filled.
-func (s *Store) Seal(ctx context.Context) error { return s.Put(ctx, formatKey, Format) }
-
-// Key returns a key of the table. name may be any text.
-func Key(kind, name string) string { return kind + "." + hex.EncodeToString([]byte(name)) }
-
-// Get reads a row of the table into v, and leaves v alone if there is none.
-func (s *Store) Get(ctx context.Context, key string, v any) (found bool, err error) {
-	row, err := s.rows.GetLastMsgForSubject(ctx, tablePrefix+key)
-	if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && len(row.Data) == 0 {
-		return false, nil
-	} else if err != nil {
-		return false, err
+// begin readies a store whose rows have been proved.
+func (s *Store) begin(ctx context.Context, rows []Row) error {
+	if !s.proof.summed {
+		if err := s.startSumming(ctx); err != nil {
+			return err
+		}
 	}
-	return true, json.Unmarshal(row.Data, v)
-}
-
-// Put writes a row of the table.
-func (s *Store) Put(ctx context.Context, key string, v any) error {
-	content, err := json.Marshal(v)
-	if err == nil {
-		_, err = s.table.Put(ctx, key, content)
+	s.proved = map[string][]Row{}
+	for _, row := range rows {
+		s.proved[row.Kind()] = append(s.proved[row.Kind()], row)
 	}
-	return s.failedWrite(err)
+	if _, err := s.Get(ctx, lossesKey, &s.losses); err != nil {
+		return err
+	}
+	return s.checkJournals(ctx, func(found ...loss) error { return s.report(ctx, found...) })
 }
 
-// Delete removes a row of the table.
-func (s *Store) Delete(ctx context.Context, key string) error {
-	return s.failedWrite(s.table.Delete(ctx, key))
-}
-
-// Forget removes a row without leaving the mark that Delete does, and may be undone by a crash.
-func (s *Store) Forget(ctx context.Context, key string) error {
-	return s.rows.Purge(ctx, jetstream.WithPurgeSubject(tablePrefix+key))
+// Run looks after the store until ctx ends.
+func (s *Store) Run(ctx context.Context) {
+	var confirming sync.WaitGroup
+	defer confirming.Wait()
+	confirming.Go(func() { s.confirm(ctx) })
+	// Reading every record waits until the agents are back.
+	const compactInterval, scrubDelay = 10 * time.Minute, time.Minute
+	compacting, scrubbing := time.Tick(compactInterval), time.After(scrubDelay)
+	for {
+		var err error
+		select {
+		case <-compacting:
+			err = s.compact(ctx)
+		case <-scrubbing:
+			found, scrubErr := s.scrubAll(ctx)
+			err = errors.Join(scrubErr, s.report(ctx, found...))
+		case <-ctx.Done():
+			return
+		}
+		if err != nil && ctx.Err() == nil {
+			s.Log.Warn("cannot check or compact the store", "reason", err)
+		}
+	}
 }
 
 // ErrWrite marks the error of a write, which may or may not have taken place.
@@ -153,12 +212,12 @@ func IsAway(err error) bool {
 		errors.Is(err, nats.ErrNoResponders) || errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)
 }
 
-func (s *Store) failedWrite(err error) error {
+func failedWrite(err error, failed func(error)) error {
 	if err == nil {
 		return nil
 	}
-	if s.failed != nil && !errors.Is(err, context.Canceled) {
-		s.failed(err)
+	if failed != nil && !errors.Is(err, context.Canceled) {
+		failed(err)
 	}
 	return fmt.Errorf("%w: %w", ErrWrite, err)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	rows             = "token"
+	rows             = store.TokenRows
 	idLength         = 12
 	defaultJoinLife  = time.Hour
 	defaultAdminLife = 90 * 24 * time.Hour
@@ -60,6 +60,9 @@ type token struct {
 
 func (row *token) isForAPI() bool { return row.Admin+row.User != "" }
 
+// ID returns the id of the token that has a secret.
+func ID(secret string) string { return trust.Digest(secret)[:idLength] }
+
 // Open reads the tokens, and drops those that have expired.
 func Open(ctx context.Context, s *store.Store, pin string, servers func() []string) (*Table, error) {
 	t := &Table{store: s, pin: pin, servers: servers, tokens: map[string]*token{}}
@@ -67,7 +70,7 @@ func Open(ctx context.Context, s *store.Store, pin string, servers func() []stri
 		if row.revoked = make(chan struct{}); row.Expires.After(time.Now()) {
 			t.tokens[row.Digest] = row
 		} else {
-			_ = s.Forget(ctx, store.Key(rows, row.Digest)) // it admits nobody either way
+			_ = s.Delete(ctx, store.Key(rows, row.Digest)) // it admits nobody either way
 		}
 	})
 	return t, err
@@ -112,14 +115,14 @@ func (t *Table) Issue(ctx context.Context, creator api.Account, request *api.Tok
 
 func (t *Table) add(ctx context.Context, text *trust.Token, purpose trust.Purpose, row *token) (*api.Token, error) {
 	row.Digest, row.revoked = trust.Digest(text.Secret), make(chan struct{})
-	row.ID = row.Digest[:idLength]
+	row.ID = ID(text.Secret)
 	if err := t.store.Put(ctx, store.Key(rows, row.Digest), row); err != nil {
 		return nil, err
 	}
 	issued := row.Token
 	issued.Text = text.Encode(purpose)
 	for _, digest := range t.remember(row) {
-		_ = t.store.Forget(ctx, store.Key(rows, digest)) // or else the next start does
+		_ = t.store.Delete(ctx, store.Key(rows, digest)) // or else the next start does
 	}
 	return &issued, nil
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,7 +17,6 @@ import (
 )
 
 const (
-	historyPrefix = "history."
 	// A message holds 1 MiB, so a longer record is written as parts, and then a
 	// message whose header lists them. Until that one is there, none of it counts.
 	partSubject = "part"
@@ -24,7 +24,23 @@ const (
 	partSize    = 1000 << 10
 )
 
-// Record is one entry of the history.
+// Journal is a series of records that expire: the history, or the audit trail. It is safe for concurrent use.
+type Journal struct {
+	name    string
+	js      jetstream.JetStream
+	stream  jetstream.Stream
+	witness *Witness
+	age     time.Duration
+	// failed, if set, hears of each write whose fate is not known.
+	failed func(error)
+
+	mu      sync.Mutex
+	changed chan struct{}
+}
+
+func (j *Journal) prefix() string { return j.name + "." }
+
+// Record is one entry of a journal.
 type Record struct {
 	// Place rises with each record.
 	Place   uint64
@@ -35,7 +51,7 @@ type Record struct {
 // Decode reads the record's JSON.
 func (r *Record) Decode(v any) error {
 	if err := json.Unmarshal(r.Content, v); err != nil {
-		return fmt.Errorf("record %d of the history is damaged: %w", r.Place, err)
+		return fmt.Errorf("record %d is damaged: %w", r.Place, err)
 	}
 	return nil
 }
@@ -52,54 +68,56 @@ func NewDraft(subject string, v any) (*Draft, error) {
 	return &Draft{subject: subject, id: rand.Text(), content: content}, err
 }
 
-// Append adds a record to the history, and returns its place.
-func (s *Store) Append(ctx context.Context, draft *Draft) (uint64, error) {
-	message := &nats.Msg{Subject: historyPrefix + draft.subject, Header: nats.Header{}, Data: draft.content}
+// Append adds a record, and returns its place.
+func (j *Journal) Append(ctx context.Context, draft *Draft) (uint64, error) {
+	began := time.Now()
+	message := &nats.Msg{Subject: j.prefix() + draft.subject, Header: nats.Header{}, Data: draft.content}
 	for ; len(message.Data) > partSize; message.Data = message.Data[partSize:] {
-		stored, err := s.js.Publish(ctx, historyPrefix+partSubject, message.Data[:partSize])
+		stored, err := j.js.Publish(ctx, j.prefix()+partSubject, message.Data[:partSize])
 		if err != nil {
-			return 0, s.failedWrite(err)
+			return 0, failedWrite(err, j.failed)
 		}
 		message.Header.Add(partsHeader, strconv.FormatUint(stored.Sequence, 10))
 	}
-	stored, err := s.js.PublishMsg(ctx, message, jetstream.WithMsgID(draft.id))
+	stored, err := j.js.PublishMsg(ctx, message, jetstream.WithMsgID(draft.id))
 	if err != nil {
-		return 0, s.failedWrite(err)
+		return 0, failedWrite(err, j.failed)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	close(s.changed)
-	s.changed = make(chan struct{})
+	j.witness.noteRecord(j.name, mark{stored.Sequence, began.Unix()}, j.age)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	close(j.changed)
+	j.changed = make(chan struct{})
 	return stored.Sequence, nil
 }
 
 // Changed returns a channel that the next Append closes.
-func (s *Store) Changed() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.changed
+func (j *Journal) Changed() <-chan struct{} {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.changed
 }
 
 // Next returns the first record after a place whose subject matches filter, or
 // nil. Readers pull, so one that stalls costs no memory.
-func (s *Store) Next(ctx context.Context, filter string, after uint64) (*Record, error) {
+func (j *Journal) Next(ctx context.Context, filter string, after uint64) (*Record, error) {
 	for {
-		message, err := s.history.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(historyPrefix+filter))
+		message, err := nextMessage(ctx, j.stream, j.prefix()+filter, after+1)
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
 		}
-		record := &Record{Place: message.Sequence, Subject: strings.TrimPrefix(message.Subject, historyPrefix)}
-		record.Content, err = s.assemble(ctx, message)
-		if !errors.Is(err, jetstream.ErrMsgNotFound) {
+		record := &Record{Place: message.Sequence, Subject: strings.TrimPrefix(message.Subject, j.prefix())}
+		record.Content, err = j.assemble(ctx, message)
+		if !errors.Is(err, jetstream.ErrMsgNotFound) && (err != nil || json.Valid(record.Content)) {
 			return record, err
 		}
-		after = message.Sequence // its first parts have expired
+		after = message.Sequence // its first parts have expired, or it is damaged
 	}
 }
 
-func (s *Store) assemble(ctx context.Context, last *jetstream.RawStreamMsg) ([]byte, error) {
+func (j *Journal) assemble(ctx context.Context, last *jetstream.RawStreamMsg) ([]byte, error) {
 	listed := last.Header.Values(partsHeader)
 	if len(listed) == 0 {
 		return last.Data, nil
@@ -110,9 +128,11 @@ func (s *Store) assemble(ctx context.Context, last *jetstream.RawStreamMsg) ([]b
 		if err != nil {
 			return nil, err
 		}
-		part, err := s.history.GetMsg(ctx, place)
+		part, err := nextMessage(ctx, j.stream, j.prefix()+partSubject, place)
 		if err != nil {
 			return nil, err
+		} else if part.Sequence != place {
+			return nil, jetstream.ErrMsgNotFound
 		}
 		parts = append(parts, part.Data)
 	}
@@ -120,9 +140,9 @@ func (s *Store) assemble(ctx context.Context, last *jetstream.RawStreamMsg) ([]b
 }
 
 // Each calls visit for the records that match filter, in order.
-func (s *Store) Each(ctx context.Context, filter string, visit func(*Record) error) error {
+func (j *Journal) Each(ctx context.Context, filter string, visit func(*Record) error) error {
 	for after := uint64(0); ; {
-		record, err := s.Next(ctx, filter, after)
+		record, err := j.Next(ctx, filter, after)
 		if record == nil || err != nil {
 			return err
 		}
@@ -134,19 +154,19 @@ func (s *Store) Each(ctx context.Context, filter string, visit func(*Record) err
 }
 
 // info asks through a handle of its own, since a stream's handle caches the answer unguarded.
-func (s *Store) info(ctx context.Context, options ...jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
-	history, err := s.js.Stream(ctx, s.history.CachedInfo().Config.Name)
+func (j *Journal) info(ctx context.Context, options ...jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
+	stream, err := j.js.Stream(ctx, j.name)
 	if err != nil {
 		return nil, err
 	} else if len(options) == 0 {
-		return history.CachedInfo(), nil
+		return stream.CachedInfo(), nil
 	}
-	return history.Info(ctx, options...)
+	return stream.Info(ctx, options...)
 }
 
 // Bounds returns the places of the oldest record that is kept, and of the newest.
-func (s *Store) Bounds(ctx context.Context) (first, last uint64, err error) {
-	info, err := s.info(ctx)
+func (j *Journal) Bounds(ctx context.Context) (first, last uint64, err error) {
+	info, err := j.info(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -154,28 +174,29 @@ func (s *Store) Bounds(ctx context.Context) (first, last uint64, err error) {
 }
 
 // Subjects returns those that match filter and have records.
-func (s *Store) Subjects(ctx context.Context, filter string) ([]string, error) {
-	info, err := s.info(ctx, jetstream.WithSubjectFilter(historyPrefix+filter))
+func (j *Journal) Subjects(ctx context.Context, filter string) ([]string, error) {
+	info, err := j.info(ctx, jetstream.WithSubjectFilter(j.prefix()+filter))
 	if err != nil {
 		return nil, err
 	}
 	var subjects []string
 	for subject := range info.State.Subjects {
-		subjects = append(subjects, strings.TrimPrefix(subject, historyPrefix))
+		subjects = append(subjects, strings.TrimPrefix(subject, j.prefix()))
 	}
 	return subjects, nil
 }
 
 // PlaceBefore returns the place after which records are no older than t.
-func (s *Store) PlaceBefore(ctx context.Context, t time.Time) (uint64, error) {
-	low, high, err := s.Bounds(ctx)
+func (j *Journal) PlaceBefore(ctx context.Context, t time.Time) (uint64, error) {
+	low, high, err := j.Bounds(ctx)
 	for low = max(low, 1); low <= high && err == nil; {
 		middle := low + (high-low)/2
 		var message *jetstream.RawStreamMsg
-		if message, err = s.history.GetMsg(ctx, middle); errors.Is(err, jetstream.ErrMsgNotFound) {
-			low, err = middle+1, nil // it has expired meanwhile
+		message, err = nextMessage(ctx, j.stream, j.prefix()+">", middle)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			high, err = middle-1, nil
 		} else if err == nil && message.Time.Before(t) {
-			low = middle + 1
+			low = message.Sequence + 1
 		} else {
 			high = middle - 1
 		}

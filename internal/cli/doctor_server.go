@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/drover/internal/api"
+	"example.com/drover/internal/doctor"
+	"example.com/drover/internal/workspace"
+)
+
+func (t *doctorTool) examineServer(ctx context.Context) error {
+	client, err := api.NewClient(api.FromEnvironment())
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	about, err := client.Server(ctx)
+	if err != nil {
+		return fmt.Errorf("without a TARGET the server is examined: %w", serverError(err))
+	}
+	troubles := doctor.Troubles(about)
+	if t.output.format != textOutput {
+		err = t.encode(t.output.document(), map[string][]doctor.Trouble{"server": troubles})
+	} else if len(troubles) == 0 {
+		t.console.Print("The server has found nothing wrong.\n")
+	} else {
+		for _, trouble := range troubles {
+			t.console.Print(trouble.Message + "\n  " + trouble.Advice + "\n")
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case t.acknowledge:
+		return serverError(client.AcknowledgeLosses(ctx))
+	}
+	t.outcomes.failed = len(troubles) > 0
+	return t.verdict()
+}
+
+func (t *doctorTool) warnOfServer(ctx context.Context, w *workspace.Workspace) {
+	if about, err := w.Client.Server(ctx); err == nil { // the hosts' findings tell of a server that does not answer
+		for _, trouble := range doctor.Troubles(about) {
+			w.Warn(trouble.Message + ". " + trouble.Advice)
+		}
+	}
+}

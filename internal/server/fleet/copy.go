@@ -1,0 +1,121 @@
+package fleet
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/drover/internal/durable"
+	"example.com/drover/internal/link"
+	"example.com/drover/internal/server/store"
+)
+
+const keysCopyFormat = 1
+
+// saveCopy needs f.deciding.
+func (f *Fleet) saveCopy() error {
+	f.mu.Lock()
+	stale, decided := f.copyStale, []keys{}
+	for _, h := range f.hosts {
+		if stale && h.State != link.Pending {
+			decided = append(decided, h.keys)
+		}
+	}
+	f.copyStale = false
+	f.mu.Unlock()
+	if !stale {
+		return nil
+	}
+	slices.SortFunc(decided, func(a, b keys) int { return cmp.Compare(a.ID, b.ID) })
+	content, err := json.Marshal(decided)
+	if err == nil {
+		err = durable.Save(f.KeysCopy, keysCopyFormat, json.RawMessage(content))
+	}
+	if err == nil {
+		err = f.Store.Witness.Vouch(sha256.Sum256(content))
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.copyStale = f.copyStale || err != nil
+	return err
+}
+
+// Copy has the accepted and rejected keys, as saved apart from the store. An operator's decision is in it before it is acknowledged.
+type Copy struct {
+	// Digest is what the store's witness has vouched for, if this is the newest copy and is whole.
+	Digest [sha256.Size]byte
+	path   string
+	keys   []keys
+}
+
+// ReadCopy returns an empty copy if there is no file, and also with an error.
+func ReadCopy(path string) (*Copy, error) {
+	var content json.RawMessage
+	found, err := durable.Load(path, keysCopyFormat, &content)
+	if !found {
+		return &Copy{path: path}, err
+	}
+	c := &Copy{Digest: sha256.Sum256(content), path: path}
+	if err := json.Unmarshal(content, &c.keys); err != nil {
+		return &Copy{path: path}, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return c, nil
+}
+
+// Vet returns a store.Damage if a table lacks a key or a rejection that the copy has.
+func (c *Copy) Vet(table []store.Row) error {
+	stored, err := keysIn(table)
+	if err != nil {
+		return err
+	}
+	for _, k := range c.keys {
+		if have, found := stored[k.ID]; !found || k.State == link.Rejected && have.State != link.Rejected {
+			return &store.Damage{Reason: fmt.Sprintf("%s has the key of %s as %s, and the store does not", c.path, k.ID, k.State)}
+		}
+	}
+	return nil
+}
+
+func keysIn(table []store.Row) (map[string]keys, error) {
+	found := map[string]keys{}
+	for _, row := range table {
+		if row.Kind() == keyRows {
+			var k keys
+			if err := row.Decode(&k); err != nil {
+				return nil, err
+			}
+			found[k.ID] = k
+		}
+	}
+	return found, nil
+}
+
+// Recover returns the rows of the keys for a table that cannot be trusted, and how many are accepted.
+// A copy that is not known to be the newest accepts nobody, and the table's rejections then stand too.
+func (c *Copy) Recover(table []store.Row, isNewest bool) (rows []store.Row, accepted int, err error) {
+	kept := map[string]keys{}
+	if !isNewest {
+		if kept, err = keysIn(table); err != nil {
+			return nil, 0, err
+		}
+	}
+	for _, k := range c.keys {
+		if kept[k.ID].State != link.Rejected {
+			kept[k.ID] = k
+		}
+	}
+	for id, k := range kept {
+		if k.State != link.Rejected && !isNewest {
+			continue
+		}
+		if k.State == link.Accepted {
+			accepted++
+		}
+		content, encodeErr := json.Marshal(k)
+		rows, err = append(rows, store.Row{Key: store.Key(keyRows, id), Data: content}), errors.Join(err, encodeErr)
+	}
+	return rows, accepted, err
+}

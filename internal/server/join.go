@@ -1,0 +1,124 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"example.com/drover/internal/api"
+	"example.com/drover/internal/durable"
+	"example.com/drover/internal/server/audit"
+	"example.com/drover/internal/server/broker"
+	"example.com/drover/internal/server/httpapi"
+	"example.com/drover/internal/server/tokens"
+	"example.com/drover/internal/trust"
+)
+
+const (
+	joinPath     = "/cluster/v1/join"
+	joinPatience = 2 * time.Minute
+)
+
+type application struct {
+	Secret string     `json:"secret"`
+	Member api.Member `json:"member"`
+}
+
+type admission struct {
+	Authority []byte       `json:"authority"`
+	Members   []api.Member `json:"members"`
+	Cluster   string       `json:"cluster,omitempty"`
+	Removed   []string     `json:"removed,omitempty"`
+}
+
+// admitServer hands a new server the authority, and with it the whole fleet.
+func (s *term) admitServer(w http.ResponseWriter, r *http.Request) {
+	var applied application
+	err := json.NewDecoder(io.LimitReader(r.Body, 1<<16)).Decode(&applied)
+	if _, routeErr := doorOf(applied.Member.Route); err != nil || routeErr != nil || applied.Member.Route == s.config.Cluster {
+		httpapi.Refuse(w, api.BadRequest, "a new server needs a --cluster address of its own")
+		return
+	}
+	refusal, err := s.api.Tokens.SpendForServer(r.Context(), applied.Secret, applied.Member.Name)
+	if refusal != "" {
+		httpapi.Refuse(w, api.Unauthenticated, refusal)
+		return
+	}
+	details := applied.Member.Name + " at " + applied.Member.Route + " with the token " + tokens.ID(applied.Secret)
+	for _, ghost := range s.members() {
+		if err == nil && ghost.Route == applied.Member.Route && ghost.Name != applied.Member.Name {
+			details += ", in place of " + ghost.Name
+			err = s.removeMember(r.Context(), ghost)
+		}
+	}
+	wasAlone := len(s.members()) == 0
+	admitted := admission{Members: append(s.members(), api.Member{Name: s.roster.Name, Route: s.config.Cluster}), Cluster: s.roster.Cluster, Removed: s.news().Removed}
+	if err == nil {
+		admitted.Authority, err = os.ReadFile(s.authorityFile())
+	}
+	if err != nil { // it tries again, for which its token is still good
+		httpapi.Refuse(w, api.Unavailable, err.Error())
+		return
+	}
+	s.api.Audit.Record(api.AuditEntry{Address: httpapi.OriginOf(r).Address, Action: audit.ServerJoin, Details: details}, nil)
+	s.config.Log.Info("a server joins the cluster", "name", applied.Member.Name, "route", applied.Member.Route)
+	if json.NewEncoder(w).Encode(admitted) == nil && wasAlone {
+		select {
+		case s.grow <- applied.Member:
+		default: // it is growing already, and will hear of this one
+		}
+	}
+}
+
+func (s *Server) join(ctx context.Context) error {
+	token, err := trust.ParseToken(trust.Cluster, s.config.Join)
+	if err != nil || len(token.Servers) == 0 {
+		return fmt.Errorf("--join takes a token from `drover keys token --server`: %w", err)
+	}
+	if exists(broker.StoreFolder(s.privateDir())) {
+		return fmt.Errorf("%s holds a server of its own, whose keys and jobs would be lost: join with an empty --dir", s.config.Dir)
+	}
+	client := &http.Client{Timeout: 2 * removalPatience, Transport: &http.Transport{TLSClientConfig: trust.Pinned(&token.Pin), DisableKeepAlives: true}}
+	content, _ := json.Marshal(application{token.Secret, api.Member{Name: s.roster.Name, Route: s.config.Cluster}}) // text always encodes
+	for deadline := time.Now().Add(joinPatience); ; time.Sleep(500 * time.Millisecond) {
+		admitted, err := apply(ctx, client, token.Servers[0], content)
+		if err == nil {
+			s.roster.Cluster, s.roster.Removed = admitted.Cluster, admitted.Removed
+			if err = durable.Write(s.authorityFile(), admitted.Authority, 0o600); err == nil {
+				_, err = s.learn(admitted.Members...)
+			}
+			return err
+		}
+		if code := api.CodeOf(err); code != "" && code != api.Unavailable || errors.Is(err, trust.ErrWrongServer) || ctx.Err() != nil || time.Now().After(deadline) {
+			return fmt.Errorf("cannot join the cluster at %s: %w", token.Servers[0], err)
+		}
+	}
+}
+
+func apply(ctx context.Context, client *http.Client, door string, content []byte) (*admission, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+door+joinPath, bytes.NewReader(content))
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var answer struct {
+		admission
+		api.Failure
+	}
+	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
+		return nil, err
+	} else if answer.Error != nil {
+		return nil, answer.Error
+	}
+	return &answer.admission, nil
+}
