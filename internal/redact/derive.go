@@ -13,15 +13,12 @@ import (
 // went in and did not come out as it was, then it may have been encoded, escaped
 // or cut up. So whatever result has that the inputs did not show becomes a secret.
 func (s *Secrets) Derive(result any, inputs ...any) {
-	if !s.InUse() {
+	if !s.InUse() || !slices.ContainsFunc(inputs, s.isIn) {
 		return
 	}
 	given, keys := textsOf(value.Tuple(inputs))
 	given = append(given, keys...)
 	hidden := s.hiddenBytes(given)
-	if hidden == 0 {
-		return
-	}
 	made, _ := textsOf(result)
 	if s.hiddenBytes(made) >= hidden {
 		return
@@ -40,6 +37,21 @@ func (s *Secrets) Derive(result any, inputs ...any) {
 			}
 		}
 	}
+}
+
+// isIn reports whether v holds a secret. Nearly every call ends here, so it allocates little.
+func (s *Secrets) isIn(v any) (found bool) {
+	eachScalar(v, "", 0, func(key string, scalar any) {
+		switch scalar := scalar.(type) {
+		case nil, bool:
+		case value.Bytes:
+			found = found || s.find(string(scalar)) != nil
+		default:
+			found = found || s.find(value.Str(scalar)) != nil
+		}
+		found = found || s.find(key) != nil
+	})
+	return found
 }
 
 // textsOf spells the scalars in v that could be secrets, and the keys that they are under.

@@ -8,13 +8,12 @@ import (
 // edgeLength is how much of each end of a long secret is compared before all of it is.
 const edgeLength = 16
 
-// reach says where a secret counts.
+// reach says where a secret counts. Zero is for a text that is none.
 type reach uint8
 
 const (
-	nowhere reach = iota
 	// wholeNumber is where no digit stands before or after it.
-	wholeNumber
+	wholeNumber reach = iota + 1
 	anywhere
 )
 

@@ -87,7 +87,7 @@ func (s *Secrets) addSpellings(text string, where reach) {
 func withoutQuotes(text string) string { return text[1 : len(text)-1] }
 
 func (s *Secrets) find(text string) []span {
-	if !s.InUse() {
+	if len(text) < MinLength || !s.InUse() {
 		return nil
 	}
 	s.mu.RLock()
