@@ -103,8 +103,10 @@ func (c *call) connect(host *inventory.Host) error {
 	}
 	c.request.Call.Become = w.become(&c.Task.Keywords, &c.Settings, endpoint.User)
 	c.request.Call.Env = c.environment()
-	if c.found.Builtin != nil && c.found.Builtin.Name == "shell" && !value.Truthy(c.request.Args.Get("executable")) && endpoint.Shell != "/bin/sh" {
-		c.request.Args.Set("executable", endpoint.Shell)
+	if c.found.Builtin != nil && c.found.Builtin.Name == "shell" && !value.Truthy(c.request.Args.Get("executable")) {
+		if shell := w.text(c.Config.Executable, "ansible_shell_executable", "ansible_executable"); shell != "/bin/sh" {
+			c.request.Args.Set("executable", shell)
+		}
 	}
 
 	limit := c.Seconds(c.Task.Async, 0)
