@@ -11,8 +11,8 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/archive"
-	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/process"
+	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/value"
 )
 
@@ -35,7 +35,7 @@ func (r *Requirement) fetch(ctx context.Context, scratch string) (string, error)
 		if err != nil {
 			return "", err
 		}
-		err = download.To(ctx, file, download.Request{URL: r.Source, Env: process.Inherit(nil), Limit: maxArchive})
+		err = download.To(ctx, file, download.Request{URL: r.Source, Env: process.Inherit(nil), Limit: maxArchive, Login: download.Login{Eager: true}})
 		if err := errors.Join(err, file.Close()); err != nil {
 			return "", err
 		}

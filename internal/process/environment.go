@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Environment is a list of NAME=value, in which a later entry wins. Calls carry
@@ -34,6 +36,23 @@ func (e Environment) Lookup(name string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// TempDir returns the folder for temporary files. As in Python, that is the first writable
+// one that TMPDIR, TEMP or TMP names. After those come the fallbacks, and /tmp.
+func (e Environment) TempDir(fallbacks ...string) string {
+	var named []string
+	for _, name := range []string{"TMPDIR", "TEMP", "TMP"} {
+		if folder, _ := e.Lookup(name); folder != "" {
+			named = append(named, folder)
+		}
+	}
+	for _, folder := range append(named, fallbacks...) {
+		if unix.Access(folder+"/.", unix.W_OK) == nil {
+			return folder
+		}
+	}
+	return "/tmp"
 }
 
 // LookPath finds an executable in e's PATH, and then in alsoIn. A name with a

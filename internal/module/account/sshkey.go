@@ -74,7 +74,7 @@ func (t *userTask) mayWriteKey(half, path string) bool {
 
 // generateKey keeps ssh-keygen out of the home, where it would follow the user's links.
 func (t *userTask) generateKey(ctx context.Context, user *passwd.User, path string) error {
-	scratch, err := draft.Folder("", "key")
+	scratch, err := draft.Folder(t.call.Env.TempDir(), "key")
 	if err != nil {
 		return err
 	}

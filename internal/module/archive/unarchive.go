@@ -6,14 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/download"
+	spool "example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/download"
 )
 
 // Modules returns the package's modules.
@@ -119,14 +119,12 @@ func (a *UnarchiveArgs) newUnpacker(call *module.Call) (*unpacker, error) {
 
 func (a *UnarchiveArgs) open(ctx context.Context, call *module.Call) (*os.File, error) {
 	if len(call.Files) > 0 {
-		return download.SpoolOffer(call, 0)
+		return spool.SpoolOffer(call, 0)
 	}
 	status := managed.Peek(a.Src, true)
 	switch {
 	case status == nil && strings.Contains(a.Src, "://"):
-		return download.Spool("", func(w io.Writer) error {
-			return download.To(ctx, w, download.Request{URL: a.Src, Env: call.Env, Insecure: !a.ValidateCerts})
-		})
+		return spool.SpoolRequest(ctx, call, download.Request{URL: a.Src, Env: call.Env, Insecure: !a.ValidateCerts})
 	case status == nil:
 		return nil, fmt.Errorf("Source '%s' does not exist", a.Src)
 	case !status.IsRegular():

@@ -86,7 +86,7 @@ func (t *crontab) save(ctx context.Context, text string) (err error) {
 
 // backup keeps its copy out of /etc/cron.d, where some crons would run it.
 func (t *crontab) backup() (string, error) {
-	file, err := os.CreateTemp("", "crontab")
+	file, err := os.CreateTemp(t.host.Env.TempDir(), "crontab")
 	if err != nil {
 		return "", err
 	}

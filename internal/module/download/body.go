@@ -1,28 +1,22 @@
 package download
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
-	"mime/multipart"
-	"net/textproto"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
 )
-
-const formType = "application/x-www-form-urlencoded"
 
 // Uploads returns the paths of the files that the request sends. A controller
 // offers each under that name.
@@ -40,51 +34,70 @@ func (a *URIArgs) Uploads() (paths []string) {
 	return paths
 }
 
-// query builds the request. Call release once it has been sent.
-func (a *URIArgs) query(call *module.Call) (q query, release func(), err error) {
-	q, release = query{method: strings.ToUpper(a.Method), url: a.URL}, func() {}
-	if strings.Trim(q.method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != "" {
-		return q, nil, errors.New("Parameter 'method' needs to be a single word in uppercase, like GET or POST.")
-	}
+// newRequest builds the request. Call release once it has been sent.
+func (a *URIArgs) newRequest(call *module.Call) (request download.Request, release func(), err error) {
+	var modified time.Time
 	if old := managed.Peek(a.Dest, true); old.IsRegular() {
-		q.unless = old.Modified
+		modified = old.Modified
+	}
+	request = a.request(call, a.Timeout, modified)
+	request.Method, request.Redirects = strings.ToUpper(a.Method), redirectPolicies[a.FollowRedirects]
+	request.CAFile, request.UnixSocket = a.CAPath, a.UnixSocket
+	if strings.Trim(request.Method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != "" {
+		return request, nil, errors.New("Parameter 'method' needs to be a single word in uppercase, like GET or POST.")
 	}
 	if a.Src != "" && a.Body != nil {
-		return q, nil, errors.New("parameters are mutually exclusive: body|src")
+		return request, nil, errors.New("parameters are mutually exclusive: body|src")
 	}
+	text, contentType, err := a.encodeBody(call)
+	if err != nil {
+		return request, nil, err
+	}
+	// A multipart body cannot be read without the boundary that its own type names.
+	if contentType != "" && (!request.Header.Has("Content-Type") || a.BodyFormat == "form-multipart") {
+		request.Header.Set("Content-Type", contentType)
+	}
+	if a.Src == "" {
+		if a.Body != nil || text != "" {
+			request.Body = io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
+		}
+		return request, func() {}, nil
+	}
+	file, err := openUpload(call, a.Src)
+	if err != nil {
+		return request, nil, err
+	}
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		file.Close()
+		return request, nil, managed.Failure("read", a.Src, err)
+	}
+	request.Header.Set("Content-Length", strconv.FormatInt(size, 10))
+	request.Body = io.NewSectionReader(file, 0, size)
+	return request, func() { file.Close() }, nil
+}
+
+func (a *URIArgs) encodeBody(call *module.Call) (text, contentType string, err error) {
 	text, isText := a.Body.(string)
 	switch a.BodyFormat {
 	case "json":
-		if q.contentType = "application/json"; !isText {
-			var encoded []byte
-			encoded, err = value.JSONStyle{ItemSeparator: ", ", KeySeparator: ": ", ASCII: true}.Append(nil, a.Body)
-			text = string(encoded)
+		if isText {
+			return text, "application/json", nil
 		}
+		encoded, err := value.JSONStyle{ItemSeparator: ", ", KeySeparator: ": ", ASCII: true}.Append(nil, a.Body)
+		return string(encoded), "application/json", err
 	case "form-urlencoded":
 		if !isText && a.Body != nil {
 			text, err = encodeForm(a.Body)
 		}
+		return text, "application/x-www-form-urlencoded", err
 	case "form-multipart":
-		text, q.contentType, err = encodeMultipart(call, a.Body)
-	default:
-		if a.Body == nil && a.Src == "" {
-			return q, release, nil
-		}
-		if !isText && a.Body != nil {
-			err = fmt.Errorf("body is of type %s: give text, or set body_format", value.TypeName(a.Body))
-		}
+		return encodeMultipart(call, a.Body)
 	}
-	if err != nil || a.Src == "" {
-		q.body = io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
-		return q, release, err
+	if !isText && a.Body != nil {
+		return "", "", fmt.Errorf("body is of type %s: give text, or set body_format", value.TypeName(a.Body))
 	}
-	file, err := openUpload(call, a.Src)
-	if err != nil {
-		return q, nil, err
-	}
-	size, err := file.Seek(0, io.SeekEnd)
-	q.body = io.NewSectionReader(file, 0, size)
-	return q, func() { file.Close() }, err
+	return text, "", nil
 }
 
 // openUpload opens a file on the host, or the one that the controller offers in its place.
@@ -97,7 +110,7 @@ func openUpload(call *module.Call, path string) (*os.File, error) {
 	return SpoolOffer(call, index)
 }
 
-// encodeForm takes a dict, or a list of pairs. A value that is a list repeats its name.
+// encodeForm takes a dict, or a list of pairs. A value that is a list repeats its name, as does a dict for each key.
 func encodeForm(body any) (string, error) {
 	pairs, isList := value.Items(body)
 	if d, isDict := body.(*value.Dict); isDict {
@@ -114,7 +127,11 @@ func encodeForm(body any) (string, error) {
 			return "", errors.New("failed to parse body as form_urlencoded: each item must be a name and a value")
 		}
 		values, many := value.Items(parts[1])
-		if !many {
+		if d, isDict := parts[1].(*value.Dict); isDict {
+			for key := range d.All() {
+				values = append(values, key)
+			}
+		} else if !many {
 			values = parts[1:]
 		}
 		for _, v := range values {
@@ -124,54 +141,4 @@ func encodeForm(body any) (string, error) {
 		}
 	}
 	return strings.Join(fields, "&"), nil
-}
-
-func encodeMultipart(call *module.Call, body any) (text, contentType string, err error) {
-	parts, ok := body.(*value.Dict)
-	if !ok {
-		return "", "", fmt.Errorf("body must be mapping, cannot be type %s", value.TypeName(body))
-	}
-	var out bytes.Buffer
-	form := multipart.NewWriter(&out)
-	for name, part := range parts.Fields() {
-		header, content, err := formPart(call, name, part)
-		if err != nil {
-			return "", "", fmt.Errorf("failed to parse body as form-multipart: %s: %w", name, err)
-		}
-		w, _ := form.CreatePart(header) // a buffer takes every write
-		_, _ = io.WriteString(w, content)
-	}
-	err = form.Close()
-	return out.String(), form.FormDataContentType(), err
-}
-
-func formPart(call *module.Call, name string, part any) (textproto.MIMEHeader, string, error) {
-	disposition := fmt.Sprintf("form-data; name=%q", name)
-	if text, ok := part.(string); ok {
-		return textproto.MIMEHeader{"Content-Disposition": {disposition}, "Content-Type": {"text/plain"}}, text, nil
-	}
-	d, _ := part.(*value.Dict)
-	path := d.Text("filename")
-	if path == "" && !d.Has("content") {
-		return nil, "", errors.New("give text, or a dict with filename or content")
-	}
-	if path != "" {
-		disposition = multipart.FileContentDisposition(name, filepath.Base(path))
-	}
-	guessed, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(path)), ";")
-	header := textproto.MIMEHeader{"Content-Disposition": {disposition}, "Content-Type": {cmp.Or(d.Text("mime_type"), guessed, "application/octet-stream")}}
-	if d.Has("content") {
-		return header, value.Str(d.Get("content")), nil
-	}
-	file, err := openUpload(call, path)
-	if err != nil {
-		return nil, "", err
-	}
-	defer file.Close()
-	content, err := readAtMost(file, maxContent)
-	if cmp.Or(d.Text("multipart_encoding"), "base64") == "base64" {
-		header.Set("Content-Transfer-Encoding", "base64")
-		content = base64.StdEncoding.EncodeToString([]byte(content))
-	}
-	return header, content, err
 }

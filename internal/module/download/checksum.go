@@ -1,19 +1,19 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
-	"net/http"
-	"net/url"
-	"path"
 	"strings"
+	"time"
 	"unicode"
 
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/download"
 )
 
 // maxChecksumList bounds a list of checksums.
@@ -33,7 +33,7 @@ func (c *checksum) matches(path string) bool {
 }
 
 // checksumOf reads get_url's argument. It returns nil for an empty one.
-func (c *client) checksumOf(ctx context.Context, argument string) (*checksum, error) {
+func (t *transfer) checksumOf(ctx context.Context, argument string) (*checksum, error) {
 	if argument == "" {
 		return nil, nil
 	}
@@ -47,7 +47,7 @@ func (c *client) checksumOf(ctx context.Context, argument string) (*checksum, er
 	}
 	sum := &checksum{Hash: algorithmHash}
 	if strings.Contains(digest, "://") {
-		if digest, err = c.listedDigest(ctx, digest); err != nil {
+		if digest, err = t.listedDigest(ctx, digest); err != nil {
 			return nil, err
 		}
 	}
@@ -59,27 +59,26 @@ func (c *client) checksumOf(ctx context.Context, argument string) (*checksum, er
 	return sum, nil
 }
 
-func (c *client) listedDigest(ctx context.Context, list string) (string, error) {
-	got, err := c.do(ctx, query{method: http.MethodGet, url: list})
+func (t *transfer) listedDigest(ctx context.Context, list string) (string, error) {
+	request := t.request(t.call, t.Timeout, time.Time{})
+	request.URL = list
+	got, err := send(ctx, request)
 	if err != nil {
 		return "", fmt.Errorf("cannot fetch the checksum: %w", err)
 	}
 	defer got.Body.Close()
-	if !got.succeeded() {
-		return "", fmt.Errorf("Request failed for the checksum at %s: %s", got.url, got.summary())
+	if !got.Succeeded() {
+		return "", fmt.Errorf("Request failed for the checksum at %s: %s", got.URL, summary(got))
 	}
 	text, err := readAtMost(got.Body, maxChecksumList)
 	if err != nil {
-		return "", fmt.Errorf("cannot read the checksum at %s: %w", got.url, err)
+		return "", fmt.Errorf("cannot read the checksum at %s: %w", got.URL, err)
 	}
-	name := c.URL
-	if address, err := url.Parse(c.URL); err == nil {
-		name = path.Base(address.Path)
-	}
-	if digest := findDigest(text, name); digest != "" {
+	name := lastSegment(t.URL)
+	if digest := cmp.Or(findDigest(text, name), findDigest(text, download.Unescape(name))); digest != "" {
 		return digest, nil
 	}
-	return "", fmt.Errorf("Unable to find a checksum for file '%s' in '%s'", name, got.url)
+	return "", fmt.Errorf("Unable to find a checksum for file '%s' in '%s'", name, got.URL)
 }
 
 // findDigest reads a lone digest, or the lists that sha256sum writes with and without --tag.

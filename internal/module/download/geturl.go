@@ -9,15 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
-	"net/url"
-	"path"
 	"path/filepath"
 	"time"
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/value"
 )
 
@@ -35,15 +33,14 @@ type getURLArgs struct {
 // transfer is one run of get_url.
 type transfer struct {
 	*getURLArgs
-	client   *client
+	call     *module.Call
 	settings *managed.Settings
 	want     *checksum // nil if none was given
 	result   *value.Dict
 }
 
 func runGetURL(ctx context.Context, call *module.Call, args *getURLArgs) (*value.Dict, error) {
-	c, err := args.newClient(call, args.Timeout, "")
-	if err != nil {
+	if err := args.checkHeaders(); err != nil {
 		return nil, err
 	}
 	if args.TmpDest != "" && !managed.Peek(args.TmpDest, true).IsFolder() {
@@ -52,9 +49,11 @@ func runGetURL(ctx context.Context, call *module.Call, args *getURLArgs) (*value
 	if args.SHA256Sum != "" {
 		args.Checksum = cmp.Or(args.Checksum, "sha256:"+args.SHA256Sum)
 	}
-	t := &transfer{getURLArgs: args, client: c, settings: args.For(call), result: value.DictOf(
+	t := &transfer{getURLArgs: args, call: call, settings: args.For(call), result: value.DictOf(
 		"changed", false, "checksum_dest", nil, "checksum_src", nil, "dest", args.Dest, "elapsed", int64(0), "url", args.URL)}
-	if t.want, err = c.checksumOf(ctx, args.Checksum); err == nil {
+	want, err := t.checksumOf(ctx, args.Checksum)
+	if err == nil {
+		t.want = want
 		err = t.run(ctx)
 	}
 	describe(t.result, t.Dest)
@@ -69,32 +68,33 @@ func describe(result *value.Dict, path string) {
 }
 
 func (t *transfer) run(ctx context.Context) error {
-	q := query{method: http.MethodGet, url: t.URL}
+	var modified time.Time
 	old := managed.Peek(t.Dest, true)
 	switch {
 	case old == nil || old.IsFolder():
 	case t.want == nil:
-		q.unless = old.Modified
+		modified = old.Modified
 	case !t.Force && t.want.matches(t.Dest):
 		return t.keep(ctx)
 	default:
 		t.Force = true // a cache may be what holds the wrong content
 	}
-	if t.client.call.Check {
-		q.method = http.MethodHead
+	request := t.request(t.call, t.Timeout, modified)
+	if t.call.Check {
+		request.Method = http.MethodHead
 	}
 	start := time.Now()
 	defer func() { t.result.Set("elapsed", int64(secondsSince(start))) }()
-	got, err := t.client.do(ctx, q)
+	got, err := send(ctx, request)
 	if err != nil {
 		return err
 	}
 	defer got.Body.Close()
-	if got.StatusCode != http.StatusOK && got.StatusCode != 0 {
+	if got.Status != http.StatusOK && got.Status != 0 {
 		return t.noContent(ctx, got)
 	}
 	if old.IsFolder() {
-		t.Dest = filepath.Join(t.Dest, got.fileName())
+		t.Dest = filepath.Join(t.Dest, fileName(got, lastSegment(got.URL)))
 		t.result.Set("dest", t.Dest)
 	}
 	return t.save(ctx, got)
@@ -108,35 +108,22 @@ func (t *transfer) keep(ctx context.Context) error {
 	return err
 }
 
-func (t *transfer) noContent(ctx context.Context, got *answer) error {
+func (t *transfer) noContent(ctx context.Context, got *download.Response) error {
 	t.result.Delete("checksum_dest")
 	t.result.Delete("checksum_src")
-	t.result.Set("status_code", int64(got.StatusCode))
-	if got.StatusCode != http.StatusNotModified {
-		t.result.Set("response", got.summary())
+	t.result.Set("status_code", int64(got.Status))
+	if got.Status != http.StatusNotModified {
+		t.result.Set("response", summary(got))
 		return errors.New("Request failed")
 	}
 	changed, err := t.settings.Apply(ctx, t.Dest, false, nil)
-	t.result.Update(value.DictOf("changed", changed, "msg", got.summary()))
+	t.result.Update(value.DictOf("changed", changed, "msg", summary(got)))
 	return err
 }
 
-// fileName is what the server calls its answer. It never has a folder in it.
-func (a *answer) fileName() string {
-	_, parameters, _ := mime.ParseMediaType(a.Header.Get("Content-Disposition"))
-	name := parameters["filename"]
-	if address, err := url.Parse(a.url); name == "" && err == nil {
-		_, name = path.Split(address.Path)
-	}
-	if name = path.Base(name); !filepath.IsLocal(name) || name == "." {
-		return "index.html"
-	}
-	return name
-}
-
 // save touches dest only once the content has proved to be right and new.
-func (t *transfer) save(ctx context.Context, got *answer) (err error) {
-	before, dryRun := "", t.client.call.Check
+func (t *transfer) save(ctx context.Context, got *download.Response) (err error) {
+	before, dryRun := "", t.call.Check
 	if managed.Peek(t.Dest, true) != nil {
 		if before, err = managed.Checksum(t.Dest, sha1.New()); err != nil {
 			return err
@@ -151,13 +138,13 @@ func (t *transfer) save(ctx context.Context, got *answer) (err error) {
 		t.want.Reset()
 		sums = append(sums, t.want)
 	}
-	content, err := Spool(t.TmpDest, func(w io.Writer) error { return managed.Pour(io.MultiWriter(append(sums, w)...), got.Body) })
+	content, err := spool(t.call, t.TmpDest, func(w io.Writer) error { return managed.Pour(io.MultiWriter(append(sums, w)...), got.Body) })
 	if err != nil {
 		return fmt.Errorf("cannot download to %s: %w", t.Dest, err)
 	}
 	defer content.Close()
 	after := hex.EncodeToString(sha.Sum(nil))
-	t.result.Update(value.DictOf("src", t.Dest, "msg", got.summary(), "checksum_src", after))
+	t.result.Update(value.DictOf("src", t.Dest, "msg", summary(got), "checksum_src", after))
 	if dryRun { // a server was asked only for headers, so its content counts as new
 		t.result.Set("changed", after != before)
 		return nil
@@ -166,8 +153,8 @@ func (t *transfer) save(ctx context.Context, got *answer) (err error) {
 		return fmt.Errorf("The checksum for %s did not match %s; it was %s.", t.Dest, t.want.expected, t.want.actual())
 	}
 	t.result.Update(value.DictOf("md5sum", hex.EncodeToString(md.Sum(nil)), "status_code", nil))
-	if got.StatusCode != 0 {
-		t.result.Set("status_code", int64(got.StatusCode))
+	if got.Status != 0 {
+		t.result.Set("status_code", int64(got.Status))
 	}
 	if after == before {
 		changed, err := t.settings.Apply(ctx, t.Dest, false, nil)

@@ -70,8 +70,8 @@ func TestRedirects(t *testing.T) {
 	}
 	moduletest.Expect(t, to("/here"), "content", "PUT x true t")
 	moduletest.Expect(t, to(strings.Replace(address, "127.0.0.1", "localhost", 1), "unredirected_headers", "x-token"), "content", "PUT x false ")
-	expectFailure(t, to("file://"+t.TempDir()), "unsupported protocol scheme")
-	expectFailure(t, to("/loop"), "more than 10 times")
+	expectFailure(t, to("file://"+t.TempDir()), "a redirect to a file URL is not allowed")
+	expectFailure(t, to("/loop"), "Status code was 302 and not [200]: HTTP Error 302: Found (stopped after 4 redirects")
 }
 
 func TestHeadersCannotDecideTheOutcome(t *testing.T) {
@@ -108,16 +108,41 @@ func TestMultipartBody(t *testing.T) {
 		}
 	})
 	body := value.DictOf("note", "hi", "upload", value.DictOf("filename", "dir/a.txt", "content", "text"))
-	moduletest.Expect(t, run(t, "uri", "url", address, "method", "POST", "body_format", "form-multipart", "body", body, "return_content", true), "content", "hi a.txt text")
+	moduletest.Expect(t, run(t, "uri", "url", address, "method", "POST", "body_format", "form-multipart", "body", body, "return_content", true,
+		"headers", value.DictOf("Content-Type", "multipart/form-data")), "content", "hi a.txt text")
 }
 
-// The numbers are the example in RFC 2617.
-func TestDigestLogin(t *testing.T) {
-	who := &login{user: "Mufasa", password: "Circle Of Life"}
-	got := who.digest(`Digest realm="testrealm@host.com", qop="auth,auth-int", nonce="dcd98b7102dd2f0e8b11d0f600bfb0c093"`, "GET", "/dir/index.html", "0a4f113b")
-	if !strings.HasSuffix(got, `response="6629fae49393a05397450978507c4ef1"`) {
-		t.Errorf("got %s", got)
+// The names are those that Ansible gives.
+func TestNamesInAFolder(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Disposition", r.Header.Get("X-Name"))
+	})
+	for _, c := range []struct{ module, path, disposition, want string }{
+		{"get_url", "/a%20b%2Bc;v=1?x", "", "a%20b%2Bc;v=1"},
+		{"get_url", "/d/", "", "index.html"},
+		{"get_url", "/u", "attachment; filename=a b.txt", "a b.txt"},
+		{"get_url", "/u", `filename="a;b.txt";`, "a;b.txt"},
+		{"get_url", "/u", `attachment; filename="p.txt"; filename*=UTF-8''s.txt`, "p.txt"},
+		{"get_url", "/u", "attachment;FileName=../a(1).txt; size", "a(1).txt"},
+		{"uri", "/x/a%20b/", "", "a b"},
+	} {
+		dest := t.TempDir()
+		result := run(t, c.module, "url", address+c.path, "dest", dest, "headers", value.DictOf("X-Name", c.disposition))
+		if _, err := os.Stat(filepath.Join(dest, c.want)); err != nil {
+			t.Errorf("%+v gave %s", c, value.Repr(result))
+		}
 	}
+}
+
+func TestFieldsOfAResult(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Set-Cookie"] = []string{"a=1; Path=/", "n[0]=v", "a=2; Path=/x", "bare"}
+		w.Header().Set("Content-Type", `Application/JSON;charset="ISO-8859-1";charset`)
+		fmt.Fprint(w, "[\"\xe9\"]")
+	})
+	moduletest.Expect(t, run(t, "uri", "url", address), "json", value.NewList("é"),
+		"cookies_string", "a=1; n[0]=v; bare=None; a=2", "cookies", value.DictOf("a", "2", "n[0]", "v", "bare", nil))
+	expectFailure(t, run(t, "uri", "url", address, "headers", value.DictOf("X-Token", nil)), "the header X-Token is of type NoneType")
 }
 
 func TestListsOfDigests(t *testing.T) {

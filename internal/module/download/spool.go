@@ -2,23 +2,20 @@ package download
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"os"
-
-	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/download"
 )
 
-// Spool returns what fill writes, as a file that has no name and so is gone
+// spool returns what fill writes, as a file that has no name and so is gone
 // once it is closed. It is read from the start. An empty folder means the usual one.
-func Spool(folder string, fill func(io.Writer) error) (*os.File, error) {
-	if folder == "" && os.Getenv("TMPDIR") == "" && unix.Access("/var/tmp", unix.W_OK) == nil {
-		folder = "/var/tmp" // /tmp is often in memory
-	}
-	folder = cmp.Or(folder, os.TempDir())
+func spool(call *module.Call, folder string, fill func(io.Writer) error) (*os.File, error) {
+	folder = cmp.Or(folder, call.Env.TempDir("/var/tmp")) // /tmp is often in memory
 	file, err := draft.Create(folder)
 	if err != nil {
 		return nil, managed.Failure("create a temporary file in", folder, err)
@@ -36,9 +33,14 @@ func Spool(folder string, fill func(io.Writer) error) (*os.File, error) {
 	return file, nil
 }
 
-// SpoolOffer is Spool for one of the files that a call offers.
+// SpoolRequest returns what a request fetches, as a file that is gone once it is closed.
+func SpoolRequest(ctx context.Context, call *module.Call, request download.Request) (*os.File, error) {
+	return spool(call, "", func(w io.Writer) error { return download.To(ctx, w, request) })
+}
+
+// SpoolOffer is the same for one of the files that a call offers.
 func SpoolOffer(call *module.Call, index int) (*os.File, error) {
-	return Spool("", func(w io.Writer) error {
+	return spool(call, "", func(w io.Writer) error {
 		return call.Receive([]int{index}, func(_ int, content io.Reader) error { return managed.Pour(w, content) })
 	})
 }

@@ -7,8 +7,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"maps"
-	"mime"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -17,11 +15,16 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/value"
 )
 
-// maxContent bounds an answer that is returned rather than saved.
-const maxContent = 128 << 20
+const (
+	// maxContent bounds an answer that is returned rather than saved.
+	maxContent = 128 << 20
+	// noStatus is the status of a request that got no answer.
+	noStatus = -1
+)
 
 // URIArgs are uri's arguments, which the controller's half shares.
 type URIArgs struct {
@@ -57,6 +60,9 @@ func runURI(ctx context.Context, call *module.Call, args *URIArgs) (any, error) 
 	case args.Removes != "" && managed.Peek(args.Removes, true) == nil:
 		return notSent("skipped, since '" + args.Removes + "' does not exist"), nil
 	}
+	if err := args.checkHeaders(); err != nil {
+		return nil, err
+	}
 	accepted := value.NewList()
 	for _, listed := range args.StatusCode {
 		status, err := module.Convert("status_code", "int", listed)
@@ -65,56 +71,43 @@ func runURI(ctx context.Context, call *module.Call, args *URIArgs) (any, error) 
 		}
 		accepted.Append(value.From(status))
 	}
-	c, err := args.newClient(call, args.Timeout, args.CAPath)
-	if err != nil {
-		return nil, err
-	}
-	if c.follows = args.follows; args.UnixSocket != "" {
-		c.dialSocket(args.UnixSocket)
-	}
-	q, release, err := args.query(call)
+	request, release, err := args.newRequest(call)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	return args.exchange(ctx, c, q, accepted)
+	return args.exchange(ctx, call, request, accepted)
 }
 
 func notSent(why string) *value.Dict {
 	return value.DictOf("changed", false, "stdout", why, "stdout_lines", value.NewList(why))
 }
 
-func (a *URIArgs) follows(method string) bool {
-	safe := method == http.MethodGet || method == http.MethodHead
-	switch a.FollowRedirects {
-	case "safe":
-		return safe
-	case "urllib2":
-		return safe || method == http.MethodPost
-	}
-	return a.FollowRedirects == "all" || a.FollowRedirects == "yes"
+var redirectPolicies = map[string]download.Redirects{
+	"urllib2": download.FollowUsual, "safe": download.FollowSafe,
+	"all": download.FollowAll, "yes": download.FollowAll, "none": download.FollowNone, "no": download.FollowNone,
 }
 
-func (a *URIArgs) exchange(ctx context.Context, c *client, q query, accepted *value.List) (*value.Dict, error) {
+func (a *URIArgs) exchange(ctx context.Context, call *module.Call, request download.Request, accepted *value.List) (*value.Dict, error) {
 	result, start := value.DictOf("changed", false, "redirected", false, "url", a.URL), time.Now()
 	status := int64(noStatus)
 	var msg string
 	if a.ReturnContent {
 		result.Set("content", "")
 	}
-	got, err := c.do(ctx, q)
+	got, err := send(ctx, request)
 	if err != nil {
 		msg = err.Error()
 	} else {
 		defer got.Body.Close()
-		status, msg = int64(cmp.Or(got.StatusCode, http.StatusOK)), got.summary()
-		c.report(result, got)
+		status, msg = int64(cmp.Or(got.Status, http.StatusOK)), summary(got)
+		report(result, got)
 	}
 	good := slices.Contains(accepted.Items, any(status))
 	result.Update(value.DictOf("status", status, "msg", msg))
 	if err == nil {
-		if err := a.consume(ctx, c.call, result, got, good); err != nil {
-			return result, fmt.Errorf("cannot take the answer from %s: %w", got.url, err)
+		if err := a.consume(ctx, call, result, got, good); err != nil {
+			return result, fmt.Errorf("cannot take the answer from %s: %w", got.URL, err)
 		}
 	}
 	result.Set("elapsed", int64(secondsSince(start)))
@@ -125,58 +118,56 @@ func (a *URIArgs) exchange(ctx context.Context, c *client, q query, accepted *va
 }
 
 // report adds the headers and cookies of an answer.
-func (c *client) report(result *value.Dict, got *answer) {
-	for _, name := range slices.Sorted(maps.Keys(got.Header)) {
-		field := strings.ReplaceAll(strings.ToLower(name), "-", "_")
+func report(result *value.Dict, got *download.Response) {
+	for _, header := range got.Header {
+		field := strings.ReplaceAll(strings.ToLower(header.Name), "-", "_")
 		// A server has no say in a task's outcome, or in the host's facts.
 		if strings.HasPrefix(strings.TrimLeft(field, "_"), "ansible_") || slices.Contains(reservedFields, field) {
 			continue
 		}
-		if all := got.Header[name]; got.succeeded() {
-			result.Set(field, strings.Join(all, ", "))
+		if got.Succeeded() {
+			result.Set(field, strings.Join(got.Header.Values(header.Name), ", "))
 		} else {
-			result.Set(field, all[len(all)-1])
+			result.Set(field, header.Value)
 		}
 	}
-	if got.Close && got.ProtoAtLeast(1, 1) { // net/http takes these two out of the header
-		result.Set("connection", "close")
+	if location := got.Location(); location != "" {
+		result.Set("location", location)
 	}
-	if len(got.TransferEncoding) > 0 {
-		result.Set("transfer_encoding", strings.Join(got.TransferEncoding, ", "))
-	}
-	if got.Request != nil {
-		if location, err := got.Location(); err == nil {
-			result.Set("location", location.String())
-		}
-	}
-	if !got.succeeded() {
+	if !got.Succeeded() {
 		return
 	}
+	cookies := value.NewDict(len(got.Cookies))
 	var pairs []string
-	for name, text := range c.cookies.Fields() {
-		pairs = append(pairs, name+"="+value.Str(text))
+	for _, cookie := range got.Cookies {
+		var content any
+		if !cookie.Bare {
+			content = cookie.Value
+		}
+		cookies.Set(cookie.Name, content)
+		pairs = append(pairs, cookie.Name+"="+value.Str(content))
 	}
-	result.Update(value.DictOf("url", got.url, "redirected", got.redirected, "cookies", c.cookies, "cookies_string", strings.Join(pairs, "; ")))
+	result.Update(value.DictOf("url", got.URL, "redirected", got.Redirected, "cookies", cookies, "cookies_string", strings.Join(pairs, "; ")))
 }
 
 var reservedFields = []string{"changed", "failed", "skipped", "unreachable", "rc", "diff", "warnings", "results", "add_host", "add_group"}
 
 // consume saves or returns the content of an answer, as the arguments ask.
-func (a *URIArgs) consume(ctx context.Context, call *module.Call, result *value.Dict, got *answer, good bool) error {
-	kind, parameters, _ := mime.ParseMediaType(got.Header.Get("Content-Type"))
+func (a *URIArgs) consume(ctx context.Context, call *module.Call, result *value.Dict, got *download.Response, good bool) error {
+	kind := mediaType(got.Header.Get("Content-Type"))
 	isJSON := strings.HasSuffix(kind, "/json") || strings.HasSuffix(kind, "+json") || strings.HasSuffix(kind, "/javascript")
 	content := io.Reader(got.Body)
-	if a.ReturnContent || isJSON || !got.succeeded() {
+	if a.ReturnContent || isJSON || !got.Succeeded() {
 		raw, err := readAtMost(got.Body, maxContent)
 		if err != nil {
 			return fmt.Errorf("%w; get_url can save a file of any size", err)
 		}
 		content = strings.NewReader(raw)
-		text := decodeText(raw, parameters["charset"])
+		text := decodeText(raw, got.Header.Parameter("Content-Type", "charset"))
 		if a.ReturnContent {
 			result.Set("content", text)
 		}
-		if good && !got.succeeded() && !a.ReturnContent {
+		if good && !got.Succeeded() && !a.ReturnContent {
 			result.Set("body", text)
 		}
 		if isJSON {
@@ -190,11 +181,11 @@ func (a *URIArgs) consume(ctx context.Context, call *module.Call, result *value.
 	}
 	dest := a.Dest
 	if managed.Peek(dest, true).IsFolder() {
-		dest = filepath.Join(dest, got.fileName())
+		dest = filepath.Join(dest, fileName(got, download.Unescape(download.Path(got.URL))))
 	}
 	result.Set("path", dest)
 	defer describe(result, dest)
-	if !good || got.StatusCode == http.StatusNotModified {
+	if !good || got.Status == http.StatusNotModified {
 		return nil
 	}
 	result.Set("changed", true)
@@ -214,7 +205,14 @@ func saveIfNew(ctx context.Context, settings *managed.Settings, dest string, con
 	return err
 }
 
+// mediaType returns a Content-Type without its parameters.
+func mediaType(contentType string) string {
+	kind, _, _ := strings.Cut(contentType, ";")
+	return strings.ToLower(strings.TrimSpace(kind))
+}
+
 func decodeText(raw, charset string) string {
+	charset, _, _ = strings.Cut(charset, ",")
 	if encoding, err := managed.FindCharset(cmp.Or(charset, "utf-8")); err == nil {
 		if text, err := encoding.NewDecoder().String(raw); err == nil {
 			return text

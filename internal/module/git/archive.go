@@ -18,7 +18,7 @@ func (c *checkout) writeArchive(ctx context.Context) error {
 	if format == "" {
 		return fmt.Errorf("Unable to get file extension from archive file name %s: use .zip, .tar, .tar.gz or .tgz", c.Archive)
 	}
-	folder, err := draft.Folder("", "git")
+	folder, err := draft.Folder(c.call.Env.TempDir(), "git")
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +46,8 @@ func newCheckout(call *module.Call, args *gitArgs) (*checkout, error) {
 		c.program = []string{"/bin/sh", "-c", fmt.Sprintf(`umask %04o && exec "$@"`, mask), "sh", path}
 	}
 	var options tool.Argv
+	inherited, _ := call.Env.Lookup("GIT_SSH_OPTS")
+	options.Flag(inherited != "", inherited)
 	options.Flag(args.SSHOpts != "", args.SSHOpts)
 	options.Flag(args.AcceptHostKey, "-o StrictHostKeyChecking=no")
 	options.Flag(args.AcceptNewHostKey, "-o StrictHostKeyChecking=accept-new")
@@ -63,15 +65,17 @@ func (c *checkout) run(ctx context.Context, args ...string) (process.Output, err
 	return process.Run(ctx, process.Command{Argv: slices.Concat(c.program, args), Dir: c.dir, Env: c.env})
 }
 
+// webLogin finds a login with any characters in it. url.Parse refuses many that git takes.
+var webLogin = regexp.MustCompile(`^https?://([^/]+@)`)
+
 // git returns what a command printed, or an error that does not show the repository's password.
 func (c *checkout) git(ctx context.Context, args ...string) (string, error) {
 	output, err := c.run(ctx, args...)
 	if err = cmp.Or(err, tool.Failure(append([]string{"git"}, args...), output)); err == nil {
 		return strings.TrimSpace(output.Stdout), nil
 	}
-	if address, _ := url.Parse(c.Repo); address != nil && address.User != nil && strings.HasPrefix(address.Scheme, "http") {
-		login, _, _ := strings.Cut(strings.TrimPrefix(c.Repo, address.Scheme+"://"), "@"+address.Host)
-		err = errors.New(strings.ReplaceAll(err.Error(), login+"@", "********@"))
+	if found := webLogin.FindStringSubmatch(c.Repo); found != nil {
+		err = errors.New(strings.ReplaceAll(err.Error(), found[1], "********@"))
 	}
 	return "", err
 }

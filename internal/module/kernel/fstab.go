@@ -68,7 +68,7 @@ func (m *mounter) editFstab(ctx context.Context, before string) (edited bool, er
 		return false, nil
 	}
 	if m.Backup && !m.host.Check {
-		if m.result.BackupFile, err = managed.Backup(m.Fstab); err != nil {
+		if m.result.BackupFile, err = managed.Backup(m.Fstab, m.host.Env.Zone()); err != nil {
 			return false, err
 		}
 	}

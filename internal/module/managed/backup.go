@@ -10,12 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/draft"
-	"example.com/drover/internal/process"
 )
 
 // Backup copies a file, with its owner, mode and times, to PATH.NUMBER.DATE@TIME~
 // and returns that name, or "" if there is no such file.
-func Backup(path string) (backup string, err error) {
+func Backup(path string, zone *time.Location) (backup string, err error) {
 	old := Peek(path, true)
 	if !old.IsRegular() {
 		return "", nil
@@ -26,7 +25,7 @@ func Backup(path string) (backup string, err error) {
 			draft.Sweep(filepath.Dir(named.path))
 			copied := named.sibling(draft.Name())
 			if err = duplicate(from, copied, old); err == nil {
-				backup, err = nameBackup(copied, path)
+				backup, err = nameBackup(copied, path, zone)
 			}
 			if err != nil {
 				_ = copied.remove() // the error that led here is the one to report
@@ -38,8 +37,8 @@ func Backup(path string) (backup string, err error) {
 }
 
 // nameBackup gives a copy of path a name that no other backup has.
-func nameBackup(copied place, path string) (string, error) {
-	stamp := time.Now().In(process.Inherit(nil).Zone()).Format("2006-01-02@15:04:05")
+func nameBackup(copied place, path string, zone *time.Location) (string, error) {
+	stamp := time.Now().In(zone).Format("2006-01-02@15:04:05")
 	// Ansible's number is its process's, which differs for each task. Ours does not.
 	for number := os.Getpid(); ; number++ {
 		backup := fmt.Sprintf("%s.%d.%s~", path, number, stamp)

@@ -162,7 +162,7 @@ func TestBackupsInOneSecondAreAllKept(t *testing.T) {
 	backups := map[string]string{}
 	for _, content := range []string{"1", "2", "3"} {
 		must(t, os.WriteFile(path, []byte(content), 0o600))
-		backup, err := managed.Backup(path)
+		backup, err := managed.Backup(path, time.UTC)
 		must(t, err)
 		backups[content] = backup
 	}

@@ -124,8 +124,9 @@ func (d *staged) create(target place) (*os.File, error) {
 	case !d.settings.UnsafeWrites:
 		return nil, fmt.Errorf("%s is not a regular file: set unsafe_writes to write into it", target.path)
 	}
-	draft.Sweep(os.TempDir())
-	d.path, d.inPlace = filepath.Join(os.TempDir(), name), true
+	folder := d.settings.call.Env.TempDir()
+	draft.Sweep(folder)
+	d.path, d.inPlace = filepath.Join(folder, name), true
 	return os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
@@ -214,7 +215,7 @@ func (b *Batch) Discard() {
 
 func (d *staged) commit(ctx context.Context) (err error) {
 	if d.Backup {
-		if d.BackupPath, err = Backup(d.Path); err != nil {
+		if d.BackupPath, err = Backup(d.Path, d.settings.call.Env.Zone()); err != nil {
 			return err
 		}
 	}

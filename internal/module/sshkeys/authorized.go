@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/value"
 )
 

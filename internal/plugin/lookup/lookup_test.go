@@ -138,6 +138,7 @@ func TestURL(t *testing.T) {
 		case r.URL.Path == "/moved":
 			http.Redirect(w, r, "/", http.StatusFound)
 		case r.URL.Path == "/private" && user+password != "mepw":
+			w.Header().Set("WWW-Authenticate", `Basic realm="x"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
 			fmt.Fprintf(w, "%s\n%s\n", r.UserAgent(), r.Header.Get("X-A"))

@@ -1,40 +1,37 @@
 package lookup
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
-	"net/url"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
-	"example.com/drover/internal/datafile"
+	"example.com/drover/internal/process"
+	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/value"
 )
 
 const urlOptions = "validate_certs split_lines use_proxy username password headers force timeout http_agent " +
 	"force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers"
 
-const maxRedirects = 10
+var redirectPolicies = map[string]download.Redirects{
+	"urllib2": download.FollowUsual, "safe": download.FollowSafe,
+	"all": download.FollowAll, "yes": download.FollowAll, "true": download.FollowAll,
+	"none": download.FollowNone, "no": download.FollowNone, "false": download.FollowNone,
+}
 
 func fetchURLs(c *call) ([]any, error) {
 	o := c.urlOptions()
-	client, err := newClient(o)
+	split := o.bool("split_lines", true)
+	request, err := urlRequest(o)
 	if err != nil {
 		return nil, err
 	}
-	defer client.CloseIdleConnections()
-	split := o.bool("split_lines", true)
 	return c.eachText(func(address string) ([]any, error) {
-		body, err := download(c.Scope.Context(), client, address, o)
+		request.URL = address
+		body, err := fetchText(c.Scope.Context(), request)
 		if split {
 			return value.Strings(value.SplitLines(body)).Items, err
 		}
@@ -61,145 +58,46 @@ func (c *call) urlOptions() *options {
 	return o
 }
 
-func newClient(o *options) (*http.Client, error) {
+// urlRequest returns all of a request but its URL.
+func urlRequest(o *options) (download.Request, error) {
 	if o.bool("use_gssapi", false) || o.given("ciphers") {
-		return nil, errors.New("the options use_gssapi and ciphers are not supported")
+		return download.Request{}, errors.New("the options use_gssapi and ciphers are not supported")
 	}
 	seconds, err := value.ToFloat(o.any("timeout", 10.0))
 	o.note("timeout", err)
-	timeout := time.Duration(seconds * float64(time.Second))
-	dialer := &net.Dialer{Timeout: timeout}
-	transport := &http.Transport{
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			if o.given("unix_socket") {
-				network, address = "unix", o.text("unix_socket", "")
-			}
-			conn, err := dialer.DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return patientConn{conn, timeout}, nil
-		},
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: !o.bool("validate_certs", true)},
-	}
-	if o.bool("use_proxy", true) && !o.given("unix_socket") {
-		transport.Proxy = http.ProxyFromEnvironment
-	}
-	if o.given("ca_path") {
-		transport.TLSClientConfig.RootCAs, err = authorities(o.text("ca_path", ""))
-		o.note("ca_path", err)
-	}
-	return &http.Client{Transport: transport, CheckRedirect: redirectPolicy(o)}, o.err
-}
-
-// patientConn applies the time-out to each read, so a slow download may finish.
-type patientConn struct {
-	net.Conn
-	timeout time.Duration
-}
-
-func (c patientConn) Read(data []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(c.timeout)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Read(data)
-}
-
-func authorities(path string) (*x509.CertPool, error) {
-	pem, err := os.ReadFile(path)
-	pool := x509.NewCertPool()
-	if err == nil && !pool.AppendCertsFromPEM(pem) {
-		err = fmt.Errorf("%s holds no PEM certificate", path)
-	}
-	return pool, err
-}
-
-func redirectPolicy(o *options) func(*http.Request, []*http.Request) error {
 	policy := strings.ToLower(o.text("follow_redirects", "urllib2"))
-	follows := knows("urllib2 all safe yes true", policy)
-	if !follows && !knows("none no false", policy) {
+	redirects, known := redirectPolicies[policy]
+	if !known {
 		o.note("follow_redirects", fmt.Errorf("use all, safe, urllib2 or none, not %s", policy))
 	}
-	return func(request *http.Request, via []*http.Request) error {
-		if !follows || len(via) > maxRedirects {
-			return http.ErrUseLastResponse
-		}
-		for _, name := range texts(o.any("unredirected_headers", nil), ", ") {
-			request.Header.Del(name)
-		}
-		return nil
+	header := download.Header{{Name: "User-Agent", Value: o.text("http_agent", download.DefaultAgent)}}
+	if o.bool("force", false) {
+		header.Set("Cache-Control", "no-cache")
 	}
+	for name, v := range o.dict("headers").Fields() {
+		header.Set(name, value.Str(v))
+	}
+	request := download.Request{
+		Env: process.Inherit(nil), Header: header, Timeout: time.Duration(seconds * float64(time.Second)),
+		Login:     download.Login{User: o.text("username", ""), Password: o.text("password", ""), Eager: o.bool("force_basic_auth", false)},
+		NoNetrc:   !o.bool("use_netrc", true),
+		Redirects: redirects, Unredirected: texts(o.any("unredirected_headers", nil), ", "),
+		NoProxy: !o.bool("use_proxy", true), UnixSocket: o.text("unix_socket", ""),
+		Insecure: !o.bool("validate_certs", true), CAFile: o.text("ca_path", ""),
+	}
+	return request, o.err
 }
 
-func download(ctx context.Context, client *http.Client, address string, o *options) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+func fetchText(ctx context.Context, request download.Request) (string, error) {
+	response, err := download.Do(ctx, request)
 	if err != nil {
-		return "", err
-	}
-	setHeaders(request, o)
-	user, password, eager := credentials(request.URL, o)
-	if request.URL.User = nil; eager {
-		request.SetBasicAuth(user, password)
-	}
-	if o.err != nil {
-		return "", o.err
-	}
-	response, err := client.Do(request)
-	if err == nil && response.StatusCode == http.StatusUnauthorized && user != "" && !eager {
-		response.Body.Close()
-		request.SetBasicAuth(user, password)
-		response, err = client.Do(request)
-	}
-	if err != nil {
-		return "", fmt.Errorf("Failed lookup url: %w", err)
+		return "", fmt.Errorf("Failed lookup url for %s : %w", download.WithoutLogin(request.URL), err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return "", fmt.Errorf("Received HTTP error for %s : HTTP Error %s", request.URL, response.Status)
+	if !response.Succeeded() {
+		return "", fmt.Errorf("Received HTTP error for %s : %s", download.WithoutLogin(request.URL), response.Failure())
 	}
 	var body boundedText
 	_, err = io.Copy(&body, response.Body)
 	return body.text.String(), err
-}
-
-func setHeaders(request *http.Request, o *options) {
-	request.Header.Set("User-Agent", o.text("http_agent", "ansible-httpget"))
-	if o.bool("force", false) {
-		request.Header.Set("Cache-Control", "no-cache")
-	}
-	for name, v := range o.dict("headers").Fields() {
-		request.Header.Set(name, value.Str(v))
-	}
-	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
-}
-
-// credentials returns who to log in as, and whether to do so before being asked.
-func credentials(address *url.URL, o *options) (user, password string, eager bool) {
-	password, _ = address.User.Password()
-	user, password = o.text("username", address.User.Username()), o.text("password", password)
-	if user != "" || !o.bool("use_netrc", true) {
-		return user, password, user != "" && o.bool("force_basic_auth", false)
-	}
-	data, _ := os.ReadFile(cmp.Or(os.Getenv("NETRC"), datafile.ExpandHome("~/.netrc"))) // most people have none
-	user, password = netrcLogin(strings.Fields(string(data)), address.Hostname())
-	return user, password, user != ""
-}
-
-func netrcLogin(words []string, host string) (user, password string) {
-	start := slices.Index(words, "default") + 1
-	for i := 1; i < len(words); i++ {
-		if words[i-1] == "machine" && words[i] == host {
-			start = i + 1
-			break
-		}
-	}
-	for i := start; start > 0 && i+1 < len(words) && words[i] != "machine" && words[i] != "default"; i += 2 {
-		switch words[i] {
-		case "login":
-			user = words[i+1]
-		case "password":
-			password = words[i+1]
-		}
-	}
-	return user, password
 }

@@ -14,10 +14,10 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/pkg/pgp"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/download"
 )
 
 type keyArgs struct {

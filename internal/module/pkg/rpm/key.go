@@ -10,9 +10,9 @@ import (
 
 	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/pkg/pgp"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/download"
 )
 
 type keyArgs struct {
@@ -98,7 +98,7 @@ func (a *keyArgs) add(ctx context.Context, h tool.Host, missing []pgp.Key) (*mod
 	if len(missing) == 0 || h.Check {
 		return &module.Result{Changed: len(missing) > 0}, nil
 	}
-	file, err := draft.Create(os.TempDir())
+	file, err := draft.Create(h.Env.TempDir())
 	if err != nil {
 		return nil, err
 	}

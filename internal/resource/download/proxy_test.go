@@ -1,7 +1,6 @@
 package download
 
 import (
-	"net/url"
 	"testing"
 )
 
@@ -24,7 +23,8 @@ func TestNoProxy(t *testing.T) {
 		{"10.1.2.3", "10.0.0.0/8", false},
 		{"[::1]:80", "[::1]", true},
 	} {
-		if got := exempt(&url.URL{Host: c.host}, c.noProxy); got != c.want {
+		target, err := parseAddress("http://" + c.host)
+		if err != nil || exempt(target, c.noProxy) != c.want {
 			t.Errorf("%+v", c)
 		}
 	}
