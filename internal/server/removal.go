@@ -31,6 +31,9 @@ func (s *term) removeMember(ctx context.Context, member api.Member) error {
 	if member.Heard || member.Name == s.roster.Name {
 		return api.Errorf(api.BadRequest, "%s at %s is running: stop it, and wait until `drover server members` shows it as silent", member.Name, member.Route)
 	}
+	if !s.mayHaveQuorum() { // a term outlasts its quorum by some seconds
+		return api.Errorf(api.Unavailable, "the cluster has no quorum, so %s is not removed: see `drover server recover`", member.Name)
+	}
 	if err := s.noteRemoved(member.Name); err != nil {
 		return err
 	}

@@ -129,7 +129,7 @@ func (s *step) abandon(reason string) {
 		switch h := s.hosts[id]; {
 		case h.finished():
 		case reason == restored:
-			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: reason + ", and the job may have run since that was taken"})
+			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: reason + ", and the job may have run meanwhile"})
 		case !h.released:
 			s.notStarted(id, job.CodeHalted, "not started: "+reason)
 		case !s.job.Play || h.calls > 0:

@@ -132,7 +132,7 @@ func (r *run) apply(update *job.Update) {
 	r.changed = make(chan struct{})
 }
 
-const restored = "the server was restored from a backup"
+const restored = "the server was restored, or lost part of its history"
 
 // recover is for a run that was read back: what it had released may have been sent.
 func (r *run) recover() {
