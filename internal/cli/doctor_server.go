@@ -20,11 +20,12 @@ func (t *doctorTool) examineServer(ctx context.Context) error {
 		return fmt.Errorf("without a TARGET the server is examined: %w", serverError(err))
 	}
 	troubles := doctor.Troubles(about)
-	if t.output.format != textOutput {
+	switch {
+	case t.output.format != textOutput:
 		err = t.encode(t.output.document(), map[string][]doctor.Trouble{"server": troubles})
-	} else if len(troubles) == 0 {
+	case len(troubles) == 0:
 		t.console.Print("The server has found nothing wrong.\n")
-	} else {
+	default:
 		for _, trouble := range troubles {
 			t.console.Print(trouble.Message + "\n  " + trouble.Advice + "\n")
 		}

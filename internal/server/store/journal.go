@@ -193,11 +193,12 @@ func (j *Journal) PlaceBefore(ctx context.Context, t time.Time) (uint64, error) 
 		middle := low + (high-low)/2
 		var message *jetstream.RawStreamMsg
 		message, err = nextMessage(ctx, j.stream, j.prefix()+">", middle)
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
+		switch {
+		case errors.Is(err, jetstream.ErrMsgNotFound):
 			high, err = middle-1, nil
-		} else if err == nil && message.Time.Before(t) {
+		case err == nil && message.Time.Before(t):
 			low = message.Sequence + 1
-		} else {
+		default:
 			high = middle - 1
 		}
 	}
