@@ -104,7 +104,7 @@ func (r *Request) interpreter(script []byte) ([]string, error) {
 // chosenInterpreter returns ansible_NAME_interpreter, or "" if the choice is left to us.
 func (r *Request) chosenInterpreter(name string) (string, error) {
 	chosen, found, err := r.HostVar("ansible_" + name + "_interpreter")
-	if !found && name == "python" && !r.Worker.Implicit() {
+	if !found && name == "python" {
 		chosen = r.Config.InterpreterPython
 	}
 	if !value.Truthy(chosen) || strings.HasPrefix(value.Str(chosen), "auto") {

@@ -76,9 +76,8 @@ func (r *Request) python() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if chosen == "" && r.Worker.Implicit() { // as in Ansible: the libraries for clouds are installed beside it
-		ansible, err := r.Library.Ansible()
-		return []string{ansible.Python}, err
+	if own, _ := r.Library.Interpreter(); chosen != "" && chosen == own { // its path may have spaces
+		return []string{own}, nil
 	}
 	argv, err := words.Split(chosen)
 	if err != nil {

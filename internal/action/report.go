@@ -32,17 +32,21 @@ type debugArgs struct {
 }
 
 func debug(_ context.Context, r *Request, args *debugArgs) (*value.Dict, error) {
-	switch {
-	case args.Var != nil && r.Args.Has("msg"):
-		return nil, errors.New("parameters are mutually exclusive: msg|var")
-	case args.Verbosity > r.Config.Verbosity:
+	if args.Verbosity > r.Config.Verbosity {
 		return value.DictOf("skipped", true, "skipped_reason", "Verbosity threshold not met."), nil
+	}
+	expression, shown, err := "", templating.Omit, error(nil)
+	if args.Var != nil {
+		expression, shown, err = r.Eval.Shown(args.Var, r.At)
+	}
+	switch hasVar := shown != templating.Omit; {
+	case hasVar && r.Args.Has("msg"):
+		return nil, errors.New("parameters are mutually exclusive: msg|var")
 	case r.Args.Has("msg"):
 		return value.DictOf("msg", r.Args.Get("msg")), nil
-	case args.Var == nil:
+	case !hasVar:
 		return value.DictOf("msg", args.Msg), nil
 	}
-	expression, shown, err := r.Eval.Shown(args.Var, r.At)
 	if expression != "" && templating.IsUndefined(err) {
 		return value.DictOf(expression, "<< error 1 - "+jinja.UndefinedReason(err)+" >>", "warnings", []string{err.Error()}), nil
 	}

@@ -23,7 +23,7 @@ const skipMarker = "drover-skipped-by-"
 // shellActions returns the actions that depend on a host's shell or interpreters.
 func shellActions() []*Action {
 	return []*Action{
-		define(module.Spec{Name: "raw", FreeForm: true, NoCheckMode: true, Summary: "Give a command line straight to the login shell; needs no helper."}, Action{}, raw),
+		define(module.Spec{Name: "raw", IgnoresUnknown: true, FreeForm: true, NoCheckMode: true, Summary: "Give a command line straight to the login shell; needs no helper."}, Action{}, raw),
 		define(module.Spec{Name: "script", FreeForm: true, Summary: "Send a script to the host and run it; needs no helper."}, Action{}, script),
 		{Module: system.SetupModule(), Run: runSetup},
 	}

@@ -44,7 +44,7 @@ func runTemplate(ctx context.Context, r *Request, args *templateArgs) (*value.Di
 	case args.Src == "" || args.Dest == "":
 		return nil, errors.New("src and dest are required")
 	case args.RemoteSrc:
-		return nil, errors.New("template has no remote_src: a template is always read on the controller")
+		r.Warn(r.At.Errorf("remote_src has no effect on template, as in Ansible: a template is always read on the controller").Error())
 	}
 	path, err := datafile.Find(r.SearchPath, "templates", args.Src)
 	if err != nil {

@@ -23,7 +23,7 @@ func variableActions() []*Action {
 		define(module.Spec{Name: "set_fact", Summary: "Set variables for the host, for the rest of the run."}, Action{Local: true}, setFact),
 		define(module.Spec{Name: "include_vars", Summary: "Load variables for the host from a file or a folder."}, Action{Local: true}, includeVars),
 		define(module.Spec{Name: "set_stats", Summary: "Add figures of your own to the run's recap."}, Action{Local: true}, setStats),
-		define(module.Spec{Name: "validate_argument_spec", Summary: "Check variables against an argument spec."},
+		define(module.Spec{Name: "validate_argument_spec", IgnoresUnknown: true, Summary: "Check variables against an argument spec."},
 			Action{Local: true, Verbatim: []string{"argument_spec"}}, validateArguments),
 	}
 }
@@ -84,6 +84,7 @@ type includeVarsResult struct {
 	module.Result
 	Files   []string `json:"ansible_included_var_files"`
 	Message string   `json:"message,omitempty"`
+	NoLog   bool     `json:"_ansible_no_log,omitempty"`
 }
 
 func includeVars(_ context.Context, r *Request, args *includeVarsArgs) (result *includeVarsResult, err error) {
@@ -117,6 +118,7 @@ func includeVars(_ context.Context, r *Request, args *includeVarsArgs) (result *
 		result.Facts.Set(name, v)
 	}
 	result.Files = append(result.Files, paths...)
+	result.NoLog = slices.ContainsFunc(paths, r.Files.WasVaulted) // a short value is not masked by itself
 	return result, nil
 }
 

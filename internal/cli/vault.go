@@ -95,7 +95,9 @@ func (v *vaultTool) sealer(ctx context.Context, options vault.Options) (converte
 		return nil, err
 	}
 	id := cmp.Or(v.encryptID, v.config.VaultEncryptIdentity)
-	if _, err := keys.Encrypt(nil, id); err != nil { // before anything is typed into an editor
+	if _, err := keys.Encrypt(nil, id); err != nil && id != "" { // before anything is typed into an editor
+		return nil, err
+	} else if err != nil {
 		return nil, v.badOptions("%w", err)
 	}
 	return func(plain []byte) ([]byte, error) { return keys.Encrypt(plain, id) }, nil

@@ -95,6 +95,7 @@ type Config struct {
 
 	// Facts.
 	Gathering             string        `name:"DEFAULT_GATHERING" ini:"defaults.gathering" env:"ANSIBLE_GATHERING" default:"implicit" choices:"implicit,explicit,smart" doc:"Gather facts for every play, on request, or once per host."`
+	FactsModules          []string      `name:"FACTS_MODULES" ini:"defaults.facts_modules" env:"ANSIBLE_FACTS_MODULES" default:"smart" doc:"Modules that gather facts, in order; smart is setup. The variable ansible_facts_modules overrides it."`
 	InjectFactsAsVars     bool          `name:"INJECT_FACTS_AS_VARS" ini:"defaults.inject_facts_as_vars" env:"ANSIBLE_INJECT_FACT_VARS" default:"true" doc:"Offer each fact as ansible_NAME too."`
 	FactCaching           string        `name:"CACHE_PLUGIN" ini:"defaults.fact_caching" env:"ANSIBLE_CACHE_PLUGIN" kind:"plugin" default:"memory" choices:"memory,jsonfile" doc:"Where facts are kept."`
 	FactCachingConnection string        `name:"CACHE_PLUGIN_CONNECTION" ini:"defaults.fact_caching_connection" env:"ANSIBLE_CACHE_PLUGIN_CONNECTION" kind:"path" doc:"Folder of the jsonfile cache."`

@@ -15,7 +15,6 @@ var refused = [...]refusal{
 	{other{"DEFAULT_SELINUX_SPECIAL_FS", "selinux.special_context_filesystems", "ANSIBLE_SELINUX_SPECIAL_FS", "list", "fuse,nfs,vboxsf,ramfs,9p,vfat"}, "fuse,nfs,vboxsf,ramfs,9p,vfat", "set the context in the task"},
 	{other{"DEFAULT_SU", "defaults.su", "ANSIBLE_SU", "bool", "false"}, "", "set become and become_method"},
 	{other{"ENABLE_TASK_DEBUGGER", "defaults.enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER", "bool", "false"}, "", "use --step or --resume"},
-	{other{"FACTS_MODULES", "defaults.facts_modules", "ANSIBLE_FACTS_MODULES", "list", "smart"}, "smart,setup", "run the other modules as tasks"},
 	{other{"MODULE_IGNORE_EXTS", "defaults.module_ignore_exts", "ANSIBLE_MODULE_IGNORE_EXTS", "list", ".pyc,.pyo,.swp,.bak,~,.rpm,.md,.txt,.rst,.yaml,.yml,.ini"}, "", "move files that are no modules out of the library"},
 	{other{"PLUGIN_FILTERS_CFG", "defaults.plugin_filters_cfg", "", "path", ""}, "", "remove the rejected modules from the playbooks"},
 	{other{"RUN_VARS_PLUGINS", "defaults.run_vars_plugins", "ANSIBLE_RUN_VARS_PLUGINS", "", "demand"}, "", "group_vars and host_vars are read when a task needs them"},

@@ -40,8 +40,9 @@ type Loader struct {
 
 type cached struct {
 	sync.Mutex
-	info  fs.FileInfo // nil until the file has been parsed
-	value any
+	info         fs.FileInfo // nil until the file has been parsed
+	value        any
+	wasEncrypted bool
 }
 
 // NewLoader returns a loader that decrypts with keys and tells secrets what it
@@ -138,8 +139,20 @@ func (l *Loader) Load(path string) (any, error) {
 	if wasEncrypted {
 		l.secrets.AddVaulted(v)
 	}
-	entry.info, entry.value = info, v
+	entry.info, entry.value, entry.wasEncrypted = info, v, wasEncrypted
 	return v, nil
+}
+
+// WasVaulted reports whether Load had to decrypt the file at path.
+func (l *Loader) WasVaulted(path string) bool {
+	slot, found := l.cache.Load(path)
+	if !found {
+		return false
+	}
+	entry := slot.(*cached)
+	entry.Lock()
+	defer entry.Unlock()
+	return entry.wasEncrypted
 }
 
 // Parse is Load for text that the operator gave some other way; source names it
@@ -192,6 +205,28 @@ func (l *Loader) LoadVars(path string) (*value.Dict, error) {
 		return v, nil
 	}
 	return nil, fmt.Errorf(`%s: variables must be stored as a dictionary, not a %s: write each as "name: value"`, path, value.TypeName(v))
+}
+
+// LoadVarsList is LoadVars for a file that may also hold a list of dictionaries, as those of vars_files may.
+func (l *Loader) LoadVarsList(path string) ([]*value.Dict, error) {
+	v, err := l.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	items, isList := value.Items(v)
+	if !isList {
+		variables, err := l.LoadVars(path)
+		return []*value.Dict{variables}, err
+	}
+	sets := make([]*value.Dict, len(items))
+	for i, item := range items {
+		variables, isDict := item.(*value.Dict)
+		if !isDict {
+			return nil, fmt.Errorf(`%s: variables must be stored as a dictionary, and item %d of the list is a %s: write each as "name: value"`, path, i+1, value.TypeName(item))
+		}
+		sets[i] = variables
+	}
+	return sets, nil
 }
 
 // Decrypt returns the text of a !vault value, which is a secret from then on.

@@ -26,6 +26,8 @@ type Options struct {
 	Config  *config.Config
 	Warn    func(string)
 	Plugins Plugins
+	// Python is the controller's, which the implicit localhost uses.
+	Python string
 	// MayRun says whether the script or plugin at a path is run, or else left out with a warning.
 	MayRun func(path string) bool
 }
@@ -89,6 +91,9 @@ func New(options Options) *Inventory {
 		options.Warn = func(string) {}
 	}
 	local := []Layer{{"implicit localhost", value.DictOf("ansible_connection", "local")}}
+	if options.Python != "" {
+		local[0].Vars.Set("ansible_python_interpreter", options.Python)
+	}
 	inv := &Inventory{
 		options:     options,
 		hostByName:  map[string]*Host{},

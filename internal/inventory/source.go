@@ -42,7 +42,7 @@ func (s *source) parseFile(ctx context.Context, mode fs.FileMode) error {
 		s.warnNotRun()
 		return nil
 	case ext == ".toml":
-		return fmt.Errorf("%s: a TOML inventory is not supported: convert it with ansible-inventory --list --export --yaml", s.path)
+		return s.parseTOML(text, found)
 	case isINI && (first != "" || strings.HasPrefix(text, "#!")) && !s.inv.enables("ini"):
 		return s.inv.require("ini", s.path)
 	case strings.HasPrefix(text, "#!"):

@@ -75,8 +75,8 @@ func entry(container, key any) (v any, found bool, err error) {
 		if b, ok := element([]byte(c), key); ok {
 			v, found = int64(b), true
 		}
-	case *group:
-		v, found = element(c.pair(), key)
+	case *namedTuple:
+		v, found = element(c.Items, key)
 	case value.Mapping:
 		if name, ok := key.(string); ok {
 			if v, found, err = c.Lookup(name); err != nil {
@@ -151,8 +151,8 @@ func Iterate(v any) ([]any, error) {
 			items[i] = int64(v[i])
 		}
 		return items, nil
-	case *group:
-		return v.pair(), nil
+	case *namedTuple:
+		return v.Items, nil
 	case value.Mapping:
 		return value.Strings(v.Names()).Items, nil
 	case *Undefined:
@@ -232,7 +232,7 @@ func hashable(v any) error {
 
 // sliceOf is Python's v[start:stop:step].
 func sliceOf(v any, bounds [3]any) (any, error) {
-	switch v := v.(type) {
+	switch v := unnamed(v).(type) {
 	case *value.List:
 		items, err := sliceItems(v.Items, bounds)
 		return value.NewList(items...), err

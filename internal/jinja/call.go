@@ -96,6 +96,9 @@ func (f *Filter) apply(r *render, input any, args []any, keywords *value.Dict) (
 	if err := f.signature.bind(c, args, keywords); err != nil {
 		return nil, err
 	}
+	if f.unlocks {
+		input = envelopeOf(input)
+	}
 	input, err := f.tolerance.admitCall(c, input)
 	if err != nil {
 		return propagate(nil, err)

@@ -47,7 +47,7 @@ func Equal(a, b any) (bool, error) {
 
 func isContainer(v any) bool {
 	switch v.(type) {
-	case *value.List, value.Tuple, *value.Dict, value.Mapping, *group:
+	case *value.List, value.Tuple, *value.Dict, value.Mapping, *namedTuple:
 		return true
 	}
 	return false
@@ -63,6 +63,7 @@ func compare(operator string, a, b any, depth int) (int, error) {
 	if err := Defined(a, b); err != nil {
 		return 0, err
 	}
+	a, b = unnamed(a), unnamed(b)
 	x, isSequence := value.Items(a)
 	if !isSequence || value.TypeName(a) != value.TypeName(b) {
 		return 0, fmt.Errorf("'%s' not supported between instances of '%s' and '%s'", operator, value.TypeName(a), value.TypeName(b))

@@ -87,6 +87,8 @@ type program struct {
 	mutates          bool   // whether it may call a method such as append
 	dumpsYAML        bool   // whether it may need Call.Identities
 	testsConstant    bool   // see Environment.TestsConstant
+	bindsPlugins     bool   // whether it holds a filter or test that a foreign one could replace
+	foreignVersion   any    // at the time of compiling
 	lacking          []lack
 	literals         []string
 	calls            []literalCall
@@ -115,12 +117,14 @@ type programCache[K comparable] struct {
 	size     atomic.Int64
 }
 
-func (c *programCache[K]) get(key K, compile func() *program) *program {
+func (c *programCache[K]) get(e *Environment, key K, compile func() *program) *program {
+	version := e.foreignVersion()
 	cached, _ := c.programs.Load(key)
-	if p, ok := cached.(*program); ok {
+	if p, ok := cached.(*program); ok && (p.foreignVersion == version || !p.bindsPlugins) {
 		return p
 	}
 	p := compile()
+	p.foreignVersion = version
 	if c.size.Add(1) > maxCached {
 		c.programs.Clear()
 		c.size.Store(0)
@@ -130,13 +134,13 @@ func (c *programCache[K]) get(key K, compile func() *program) *program {
 }
 
 func (e *Environment) compileInline(text string) *program {
-	return e.inline.get(text, func() *program {
+	return e.inline.get(e, text, func() *program {
 		return e.compile(&lexer{Syntax: DefaultSyntax(), source: text, verbatim: true}, true)
 	})
 }
 
 func (e *Environment) compileFile(key fileKey) *program {
-	return e.files.get(key, func() *program {
+	return e.files.get(e, key, func() *program {
 		return e.compile(&lexer{Syntax: key.syntax, source: key.text}, !key.included)
 	})
 }
@@ -163,7 +167,7 @@ func (e *Environment) compile(l *lexer, readsHeader bool) *program {
 func trailingNewlines(text string) int { return len(text) - len(strings.TrimRight(text, "\n")) }
 
 func (e *Environment) compileExpression(cache *programCache[string], text string, embeds bool) *program {
-	return cache.get(text, func() *program {
+	return cache.get(e, text, func() *program {
 		l := &lexer{Syntax: DefaultSyntax(), source: normalizeNewlines(text), line: 1}
 		compiled := &program{syntax: l.Syntax}
 		return e.parse(compiled, l, l.code(bareExpression), func(p *parser) {

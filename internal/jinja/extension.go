@@ -30,6 +30,7 @@ type Filter struct {
 	shallow      bool // it looks only at the type, length and keys of its input
 	mutates      bool // it is a method that changes its receiver
 	oneWay       bool // its result does not give its input away
+	unlocks      bool // it opens a !vault value by itself
 	encodes      bool // it may rewrite the entries of a container
 	sharesResult bool // its result may be part of a variable
 }

@@ -97,25 +97,7 @@ func identity(v any) (any, error) {
 	return spelled(data), err
 }
 
-// group is an item of groupby's result: a pair whose halves also have names.
-type group struct {
-	grouper any
-	members *value.List
-}
-
-func (g *group) pair() value.Tuple    { return value.Tuple{g.grouper, g.members} }
-func (g *group) outside() (any, bool) { return g.pair(), true }
-func (g *group) TypeName() string     { return "GroupTuple" }
-func (g *group) String() string       { return g.Repr() }
-func (g *group) Repr() string         { return value.Repr(g.pair()) }
-func (g *group) Plain() any           { return g.pair() }
-
-func (g *group) Attribute(name string) (any, bool) {
-	if name == "grouper" {
-		return g.grouper, true
-	}
-	return g.members, name == "list"
-}
+var groupFields = []string{"grouper", "list"}
 
 func groupBy(c *Call, items []any) (any, error) {
 	get := getter(c.Args[0], c.Args[1])
@@ -125,16 +107,16 @@ func groupBy(c *Call, items []any) (any, error) {
 		return nil, err
 	}
 	groups := value.NewList()
-	var current *group
+	var members *value.List
 	var currentKey any
 	for _, item := range sorted {
 		key, _ := keyOf(item) // Sorted has shown that it does not fail
-		if current == nil || !value.Equal(key, currentKey) {
+		if members == nil || !value.Equal(key, currentKey) {
 			grouper, _ := get(item)
-			current, currentKey = &group{grouper, value.NewList()}, key
-			groups.Append(current)
+			members, currentKey = value.NewList(), key
+			groups.Append(&namedTuple{Type: "GroupTuple", Names: groupFields, Items: value.Tuple{grouper, members}})
 		}
-		current.members.Append(item)
+		members.Append(item)
 	}
 	return groups, nil
 }

@@ -11,6 +11,8 @@ type Foreign interface {
 	// Overrides reports whether one takes the place of the environment's own. It is
 	// asked of every name in every template, so it must be quick.
 	Overrides(kind, name string) bool
+	// Version returns a comparable value that changes whenever the answers of Overrides may.
+	Version() any
 	// Find is asked only for one that is about to be used or checked. If there is
 	// none, its error wraps lacking.
 	Find(kind, name string, lacking error) (*Filter, error)
@@ -46,4 +48,11 @@ func (e *Environment) plugin(kind, name string) (*Filter, error) {
 		return nil, lacking
 	}
 	return e.options.Foreign.Find(kind, name, lacking)
+}
+
+func (e *Environment) foreignVersion() any {
+	if e.options.Foreign == nil {
+		return nil
+	}
+	return e.options.Foreign.Version()
 }

@@ -36,7 +36,11 @@ func (r *render) adopt(raw any, from origin) (any, error) {
 		return r.adoptResolved(result, from), nil
 	case *value.Encrypted:
 		if decrypt := r.scope.env.options.Decrypt; decrypt != nil {
-			return decrypt(v)
+			text, err := decrypt(v)
+			if err != nil {
+				return nil, &lockedError{v.Envelope, err}
+			}
+			return text, nil
 		}
 		return nil, v.At.Errorf("no vault password was given")
 	case *value.List, *value.Dict, value.Tuple:

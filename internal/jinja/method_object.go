@@ -17,7 +17,13 @@ type methodSet interface {
 func objectMember(object Attributes, name string) (any, bool) {
 	if methods, ok := object.(methodSet); ok {
 		if parameters, run := methods.Method(name); run != nil {
-			return NewFunction(name, parameters, func(c *Call) (any, error) { return run(c.Args) }), true
+			return NewFunction(name, parameters, func(c *Call) (any, error) {
+				result, err := run(c.Args)
+				if named, ok := result.(*value.NamedTuple); ok {
+					return (*namedTuple)(named), err
+				}
+				return result, err
+			}), true
 		}
 	}
 	return object.Attribute(name)

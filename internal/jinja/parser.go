@@ -256,10 +256,15 @@ func (p *parser) literal() expression {
 // embedded turns a string literal that is a template into its value, as Ansible
 // does in conditions and in the terms of a lookup.
 func (p *parser) embedded(e expression) expression {
-	if list, ok := e.(*sequenceExpr); ok {
-		for i, item := range list.items {
-			list.items[i] = p.embedded(item)
-		}
+	var items []expression
+	switch container := e.(type) {
+	case *sequenceExpr:
+		items = container.items
+	case *dictExpr:
+		items = container.values
+	}
+	for i, item := range items {
+		items[i] = p.embedded(item)
 	}
 	text, _ := constantText(e)
 	if _, isTemplate := value.Authored(text, value.Position{}).(*value.Template); isTemplate && p.env.Parses(InlineKind, text) {

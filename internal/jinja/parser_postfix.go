@@ -180,7 +180,9 @@ func (p *parser) test(input expression) expression {
 func (p *parser) plugin(kind string, input expression) *filterExpr {
 	line := p.peek().line
 	e := &filterExpr{kind: kind, name: p.dottedName(), input: input}
-	if e.filter = p.env.own(kind, e.name); e.filter == nil {
+	e.filter = p.env.own(kind, e.name)
+	p.program.bindsPlugins = p.program.bindsPlugins || e.filter != nil
+	if e.filter == nil {
 		p.program.lacking = append(p.program.lacking, lack{line, kind, e.name})
 	} else if choice, ok := input.(*choiceExpr); ok && e.filter.tolerance == AnyUndefined {
 		choice.mayBeUndefined = true

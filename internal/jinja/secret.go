@@ -37,3 +37,29 @@ func (f *frame) trackSecrets(result, left, right any) {
 		secrets.Derive(result, left, right)
 	}
 }
+
+// lockedError is a !vault value that the run's passwords do not open.
+type lockedError struct {
+	envelope string
+	err      error
+}
+
+func (e *lockedError) Error() string { return e.err.Error() }
+func (e *lockedError) Unwrap() error { return e.err }
+
+// Unlocking returns the filter marked as having a password of its own. In place of a !vault
+// value that the run cannot open, its input is the encrypted text.
+func (f Filter) Unlocking() Filter {
+	f.unlocks = true
+	return f
+}
+
+// envelopeOf returns the encrypted text if v is itself a locked value, and otherwise v.
+func envelopeOf(v any) any {
+	if u, ok := v.(*Undefined); ok {
+		if locked, ok := u.cause.(*lockedError); ok { //nolint:errorlint // text that was built from one is no envelope
+			return locked.envelope
+		}
+	}
+	return v
+}

@@ -64,7 +64,7 @@ func (m *Module) NeedsController(named *value.Dict) bool {
 func (m *Module) CheckNames(given *value.Dict) error {
 	var unknown, known []string
 	for name := range given.Fields() {
-		if m.Param(name) == nil {
+		if m.Param(name) == nil && (!m.IgnoresUnknown || name == RawParams) {
 			unknown = append(unknown, name)
 		}
 	}

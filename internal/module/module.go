@@ -20,6 +20,8 @@ type Spec struct {
 	Summary string   // one line
 	// FreeForm marks a module whose argument is a command line, found under RawParams.
 	FreeForm bool
+	// IgnoresUnknown marks a module of Ansible's that does not look at options it lacks. They warn.
+	IgnoresUnknown bool
 	// NoCheckMode makes a dry run skip the module rather than call it.
 	NoCheckMode bool
 	// Positional names the parameters that may be given without a name, in

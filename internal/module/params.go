@@ -30,6 +30,8 @@ type Param struct {
 	Doc      string
 
 	field []int
+	// isFlag marks a bool that is false unless it is given.
+	isFlag bool
 }
 
 // OtherParams is the name of the Param that receives all undeclared arguments.
@@ -77,7 +79,7 @@ func paramsOf(t reflect.Type, path []int) []Param {
 			Name: tag[0], Aliases: splitTag(field.Tag.Get("alias")), Type: typeName(field.Type),
 			Required: slices.Contains(tag[1:], "required"), Secret: slices.Contains(tag[1:], "secret"),
 			Default: field.Tag.Get("default"), Choices: splitTag(field.Tag.Get("choices")),
-			Doc: field.Tag.Get("doc"), field: index,
+			Doc: field.Tag.Get("doc"), field: index, isFlag: field.Type.Kind() == reflect.Bool,
 		}
 		if slices.Contains(tag[1:], "path") {
 			p.Type = strings.Replace(p.Type, "str", "path", 1)

@@ -171,6 +171,7 @@ func (b *batch) gatherFacts(group []*member) {
 		}
 	}
 	frame := b.play.Frame
+	frame.RunOnce = nil // or every host would get the first one's facts
 	if len(frame.Tags) == 0 {
 		frame.Tags = []any{"always"}
 	}

@@ -46,7 +46,9 @@ func (c *checker) module(task *playbook.Task, name string) {
 		return
 	}
 	for option, v := range named.Clone().Fields() {
-		if template, ok := v.(*value.Template); ok && found.Builtin.Param(option) == nil && mentionsOmit.MatchString(template.Text) {
+		if found.Builtin.IgnoresUnknown && found.Builtin.Param(option) == nil {
+			c.add(Finding{At: task.At, Kind: "option", Text: name + " has no option " + option + ": it has no effect"})
+		} else if template, ok := v.(*value.Template); ok && found.Builtin.Param(option) == nil && mentionsOmit.MatchString(template.Text) {
 			named.Delete(option)
 			c.add(Finding{At: task.At, Kind: "option", Text: name + " has no option " + option + ": the task fails unless that comes to omit"})
 		}

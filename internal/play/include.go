@@ -1,7 +1,6 @@
 package play
 
 import (
-	"errors"
 	"slices"
 
 	"example.com/drover/internal/event"
@@ -22,7 +21,7 @@ type inclusion struct {
 }
 
 // loadIncludes reads what the results of an include ask for. A file or role that
-// is missing fails the hosts that asked for it.
+// is missing, or has another vault password, fails the hosts that asked for it.
 func (s *step) loadIncludes() []*inclusion {
 	inclusions := s.groupIncludes()
 	missing := make([]error, len(s.workers))
@@ -32,7 +31,7 @@ func (s *step) loadIncludes() []*inclusion {
 		if err == nil {
 			err = s.verify(included.Tasks)
 		}
-		if _, notFound := errors.AsType[*playbook.NotFoundError](err); notFound {
+		if isUnavailable(err) {
 			for _, worker := range included.workers {
 				missing[worker] = err
 			}

@@ -40,10 +40,17 @@ func (e *MalformedError) Error() string { return e.Err.Error() }
 func (e *MalformedError) Unwrap() error { return e.Err }
 
 func malformed(err error) error {
-	if _, missing := errors.AsType[*playbook.NotFoundError](err); missing || err == nil {
+	if err == nil || isUnavailable(err) {
 		return err
 	}
 	return &MalformedError{err}
+}
+
+// isUnavailable reports whether a file is missing or locked, which says nothing against its content.
+func isUnavailable(err error) bool {
+	_, isMissing := errors.AsType[*playbook.NotFoundError](err)
+	_, isLocked := errors.AsType[vault.PasswordError](err)
+	return isMissing || isLocked
 }
 
 // Load reads playbooks, and all that they import.

@@ -138,6 +138,9 @@ func (r *run) play(s *stage) (goOn bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if err := s.readVariables(hosts); err != nil {
+		return false, err
+	}
 	batches, err := s.batches(hosts)
 	if err != nil {
 		return false, malformed(err)

@@ -50,6 +50,7 @@ func (b *batch) step(task *playbook.Task, group []*member, at place) {
 
 func (b *batch) newStep(task *playbook.Task, group []*member, at place) (*step, error) {
 	s := &step{batch: b, place: at, task: task, group: group, workers: group, fatal: b.Config.AnyErrorsFatal}
+	b.Vars.WarnOfReserved(task.Vars...)
 	s.info = &event.Task{
 		Play: b.Secrets.Text(b.name), Name: b.Secrets.Text(b.title(task, group[0].Host)),
 		Module: task.ShortModule(), At: task.At, Handler: at.handler,
@@ -138,7 +139,7 @@ func (s *step) settle() {
 		result := s.results[i]
 		m.listed = true
 		s.count(&m.Tally, runner.Reported(result))
-		if s.task.Role != nil && result.Outcome != event.Skipped {
+		if s.task.Role != nil && result.Outcome != event.Skipped && !result.Outcome.Lost() {
 			m.rolesBegun[s.task.Role.Identity] = true
 		}
 		switch {

@@ -16,7 +16,7 @@ func (l *Loader) play(source *value.Dict, outer Frame, dir string) (*Play, error
 	}
 	sections := map[string]entry{}
 	for _, e := range entriesOf(source) {
-		if slices.Contains([]string{"pre_tasks", "roles", "tasks", "post_tasks", "handlers"}, e.name) {
+		if slices.Contains([]string{"pre_tasks", "roles", "tasks", "post_tasks", "handlers", "validate_argspec"}, e.name) {
 			sections[e.name] = e
 		} else if err := l.playKeyword(p, e); err != nil {
 			return nil, err
@@ -31,7 +31,12 @@ func (l *Loader) play(source *value.Dict, outer Frame, dir string) (*Play, error
 			p.PlayVars.Update(variables)
 		}
 	}
-	return p, l.sections(p, sections)
+	if err := l.sections(p, sections); err != nil {
+		return nil, err
+	}
+	validation, err := l.playValidation(p, sections["validate_argspec"])
+	p.PreTasks = append(validation, p.PreTasks...)
+	return p, err
 }
 
 func (p *Play) setting(name string) **Setting {

@@ -104,13 +104,24 @@ func (d DateTime) calendarMethod(name string) (string, method) {
 		return constant(int64(weekday(t) + 1))
 	case "isocalendar":
 		year, week := t.ISOWeek()
-		return constant(tuple(year, week, weekday(t)+1))
+		return constant(&value.NamedTuple{
+			Module: "datetime", Type: "IsoCalendarDate", Names: []string{"year", "week", "weekday"}, Items: tuple(year, week, weekday(t)+1),
+		})
 	case "timetuple":
-		return constant(tuple(append(fieldsOf(t)[:6], weekday(t), t.YearDay(), -1)...))
+		return constant(timeTuple(t, -1))
 	case "toordinal":
 		return constant(d.date().Time.Unix()/int64(day/second) + epochOrdinal)
 	}
 	return "", nil
+}
+
+// timeTuple is Python's struct_time, in which -1 for isDST means that it is not known.
+func timeTuple(t time.Time, isDST int) *value.NamedTuple {
+	return &value.NamedTuple{
+		Module: "time", Type: "struct_time",
+		Names: []string{"tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_min", "tm_sec", "tm_wday", "tm_yday", "tm_isdst"},
+		Items: tuple(append(fieldsOf(t)[:6], weekday(t), t.YearDay(), isDST)...),
+	}
 }
 
 func (d DateTime) date() Date { return Date{d.wall().Truncate(24 * time.Hour)} }
@@ -122,6 +133,11 @@ func (d DateTime) Method(name string) (parameters string, run method) {
 		return constant(d.date())
 	case "time":
 		return constant(d.Time.Format(d.clockLayout()))
+	case "utctimetuple":
+		if d.Aware {
+			return constant(timeTuple(d.Time.UTC(), 0))
+		}
+		return constant(timeTuple(d.Time, 0))
 	case "timestamp":
 		return constant(float64(d.instant().UnixMicro()) / float64(second))
 	case "utcoffset":

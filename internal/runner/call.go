@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"example.com/drover/internal/action"
 	"example.com/drover/internal/inventory"
 	"example.com/drover/internal/journal"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/templating"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/value"
@@ -56,6 +54,7 @@ func (s *step) prepare(result draft) (*call, error) {
 	if c.request.Args, err = c.arguments(name); err != nil {
 		return nil, err
 	}
+	c.passOver()
 	found, c.request.Module = c.foreignManager(name)
 	found = s.Catalogue.Serving(found, c.request.Args, name, &task.Frame, s.scope.BaseDir())
 	if c.found, c.request.NoLog = found, result.NoLog; found.Deprecated != "" && s.Config.DeprecationWarnings {
@@ -161,102 +160,6 @@ func (c *call) definedEntries(written any) *value.Dict {
 	return defined
 }
 
-// arguments evaluates the task's arguments over its `args` and module_defaults.
-func (c *call) arguments(name string) (*value.Dict, error) {
-	own, err := c.Task.Args(name)
-	if err != nil {
-		return nil, err
-	}
-	args := value.NewDict(own.Len())
-	for _, source := range append(c.defaults(name), c.Task.ExtraArgs, own) {
-		evaluated, err := c.evaluate(source)
-		if err != nil {
-			return nil, err
-		}
-		// An argument that came to `omit` takes its default away too.
-		written, _ := source.(*value.Dict)
-		for key := range written.Fields() {
-			if !evaluated.Has(key) {
-				args.Delete(key)
-			}
-		}
-		args.Update(evaluated)
-	}
-	// `module: "{{ a_dict }}"` gives the arguments themselves.
-	if whole := args.Dict(module.RawParams); whole != nil && (c.found.Builtin == nil || !c.found.Builtin.FreeForm) {
-		args.Delete(module.RawParams)
-		whole = whole.Clone()
-		whole.Update(args)
-		args = whole
-		if err := c.checkVerbatim(args); err != nil {
-			return nil, err
-		}
-	}
-	c.trackSecrets(args)
-	return args, c.Err
-}
-
-func (c *call) trackSecrets(args *value.Dict) {
-	c.Secrets.AddPasswords(c.scope)
-	if c.found.Builtin == nil {
-		return
-	}
-	for name, v := range args.Fields() {
-		c.Secrets.AddVariable(name, v) // as set_fact and add_host are given
-		if param := c.found.Builtin.Param(name); param != nil && param.Secret && v != nil {
-			c.Secrets.Add(value.Str(v))
-		}
-	}
-}
-
-func (c *call) evaluate(source any) (*value.Dict, error) {
-	written, isDict := source.(*value.Dict)
-	if source == nil || isDict && !value.HasDeferred(written) {
-		return written, nil
-	}
-	verbatim := value.NewDict(0)
-	if isDict && c.found.Action != nil && len(c.found.Action.Verbatim) > 0 {
-		written = written.Clone()
-		for _, name := range c.found.Action.Verbatim {
-			if v, found := written.Delete(name); found {
-				verbatim.Set(name, v)
-			}
-		}
-		source = written
-	}
-	resolved, err := c.Eval.Resolve(source)
-	if err != nil {
-		return nil, err
-	}
-	evaluated, ok := resolved.(*value.Dict)
-	if !ok && resolved != templating.Omit && resolved != nil {
-		return nil, c.Task.At.Errorf("args must be a dictionary, and is a %s", value.TypeName(resolved))
-	}
-	if !isDict {
-		return evaluated, c.checkVerbatim(evaluated)
-	}
-	verbatim.Update(evaluated)
-	return verbatim, nil
-}
-
-// checkVerbatim guards arguments that came out of a variable. An action takes
-// its verbatim ones for the operator's own words, and may evaluate them.
-func (c *call) checkVerbatim(args *value.Dict) error {
-	if c.found.Action == nil {
-		return nil
-	}
-	for _, name := range c.found.Action.Verbatim {
-		written, _ := c.Task.Args(c.found.Action.Name) // arguments has checked it
-		if written.Has(name) || name == "argument_spec" {
-			continue
-		}
-		if slices.ContainsFunc(Flatten(args.Get(name)), func(text string) bool { return !c.Files.Authored(text) }) {
-			return errors.New(name + " must be written in the task, since it is evaluated: it cannot come from a host")
-		}
-	}
-	return nil
-}
-
 func (c *call) run(ctx context.Context) (*value.Dict, error) {
 	request := c.request
 	request.Args = request.Args.Clone() // an action may change them, and may be run again
@@ -270,26 +173,18 @@ func (c *call) run(ctx context.Context) (*value.Dict, error) {
 		defer stderr.flush()
 		request.Live = wire.Streams{Stdout: stdout, Stderr: stderr}
 	}
-	var result *value.Dict
-	var err error
-	switch {
-	case c.found.Action != nil:
-		result, err = c.found.Action.Run(ctx, &request)
-	case c.found.Builtin != nil:
-		result, err = request.Send(ctx, c.found.Builtin.Name, request.Args)
-	default:
-		result, err = action.RunProgram(ctx, &request, c.found.Program)
+	perform := c.found.perform
+	if c.found.Builtin != nil && isGatherFacts(request.Module) {
+		perform = c.gatherFacts
 	}
+	result, err := perform(ctx, &request)
 	if err == nil && c.poll > 0 && result.Has("ansible_job_id") {
 		result, err = c.awaitJob(ctx, result.Text("ansible_job_id"))
 	}
 	if c.found.Builtin != nil && c.found.Builtin.Name == "slurp" {
 		c.trackEncoded(result.Text("content"))
 	}
-	// A Python module repeats its arguments, which Ansible registers only for a loop's items.
-	if result.Has("invocation") && c.Task.Loop == nil && c.Config.Verbosity < 3 {
-		result.Delete("invocation")
-	}
+	c.noteInvocation(result)
 	return result, err
 }
 
@@ -300,4 +195,14 @@ func (c *call) trackEncoded(content string) {
 	}
 	plain, _ := base64.StdEncoding.DecodeString(content) // what does not decode holds nothing
 	c.Secrets.Derive(content, string(plain))
+}
+
+func (f Found) perform(ctx context.Context, request *action.Request) (*value.Dict, error) {
+	switch {
+	case f.Action != nil:
+		return f.Action.Run(ctx, request)
+	case f.Builtin != nil:
+		return request.Send(ctx, f.Builtin.Name, request.Args)
+	}
+	return action.RunProgram(ctx, request, f.Program)
 }

@@ -39,7 +39,7 @@ func (c *call) defaults(name string) []any {
 			if slices.ContainsFunc(c.Catalogue.actionGroup(group, &c.Task.Frame, c.scope.BaseDir()), c.isModule) {
 				ofGroups = append(ofGroups, args)
 			}
-		} else if key == name || c.isModule(key) {
+		} else if key == name || c.isModule(key) && isGatherFacts(key) == isGatherFacts(name) {
 			own = args
 		} else if backend != "" && c.Catalogue.Modules.Find(key) == c.Catalogue.Modules.Find(backend) {
 			ofBackend = args

@@ -20,7 +20,7 @@ type metaArgs struct {
 
 // directives are the tasks that steer a play.
 func directives() []*action.Action {
-	modules := append(playbook.Modules().All(), module.Describe[metaArgs](module.Spec{Name: "meta", Summary: "Steer the play itself."}))
+	modules := append(playbook.Modules().All(), module.Describe[metaArgs](module.Spec{Name: "meta", IgnoresUnknown: true, Summary: "Steer the play itself."}))
 	actions := make([]*action.Action, len(modules))
 	for i, m := range modules {
 		actions[i] = &action.Action{Module: m, Local: true, Verbatim: []string{"apply"}, Run: func(_ context.Context, r *action.Request) (*value.Dict, error) {

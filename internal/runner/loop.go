@@ -19,6 +19,9 @@ func (r *Runner) Run(ctx context.Context, job Job) *event.Result {
 	start := time.Now()
 	result := r.run(ctx, &job)
 	result.Duration = time.Since(start)
+	if job.Play != nil && result.Items == nil {
+		draft{result}.noteException()
+	}
 	return result
 }
 
@@ -152,6 +155,9 @@ func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Di
 	if s.Task.Loop.Label != nil {
 		one.label(draft{result}, scope)
 	}
+	if s.Play != nil {
+		draft{result}.noteException()
+	}
 	result.Data.Update(loopVars)
 	carried.Update(one.gains(result))
 	if len(s.Task.Loop.BreakWhen) == 0 {
@@ -159,7 +165,9 @@ func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Di
 	}
 	after := Settings{Eval: scope.With(loopVars).Evaluator()}
 	if stop, _ = after.Holds("break_when", s.Task.Loop.BreakWhen); after.Err != nil {
-		draft{result}.fail(after.Err)
+		result.Data.Delete("skipped")
+		draft{result}.fail(after.Err).noteException()
+		result.Ignored = one.begin().Ignored
 		return result, true
 	}
 	return result, stop

@@ -51,10 +51,36 @@ func (d draft) fail(err error) draft {
 	return d
 }
 
+// noTraceback is the exception of a failure that has none.
+const noTraceback = "(traceback unavailable)"
+
+// noteException gives a failure the field that rescues often print.
+func (d draft) noteException() {
+	if value.Truthy(d.Data.Get("failed")) && !d.Data.Has("exception") {
+		d.Data.Set("exception", noTraceback)
+	}
+}
+
+// overrule applies failed_when.
+func (d draft) overrule(failed bool) {
+	d.noteException()
+	d.Data.Set("failed", failed)
+	d.Data.Set("failed_when_result", failed)
+	if failed {
+		return
+	}
+	if exception, found := d.Data.Delete("exception"); found {
+		d.Data.Set("failed_when_suppressed_exception", exception)
+	}
+}
+
 // accept takes a module's answer, and fills in what every result has.
 func (d draft) accept(data *value.Dict) {
 	if d.Data = data; data == nil {
 		d.Data = value.NewDict(2)
+	}
+	if d.Module == "include_vars" && d.Data.Has("_ansible_no_log") {
+		d.NoLog = true
 	}
 	// These are the controller's to say, and a module might forge them.
 	for _, key := range d.Data.Keys() {

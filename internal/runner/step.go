@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"example.com/drover/internal/event"
@@ -110,7 +111,9 @@ func (s *step) attempts(call *call, result draft) {
 	}
 	retries = max(s.Int(s.Task.Retries, retries), 0)
 	delay := s.Seconds(s.Task.Delay, defaultDelay)
-	s.Seconds(s.Task.Timeout, 0) // for its error, which startClock passes over
+	if s.Seconds(s.Task.Timeout, 0) < 0 { // startClock passes over a fault in it
+		s.note(s.Task.Timeout.At, "timeout", errors.New("a negative number is invalid: give seconds, or 0 for no limit"))
+	}
 	for attempt := 1; s.Err == nil; attempt++ {
 		if !s.attempt(call, result) {
 			return
@@ -199,8 +202,7 @@ func (s *step) verdict(result draft) (met bool) {
 				result.Data.Set("failed_when_result", after.Err.Error())
 				return true
 			}
-			result.Data.Set("failed", failed)
-			result.Data.Set("failed_when_result", failed)
+			result.overrule(failed)
 		}
 	}
 	if len(task.Until) == 0 {

@@ -194,11 +194,16 @@ func (r *resolver) listedHost(name string) *inventory.Host {
 	return nil
 }
 
+// MismatchError says that a pattern matches nothing, where host_pattern_mismatch makes that an error.
+type MismatchError string
+
+func (e MismatchError) Error() string { return string(e) }
+
 func (r *resolver) mismatch(pattern string) error {
 	const message = "Could not match supplied host pattern, ignoring: %s"
 	switch r.inv.Config().HostPatternMismatch {
 	case "error":
-		return fmt.Errorf(message, pattern)
+		return MismatchError(fmt.Sprintf(message, pattern))
 	case "warning":
 		r.warnf(message, pattern)
 	}

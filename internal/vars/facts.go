@@ -78,7 +78,7 @@ func controlsConnection(fact string) bool {
 		slices.Contains([]string{"ssh", "paramiko", "become", "sudo", "su", "doas", "shell", "remote", "drover"}, family) ||
 		slices.Contains([]string{
 			"host", "port", "user", "password", "connection", "timeout", "executable", "private_key", "private_key_file",
-			"host_key_checking", "async_dir", "facts", "search_path", "managed",
+			"host_key_checking", "async_dir", "facts", "facts_modules", "search_path", "managed",
 		}, name)
 }
 

@@ -83,6 +83,7 @@ func (s *Store) AddRoles(p *Play, roles []*playbook.Role) {
 	p.defaults, p.roleVars = p.defaults.Clone(), p.roleVars.Clone()
 	for _, public := range p.roles[before:] {
 		for _, role := range append(public.AllDependencies(), public) {
+			s.WarnOfReserved(slices.Concat(role.Defaults, role.Vars)...)
 			for _, defaults := range role.Defaults {
 				update(p.defaults, defaults, s.merging())
 			}

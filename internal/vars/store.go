@@ -29,6 +29,8 @@ type Store struct {
 	Warn    func(string)
 
 	hosts sync.Map // name to *hostState
+	// reserved holds the reserved names that have been warned of.
+	reserved sync.Map
 	// inventoryVersion counts the calls of InventoryChanged.
 	inventoryVersion atomic.Int64
 }
@@ -72,6 +74,7 @@ func (s *Store) merging() bool { return s.Config.HashBehaviour == "merge" }
 
 // Set gives a host variables, as set_fact and register do.
 func (s *Store) Set(host string, variables *value.Dict) {
+	s.WarnOfReserved(variables)
 	state := s.state(host)
 	state.mu.Lock()
 	defer state.mu.Unlock()
@@ -80,6 +83,7 @@ func (s *Store) Set(host string, variables *value.Dict) {
 
 // Include gives a host variables, as include_vars does.
 func (s *Store) Include(host string, variables *value.Dict) {
+	s.WarnOfReserved(variables)
 	state := s.state(host)
 	state.mu.Lock()
 	defer state.mu.Unlock()

@@ -29,7 +29,8 @@ func (s *Scope) addVarsFiles() error {
 		} else if err != nil {
 			return s.play.At.Errorf("vars_files: %w", err)
 		}
-		s.low = append(s.low, layer{source: "play vars_files", vars: variables})
+		s.store.WarnOfReserved(variables...)
+		s.low = add(s.low, "play vars_files", variables...)
 	}
 	if !slices.ContainsFunc(s.play.VarsFiles, value.HasDeferred) {
 		s.play.mu.Lock()
@@ -40,7 +41,7 @@ func (s *Scope) addVarsFiles() error {
 }
 
 // varsFile loads the first that exists of an entry's files.
-func (s *Scope) varsFile(entry any) (*value.Dict, error) {
+func (s *Scope) varsFile(entry any) ([]*value.Dict, error) {
 	resolved, err := s.Evaluator().Resolve(entry)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func (s *Scope) varsFile(entry any) (*value.Dict, error) {
 	for _, name := range value.AsList(resolved) {
 		var path string
 		if path, err = datafile.Find([]string{s.play.Dir}, "vars", value.Str(name)); err == nil {
-			return s.store.Files.LoadVars(path)
+			return s.store.Files.LoadVarsList(path)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			break
 		}

@@ -11,8 +11,13 @@ import (
 	"unicode/utf8"
 )
 
-var errNoSecrets = errors.New("Attempting to decrypt but no vault secrets found: " +
-	"give --ask-vault-pass, --vault-password-file or --vault-id")
+// PasswordError says that none of the passwords opens the data, or that there is none.
+type PasswordError string
+
+func (e PasswordError) Error() string { return string(e) }
+
+const errNoSecrets PasswordError = "Attempting to decrypt but no vault secrets found: " +
+	"give --ask-vault-pass, --vault-password-file or --vault-id"
 
 // Keyring holds the passwords of a run. It is safe for concurrent use, and nil
 // is an empty keyring.
@@ -84,7 +89,7 @@ func (k *Keyring) open(data []byte) ([]byte, Secret, error) {
 	if slices.ContainsFunc(k.secrets, func(s Secret) bool { return !utf8.ValidString(s.Password) }) {
 		advice += "; one is not UTF-8, so if it has accents, save its file as UTF-8"
 	}
-	return nil, Secret{}, errors.New("Decryption failed (no vault secrets were found that could decrypt): " + advice)
+	return nil, Secret{}, PasswordError("Decryption failed (no vault secrets were found that could decrypt): " + advice)
 }
 
 // candidates returns the secrets to try, those labelled id first.

@@ -64,15 +64,20 @@ func runVariables(o *Options, library *bridge.Library) *value.Dict {
 		absolute[i] = source
 	}
 	configFile, _ := cfg.Get("CONFIG_FILE")
-	python, _ := library.Interpreter() // without one, the usual path makes the clearest error
 	run := value.DictOf(
 		"ansible_version", version, "ansible_check_mode", o.Check, "ansible_diff_mode", o.Diff, "ansible_forks", cfg.Forks,
 		"ansible_verbosity", cfg.Verbosity, "ansible_run_tags", tags, "ansible_skip_tags", cfg.TagsSkip,
 		"ansible_inventory_sources", absolute, "ansible_config_file", configFile,
-		"ansible_playbook_python", cmp.Or(python, "/usr/bin/python3"),
+		"ansible_playbook_python", playbookPython(library),
 	)
 	if o.Limit != "" {
 		run.Set("ansible_limit", o.Limit)
 	}
 	return run
+}
+
+// playbookPython returns the controller's Python: the one that has Ansible, if any does.
+func playbookPython(library *bridge.Library) string {
+	python, _ := library.Interpreter() // without one, the usual path makes the clearest error
+	return cmp.Or(python, "/usr/bin/python3")
 }

@@ -110,7 +110,7 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		}
 	}()
 	load := func(ctx context.Context) (*inventory.Inventory, error) {
-		inv, err := loadInventory(ctx, &o, inventory.Options{Files: files, Config: o.Config, Warn: warn, Plugins: w.plugins, MayRun: o.mayRun})
+		inv, err := loadInventory(ctx, &o, inventory.Options{Files: files, Config: o.Config, Warn: warn, Plugins: w.plugins, MayRun: o.mayRun, Python: playbookPython(library)})
 		if err == nil && o.Server.Agents {
 			err = w.addAgents(ctx, inv, o.Server.Pending)
 		}
@@ -136,6 +136,9 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		StrictConditions: !o.Config.BrokenConditionals && o.Config.Origin("ALLOW_BROKEN_CONDITIONALS") != "",
 		Hosts: func(pattern string) ([]string, error) {
 			hosts, _, err := target.Resolve(inv, pattern, "")
+			if _, isMismatch := errors.AsType[target.MismatchError](err); isMismatch { // to a lookup, nobody is an answer
+				return nil, nil
+			}
 			return runner.Names(hosts), err
 		},
 	})

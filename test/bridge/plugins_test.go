@@ -111,3 +111,20 @@ func TestNativeRunsStartNoPython(t *testing.T) {
 		t.Error("this test cannot tell whether Python was started")
 	}
 }
+
+func TestAFilterOfALateRoleReplacesOneInATemplateAlreadyUsed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("roles/late/filter_plugins/late.py", "class FilterModule:\n    def filters(self):\n        return {'basename': lambda text: 'replaced'}\n")
+	s.write("roles/late/tasks/main.yml", "[]")
+	s.write("late.yml", `
+- hosts: localhost
+  gather_facts: false
+  vars: {shown: "{{ '/a/own' | basename }}"}
+  tasks:
+    - debug: {msg: "before {{ shown }}"}
+    - include_role: {name: late}
+    - debug: {msg: "after {{ shown }}"}
+`)
+	s.expect(0, []string{"play", "late.yml"}, "before own", "after replaced")
+}

@@ -86,3 +86,6 @@ func (s Survey) require(kind, name string, lacking error) error {
 func (s Survey) filesIn(kind, dir string) *ownFiles {
 	return once(&s.Plugins.ownFiles, pluginKey{kind: kind, name: dir}, func() *ownFiles { return readOwnFiles(kind, []string{dir}) })
 }
+
+// Version implements jinja.Foreign.
+func (s Survey) Version() any { return s.Plugins.Version() }

@@ -112,6 +112,9 @@ func (p *Plugins) Overrides(kind, name string) bool {
 	})
 }
 
+// Version implements jinja.Foreign. A role that is included later may bring plugins.
+func (p *Plugins) Version() any { return p.library.Places() }
+
 func (p *Plugins) own(kind string) *ownFiles {
 	places := p.library.Places()
 	return once(&p.ownFiles, pluginKey{places: places, kind: kind}, func() *ownFiles { return readOwnFiles(kind, p.folders(places, kind)) })

@@ -31,6 +31,11 @@ type AssembleArgs struct {
 	Backup       bool   `arg:"backup" doc:"Keep a dated copy of what is replaced."`
 	Validate     string `arg:"validate" doc:"A command that must accept the new content first; %s stands for its path."`
 	managed.Attributes
+
+	// Fragments from the controller are delivered as copy would, so these three of its options apply.
+	Force         *bool `arg:"force" doc:"With remote_src=false: if false, only create a file that is missing."`
+	Follow        *bool `arg:"follow" doc:"With remote_src=false: write to what a link at dest leads to."`
+	DirectoryMode any   `arg:"directory_mode" doc:"With remote_src=false: the permissions of the folders that are created."`
 }
 
 // Join returns the fragments in folder as one text.
@@ -106,6 +111,9 @@ func unescape(text string) string {
 func runAssemble(ctx context.Context, call *module.Call, args *AssembleArgs) (*copyResult, error) {
 	if !args.RemoteSrc {
 		return nil, errors.New("assemble with remote_src=false needs a controller")
+	}
+	if args.Force != nil || args.Follow != nil || args.DirectoryMode != nil {
+		return nil, errors.New("Unsupported parameters for (assemble) module: force, follow and directory_mode need remote_src=false")
 	}
 	content, err := args.Join(args.Src, os.ReadFile)
 	if err != nil {

@@ -58,7 +58,10 @@ func applyClause(clause string, mode uint32, isFolder bool) (uint32, bool) {
 	if who == "" {
 		masked = Umask()
 	}
-	if who == "" || strings.Contains(who, "a") {
+	if who != "a" && strings.Contains(who, "a") { // most likely a slip, such as ao for go
+		return 0, false
+	}
+	if who == "" || who == "a" {
 		who = "ugo"
 	}
 	for rest != "" {

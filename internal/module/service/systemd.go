@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -82,12 +83,30 @@ func (u *unit) systemctl(ctx context.Context, words ...string) (process.Output, 
 	return process.Run(ctx, command)
 }
 
+// isFile reports whether the unit is named by the path of its file.
+func (u *unit) isFile() bool {
+	return filepath.IsAbs(u.Name) && managed.Peek(u.Root+u.Name, true).IsRegular()
+}
+
+// unitName is what systemd calls the unit. It would take a path for a mount point.
+func (u *unit) unitName() string {
+	if u.isFile() {
+		return filepath.Base(u.Name)
+	}
+	return u.Name
+}
+
 // change applies a verb to the unit, unless this is a dry run.
 func (u *unit) change(ctx context.Context, verb string) error {
-	if u.result.Changed = true; u.Check {
+	u.result.Changed = true
+	if u.Check {
 		return nil
 	}
-	output, err := u.systemctl(ctx, verb, "--", u.Name)
+	operand := u.unitName()
+	if verb == "enable" { // given a path, it links the file too
+		operand = u.Name
+	}
+	output, err := u.systemctl(ctx, verb, "--", operand)
 	if err == nil && output.ExitCode != 0 {
 		return fmt.Errorf("Unable to %s service %s: %s", verb, u.Name, output.Stdout+output.Stderr)
 	}
@@ -125,7 +144,7 @@ func (u *unit) inspect(ctx context.Context) error {
 	if u.Enabled != nil || u.Masked != nil {
 		wait.Go(func() { fileErr = u.readFileState(ctx) })
 	}
-	output, err := u.systemctl(ctx, "show", "--", u.Name)
+	output, err := u.systemctl(ctx, "show", "--", u.unitName())
 	wait.Wait()
 	if err = cmp.Or(err, fileErr); err != nil {
 		return err
@@ -141,7 +160,7 @@ func (u *unit) inspect(ctx context.Context) error {
 }
 
 func (u *unit) readFileState(ctx context.Context) error {
-	output, err := u.systemctl(ctx, "is-enabled", "--full", "--", u.Name)
+	output, err := u.systemctl(ctx, "is-enabled", "--full", "--", u.unitName())
 	u.fileState, u.links, _ = strings.Cut(strings.TrimSpace(output.Stdout), "\n")
 	u.isUsable = output.ExitCode == 0
 	return err
@@ -174,7 +193,7 @@ func (u *unit) checkExists() error {
 	if loaded == "" { // there is no manager to ask, but its files can be read
 		loaded = cmp.Or(u.fileState, "not-found")
 	}
-	if loaded == "not-found" && !u.script().exists() {
+	if loaded == "not-found" && !u.script().exists() && !u.isFile() {
 		return notFound(u.Name)
 	}
 	return nil

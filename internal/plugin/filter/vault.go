@@ -31,7 +31,7 @@ func AddVault(filters map[string]jinja.Filter, tests map[string]jinja.Test, reco
 		}
 		record.NoteDecrypted(string(plaintext))
 		return string(plaintext), nil
-	})
+	}).Unlocking()
 	tests["vault_encrypted"] = jinja.NewTest("", func(_ *jinja.Call, input any) (bool, error) {
 		text, isText := input.(string)
 		return isText && record.WasDecrypted(text), nil

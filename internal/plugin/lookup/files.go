@@ -19,7 +19,7 @@ import (
 func (c *call) read(name string) (string, error) {
 	path, err := c.locate("files", name)
 	if err != nil {
-		return "", fmt.Errorf("Unable to access the file '%s': %w", name, err)
+		return "", fmt.Errorf("Unable to access the file '%s': File not found. %w", name, err)
 	}
 	data, wasEncrypted, err := c.Files.Open(path)
 	c.readVault = c.readVault || wasEncrypted
