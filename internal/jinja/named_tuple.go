@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/drover/internal/value"
 )
@@ -14,17 +13,7 @@ func (t *namedTuple) outside() (any, bool) { return t.Items, true }
 func (t *namedTuple) TypeName() string     { return t.Type }
 func (t *namedTuple) String() string       { return t.Repr() }
 func (t *namedTuple) Plain() any           { return t.Items }
-
-func (t *namedTuple) Repr() string {
-	if t.Module == "" {
-		return value.Repr(t.Items)
-	}
-	fields := make([]string, len(t.Items))
-	for i, item := range t.Items {
-		fields[i] = t.Names[i] + "=" + value.Repr(item)
-	}
-	return t.Module + "." + t.Type + "(" + strings.Join(fields, ", ") + ")"
-}
+func (t *namedTuple) Repr() string         { return value.Repr(t.Items) }
 
 func (t *namedTuple) Attribute(name string) (any, bool) {
 	if i := slices.Index(t.Names, name); i >= 0 {

@@ -138,9 +138,6 @@ func (r *run) play(s *stage) (goOn bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if err := s.readVariables(hosts); err != nil {
-		return false, err
-	}
 	batches, err := s.batches(hosts)
 	if err != nil {
 		return false, malformed(err)
@@ -163,6 +160,9 @@ func (r *run) play(s *stage) (goOn bool, err error) {
 	r.StartAtTask = ""
 	for _, some := range batches {
 		r.Emit(event.PlayStarted{Name: name, Hosts: runner.Names(some)})
+		if err := s.readVariables(some); err != nil {
+			return false, err
+		}
 		b, err := r.newBatch(s, name, hosts, some, first)
 		if err != nil {
 			return false, malformed(err)

@@ -9,7 +9,7 @@ import (
 	"example.com/drover/internal/vault"
 )
 
-// readVariables loads the hosts' group_vars and host_vars, so that one which cannot be read stops the play before it begins.
+// readVariables loads the hosts' group_vars and host_vars, so that one which cannot be read stops the run before their first task.
 func (s *stage) readVariables(hosts []*inventory.Host) error {
 	s.Vars.WarnOfReserved(s.play.PlayVars, s.vars.Prompted)
 	s.Vars.WarnOfReserved(s.Vars.Extra...)

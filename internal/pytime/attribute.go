@@ -105,7 +105,7 @@ func (d DateTime) calendarMethod(name string) (string, method) {
 	case "isocalendar":
 		year, week := t.ISOWeek()
 		return constant(&value.NamedTuple{
-			Module: "datetime", Type: "IsoCalendarDate", Names: []string{"year", "week", "weekday"}, Items: tuple(year, week, weekday(t)+1),
+			Type: "IsoCalendarDate", Names: []string{"year", "week", "weekday"}, Items: tuple(year, week, weekday(t)+1),
 		})
 	case "timetuple":
 		return constant(timeTuple(t, -1))
@@ -118,7 +118,7 @@ func (d DateTime) calendarMethod(name string) (string, method) {
 // timeTuple is Python's struct_time, in which -1 for isDST means that it is not known.
 func timeTuple(t time.Time, isDST int) *value.NamedTuple {
 	return &value.NamedTuple{
-		Module: "time", Type: "struct_time",
+		Type:  "struct_time",
 		Names: []string{"tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_min", "tm_sec", "tm_wday", "tm_yday", "tm_isdst"},
 		Items: tuple(append(fieldsOf(t)[:6], weekday(t), t.YearDay(), isDST)...),
 	}

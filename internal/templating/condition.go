@@ -184,6 +184,9 @@ func (ev *Evaluator) truth(v any, text string, at value.Position) (bool, error) 
 	if b, ok := v.(bool); ok {
 		return b, nil
 	}
+	if v == Omit {
+		return false, at.Errorf("the condition `%s` gives omit, which is neither true nor false: give a boolean as the default", text)
+	}
 	// Any text is true to Jinja, and whoever wrote wipe=off meant otherwise.
 	if word, ok := v.(string); ok && jinja.ReadsAsFalse(word) {
 		return false, at.Errorf("the condition `%s` gives the text %s, not a boolean: add `| bool`", text, value.Repr(word))

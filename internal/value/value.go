@@ -29,10 +29,9 @@ type Tuple []any
 // NamedTuple is what an object's method returns for a tuple whose items also have names.
 // It does not leave the template.
 type NamedTuple struct {
-	// Module and Type name it in Python. Without a Module, it prints as a plain tuple.
-	Module, Type string
-	Names        []string
-	Items        Tuple
+	Type  string // its name in Python
+	Names []string
+	Items Tuple
 }
 
 // Object is a value of a type that JSON lacks, such as a date.
