@@ -118,11 +118,15 @@ func TestAChangeLateInAFileOfTheSameSizeIsFound(t *testing.T) {
 func TestExtraOptions(t *testing.T) {
 	src := tarOf(t, "app-1.2/", "app-1.2/bin/run=x", "app-1.2/doc/a.txt=y")
 	for options, want := range map[string]string{
-		"--strip-components,1":          "bin/run doc/a.txt",
-		"--strip=2,--wildcards,*/bin/*": "run",
-		"--no-anchored,a.txt":           "app-1.2/doc/a.txt",
-		"--exclude,doc":                 "app-1.2/ app-1.2/bin/run",
-		"-j":                            "run a.txt",
+		"--strip-components,1":                     "bin/run doc/a.txt",
+		"--strip=2,--wildcards,*/bin/*":            "run",
+		"--no-anchored,a.txt":                      "app-1.2/doc/a.txt",
+		"--exclude,doc":                            "app-1.2/ app-1.2/bin/run",
+		"-pj,--exclude=*.TXT,--ignore-case":        "app-1.2/ app-1.2/bin/run",
+		"--anchored,--exclude=doc":                 "app-1.2/ app-1.2/bin/run app-1.2/doc/a.txt",
+		"--no-wildcards,--exclude=*.txt":           "app-1.2/ app-1.2/bin/run app-1.2/doc/a.txt",
+		"--no-recursion,app-1.2":                   "app-1.2/",
+		"--strip=1,--one-top-level=bin":            "bin/run bin/doc/a.txt",
 		`--transform,s/^app-\([0-9]\)[^\/]*/v\1/`:  "v1/ v1/bin/run v1/doc/a.txt",
 		`--xform=s|(app)-1.2|&.d|x;s/\.txt$/.md/g`: "app-1.2.d/ app-1.2.d/bin/run app-1.2.d/doc/a.md",
 	} {

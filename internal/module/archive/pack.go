@@ -66,7 +66,7 @@ func (p *packer) current(ctx context.Context) bool {
 			theirs[p.nameOf(p.members[0])], err = p.fingerprint(&tar.Header{}, plain)
 		}
 	} else {
-		err = walk(ctx, p.call, old, func(entry *tar.Header, content io.Reader) (err error) {
+		err = reading{}.walk(ctx, p.call, old, func(entry *tar.Header, content io.Reader) (err error) {
 			name := strings.TrimSuffix(entry.Name, "/")
 			if theirs[name] = theirs[entry.Linkname]; entry.Typeflag != tar.TypeLink {
 				theirs[name], err = p.fingerprint(entry, content)

@@ -2,27 +2,20 @@ package archive
 
 import (
 	"archive/tar"
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"compress/bzip2"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
 	"os"
 	"os/exec"
-	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/process"
+	"example.com/drover/internal/resource/gunzip"
 )
 
 // format is a kind of archive, known by how it begins.
@@ -39,18 +32,38 @@ const (
 	tarHandler = "TarArchive"
 )
 
-func formatOf(file io.ReaderAt) format {
+var formats = []format{
+	{"PK\x03\x04", zipHandler, ""}, {"PK\x05\x06", zipHandler, ""}, {gunzip.Magic, "TgzArchive", ""}, {"BZh", "TarBzipArchive", ""},
+	{"\xfd7zXZ\x00", "TarXzArchive", "xz"}, {"\x5d\x00\x00", "TarXzArchive", "xz"},
+	{"\x28\xb5\x2f\xfd", "TarZstdArchive", "zstd"}, {"\x50\x2a\x4d\x18", "TarZstdArchive", "zstd"},
+	{"\x1f\x9d", "TgzArchive", "gzip"}, {"LZIP", tarHandler, "lzip"}, {"\x89LZO", tarHandler, "lzop"},
+}
+
+func formatOf(file *os.File) format {
+	// A plain tar file begins with a name, which may look like anything, and may end with a zip file.
+	if _, err := tar.NewReader(io.NewSectionReader(file, 0, math.MaxInt64)).Next(); err == nil {
+		return format{handler: tarHandler}
+	}
 	head := make([]byte, 8)
 	_, _ = file.ReadAt(head, 0) // a shorter file matches nothing
-	for _, f := range []format{
-		{"PK\x03\x04", zipHandler, ""}, {"PK\x05\x06", zipHandler, ""}, {"\x1f\x8b", "TgzArchive", ""}, {"BZh", "TarBzipArchive", ""},
-		{"\xfd7zXZ\x00", "TarXzArchive", "xz"}, {"\x28\xb5\x2f\xfd", "TarZstdArchive", "zstd"},
-	} {
+	for _, f := range formats {
 		if bytes.HasPrefix(head, []byte(f.magic)) {
 			return f
 		}
 	}
+	if _, err := openZip(file); err == nil { // a program may come first, as in an installer
+		return format{handler: zipHandler}
+	}
 	return format{handler: tarHandler}
+}
+
+// reading has the options that bear on how an archive is read.
+type reading struct {
+	// ignoreZeros reads on after the end of a tar file, into another that was joined to it.
+	ignoreZeros bool
+	password    string
+	// specialBits keeps the setuid, setgid and sticky bits of a zip file's entries.
+	specialBits bool
 }
 
 // visitor hears of each entry in turn. A zip file's entries are described as
@@ -60,7 +73,7 @@ type visitor func(entry *tar.Header, content io.Reader) error
 const noOwner = -1
 
 // walk reads an archive from its start.
-func walk(ctx context.Context, call *module.Call, file *os.File, each visitor) error {
+func (r reading) walk(ctx context.Context, call *module.Call, file *os.File, each visitor) error {
 	kind := formatOf(file)
 	visit := func(entry *tar.Header, content io.Reader) error {
 		if ctx.Err() != nil {
@@ -69,29 +82,14 @@ func walk(ctx context.Context, call *module.Call, file *os.File, each visitor) e
 		return each(entry, content)
 	}
 	if kind.handler == zipHandler {
-		return walkZip(file, call.Env.Zone(), visit)
+		return r.walkZip(file, call.Env.Zone(), visit)
 	}
 	plain, err := kind.decompress(ctx, call, file)
 	if err != nil {
 		return err
 	}
 	defer plain.Close()
-	for entries := tar.NewReader(plain); ; {
-		entry, err := entries.Next()
-		if errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, plain) // the checksum is at the very end
-			return err
-		}
-		if err != nil {
-			return fmt.Errorf("it is not a whole zip or tar file (plain, gz, bz2, xz or zst): %w", err)
-		}
-		if entry.Typeflag == tar.TypeXGlobalHeader {
-			continue
-		}
-		if err := visit(entry, entries); err != nil {
-			return err
-		}
-	}
+	return r.walkTar(plain, visit)
 }
 
 func (f format) decompress(ctx context.Context, call *module.Call, file *os.File) (io.ReadCloser, error) {
@@ -102,23 +100,20 @@ func (f format) decompress(ctx context.Context, call *module.Call, file *os.File
 		go func() { sink.CloseWithError(filter(ctx, call, packed, sink, f.program, "-dc")) }()
 		return plain, nil
 	case f.handler == "TgzArchive":
-		plain, err := gzip.NewReader(packed)
-		if err != nil {
-			return nil, err
-		}
-		return io.NopCloser(padded{plain}), nil
+		plain, err := gunzip.NewReader(packed)
+		return io.NopCloser(plain), err
 	case f.handler == "TarBzipArchive":
-		return io.NopCloser(bzip2.NewReader(packed)), nil
+		return io.NopCloser(padded{bzip2.NewReader(packed)}), nil
 	}
 	return io.NopCloser(packed), nil
 }
 
-// padded ignores what follows a gzip stream, as gzip does: some archives are filled up with zeros.
+// padded ignores what follows a bzip2 stream, as bzip2 does: some archives are filled up with zeros.
 type padded struct{ io.Reader }
 
 func (p padded) Read(data []byte) (int, error) {
 	n, err := p.Reader.Read(data)
-	if errors.Is(err, gzip.ErrHeader) {
+	if errors.Is(err, bzip2.StructuralError("bad magic value in continuation file")) {
 		err = io.EOF
 	}
 	return n, err
@@ -137,59 +132,4 @@ func filter(ctx context.Context, call *module.Call, in io.Reader, out io.Writer,
 		return fmt.Errorf("%s failed (%w): %s", program, err, complaint.String())
 	}
 	return nil
-}
-
-func walkZip(file *os.File, zone *time.Location, visit visitor) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	entries, err := zip.NewReader(file, info.Size())
-	if err != nil {
-		return err
-	}
-	for _, member := range entries.File {
-		content, err := member.Open()
-		if member.Flags&1 != 0 {
-			err = errors.New("it is encrypted")
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", member.Name, err)
-		}
-		entry := zipEntry(member, zone)
-		if entry.Typeflag == tar.TypeSymlink {
-			target, err := io.ReadAll(io.LimitReader(content, unix.PathMax))
-			if entry.Linkname = string(target); err != nil {
-				return fmt.Errorf("%s: %w", member.Name, err)
-			}
-		}
-		if err := errors.Join(visit(entry, content), content.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func zipEntry(member *zip.File, zone *time.Location) *tar.Header {
-	mode, when := member.Mode(), member.Modified
-	if when.Location() == time.UTC { // it has only MS-DOS's time, which is local
-		when = time.Date(when.Year(), when.Month(), when.Day(), when.Hour(), when.Minute(), when.Second(), 0, zone)
-	}
-	entry := &tar.Header{
-		Typeflag: tar.TypeReg, Name: member.Name, Size: int64(member.UncompressedSize64),
-		Mode: int64(mode.Perm()), ModTime: when, Uid: noOwner, Gid: noOwner,
-	}
-	const madeOnUnix = 3
-	if member.CreatorVersion>>8 != madeOnUnix || member.ExternalAttrs>>16 == 0 {
-		entry.Name, entry.Mode = strings.ReplaceAll(entry.Name, `\`, "/"), int64(0o666&^managed.Umask())
-		if strings.HasSuffix(entry.Name, "/") {
-			entry.Mode = int64(0o777 &^ managed.Umask())
-		}
-	}
-	if mode.IsDir() || strings.HasSuffix(entry.Name, "/") {
-		entry.Typeflag = tar.TypeDir
-	} else if mode&fs.ModeSymlink != 0 {
-		entry.Typeflag = tar.TypeSymlink
-	}
-	return entry
 }

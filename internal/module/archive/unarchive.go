@@ -75,18 +75,21 @@ func runUnarchive(ctx context.Context, call *module.Call, args *UnarchiveArgs) (
 	if !filepath.IsAbs(args.Dest) {
 		call.Warn("Relative destination path '%s' was resolved to absolute path '%s'.", args.Dest, managed.RealPath(args.Dest))
 	}
-	u, err := args.newUnpacker(call)
-	if err != nil {
-		return nil, err
+	if len(args.Include) > 0 && len(args.Exclude) > 0 {
+		return nil, errors.New("parameters are mutually exclusive: include|exclude")
 	}
-	defer u.close()
 	file, err := args.open(ctx, call)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	result := &unarchiveResult{Handler: formatOf(file).handler, Src: args.Src, Dest: args.Dest}
-	err = walk(ctx, call, file, u.add)
+	u, err := args.newUnpacker(call, result.Handler == zipHandler)
+	if err != nil {
+		return nil, err
+	}
+	defer u.close()
+	err = u.walk(ctx, call, file, u.add)
 	if err == nil {
 		err = u.finish(ctx)
 	}
@@ -102,13 +105,18 @@ func runUnarchive(ctx context.Context, call *module.Call, args *UnarchiveArgs) (
 	return result, nil
 }
 
-func (a *UnarchiveArgs) newUnpacker(call *module.Call) (*unpacker, error) {
-	if len(a.Include) > 0 && len(a.Exclude) > 0 {
-		return nil, errors.New("parameters are mutually exclusive: include|exclude")
+func (a *UnarchiveArgs) newUnpacker(call *module.Call, isZip bool) (*unpacker, error) {
+	chosen := selection{
+		isZip: isZip, archiveName: filepath.Base(a.Src), include: a.Include, exclude: a.Exclude,
+		keepNewer: a.KeepNewer, umasked: os.Geteuid() != 0, found: map[string]bool{},
+		// tar puts a folder in the place of a link to one. Under / that would take /lib and /bin from the host.
+		keepLinks: isZip || managed.RealPath(a.Dest) == "/",
 	}
-	chosen := selection{include: a.Include, exclude: a.Exclude, keepNewer: a.KeepNewer, umasked: os.Geteuid() != 0, found: map[string]bool{}}
-	if err := chosen.readOptions(a.ExtraOpts); err != nil {
+	if err := chosen.readEnvironment(call.Env); err != nil {
 		return nil, err
+	}
+	if err := chosen.readOptions(a.ExtraOpts); err != nil {
+		return nil, fmt.Errorf("extra_opts: %w", err)
 	}
 	a.Owner, a.Group = cmp.Or(a.Owner, chosen.owner), cmp.Or(a.Group, chosen.group)
 	if a.Mode == nil {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tree"
@@ -47,7 +49,7 @@ func newUnpacker(call *module.Call, dest string, chosen selection, attributes ma
 func (u *unpacker) close() { u.out.Close() }
 
 func (u *unpacker) add(stored *tar.Header, content io.Reader) error {
-	name := u.placed(stored.Name)
+	name := u.placed(stored.Name, entryName)
 	if !u.wants(stored.Name) || name == "" {
 		return nil
 	}
@@ -83,15 +85,40 @@ func (u *unpacker) place(name string, stored *tar.Header, content io.Reader) (ch
 	}
 	switch stored.Typeflag {
 	case tar.TypeDir:
-		return u.out.Folder(e)
+		return u.placeFolder(e)
 	case tar.TypeSymlink:
-		return u.out.Symlink(e, stored.Linkname)
+		return u.out.Symlink(e, u.renamed(stored.Linkname, symlinkTarget))
 	case tar.TypeLink:
-		return u.out.HardLink(name, path.Clean(u.placed(stored.Linkname)))
-	case tar.TypeReg, tar.TypeGNUSparse, tar.TypeCont:
-		return u.out.Update(e, stored.Size, content)
+		return u.out.HardLink(name, path.Clean(u.placed(stored.Linkname, hardLinkTarget)))
+	case tar.TypeFifo:
+		return u.out.Node(e, unix.S_IFIFO, 0)
+	case tar.TypeChar:
+		return u.out.Node(e, unix.S_IFCHR, unix.Mkdev(uint32(stored.Devmajor), uint32(stored.Devminor)))
+	case tar.TypeBlock:
+		return u.out.Node(e, unix.S_IFBLK, unix.Mkdev(uint32(stored.Devmajor), uint32(stored.Devminor)))
+	case typeContinued:
+		return false, errors.New("it is continued from another volume")
 	}
-	return false, errors.New("it is a device or a pipe, which Drover does not unpack: exclude it")
+	return u.out.Update(e, stored.Size, content) // POSIX has an unknown type unpacked as a file
+}
+
+// placeFolder decides what becomes of a link that has the folder's name.
+func (u *unpacker) placeFolder(e tree.Entry) (changed bool, err error) {
+	now := u.out.Peek(e.Name)
+	if now == nil || now.Mode()&os.ModeSymlink == 0 {
+		return u.out.Folder(e)
+	}
+	if u.keepLinks && managed.Peek(filepath.Join(u.dest, e.Name), true).IsFolder() {
+		if !u.out.LeadsToFolder(e.Name) {
+			return false, errors.New("the link of that name is absolute or leads out of dest, so nothing is written through it: unpack that folder with a task of its own")
+		}
+		return false, nil
+	}
+	if err := u.out.Remove(e.Name); err != nil {
+		return false, err
+	}
+	_, err = u.out.Folder(e)
+	return true, err
 }
 
 // entry works out the owner, mode and time that an entry should end with.

@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/moduletest"
 	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/process"
 )
 
 func newHost(t *testing.T, git string) *tooltest.Host {
@@ -24,7 +26,7 @@ func TestNoValueBecomesAnOption(t *testing.T) {
 
 func TestAFailureDoesNotShowThePassword(t *testing.T) {
 	h := newHost(t, `echo "fatal: $*" >&2; exit 128`)
-	result := h.Run("git", "repo", "https://ann:hunter22@git.example/app", "dest", h.Root+"/app")
+	result := h.Run("git", "repo", "https://ann:hunter22^@git.example/app", "dest", h.Root+"/app")
 	if h.ExpectFailure(result, "https://********@git.example/app"); strings.Contains(result.Text("msg"), "hunter22") {
 		t.Errorf("the message is %q", result.Text("msg"))
 	}
@@ -34,6 +36,12 @@ func TestSSHOptions(t *testing.T) {
 	h := newHost(t, `echo "$GIT_SSH_COMMAND" >&2; exit 128`)
 	h.ExpectFailure(h.Run("git", "repo", "git.example:app", "dest", h.Root+"/app", "key_file", "/keys/my key", "accept_newhostkey", true, "ssh_opts", "-p 22"),
 		"ssh -p 22 -o StrictHostKeyChecking=accept-new -i '/keys/my key' -o IdentitiesOnly=yes -o BatchMode=yes")
+}
+
+func TestSSHOptionsFromTheEnvironment(t *testing.T) {
+	h := newHost(t, `echo "$GIT_SSH_COMMAND" >&2; exit 128`)
+	call := &module.Call{Env: process.Environment{"PATH=" + h.Root + "/bin", "ROOT=" + h.Root, "GIT_SSH_OPTS=-p 2222"}}
+	h.ExpectFailure(moduletest.RunCall(t, Modules(), "git", call, "repo", "git.example:app", "dest", h.Root+"/app"), "ssh -p 2222")
 }
 
 func TestAnUpdateWithAnotherSignerIsNotCheckedOut(t *testing.T) {

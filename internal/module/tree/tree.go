@@ -174,10 +174,8 @@ func (w *Writer) Adjust(e Entry, now fs.FileInfo) (changed bool, err error) {
 // Folder makes a folder. A link to one inside the tree is kept, as /lib needs.
 func (w *Writer) Folder(e Entry) (changed bool, err error) {
 	now := w.Peek(e.Name)
-	if now != nil && now.Mode()&fs.ModeSymlink != 0 {
-		if target, err := w.root.Stat(e.Name); err == nil && target.IsDir() {
-			return false, nil
-		}
+	if now != nil && now.Mode()&fs.ModeSymlink != 0 && w.LeadsToFolder(e.Name) {
+		return false, nil
 	}
 	w.folders = append(w.folders, e)
 	if now != nil && now.IsDir() {
@@ -197,6 +195,12 @@ func (w *Writer) Folder(e Entry) (changed bool, err error) {
 		return true, parent.Mkdir(base, 0o777)
 	}
 	return true, parent.Mkdir(base, 0o700)
+}
+
+// LeadsToFolder reports whether a name that exists leads to a folder without leaving the tree.
+func (w *Writer) LeadsToFolder(name string) bool {
+	target, err := w.root.Stat(name)
+	return err == nil && target.IsDir()
 }
 
 // Update is File for content of a known size, which it compares with the file
