@@ -91,6 +91,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 		"unexpected EOF":                   {cut},
 		"not a whole zip or tar file":      {"archive_test.go"},
 		"--to-command: Drover unpacks":     {cut, "extra_opts", "--to-command=sh"},
+		"it has no entries":                {tarOf(t)},
 		"b: Not found in archive":          {tarOf(t, "a/"), "include", "b"},
 	} {
 		dest := t.TempDir()

@@ -90,6 +90,7 @@ func TestArchivesThatTarAndUnzipAccept(t *testing.T) {
 	}{
 		"incremental":        {content: tarOfHeaders(t, tar.Header{Name: "label", Typeflag: 'V'}, tar.Header{Name: "d/", Typeflag: 'D'}), want: "d/"},
 		"unknown type":       {content: tarOfHeaders(t, tar.Header{Name: "u", Typeflag: 'Q'}), want: "u"},
+		"file with a slash":  {content: strings.Replace(tarOfHeaders(t, tar.Header{Name: "d/", Typeflag: '5', Linkname: "A"}), "5A", "0F", 1), want: "d/"}, // the checksum stays
 		"short end":          {content: plain[:1050], want: "f"},
 		"junk after the end": {content: plain[:1536] + strings.Repeat("junk", 200), want: "f"},
 		"joined":             {content: plain + read(tarOf(t, "g=x")), options: "--ignore-zeros", want: "f g"},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 const (
@@ -68,7 +69,7 @@ func (r reading) walkTar(plain io.Reader, visit visitor) error {
 		if err != nil {
 			return fmt.Errorf("it is not a whole zip or tar file (plain, gz, bz2, xz or zst): %w", err)
 		}
-		if entry.Typeflag == typeDumpFolder {
+		if entry.Typeflag == typeDumpFolder || entry.Typeflag == tar.TypeReg && strings.HasSuffix(entry.Name, "/") {
 			entry.Typeflag = tar.TypeDir
 		}
 		if entry.Typeflag != tar.TypeXGlobalHeader && entry.Typeflag != typeLabel {

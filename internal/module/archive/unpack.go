@@ -29,6 +29,8 @@ type unpacker struct {
 	uid, gid   int
 	owners     *tree.OwnerNames
 
+	// hasEntries is set once the archive has shown one, wanted or not.
+	hasEntries      bool
 	listed, changed []string
 	// seen has the names that were placed, and implied the outermost folders above them.
 	seen, implied map[string]bool
@@ -49,6 +51,7 @@ func newUnpacker(call *module.Call, dest string, chosen selection, attributes ma
 func (u *unpacker) close() { u.out.Close() }
 
 func (u *unpacker) add(stored *tar.Header, content io.Reader) error {
+	u.hasEntries = true
 	name := u.placed(stored.Name, entryName)
 	if !u.wants(stored.Name) || name == "" {
 		return nil
@@ -155,6 +158,9 @@ func (u *unpacker) applyMode(e *tree.Entry, isFolder bool) error {
 }
 
 func (u *unpacker) finish(ctx context.Context) error {
+	if !u.hasEntries {
+		return errors.New("it has no entries: a download that failed may have left only zeros")
+	}
 	if err := u.dressImplied(); err != nil {
 		return err
 	}
