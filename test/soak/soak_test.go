@@ -154,7 +154,7 @@ func (s *soak) play(host string) {
 	relay := &bus.Dialer{Client: s.Client, About: *servertest.Request(host, "play", "soak.yml")}
 	conn := servertest.Must(relay.Dial(s.T.Context(), transport.Endpoint{Connection: transport.Agent, Address: host}))(s.T)
 	servertest.Must(conn.Call(s.T.Context(), &wire.Call{Function: "ping", Args: value.NewDict(0)}, wire.Streams{}))(s.T)
-	relay.Note(host, event.OK)
+	relay.History.Event(event.HostDone{Task: &event.Task{}, Result: &event.Result{Host: host, Outcome: event.OK, Data: value.NewDict(0)}})
 	conn.Close()
 	servertest.Must(0, relay.Close())(s.T)
 }
