@@ -131,5 +131,7 @@ func (o *RunnerOptions) override(cfg *config.Config) {
 	cfg.PrivateKeyFile = cmp.Or(o.KeyFile, cfg.PrivateKeyFile)
 	cfg.Become = cfg.Become || o.Become
 	cfg.BecomeMethod = cmp.Or(o.BecomeMethod, cfg.BecomeMethod)
-	cfg.BecomeUser = cmp.Or(o.BecomeUser, cfg.BecomeUser)
+	if o.BecomeUser != "" {
+		cfg.SetBecomeUser(o.BecomeUser)
+	}
 }

@@ -127,7 +127,7 @@ func reboot(ctx context.Context, r *Request, args *rebootArgs) (*waitedResult, e
 
 // shellOutput returns what a command printed, if it succeeded.
 func (r *Request) shellOutput(ctx context.Context, command string) (string, error) {
-	answer, err := r.sendShell(ctx, "/bin/sh -c "+words.Quote(command))
+	answer, err := r.sendShell(ctx, words.ShellCommand("/bin/sh", command))
 	if err = cmp.Or(err, failureOf(answer)); err != nil && wire.CodeOf(err) == "" {
 		err = fmt.Errorf("%w: %s", err, strings.TrimSpace(answer.Text("stderr")+answer.Text("stdout")))
 	}
@@ -158,7 +158,7 @@ func (a *rebootArgs) script() string {
 func (a *rebootArgs) shutDown(ctx context.Context, r *Request) error {
 	limited, cancel := context.WithTimeout(ctx, wait.Seconds(a.ConnectTimeout)+helperAllowance)
 	defer cancel()
-	answer, err := r.sendShell(limited, "/bin/sh -c "+words.Quote(a.script()))
+	answer, err := r.sendShell(limited, words.ShellCommand("/bin/sh", a.script()))
 	rc, _ := answer.Get("rc").(int64)
 	switch code := wire.CodeOf(err); {
 	case ctx.Err() != nil || code != "" && code != wire.Unknown && code != wire.Stopped:

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"example.com/drover/internal/wire"
 	"example.com/drover/internal/words"
@@ -58,6 +59,10 @@ func (a *Attempt) Argv(commandLine string) ([]string, error) {
 	if a.User == "" || strings.HasPrefix(a.User, "-") {
 		return nil, fmt.Errorf("become_user %q is not a user's name", a.User)
 	}
+	// Flags such as sudo's -i send the command through a login shell, which would expand it. Otherwise it stays readable in sudo's log.
+	if strings.ContainsAny(commandLine, "!\n\\") || a.Exe+a.Flags != "" && strings.ContainsFunc(commandLine, mayBeAltered) {
+		commandLine = words.Armor(commandLine)
+	}
 	shell := []string{"/bin/sh", "-c", "echo " + a.marker + " >&2; " + commandLine}
 	switch a.Method {
 	case "sudo":
@@ -72,6 +77,8 @@ func (a *Attempt) Argv(commandLine string) ([]string, error) {
 	}
 	return nil, fmt.Errorf("become_method %q is not supported: use one of %s", a.Method, strings.Join(Methods(), ", "))
 }
+
+func mayBeAltered(r rune) bool { return r == '$' || r > unicode.MaxASCII }
 
 // withoutBatchFlags drops -S and -n, which Ansible's defaults have taught people
 // to write. Stdin carries data here, and a prompt is how a missing password shows.

@@ -117,7 +117,7 @@ func (d *dispatch) planForAgents(words []string) (err error) {
 		return usagef("%s names %d functions: put a comma, as a word of its own, between the arguments of each", function, strings.Count(function, ",")+1)
 	}
 	if d.config.Become {
-		d.request.Become = &job.Become{User: d.config.BecomeUser, Method: d.config.BecomeMethod}
+		d.request.Become = &job.Become{User: d.config.BecomeFor(d.config.BecomeMethod).User, Method: d.config.BecomeMethod}
 	}
 	d.request.Hosts, d.direct = runner.Names(d.direct), nil
 	return nil

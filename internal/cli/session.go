@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/drover/internal/config"
 	"example.com/drover/internal/datafile"
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/report"
@@ -70,12 +71,23 @@ func (s *session) becomeFlags(cmd *cobra.Command) {
 	flags, cfg := cmd.Flags(), s.config
 	s.connects = true
 	flags.BoolVarP(&cfg.Become, "become", "b", cfg.Become, "run as another user")
-	flags.StringVar(&cfg.BecomeUser, "become-user", cfg.BecomeUser, "the `user` to become")
+	flags.Var(becomeUser{cfg}, "become-user", "the `user` to become")
 	flags.StringVar(&cfg.BecomeMethod, "become-method", cfg.BecomeMethod, "the `program` to do it with: sudo, su or doas")
 	flags.BoolVarP(&cfg.BecomeAskPass, "ask-become-pass", "K", cfg.BecomeAskPass, "ask for its password")
 	flags.StringVar(&cfg.BecomePasswordFile, "become-password-file", cfg.BecomePasswordFile, "`file` or program that gives its password")
 	s.refuseEmpty(cmd, "become-user")
 	cmd.MarkFlagsMutuallyExclusive("ask-become-pass", "become-password-file")
+}
+
+// becomeUser is the flag that wins over the user in each method's settings.
+type becomeUser struct{ *config.Config }
+
+func (b becomeUser) String() string { return b.BecomeUser }
+func (becomeUser) Type() string     { return "string" }
+
+func (b becomeUser) Set(user string) error {
+	b.SetBecomeUser(user)
+	return nil
 }
 
 // connectionFlags are those that say how hosts are reached.

@@ -64,13 +64,26 @@ type Config struct {
 	// Becoming another user.
 	Become             bool   `name:"DEFAULT_BECOME" ini:"privilege_escalation.become" env:"ANSIBLE_BECOME" doc:"Run tasks as another user."`
 	BecomeMethod       string `name:"DEFAULT_BECOME_METHOD" ini:"privilege_escalation.become_method" env:"ANSIBLE_BECOME_METHOD" kind:"plugin" default:"sudo" choices:"sudo,su,doas" doc:"How to become that user."`
-	BecomeUser         string `name:"DEFAULT_BECOME_USER" ini:"privilege_escalation.become_user,sudo_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_SUDO_USER" default:"root" doc:"User to become."`
-	BecomeExe          string `name:"DEFAULT_BECOME_EXE" ini:"privilege_escalation.become_exe,sudo_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_SUDO_EXE" doc:"Program to run in place of the method's own."`
-	BecomeFlags        string `name:"DEFAULT_BECOME_FLAGS" ini:"privilege_escalation.become_flags,sudo_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_SUDO_FLAGS" doc:"Options for that program, in place of the method's own."`
+	BecomeUser         string `name:"DEFAULT_BECOME_USER" ini:"privilege_escalation.become_user" env:"ANSIBLE_BECOME_USER" default:"root" doc:"User to become."`
+	BecomeExe          string `name:"DEFAULT_BECOME_EXE" ini:"privilege_escalation.become_exe" env:"ANSIBLE_BECOME_EXE" doc:"Program to run in place of the method's own."`
+	BecomeFlags        string `name:"DEFAULT_BECOME_FLAGS" ini:"privilege_escalation.become_flags" env:"ANSIBLE_BECOME_FLAGS" doc:"Options for that program, in place of the method's own."`
 	BecomeAskPass      bool   `name:"DEFAULT_BECOME_ASK_PASS" ini:"privilege_escalation.become_ask_pass" env:"ANSIBLE_BECOME_ASK_PASS" doc:"Prompt for the become password."`
 	BecomeSameUser     bool   `name:"BECOME_ALLOW_SAME_USER" ini:"privilege_escalation.become_allow_same_user" env:"ANSIBLE_BECOME_ALLOW_SAME_USER" doc:"Become a user even when logged in as that user."`
-	BecomePassword     string `ini:"sudo_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SUDO_PASS" doc:"The become password itself."`
 	BecomePasswordFile string `name:"BECOME_PASSWORD_FILE" ini:"defaults.become_password_file" env:"ANSIBLE_BECOME_PASSWORD_FILE" kind:"path" doc:"File or program that gives the become password."`
+
+	// One become method. Read these through BecomeFor.
+	SudoUser     string `ini:"privilege_escalation.become_user,sudo_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_SUDO_USER" default:"root" doc:"User to become with sudo."`
+	SudoExe      string `ini:"privilege_escalation.become_exe,sudo_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_SUDO_EXE" doc:"Program to run in place of sudo."`
+	SudoFlags    string `ini:"privilege_escalation.become_flags,sudo_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_SUDO_FLAGS" doc:"Options for sudo."`
+	SudoPassword string `ini:"sudo_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SUDO_PASS" doc:"The password for sudo."`
+	SuUser       string `ini:"privilege_escalation.become_user,su_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_SU_USER" default:"root" doc:"User to become with su."`
+	SuExe        string `ini:"privilege_escalation.become_exe,su_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_SU_EXE" doc:"Program to run in place of su."`
+	SuFlags      string `ini:"privilege_escalation.become_flags,su_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_SU_FLAGS" doc:"Options for su."`
+	SuPassword   string `ini:"su_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SU_PASS" doc:"The password for su."`
+	DoasUser     string `ini:"privilege_escalation.become_user,doas_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_DOAS_USER" default:"root" doc:"User to become with doas."`
+	DoasExe      string `ini:"privilege_escalation.become_exe,doas_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_DOAS_EXE" doc:"Program to run in place of doas."`
+	DoasFlags    string `ini:"privilege_escalation.become_flags,doas_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_DOAS_FLAGS" doc:"Options for doas."`
+	DoasPassword string `ini:"doas_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_DOAS_PASS" doc:"The password for doas."`
 
 	// Tasks and plays.
 	ModuleName            string        `name:"DEFAULT_MODULE_NAME" ini:"defaults.module_name" default:"command" doc:"Module run when no -m is given."`

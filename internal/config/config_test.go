@@ -166,12 +166,41 @@ func TestFolderThatOthersCanWriteIsPassedOver(t *testing.T) {
 	}
 }
 
+func TestAMethodsSectionIsItsOwn(t *testing.T) {
+	work := t.TempDir()
+	write(t, filepath.Join(work, fileName), `[privilege_escalation]
+become_user = all
+[sudo_become_plugin]
+user = app
+flags = -i
+executable = sudo.ws
+password = secret
+[doas_become_plugin]
+flags = -n`)
+	env := map[string]string{"ANSIBLE_SU_EXE": "sesu"}
+	cfg, _, err := Load(func(name string) string { return env[name] }, work)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for method, want := range map[string]BecomeDefaults{
+		"sudo": {"app", "sudo.ws", "-i", "secret"}, "su": {User: "all", Exe: "sesu"}, "doas": {User: "all", Flags: "-n"},
+	} {
+		if got := cfg.BecomeFor(method); got != want {
+			t.Errorf("%s has %+v, want %+v", method, got, want)
+		}
+	}
+	cfg.SetBecomeUser("all")
+	if got := cfg.BecomeFor("sudo").User; got != "all" {
+		t.Errorf("the section's %s wins over a flag", got)
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	cfg := Defaults()
 	if cfg.Forks != 100 || cfg.Timeout.Seconds() != 10 || cfg.AnsibleVersion != "2.20.3" {
 		t.Errorf("%+v", cfg)
 	}
-	cfg.BecomePassword = "secret"
+	cfg.SudoPassword = "secret"
 	if v, found := cfg.Get(""); found {
 		t.Errorf("Get reveals %v", v)
 	}

@@ -45,7 +45,7 @@ func (e *Executor) Call(ctx context.Context, call *wire.Call, streams wire.Strea
 	}
 	defer func() { e.changes.Note(result, err) }()
 	e.others.makeWayFor(call)
-	if call.Become != nil && !isCurrentUser(call.Become.User) {
+	if call.Become != nil && (call.Become.EvenIfSame || !isCurrentUser(call.Become.User)) {
 		return e.others.call(ctx, e.changes.Stamp(call), streams)
 	}
 	result, err = e.run(ctx, call, streams)

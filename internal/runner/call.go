@@ -100,7 +100,7 @@ func (c *call) connect(host *inventory.Host) error {
 			return &own.request, err
 		}
 	}
-	c.request.Call.Become = w.become(&c.Task.Keywords, &c.Settings, endpoint.User)
+	c.request.Call.Become = w.become(&c.Task.Keywords, &c.Settings, endpoint)
 	c.request.Call.Env = c.environment()
 	if c.found.Builtin != nil && c.found.Builtin.Name == "shell" && !value.Truthy(c.request.Args.Get("executable")) {
 		if shell := w.text(c.Config.Executable, "ansible_shell_executable", "ansible_executable"); shell != "/bin/sh" {

@@ -143,25 +143,27 @@ func ConnectionName(plugin string) string {
 }
 
 // become returns nil if the task runs as the login user.
-func (w *worker) become(keywords *playbook.Keywords, task *Settings, loginUser string) *wire.Become {
+func (w *worker) become(keywords *playbook.Keywords, task *Settings, endpoint transport.Endpoint) *wire.Become {
 	cfg := w.Config
 	if !hostSetting(w, task.Bool(keywords.Become, cfg.Become), value.ToBool, "ansible_become", "ansible_sudo") {
 		return nil
 	}
 	method := w.text(task.Text(keywords.BecomeMethod, cfg.BecomeMethod), "ansible_become_method")
 	method = strings.TrimPrefix(module.ShortName(method), "community.general.")
-	own := "ansible_" + method
+	own, defaults := "ansible_"+method, cfg.BecomeFor(method)
 	w.refuse("use the chdir option of the task", own+"_chdir")
 	become := &wire.Become{
 		Method:   method,
-		User:     cmp.Or(w.text(task.Text(keywords.BecomeUser, cfg.BecomeUser), own+"_user", "ansible_become_user"), "root"),
-		Password: w.secret(cmp.Or(w.BecomePassword, cfg.BecomePassword), own+"_password", own+"_pass", "ansible_become_pass", "ansible_become_password"),
-		Exe:      w.text(task.Text(keywords.BecomeExe, cfg.BecomeExe), own+"_exe", "ansible_become_exe"),
-		Flags:    w.text(task.Text(keywords.BecomeFlags, cfg.BecomeFlags), own+"_flags", "ansible_become_flags"),
+		User:     cmp.Or(w.text(task.Text(keywords.BecomeUser, defaults.User), own+"_user", "ansible_become_user"), "root"),
+		Password: w.secret(cmp.Or(w.BecomePassword, defaults.Password), own+"_password", own+"_pass", "ansible_become_pass", "ansible_become_password"),
+		Exe:      w.text(task.Text(keywords.BecomeExe, defaults.Exe), own+"_exe", "ansible_become_exe"),
+		Flags:    w.text(task.Text(keywords.BecomeFlags, defaults.Flags), own+"_flags", "ansible_become_flags"),
 		Timeout:  cfg.BecomeTimeout,
 	}
-	if become.User == loginUser && !cfg.BecomeSameUser {
+	if become.User == endpoint.User && !cfg.BecomeSameUser {
 		return nil
 	}
+	// Ansible does not know a login user that ssh_config chose, so it runs the program, and flags such as -i take effect.
+	become.EvenIfSame = cfg.BecomeSameUser || endpoint.Connection == transport.SSH && become.Flags != ""
 	return become
 }

@@ -46,7 +46,7 @@ func (r *Runner) probe(ctx context.Context, host *inventory.Host, p *Probe) erro
 	}
 	w := &worker{Runner: r, host: host, scope: scope, settings: &Settings{Eval: scope.Evaluator()}}
 	p.Endpoint = w.endpoint(&task.Keywords, w.settings)
-	if p.Become = w.become(&task.Keywords, w.settings, p.Endpoint.User); w.settings.Err != nil {
+	if p.Become = w.become(&task.Keywords, w.settings, p.Endpoint); w.settings.Err != nil {
 		return w.settings.Err
 	}
 	defer r.Pool.Disconnect(host.Name) // a large fleet would use up the file descriptors

@@ -55,6 +55,8 @@ type Become struct {
 	Exe      string        `json:"exe,omitempty"`   // the method's own name if empty
 	Flags    string        `json:"flags,omitempty"` // split as a shell would
 	Timeout  time.Duration `json:"timeout"`
+	// EvenIfSame runs the program for a process that is User already, which gets it new groups and variables.
+	EvenIfSame bool `json:"even_if_same,omitempty"`
 }
 
 // Async detaches a call from the connection, and ends it after Limit.
@@ -91,6 +93,7 @@ const (
 // Shell is a command that needs nothing on the host but a shell. If the call
 // offers a file, it is saved as a private executable for the duration of the
 // command, which finds its path in the shell variable named ShellFileVariable.
+// Its folder is noexec if every one on the host is.
 type Shell struct {
 	Command string `json:"command"`
 }
