@@ -20,6 +20,13 @@ import (
 // skipMarker is printed, with the option's name, by a script's guard that stops it.
 const skipMarker = "drover-skipped-by-"
 
+const scriptPath = `"$` + wire.ShellFileVariable + `"`
+
+// findInterpreter reads the first line of a script that the kernel will not run, since its folder is noexec.
+const findInterpreter = `drover_interpreter=; [ -x ` + scriptPath + ` ] || { read -r drover_interpreter <` + scriptPath + `; ` +
+	`case $drover_interpreter in '#!'*) drover_interpreter=${drover_interpreter#??} ;; ` +
+	`?ELF*) drover_interpreter= ;; *) drover_interpreter=/bin/sh ;; esac; }; `
+
 // shellActions returns the actions that depend on a host's shell or interpreters.
 func shellActions() []*Action {
 	return []*Action{
@@ -104,7 +111,7 @@ func script(ctx context.Context, r *Request, args *scriptArgs) (any, error) {
 	case guards == "":
 		return module.Result{Skipped: true, Msg: "Check mode is not supported for this task."}, nil
 	default:
-		result, err = r.sendShell(ctx, "/bin/sh -c "+words.Quote(guards))
+		result, err = r.sendShell(ctx, words.ShellCommand("/bin/sh", guards))
 	}
 	switch said := strings.TrimSpace(result.Text("stdout")); {
 	case err != nil:
@@ -138,11 +145,11 @@ func (a *scriptArgs) commandLine(scriptName string) string {
 			break
 		}
 	}
-	line = a.Executable + ` "$` + wire.ShellFileVariable + `" ` + strings.TrimSpace(line[end:])
+	line = cmp.Or(a.Executable, "$drover_interpreter") + " " + scriptPath + " " + strings.TrimSpace(line[end:])
 	if a.Chdir != "" {
-		return "cd -- " + quotePath(a.Chdir) + " && " + line
+		line = "cd -- " + quotePath(a.Chdir) + " && " + line
 	}
-	return line
+	return findInterpreter + line
 }
 
 // quotePath quotes all but a leading ~/.

@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/draft"
 	"example.com/drover/internal/helper"
@@ -53,13 +54,16 @@ func runProgram(ctx context.Context, call *module.Call, request *wire.Call) (any
 	if err != nil {
 		return nil, err
 	}
-	command := process.Command{Argv: slices.Concat(request.Program.Interpreter, []string{path, path + ".args"}), Env: call.Env}
-	output, err := process.Run(ctx, command)
-	// A process that another call was just forking may still hold the file open.
-	for tries := 0; errors.Is(err, syscall.ETXTBSY) && tries < 100; tries++ {
-		time.Sleep(5 * time.Millisecond)
-		output, err = process.Run(ctx, command)
+	runnable := path
+	if len(request.Program.Interpreter) == 0 && unix.Access(path, unix.X_OK) != nil {
+		var release func()
+		runnable, release, err = copyToMemory(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s is noexec, and the module cannot run from memory: %w", filepath.Dir(path), err)
+		}
+		defer release()
 	}
+	output, err := process.Run(ctx, process.Command{Argv: slices.Concat(request.Program.Interpreter, []string{runnable, path + ".args"}), Env: call.Env})
 	if errors.Is(err, os.ErrNotExist) && len(request.Program.Interpreter) > 0 {
 		interpreter := request.Program.Interpreter[0]
 		return value.DictOf("rc", 127), fmt.Errorf("the module's interpreter %s is not on this host: install it, or set ansible_%s_interpreter",
@@ -119,14 +123,7 @@ func receiveExecutable(call *module.Call) (path string, remove func(), err error
 	}
 	remove = func() { _ = os.RemoveAll(dir) } // the work is done; a leftover must not fail it
 	path = filepath.Join(dir, filepath.Base(call.Files[0].Name))
-	err = call.Receive([]int{0}, func(_ int, content io.Reader) error {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, content)
-		return errors.Join(err, file.Close())
-	})
+	err = call.Receive([]int{0}, func(_ int, content io.Reader) error { return writeExecutable(path, content) })
 	if err != nil {
 		remove()
 		return "", nil, err
@@ -134,7 +131,30 @@ func receiveExecutable(call *module.Call) (path string, remove func(), err error
 	return path, remove, nil
 }
 
-// executableFolder prefers the helper's cache, which is known not to be noexec.
+// writeExecutable keeps other calls from forking while the file is open: their child would hold it, and make
+// it "busy". The content is received first, so that they do not wait for the network.
+func writeExecutable(path string, content io.Reader) error {
+	received, err := draft.Create(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(received.Name())
+	defer received.Close()
+	size, err := io.Copy(received, content)
+	if err != nil {
+		return err
+	}
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, io.NewSectionReader(received, 0, size))
+	return errors.Join(err, file.Close())
+}
+
+// executableFolder prefers the helper's cache, which is noexec only if every folder is.
 func executableFolder() string {
 	if dir, ok := helper.CacheDir(); ok {
 		return dir

@@ -94,5 +94,6 @@ func Greet(controller io.Writer, marker, origin string) error {
 // CacheDir returns the folder of the running helper, if it runs from a cache.
 func CacheDir() (string, bool) {
 	path, err := os.Executable()
+	path = strings.TrimPrefix(path, "/memfd:") // a copy in memory is named after its file
 	return filepath.Dir(path), err == nil && strings.HasPrefix(filepath.Base(path), cachePrefix)
 }

@@ -76,13 +76,13 @@ func (s *shellCall) command(shell string) (string, error) {
 		argv, err := s.attempt.Argv(line)
 		return words.Join(argv), err
 	case s.marker != "":
-		return shell + " -c " + words.Quote(line), nil
+		return words.ShellCommand(shell, line), nil
 	}
 	return line, nil
 }
 
 // withFile wraps line so that the call's file, read from stdin, is there while
-// it runs. It is one line without "!", as csh requires of a quoted word.
+// it runs. A folder that is noexec is the last resort.
 func (s *shellCall) withFile(line string) string {
 	file, variable := s.call.Files[0], wire.ShellFileVariable
 	rawMode, normalMode := "", ""
@@ -93,13 +93,13 @@ func (s *shellCall) withFile(line string) string {
 	for _, name := range slices.Sorted(maps.Keys(s.call.Env)) {
 		fmt.Fprintf(&exports, "export %s; ", words.Quote(name+"="+s.call.Env[name]))
 	}
-	return `for base in "$HOME" /var/tmp /tmp; do ` +
+	return `for check in command :; do for base in "$HOME" /var/tmp /tmp; do ` +
 		// A shell that is killed runs no trap.
 		`find "$base"/.drover-shell.* -prune -user "$(id -u)" -mtime +0 -exec rm -rf {} + 2>/dev/null; ` +
 		`dir=$(mktemp -d "$base/.drover-shell.XXXXXXXX" 2>/dev/null) || continue; ` +
 		fmt.Sprintf(`%s="$dir"/%s; `, variable, words.Quote(path.Base(file.Name))) +
-		fmt.Sprintf(`echo : >"$%[1]s" && chmod 700 "$%[1]s" && "$%[1]s" 2>/dev/null && break; rm -rf "$dir"; dir=; done; `, variable) +
-		`[ -n "$dir" ] || { echo no folder on the host lets a script run; exit 126; }; trap 'rm -rf "$dir"' EXIT; trap 'exit 130' HUP INT TERM; ` +
+		fmt.Sprintf(`echo : >"$%[1]s" && chmod 700 "$%[1]s" && $check "$%[1]s" 2>/dev/null && break 2; rm -rf "$dir"; dir=; done; done; `, variable) +
+		`[ -n "$dir" ] || { echo no folder on the host can hold the script; exit 126; }; trap 'rm -rf "$dir"' EXIT; trap 'exit 130' HUP INT TERM; ` +
 		fmt.Sprintf(`%secho %s; head -c %d >"$%s"; %s`, rawMode, s.marker, max(file.Size, 1), variable, normalMode) +
 		fmt.Sprintf(`[ $(wc -c <"$%s") -eq %d ] || { echo the script did not arrive whole; exit 126; }; `, variable, max(file.Size, 1)) +
 		"(" + exports.String() + line + ")"
