@@ -12,9 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/creack/pty"
-	"golang.org/x/sys/unix"
-
 	"example.com/drover/internal/become"
 	"example.com/drover/internal/helper"
 	"example.com/drover/internal/process"
@@ -58,7 +55,7 @@ type terminalChild struct {
 }
 
 func startOnTerminal(argv []string, twoWayStdout bool) (*terminalChild, error) {
-	terminal, childTerminal, terminalErr := openTerminal()
+	terminal, childTerminal, terminalErr := helper.OpenTerminal()
 	var stdin, stdout, childStdin, childStdout *os.File
 	var stdinErr, stdoutErr error
 	if twoWayStdout {
@@ -106,22 +103,6 @@ func socketPair() (ours, theirs *os.File, err error) {
 	syscall.CloseOnExec(fds[1])
 	err = syscall.SetNonblock(fds[0], true) // so that closing it ends a read
 	return os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket"), err
-}
-
-// openTerminal makes our side non-blocking. Otherwise closing it would wait for
-// a read in progress, and leave the become program at its prompt.
-func openTerminal() (ours, theirs *os.File, err error) {
-	blocking, theirs, err := pty.Open()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer blocking.Close()
-	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, theirs, err
-	}
-	err = unix.SetNonblock(fd, true)
-	return os.NewFile(uintptr(fd), blocking.Name()), theirs, err
 }
 
 // close lets the helper end by itself, so that it can stop what it runs: we may

@@ -27,7 +27,7 @@ type Shell struct {
 
 // StartShell starts cmd, which is or leads to a shell, in a session of its own:
 // Ctrl-C must not end it before it has confirmed that its work has stopped.
-// cmd.ProcessState is set once Close has returned.
+// cmd.ProcessState is set once Close has returned. If cmd has a Stdin already, the shell's leads nowhere.
 func StartShell(cmd *exec.Cmd) (Shell, error) {
 	childStdin, stdin, stdinErr := os.Pipe()
 	stdout, childStdout, stdoutErr := os.Pipe()
@@ -38,7 +38,10 @@ func StartShell(cmd *exec.Cmd) (Shell, error) {
 		cmd.Stderr = io.Discard
 	}
 	cmd.Stderr = io.MultiWriter(complaint, cmd.Stderr)
-	cmd.Stdin, cmd.Stdout = childStdin, childStdout
+	if cmd.Stdin == nil {
+		cmd.Stdin = childStdin
+	}
+	cmd.Stdout = childStdout
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = 100 * time.Millisecond // ssh's ControlPersist leaves a process holding stderr
 	err := errors.Join(stdinErr, stdoutErr)

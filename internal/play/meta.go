@@ -41,7 +41,7 @@ func (s *step) steer() {
 		case "end_play":
 			s.end(endPlay)
 		case "reset_connection":
-			s.Pool.Disconnect(m.Name)
+			s.Pool.Reset(m.Name)
 		case "clear_facts":
 			for _, sharer := range s.sharers(i) {
 				s.Vars.ClearFacts(sharer.Name)

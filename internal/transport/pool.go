@@ -43,14 +43,26 @@ func (p *Pool) Handler(host string, endpoint Endpoint) wire.Handler {
 }
 
 // Disconnect closes a host's connections. A later call opens a new one.
-func (p *Pool) Disconnect(host string) {
+func (p *Pool) Disconnect(host string) { p.disconnect(host) }
+
+// Reset is Disconnect that also ends the use of a login which the operator shares between runs.
+func (p *Pool) Reset(host string) {
+	for _, conn := range p.disconnect(host) {
+		if resetter, ok := conn.(Resetter); ok {
+			resetter.Reset()
+		}
+	}
+}
+
+func (p *Pool) disconnect(host string) (closed []Conn) {
 	p.mu.Lock()
 	connections := p.hosts[host]
 	delete(p.hosts, host)
 	p.mu.Unlock()
 	for _, c := range connections {
-		c.close()
+		closed = append(closed, c.close())
 	}
+	return closed
 }
 
 // Close closes every connection, and the dialers.
@@ -148,11 +160,14 @@ func Pause(ctx context.Context, attempt int) bool {
 	return ctx.Err() == nil
 }
 
-func (c *pooled) close() {
+// close returns the connection that there was, or nil.
+func (c *pooled) close() Conn {
 	c.turn <- struct{}{}
 	defer func() { <-c.turn }()
-	if c.conn != nil {
-		c.conn.Close()
-		c.conn = nil
+	conn := c.conn
+	if conn != nil {
+		conn.Close()
 	}
+	c.conn = nil
+	return conn
 }

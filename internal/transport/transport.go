@@ -64,6 +64,12 @@ type Conn interface {
 	Close() error
 }
 
+// Resetter is a Conn whose login may outlive it.
+type Resetter interface {
+	// Reset is called after Close, and makes the next connection a new login.
+	Reset()
+}
+
 // Dialer opens connections. It is safe for concurrent use.
 type Dialer interface {
 	// Dial connects to a host. ctx bounds only the connecting. Nothing has run

@@ -59,6 +59,37 @@ func TestBecome(t *testing.T) {
 		f.become("root", "su", "nobody", "").set("become_flags", "-s /bin/sh").is("nobody")
 		f.become("deploy", "su", "app", "").set("become_exe", "sudo su -").is("app")
 	})
+	f.sub("a login shell between sudo and the command", func(f fleet) {
+		f.sh("useradd -m -s /usr/bin/tcsh cuser; useradd -m -s /usr/bin/fish fuser")
+		f.write("echo", "#!/bin/sh\nprintf %s \"$1 $WORD\"")
+		for _, c := range [][2]string{{"app", "-i"}, {"root", "-s"}, {"cuser", "-i"}, {"fuser", "--login"}} {
+			f.become("deploy", "sudo", c[0], "").set("become_flags", c[1]).play(0, `
+    - script: echo 'é $x \\!'
+      environment: {WORD: "a'b"}
+      register: r
+      failed_when: r.stdout | trim != said
+      vars: {said: 'é $x \\! a''b'}
+    - raw: "x=1\necho $x"
+      register: r
+      failed_when: r.stdout | trim != '1'
+    - reboot: {reboot_command: touch ~/booted, search_paths: /bin, boot_time_command: 'x=$(ls ~/booted); echo "$x."', reboot_timeout: 5}`)
+		}
+	})
+	f.sub("the same user", func(f fleet) {
+		const through = "echo ${SUDO_USER-directly}"
+		f = f.become("deploy", "sudo", "deploy", "")
+		for _, module := range []string{"shell", "raw"} {
+			f.prints(module, through, "directly")
+			f.setenv("ANSIBLE_BECOME_ALLOW_SAME_USER=1").prints(module, through, "deploy")
+		}
+	})
+	f.sub("a method's own settings", func(f fleet) {
+		f = f.setenv("ANSIBLE_CONFIG=" + f.write("own.cfg", "[sudo_become_plugin]\nuser = app\nflags = -i\n[su_become_plugin]\npassword = root-secret\n")).with("-b")
+		f.prints("command", "pwd", "/home/app")
+		f.with("--become-user", "root").is("root")
+		f.with("--become-method", "doas").is("root")
+		f.with("--become-method", "su").is("root")
+	})
 	f.sub("root runs a copy of its own", func(f fleet) {
 		f.with("-b").prints("shell", "stat -Lc %U /proc/$PPID/exe; dirname $(readlink /proc/$PPID/exe)", "root\n/root/.drover")
 	})
@@ -137,7 +168,7 @@ func TestAwkwardHosts(t *testing.T) {
 		f.prints("shell", cache, "/tmp/drover-"+uid)
 	})
 	f.sub("nowhere to run", func(f fleet) {
-		f.sh("mount -t tmpfs -o size=64k,mode=1777 tmpfs /tmp")
+		f.sh("mount -t tmpfs -o size=64k,mode=1777 tmpfs /tmp; rm /usr/bin/perl")
 		r := f.run(4, "ping", "")
 		f.ended(r, "unreachable", "/tmp/drover-"+uid+": is full")
 		f.ended(r, "unreachable", "DROVER_HELPER_DIR")

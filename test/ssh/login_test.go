@@ -43,6 +43,14 @@ func TestLogin(t *testing.T) {
 			f.withKey("certified").is("deploy")
 			f.withKey("certified").set("user", "ops").isUnreachable("Permission denied")
 		})
+		f.sub("a crypto policy", func(f fleet) {
+			policy := func(option string) fleet { return f.withKey("rsa").set("ssh_extra_args", "-o "+option) }
+			policy("PubkeyAcceptedKeyTypes=rsa-sha2-512").is("deploy")
+			policy("PubkeyAcceptedAlgorithms=+ssh-rsa").is("deploy")
+			policy("PubkeyAcceptedAlgorithms=-rsa*").isUnreachable("")
+			policy("RequiredRSASize=3072").isUnreachable("Permission denied")
+			policy("PubkeyAcceptedAlgorithms=ssh-ed25519").withKey("certified").isUnreachable("Permission denied")
+		})
 		f.sub("encrypted keys", func(f fleet) {
 			f.withKey("locked").typing("assphrase for", "wrong", "assphrase for", "pass phrase").is("deploy")
 			f.withKey("old").typing("assphrase for", "pass phrase").is("deploy")
@@ -96,12 +104,17 @@ func TestHostKeys(t *testing.T) {
 	})
 
 	f.write("host.pub", f.sh("ssh-keygen -y -f /etc/lab/host_key"))
-	certificate := f.local("ssh-keygen -q -s other -h -I host1 -n " + f.Address("host1") + " host.pub; cat host-cert.pub")
+	certificate := f.local("ssh-keygen -q -s other -h -I host1 -n " + f.Address("host1") + ",*.lan host.pub; cat host-cert.pub")
 	f.sh("echo '" + certificate + "' >/etc/lab/cert.pub; echo HostCertificate /etc/lab/cert.pub >>/etc/lab/sshd_config; kill -HUP 1")
 	f.eventually(fmt.Sprintf("ssh-keyscan -c -p %d %s | grep -q cert", f.Port, f.Address("host1")))
 	f.withEachClient(func(f fleet, _ string) {
 		trusting := knowing(f, "@cert-authority * "+other+"\n")
 		trusting.is("deploy")
-		trusting.set("ssh_extra_args", "-o HostKeyAlias=another").isUnreachable("ertificate")
+		trusting.set("ssh_extra_args", "-o CASignatureAlgorithms=-ssh-ed25519").isUnreachable("")
+		unnamed := trusting.set("ssh_extra_args", "-o HostKeyAlias=another")
+		unnamed.isUnreachable("ertificate")
+		unnamed.with("--accept-new-host-keys").is("deploy")
+		unnamed.is("deploy")
 	})
+	knowing(f, "@cert-authority * "+other+"\n").set("ssh_extra_args", "-o HostKeyAlias=db.lan").with("--ssh", "builtin").isUnreachable("wildcard, which needs the system's ssh")
 }

@@ -33,6 +33,7 @@ func TestRoutes(t *testing.T) {
 		f.allAnswer()
 		f.prints("shell", "echo $(id -un) $LC_PAPER", "ops a b")
 		f.with("-u", "root").is("root")
+		f.plain("Match originalhost host1 exec true\nUser ops").is("ops")
 	})
 	f.sub("one connection to the bastion", func(f fleet) {
 		bastion := f.relay("host3")
@@ -50,8 +51,6 @@ func TestRoutes(t *testing.T) {
 		proxy := fmt.Sprintf(`-o ProxyCommand="ssh -F %s -W %%h:%%p -q host3"`, f.SSHConfig)
 		f.set("ssh_extra_args", proxy).allAnswer()
 		f.set("ssh_extra_args", proxy).with("--ssh", "builtin").isUnreachable("proxycommand, which needs the system's ssh")
-		// ssh finds its own configuration by the account's home, not by HOME.
-		f.plain("Match originalhost host1 exec true\nUser ops").set("ssh_common_args", "-F "+f.home+"/.ssh/config").is("ops")
 		wrapper := f.write("wrapper", "#!/bin/sh\nexec ssh -l root \"$@\"\n")
 		f.set("ssh_executable", wrapper).is("root")
 	})

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"example.com/drover/internal/draft"
@@ -25,6 +26,7 @@ IFS= read -r reply <"${0%/*}/reply" && [ -n "$reply" ] && printf '%s\n' "${reply
 type askpass struct {
 	dir             string
 	question, reply *os.File
+	asking          atomic.Bool // set while the operator has a question to answer
 }
 
 func startAskpass(ctx context.Context, password string, prompter transport.Prompter) (*askpass, error) {
@@ -72,9 +74,11 @@ func (a *askpass) serve(ctx context.Context, password string, prompter transport
 		if password != "" && strings.Contains(strings.ToLower(question), "password") && !strings.Contains(question, "(yes/no") && !strings.HasPrefix(question, "Enter passphrase") {
 			reply = "+" + password
 		} else if prompter != nil {
+			a.asking.Store(true)
 			if typed, err := prompter.Ask(ctx, question, !strings.Contains(question, "(yes/no")); err == nil {
 				reply = "+" + typed
 			}
+			a.asking.Store(false)
 		}
 		if _, err := a.reply.WriteString(reply + "\n"); err != nil {
 			return

@@ -2,8 +2,6 @@ package ssh
 
 import (
 	"context"
-	"errors"
-	"math/rand/v2"
 	"net"
 	"sync/atomic"
 	"time"
@@ -13,9 +11,6 @@ import (
 
 	"example.com/drover/internal/transport"
 )
-
-// droppedRetries covers many hosts that are really one server.
-const droppedRetries = 6
 
 // builtinClient is a connection made by x/crypto/ssh.
 type builtinClient struct {
@@ -31,15 +26,7 @@ func (d *Dialer) dialBuiltin(ctx context.Context, endpoint transport.Endpoint) (
 	if err != nil {
 		return nil, err
 	}
-	for try := 0; ; try++ {
-		client, err := d.connect(ctx, h)
-		if err == nil {
-			return client, nil
-		}
-		if !errors.Is(err, errDropped) || try == droppedRetries || !pause(ctx, rand.N(100*time.Millisecond<<try)) {
-			return nil, err
-		}
-	}
+	return retryDropped(ctx, droppedRetries, func() (sessions, error) { return d.connect(ctx, h) })
 }
 
 // connect logs in to h. Like ssh, it tries a port that does not answer ConnectionAttempts times, a second apart.
@@ -52,15 +39,6 @@ func (d *Dialer) connect(ctx context.Context, h *hop) (*builtinClient, error) {
 			return client, err
 		}
 	}
-}
-
-// pause waits, and reports whether ctx lasted.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 func newBuiltinClient(client *ssh.Client, h *hop, heard *heardConn, trusted bool) *builtinClient {

@@ -65,7 +65,7 @@ func (c *conn) Call(ctx context.Context, call *wire.Call, streams wire.Streams) 
 		if c.becameOthers.Swap(false) { // the command may be a usermod, which their processes would block
 			c.keeper.Retire()
 		}
-		return c.runShell(ctx, call, streams)
+		return retryDropped(ctx, systemRetries, func() (*value.Dict, error) { return c.runShell(ctx, call, streams) })
 	}
 	if call.Become != nil && call.Become.User != "root" {
 		c.becameOthers.Store(true)
@@ -77,36 +77,43 @@ func (c *conn) shell() string { return cmp.Or(c.endpoint.Shell, "/bin/sh") }
 
 func (c *conn) helper(ctx context.Context) (*wire.Client, error) {
 	for attempt := 0; ; attempt++ {
-		client, retry, err := c.startHelper(ctx)
-		if !retry || attempt >= c.endpoint.Retries || !transport.Pause(ctx, attempt) {
+		client, err := retryDropped(ctx, systemRetries, func() (*wire.Client, error) { return c.startHelper(ctx) })
+		if _, retry := errors.AsType[loginFailure](err); !retry || attempt >= c.endpoint.Retries || !transport.Pause(ctx, attempt) {
 			return client, err
 		}
 	}
 }
 
-// startHelper sets retry if the system's ssh, which connects only now, did not
-// get as far as logging in.
-func (c *conn) startHelper(ctx context.Context) (client *wire.Client, retry bool, err error) {
+// loginFailure says that the system's ssh, which without our master connects only
+// for a session, did not log in, and might another time.
+type loginFailure struct{ error }
+
+func (f loginFailure) Unwrap() error { return f.error }
+
+func (c *conn) startHelper(ctx context.Context) (*wire.Client, error) {
 	// One bare word means the same to every login shell; the rest goes to its stdin.
 	session, err := c.sessions.start(ctx, c.shell(), false, io.Discard)
 	if err != nil {
-		return nil, false, c.noShell(wire.Errorf(wire.Unreachable, "%v", err))
+		return nil, c.noShell(wire.Errorf(wire.Unreachable, "%v", err))
 	}
-	client, err = helper.Start(ctx, session.Shell, helper.Options{
+	client, err := helper.Start(ctx, session.Shell, helper.Options{
 		Binary: c.helpers.For, Dir: c.endpoint.HelperDir, Timeout: loginAllowance * c.endpoint.Timeout, Piece: helperPiece,
 	})
 	if wire.CodeOf(err) != wire.Unreachable || ctx.Err() != nil {
-		return client, false, err
+		return client, err
 	}
 	_, reason := session.wait()
+	if errors.Is(reason, transport.ErrRefused) {
+		return nil, c.noShell(reason)
+	}
 	if wire.CodeOf(reason) == wire.Unreachable {
-		return nil, !errors.Is(reason, transport.ErrRefused), c.noShell(reason)
+		return nil, loginFailure{c.noShell(reason)}
 	}
 	if fault, found := errors.AsType[*transport.Fault](reason); found {
 		fault.Err = err // whatever ended ssh, no call has started
-		return nil, false, fault
+		return nil, fault
 	}
-	return nil, false, c.noShell(err)
+	return nil, c.noShell(err)
 }
 
 // noShell is the fault of a session that failed, unless err has a better one.
@@ -118,6 +125,13 @@ func (c *conn) noShell(err error) error {
 }
 
 func (c *conn) Alive() bool { return c.sessions.alive() }
+
+// Reset implements transport.Resetter.
+func (c *conn) Reset() {
+	if system, ok := c.sessions.(*systemClient); ok {
+		system.reset()
+	}
+}
 
 func (c *conn) Close() error {
 	c.keeper.Close()

@@ -27,6 +27,7 @@ type Dialer struct {
 	knownHosts  memo[*knownHostsFile]
 	keyFiles    memo[*keyFile]
 	agents      memo[*keyAgent]
+	gates       memo[loginGate]
 	bastions    memo[*bastion]
 }
 
@@ -51,7 +52,7 @@ func (d *Dialer) Dial(ctx context.Context, endpoint transport.Endpoint) (transpo
 		sessions, err = d.dialBuiltin(ctx, endpoint)
 	}
 	if _, needed := errors.AsType[needsSystemError](err); endpoint.SSHClient == "system" || needed && endpoint.SSHClient != "builtin" {
-		sessions, err = newSystemClient(endpoint, d.Prompter)
+		sessions, err = d.dialSystem(ctx, endpoint)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("Failed to connect to the host via ssh: %w", err)

@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/pem"
 	"errors"
+	"net"
 	"os"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -152,4 +154,38 @@ func TestSlowLoginCostsNoOtherCall(t *testing.T) {
 	if must(host.Call(t.Context(), rawCall("true"), wire.Streams{})); s.Connections() != 1 {
 		t.Errorf("there were %d connections", s.Connections())
 	}
+}
+
+func TestFilesThatATaskWritesAreReadAgain(t *testing.T) {
+	s := startServer(t)
+	config, key := t.TempDir()+"/config", string(must(os.ReadFile(s.endpoint.KeyFile)))
+	s.endpoint.Address, s.endpoint.SSHArgs = "new", s.endpoint.SSHArgs+" -F "+config
+	write(t, config, "HostName 127.0.0.1\nConnectionAttempts many")
+	write(t, s.knownHosts, "")
+	write(t, s.endpoint.KeyFile, "")
+	host := newPool(t, &Dialer{}).Handler("host", s.endpoint)
+	for _, step := range []struct{ err, path, content string }{
+		{"connectionattempts", config, "HostName 127.0.0.1"},
+		{"is unknown", s.knownHosts, keyLine(s.name(), s.hostKey)},
+		{"Permission denied", s.endpoint.KeyFile, key},
+		{"", config, ""},
+	} {
+		_, err := host.Call(t.Context(), rawCall("true"), wire.Streams{})
+		wantError(t, err, step.err)
+		write(t, step.path, step.content)
+	}
+}
+
+func TestConnectionAttempts(t *testing.T) {
+	closed := must(net.Listen("tcp", "127.0.0.1:0"))
+	closed.Close()
+	endpoint := transport.Endpoint{Address: "127.0.0.1", Port: closed.Addr().(*net.TCPAddr).Port, Timeout: time.Minute}
+	endpoint.SSHArgs = "-F none -o IdentityAgent=none -o ConnectionAttempts=3"
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		_, err := new(Dialer).dialBuiltin(t.Context(), endpoint)
+		if wantError(t, err, "refused"); time.Since(start) != 2*time.Second {
+			t.Errorf("it paused for %v", time.Since(start))
+		}
+	})
 }

@@ -171,9 +171,6 @@ func (s *handshake) answer(_, _ string, questions []string, shown []bool) ([]str
 
 func (s *handshake) who() string { return s.hop.user + "@" + s.hop.address() }
 
-// errDropped is how a server over its MaxStartups turns a client away.
-var errDropped = errors.New("the server closed the connection before the handshake")
-
 func (s *handshake) explain(ctx context.Context, err error) error {
 	if reason, ok := errors.AsType[refusal](err); ok {
 		return reason

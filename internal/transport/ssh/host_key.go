@@ -105,8 +105,10 @@ func (k *hostKeys) check(ctx context.Context, key ssh.PublicKey) error {
 	if certificate == nil || !k.has("cert-authority", certificate.SignatureKey) {
 		return k.checkPlain(ctx, key)
 	}
-	if len(certificate.ValidPrincipals) == 0 { // x/crypto refuses these, and versions of OpenSSH differ
-		return needsSystem("the host certificate of %s names no host", k.name)
+	// x/crypto refuses these, and versions of OpenSSH differ.
+	principals := certificate.ValidPrincipals
+	if len(principals) == 0 || !slices.Contains(principals, k.principal()) && listMatch(principals, k.principal()) {
+		return needsSystem("the host certificate of %s names no host, or has a wildcard", k.name)
 	}
 	invalid := k.checkCertificate(certificate)
 	if invalid == nil {
@@ -127,11 +129,15 @@ func (k *hostKeys) checkPlain(ctx context.Context, key ssh.PublicKey) error {
 	return k.unknown(ctx, key)
 }
 
-func (k *hostKeys) checkCertificate(certificate *ssh.Certificate) error {
-	name := k.hop.host
+// principal is the name that the host's certificate must have.
+func (k *hostKeys) principal() string {
 	if k.hop.text("hostkeyalias") != "" {
-		name = k.name
+		return k.name
 	}
+	return k.hop.host
+}
+
+func (k *hostKeys) checkCertificate(certificate *ssh.Certificate) error {
 	if certificate.CertType != ssh.HostCert {
 		return errors.New("it is a user's")
 	}
@@ -139,12 +145,7 @@ func (k *hostKeys) checkCertificate(certificate *ssh.Certificate) error {
 	if !k.hop.allows("casignaturealgorithms", algorithm, !slices.Contains(ssh.InsecureAlgorithms().HostKeys, algorithm)) {
 		return fmt.Errorf("it is signed with %s, which CASignatureAlgorithms does not allow", algorithm)
 	}
-	// A host's principals may have wildcards, which x/crypto does not know.
-	i := slices.IndexFunc(certificate.ValidPrincipals, func(principal string) bool { return wildcardMatch(principal, name) })
-	if i < 0 {
-		return fmt.Errorf("it is for %q, and not for %s", certificate.ValidPrincipals, name)
-	}
-	return new(ssh.CertChecker).CheckCert(certificate.ValidPrincipals[i], certificate)
+	return new(ssh.CertChecker).CheckCert(k.principal(), certificate)
 }
 
 func (k *hostKeys) unchecked() bool { return k.hop.is("stricthostkeychecking", "no", "off", "false") }

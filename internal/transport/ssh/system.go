@@ -3,34 +3,55 @@ package ssh
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"math"
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
+	"time"
 
-	"example.com/drover/internal/helper"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/wire"
 )
 
-// sshFailed is the exit code with which ssh reports a failure of its own.
-const sshFailed = 255
-
-// systemClient runs the system's ssh, once for each session. The helper needs only one.
+// systemClient runs the system's ssh, once for each session. They share one connection, as under Ansible,
+// so that a play goes on after it has closed its own way in.
 type systemClient struct {
 	endpoint transport.Endpoint
-	argv     []string
+	program  string
+	args     []string
 	prompter transport.Prompter
+
+	config     options // as ssh -G prints it
+	gate       loginGate
+	loginLimit time.Duration
+	// master is nil if the operator has a shared connection of their own, or wants none.
+	master *master
+
 	// open lasts until close, which ends the sessions.
 	open   context.Context
 	cancel context.CancelFunc
 }
 
-func newSystemClient(endpoint transport.Endpoint, prompter transport.Prompter) (sessions, error) {
+func (d *Dialer) dialSystem(ctx context.Context, endpoint transport.Endpoint) (sessions, error) {
+	c, err := newSystemClient(endpoint, d.Prompter)
+	if err != nil {
+		return nil, err
+	}
+	c.config = c.configuration(ctx)
+	c.gate = d.gates.get(c.config.firstServer(), newLoginGate)
+	seconds, _ := c.config.number("connecttimeout", 0) // it may be "none"
+	attempts, _ := c.config.number("connectionattempts", 1)
+	c.loginLimit = max(endpoint.Timeout, time.Duration(seconds)*time.Second) * time.Duration(loginAllowance+attempts)
+	if c.config["hostname"] != nil && !c.hasOperatorsMaster() && !forbidsSharing(c.args) {
+		c.master, err = retryDropped(ctx, systemRetries, func() (*master, error) { return c.startMaster(ctx) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	c.open, c.cancel = context.WithCancel(context.Background())
+	return c, nil
+}
+
+func newSystemClient(endpoint transport.Endpoint, prompter transport.Prompter) (*systemClient, error) {
 	args, err := commandLine(endpoint)
 	if err != nil {
 		return nil, err
@@ -56,77 +77,33 @@ func newSystemClient(endpoint transport.Endpoint, prompter transport.Prompter) (
 	for _, option := range defaults {
 		args = append(args, "-o", option)
 	}
-	open, cancel := context.WithCancel(context.Background())
-	return &systemClient{endpoint, append([]string{program}, args...), prompter, open, cancel}, nil
+	return &systemClient{endpoint: endpoint, program: program, args: args, prompter: prompter}, nil
 }
 
-func (c *systemClient) alive() bool { return c.open.Err() == nil }
-func (c *systemClient) close()      { c.cancel() }
+func (c *systemClient) hasOperatorsMaster() bool { return !c.config.is("controlpath", "", "none") }
 
-func (c *systemClient) start(ctx context.Context, command string, terminal bool, stderr io.Writer) (*session, error) {
-	mode := "-T"
-	if terminal {
-		mode = "-tt"
-	}
-	// ssh gives some of its reasons for failing only at INFO, but so it does banners, which must not join a command's output.
-	logLevel := "LogLevel=ERROR"
-	if stderr == io.Discard {
-		logLevel = "LogLevel=INFO"
-	}
-	cmd := exec.Command(c.argv[0], slices.Concat(c.argv[1:], []string{"-o", logLevel, mode, "--", c.endpoint.Address, command})...)
-	cmd.Stderr = stderr
-	stopAsking := func() {}
-	if c.endpoint.Password != "" || c.prompter != nil {
-		asker, err := startAskpass(ctx, c.endpoint.Password, c.prompter)
-		if err != nil {
-			return nil, fmt.Errorf("cannot prepare to answer ssh's questions: %w", err)
-		}
-		cmd.Env, stopAsking = append(cmd.Environ(), asker.environment()...), asker.stop
-	}
-	shell, err := helper.StartShell(cmd)
-	if err != nil {
-		stopAsking()
-		return nil, err
-	}
-	s := &session{Shell: shell, closeStdin: func() { shell.Stdin.(io.Closer).Close() }}
-	forget := context.AfterFunc(c.open, shell.Close)
-	s.Close = sync.OnceFunc(func() {
-		forget()
-		shell.Close()
-		stopAsking()
-	})
-	s.terminate = s.Close // ssh cannot pass a signal on
-	s.wait = func() (int, error) {
-		s.Close()
-		code, err := explainExit(cmd.ProcessState.ExitCode(), shell.Complaint())
-		if cmd.ProcessState.ExitCode() == sshFailed {
-			err = systemFault(c.endpoint, shell.Complaint(), err)
-		}
-		return code, err
-	}
-	return s, nil
+// arguments ends with the host and the command, where wrappers of ssh expect them.
+func (c *systemClient) arguments(command string, flags ...string) []string {
+	return slices.Concat(c.args, flags, []string{"--", c.endpoint.Address, command})
 }
 
-// errQuietExit is how ssh ends when a signal has ended the command, and also
-// when its keep-alives go unanswered.
-var errQuietExit = wire.Errorf(wire.Unknown, "ssh ended with code %d and gave no reason, so the call may have run", sshFailed)
+func (c *systemClient) alive() bool {
+	return c.open.Err() == nil && (c.master == nil || c.master.alive())
+}
 
-// explainExit tells ssh's own failures from the command's, as far as that can be done.
-func explainExit(code int, said string) (int, error) {
-	if code != sshFailed && code >= 0 {
-		return code, nil
+func (c *systemClient) close() {
+	c.cancel()
+	if c.master != nil {
+		c.master.close()
 	}
-	if code == sshFailed && (said == "" || strings.HasSuffix(said, " closed.")) {
-		return 0, errQuietExit
+}
+
+// reset has the operator's own master take no more sessions, so that the next is a new login.
+func (c *systemClient) reset() {
+	if !c.hasOperatorsMaster() {
+		return
 	}
-	mentions := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(said, phrase) })
-	}
-	switch unreachable := wire.Errorf(wire.Unreachable, "Failed to connect to the host via ssh: %s", said); {
-	case mentions("Permission denied (", "Host key verification failed"):
-		return 0, refusal{unreachable}
-	case mentions("ssh: connect to host", "Could not resolve hostname", "kex_exchange_identification", "during banner exchange"):
-		return 0, unreachable
-	}
-	return 0, wire.Errorf(wire.Unknown, "%s", strings.TrimSpace(fmt.Sprintf("ssh ended with code %d, so the call may have run. %s", code, said)))
+	ctx, cancel := context.WithTimeout(context.Background(), c.loginLimit)
+	defer cancel()
+	_ = exec.CommandContext(ctx, c.program, c.arguments("true", "-O", "stop")...).Run() // it fails if none is running
 }
