@@ -30,6 +30,8 @@ type Options struct {
 	Hosts    int // 1 if 0
 	Systemd  bool
 	NoPython bool
+	// Packages are Debian's, for hosts that need more than the image has.
+	Packages []string
 }
 
 // Lab is a set of running hosts.
@@ -68,6 +70,7 @@ func Up(t testing.TB, options Options) *Lab {
 	if options.NoPython {
 		args = append(args, "--no-python")
 	}
+	args = append(args, "--with="+strings.Join(options.Packages, ","))
 	t.Cleanup(func() { MustRun(t, l.control("down")) })
 	MustRun(t, l.control(args...))
 	return l
@@ -100,6 +103,9 @@ func (l *Lab) control(args ...string) *exec.Cmd {
 	cmd.Env = append(os.Environ(), "LAB_DIR="+l.dir, "LAB_PORT="+strconv.Itoa(l.Port))
 	return cmd
 }
+
+// Revive returns a command that waits until a host has shut down, and boots it again.
+func (l *Lab) Revive(host string) *exec.Cmd { return l.control("revive", host) }
 
 // Address returns a host's IP address.
 func (l *Lab) Address(host string) string { return "127.77.0." + strings.TrimPrefix(host, "host") }
