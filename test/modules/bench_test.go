@@ -32,7 +32,7 @@ type bench struct {
 }
 
 func newBench(t *testing.T, s *suite, hosts int) *bench {
-	b := &bench{suite: s, dir: t.TempDir(), lab: lab.Up(t, lab.Options{Hosts: hosts, Systemd: s.Systemd})}
+	b := &bench{suite: s, dir: t.TempDir(), lab: lab.Up(t, lab.Options{Hosts: hosts, Systemd: s.Systemd, Packages: s.Packages})}
 	if err := os.CopyFS(b.dir, os.DirFS("testdata")); err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +59,9 @@ type stage struct {
 func (b *bench) play(t *testing.T, tool []string, stages ...stage) (results [][]*value.Dict) {
 	saved, plays := t.TempDir(), value.NewList()
 	for _, s := range stages {
-		plays.Append(s.play(filepath.Join(saved, s.name)))
+		play := s.play(filepath.Join(saved, s.name))
+		play.Update(value.DictOf("gather_facts", b.Facts, "gather_subset", "!all"))
+		plays.Append(play)
 	}
 	text, err := yaml.Style{Width: -1}.Dump(plays)
 	if err == nil {
@@ -90,7 +92,7 @@ func (s stage) play(saved string) *value.Dict {
 		"copy", value.DictOf("dest", saved, "content", "{{ ["+strings.Join(names, ", ")+"] | to_json }}"),
 		"delegate_to", "localhost", "become", false, "check_mode", false, "diff", false,
 	))
-	return value.DictOf("name", s.name, "hosts", s.host, "check_mode", s.check, "become", true, "gather_facts", false, "tasks", tasks)
+	return value.DictOf("name", s.name, "hosts", s.host, "check_mode", s.check, "become", true, "tasks", tasks)
 }
 
 func readResults(t *testing.T, path string) (results []*value.Dict) {

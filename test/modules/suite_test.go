@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,12 +19,15 @@ import (
 
 // suite is one file of testdata/cases. It has its hosts to itself.
 type suite struct {
-	Setup   string   `arg:"setup" doc:"A script that prepares each host, as root."`
-	Watch   []string `arg:"watch" default:"/srv" doc:"The files and folders that must end up equal."`
-	Observe string   `arg:"observe" doc:"A script that prints any other state that must end up equal."`
-	Systemd bool     `arg:"systemd" doc:"Boot the hosts with systemd."`
-	Live    bool     `arg:"live" doc:"Run Ansible every time and keep no recording: for answers that change, such as a package's version."`
-	Listed  []any    `arg:"cases,required" doc:"The cases. They run in order, and none may undo another."`
+	Packages []string `arg:"packages" doc:"Debian's packages that the hosts need beyond the lab's own."`
+	Library  string   `arg:"library" doc:"A script in testdata/setup that several suites share. It runs before setup, in the same shell."`
+	Setup    string   `arg:"setup" doc:"A script that prepares each host, as root."`
+	Watch    []string `arg:"watch" default:"/srv" doc:"The files and folders that must end up equal."`
+	Observe  string   `arg:"observe" doc:"A script that prints any other state that must end up equal."`
+	Systemd  bool     `arg:"systemd" doc:"Boot the hosts with systemd."`
+	Facts    bool     `arg:"facts" doc:"Gather the least facts first, from which Ansible chooses a package manager."`
+	Live     bool     `arg:"live" doc:"Run Ansible every time and keep no recording: for answers that change, such as a package's version."`
+	Listed   []any    `arg:"cases,required" doc:"The cases. They run in order, and none may undo another."`
 
 	Cases []moduleCase
 	// Checksum ties a recording to the file's content, comments and layout aside.
@@ -67,7 +71,15 @@ func loadSuite(t *testing.T, path string) *suite {
 		t.Fatalf("%s: %v", path, err)
 	}
 	s := decode[suite](t, document)
-	s.Checksum = fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(value.Repr(document))))
+	var library []byte
+	if s.Library != "" {
+		library, err = os.ReadFile(filepath.Join("testdata", "setup", s.Library))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.Setup = string(library) + s.Setup
+	s.Checksum = fmt.Sprintf("%08x", crc32.ChecksumIEEE(append(library, value.Repr(document)...)))
 	for _, listed := range s.Listed {
 		c := decode[moduleCase](t, listed)
 		if slices.ContainsFunc(s.Cases, func(other moduleCase) bool { return other.Name == c.Name }) {
@@ -104,7 +116,11 @@ func (c *moduleCase) stable(result *value.Dict) map[string]string {
 	fields := map[string]string{}
 	var add func(path string, v any)
 	add = func(path string, v any) {
-		items, _ := value.Items(v)
+		items, isList := value.Items(v)
+		if isList && path == ".results" {
+			items = packageLines(items)
+			v = value.NewList(items...)
+		}
 		d, _ := v.(*value.Dict)
 		if len(items)+d.Len() == 0 {
 			fields[strings.TrimPrefix(path, ".")] = withoutAccidents(temporaryPath.ReplaceAllString(value.Repr(v), temporary))
@@ -123,4 +139,22 @@ func (c *moduleCase) stable(result *value.Dict) map[string]string {
 		delete(fields, "failed")
 	}
 	return fields
+}
+
+// packageLines keeps those of dnf's results that tell of a package, and sorts
+// them: Ansible's come in the order of a Python set, among remarks that Drover
+// does not make. The results of a loop are returned as they are.
+func packageLines(results []any) []any {
+	var lines []string
+	for _, result := range results {
+		line, ok := result.(string)
+		if !ok {
+			return results
+		}
+		if verb, _, _ := strings.Cut(line, ": "); verb == "Installed" || verb == "Removed" || verb == "Downloaded" {
+			lines = append(lines, line)
+		}
+	}
+	slices.Sort(lines)
+	return value.Strings(lines).Items
 }

@@ -1,20 +1,16 @@
 package rpm
 
 import (
-	"errors"
-	"strings"
+	"path/filepath"
 
 	"example.com/drover/internal/module/tool"
 )
 
-type dnfArgs struct {
-	Name        []string `arg:"name" alias:"pkg" doc:"The packages: foo, foo-1.0, 'foo >= 1.0', a pattern, a @group, or the path or URL of an .rpm file."`
-	State       string   `arg:"state" choices:"absent,installed,latest,present,removed" doc:"What should hold of them: present, unless autoremove is set."`
-	Autoremove  bool     `arg:"autoremove" doc:"Remove dependencies that nothing needs."`
-	UpdateCache bool     `arg:"update_cache" alias:"expire-cache" doc:"Fetch the repositories' metadata first."`
-	UpdateOnly  bool     `arg:"update_only" doc:"With latest, pass over packages that are not installed."`
-	Security    bool     `arg:"security" doc:"With latest, take only security updates."`
-	Bugfix      bool     `arg:"bugfix" doc:"With latest, take only bug fixes."`
+// options govern how packages are chosen and fetched.
+type options struct {
+	UpdateOnly bool `arg:"update_only" doc:"Upgrade the packages that are installed, and pass over the others."`
+	Security   bool `arg:"security" doc:"With latest, take only security updates."`
+	Bugfix     bool `arg:"bugfix" doc:"With latest, take only bug fixes."`
 
 	AllowDowngrade  bool   `arg:"allow_downgrade" doc:"Let an older version replace a newer."`
 	AllowErasing    bool   `arg:"allowerasing" doc:"Remove packages that are in the way."`
@@ -39,64 +35,82 @@ type dnfArgs struct {
 	InstallRoot     string   `arg:"installroot" default:"/" doc:"The root of the system to change."`
 	ReleaseVer      string   `arg:"releasever" doc:"The release to install from."`
 	Backend         string   `arg:"use_backend" choices:"auto,dnf,dnf4,dnf5,yum,yum4" default:"auto" doc:"The program to run."`
-	LockTimeout     int      `arg:"lock_timeout" doc:"Has no effect: the program itself waits for its lock, up to the task's timeout."`
-	AutoInstall     bool     `arg:"auto_install_module_deps" doc:"For Ansible's own library, which Drover does not need."`
+	LockTimeout     int      `arg:"lock_timeout" default:"30" doc:"How many seconds to wait for rpm's lock. dnf 4 and yum wait for their own, up to the task's timeout."`
 }
+
+// The programs, whose command lines differ in places.
+const (
+	yum3 = "yum"
+	dnf4 = "dnf"
+	dnf5 = "dnf5"
+)
 
 func program(h tool.Host, backend string) string {
+	path, err := h.FindTool("dnf")
+	hasDnf := err == nil
+	target, _ := filepath.EvalSymlinks(path) // since Fedora 41, dnf is a link to dnf5
 	switch {
-	case backend == "dnf5" || !h.Has("dnf") && h.Has("dnf5"):
-		return "dnf5"
-	case !h.Has("dnf") && h.Has("yum"):
-		return "yum"
+	case backend == dnf5, filepath.Base(target) == dnf5, !hasDnf && h.Has(dnf5):
+		return dnf5
+	case !hasDnf && h.Has(yum3):
+		return yum3
 	}
-	return "dnf"
+	return dnf4
 }
 
-func (a *dnfArgs) specs() ([]string, error) {
-	specs := tool.SplitNames(a.Name...)
-	switch {
-	case a.Best != nil && a.NoBest != nil:
-		return nil, errors.New("parameters are mutually exclusive: best|nobest")
-	case a.Autoremove && a.State != "" && a.State != "absent" && a.State != "removed":
-		return nil, errors.New("Autoremove should be used alone or with state=absent")
-	case len(specs) == 1 && strings.Contains(specs[0], " ") && !strings.ContainsAny(specs[0], "@<=>/("):
-		return nil, errors.New("It appears that a space separated string of packages was passed in as an argument. To operate on several packages, pass a comma separated string of packages or a list of packages.")
+// commonOptions are those that every command takes.
+func (m *manager) commonOptions() (argv tool.Argv) {
+	argv.Option("--config=", m.ConfFile)
+	argv.Flag(m.InstallRoot != "/", "--installroot="+m.InstallRoot)
+	argv.Option("--releasever=", m.ReleaseVer)
+	argv.Option("--disablerepo=", m.DisableRepo...)
+	argv.Option("--enablerepo=", m.EnableRepo...)
+	argv.Option("--disableplugin=", tool.SplitNames(m.DisablePlugin...)...)
+	argv.Option("--enableplugin=", tool.SplitNames(m.EnablePlugin...)...)
+	argv.Option("--exclude=", tool.SplitNames(m.Exclude...)...)
+	if m.program == dnf5 {
+		argv.Option("--setopt=disable_excludes=", m.DisableExcludes)
+	} else {
+		argv.Option("--disableexcludes=", m.DisableExcludes)
 	}
-	return specs, tool.CheckNames(specs...)
-}
-
-// options are those that every command takes, spelled so that all three programs know them.
-func (a *dnfArgs) options() (argv tool.Argv) {
-	argv.Option("--config=", a.ConfFile)
-	argv.Flag(a.InstallRoot != "/", "--installroot="+a.InstallRoot)
-	argv.Option("--releasever=", a.ReleaseVer)
-	argv.Option("--disablerepo=", tool.SplitNames(a.DisableRepo...)...)
-	argv.Option("--enablerepo=", tool.SplitNames(a.EnableRepo...)...)
-	argv.Option("--disableplugin=", tool.SplitNames(a.DisablePlugin...)...)
-	argv.Option("--enableplugin=", tool.SplitNames(a.EnablePlugin...)...)
-	argv.Option("--exclude=", tool.SplitNames(a.Exclude...)...)
-	argv.Option("--setopt=disable_excludes=", a.DisableExcludes)
-	argv.Flag(a.DisableGPGCheck, "--nogpgcheck")
-	argv.Flag(!a.SSLVerify, "--setopt=sslverify=0")
-	argv.Flag(a.CacheOnly, "--cacheonly")
+	argv.Flag(m.DisableGPGCheck, "--nogpgcheck")
+	argv.Flag(!m.SSLVerify, "--setopt=sslverify=0")
+	argv.Flag(m.CacheOnly, "--cacheonly")
 	return argv
 }
 
-// fetching returns an action with the options that govern new packages.
-func (a *dnfArgs) fetching(verb string) tool.Argv {
-	argv := tool.Argv{verb}
-	argv.Flag(!a.DisableGPGCheck, "--setopt=localpkg_gpgcheck=1") // dnf's default trusts any file
-	argv.Flag(!a.InstallWeakDeps, "--setopt=install_weak_deps=0")
-	argv.Flag(a.Best != nil && *a.Best || a.NoBest != nil && !*a.NoBest, "--setopt=best=1")
-	argv.Flag(a.Best != nil && !*a.Best || a.NoBest != nil && *a.NoBest, "--setopt=best=0")
-	argv.Flag(a.AllowErasing, "--allowerasing")
-	argv.Flag(a.SkipBroken, "--setopt=strict=0", "--setopt=skip_broken=1")
-	argv.Flag(a.Security && verb == "upgrade", "--security")
-	argv.Flag(a.Bugfix && verb == "upgrade", "--bugfix")
-	if a.DownloadOnly {
-		argv = append(argv, "--downloadonly")
-		argv.Option("--setopt=destdir=", a.DownloadDir)
+// fetching returns a command with the options that govern new packages.
+func (m *manager) fetching(command ...string) tool.Argv {
+	argv := tool.Argv(command)
+	argv.Flag(!m.DisableGPGCheck, "--setopt=localpkg_gpgcheck=1") // dnf's default trusts any file
+	argv.Flag(m.DownloadOnly, "--downloadonly")
+	if m.program == yum3 {
+		argv.Flag(m.SkipBroken, "--skip-broken")
+		// Or it installs the rest of a list that has an unknown name, and exits with 0.
+		argv.Flag(!m.SkipBroken, "--setopt=skip_missing_names_on_install=0")
+		argv.Flag(m.DownloadOnly && m.DownloadDir != "", "--downloaddir="+m.DownloadDir)
+		return argv
 	}
+	argv.Flag(m.DownloadOnly && m.DownloadDir != "", "--setopt=destdir="+m.DownloadDir)
+	argv.Flag(!m.InstallWeakDeps, "--setopt=install_weak_deps=0")
+	argv.Flag(m.Best != nil && *m.Best || m.NoBest != nil && !*m.NoBest, "--setopt=best=1")
+	argv.Flag(m.Best != nil && !*m.Best || m.NoBest != nil && *m.NoBest, "--setopt=best=0")
+	argv.Flag(m.AllowErasing, "--allowerasing")
+	argv.Flag(m.SkipBroken, "--setopt=strict=0", "--setopt=skip_broken=1")
+	return argv
+}
+
+// upgrading returns the command that upgrades what is installed.
+func (m *manager) upgrading() tool.Argv {
+	byAdvisory := m.Security || m.Bugfix
+	verb := "upgrade"
+	if byAdvisory && m.program == dnf4 { // Ansible goes no further than the version that an advisory names
+		verb = "upgrade-minimal"
+	}
+	argv := m.fetching(verb)
+	argv.Flag(m.Security, "--security")
+	argv.Flag(m.Bugfix, "--bugfix")
+	// Or dnf5 fails on a package that has no advisory, and on a group that a dry run has not installed.
+	argv.Flag(m.program == dnf5, "--setopt=skip_unavailable=1")
 	return argv
 }
