@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/drover/internal/draft"
@@ -78,7 +79,7 @@ func (t *task) plan(ctx context.Context, db *status, requests []request) (p plan
 		if e.installed() {
 			p.installed = append(p.installed, r.name)
 		}
-		if !e.installed() || !r.accepts(e.version) || t.State == "latest" {
+		if !e.installed() || !r.accepts(e.version) || t.State == "latest" || r.hasWildVersion() {
 			open, names = append(open, r), append(names, r.name)
 		}
 	}
@@ -163,8 +164,38 @@ func (t *task) installFile(ctx context.Context) error {
 		t.result.Transcript, t.result.Diff = &tool.Transcript{}, &prepared{}
 		return nil
 	}
+	if err := t.checkRemovals(ctx, paths); err != nil {
+		return err
+	}
 	return t.transact(ctx, t.fetching("install"), paths...)
 }
+
+// checkRemovals refuses files for which apt would remove a package that they do not replace, as dpkg -i does.
+func (t *task) checkRemovals(ctx context.Context, paths []string) error {
+	if t.Force {
+		return nil
+	}
+	var replaced []string
+	for _, path := range paths {
+		text, err := t.Output(ctx, "dpkg-deb", "--field", path, "Replaces")
+		if err != nil {
+			return err
+		}
+		for _, relation := range tool.SplitNames(text) { // NAME[:ARCH] [(OPERATOR VERSION)]
+			replaced = append(replaced, bareName(relation))
+		}
+	}
+	// If this fails, so will the real run, which says why.
+	output, err := t.Run(ctx, slices.Concat([]string{"apt-get", "--simulate"}, t.fetching("install"), []string{"--"}, paths)...)
+	for line := range strings.Lines(output.Stdout) {
+		if rest, ok := strings.CutPrefix(line, "Remv "); ok && !slices.Contains(replaced, bareName(rest)) {
+			return fmt.Errorf("Conflicts with the installed package '%s'", bareName(rest))
+		}
+	}
+	return err
+}
+
+func bareName(text string) string { return text[:strings.IndexAny(text+" ", " :(")] }
 
 // obtain makes a URL's content, or a file, appear at path.
 func (t *task) obtain(ctx context.Context, source, path string) error {

@@ -35,6 +35,11 @@ func (r request) String() string { return r.name + r.operator + r.version }
 
 func (r request) isPattern() bool { return strings.ContainsAny(r.name, "*?[]!") }
 
+// hasWildVersion holds for foo=1.*, which asks for the newest such version even if another is installed.
+func (r request) hasWildVersion() bool {
+	return r.operator == "=" && strings.ContainsAny(r.version, "*?[")
+}
+
 func (r request) accepts(version string) bool {
 	switch r.operator {
 	case "=":

@@ -11,11 +11,13 @@ setup: |
     [ "${file%/*}" != . ] || { cat /tmp/p/DEBIAN/control; printf 'Filename: %s\nSize: %s\nSHA256: %s\n\n' "$file" "$(stat -c %s "$file")" "$(sha256sum <"$file" | cut -c-64)"; } >>Packages
     rm -r /tmp/p
   }
-  for name in pinned globbed floor newest kept held lowered; do build . $name 1.0; build . $name 1.5; build . $name 2.0; done
-  for name in one two extra lib gone orphan wanted absent set-a set-b needed; do build . $name 1.0; done
+  for name in pinned globbed floor newest kept held lowered wild above; do build . $name 1.0; build . $name 1.5; build . $name 2.0; done
+  for name in one two extra lib gone orphan wanted absent set-a set-b needed enemy former; do build . $name 1.0; done
   build . app 1.0 'Depends: lib' 'Recommends: extra'
   build . provider 1.0 'Provides: virtual'
   build /var/debs local 1.0 'Depends: needed | other'
+  build /var/debs rival 1.0 'Conflicts: enemy'
+  build /var/debs heir 1.0 'Conflicts: former' 'Replaces: former (<< 2)'
   build /var/debs lowered 0.5
   mkdir -p /tmp/p/DEBIAN /tmp/p/etc; echo x >/tmp/p/etc/configured; echo /etc/configured >/tmp/p/DEBIAN/conffiles
   build . configured 1.0
@@ -24,7 +26,7 @@ setup: |
   echo 'deb [trusted=yes] file:/var/repo ./' >/etc/apt/sources.list
   echo force-unsafe-io >/etc/dpkg/dpkg.cfg.d/fast
   apt-get -qq update
-  apt-get -qq install newest=1.0 kept=1.0 held=1.0 lowered gone orphan wanted configured >/dev/null
+  apt-get -qq install newest=1.0 kept=1.0 held=1.0 wild=1.0 above=1.5 enemy former lowered gone orphan wanted configured >/dev/null
   apt-mark auto orphan wanted; dpkg -r configured
 watch: [/srv]
 observe: |
@@ -36,6 +38,8 @@ cases:
   - {name: a fresh cache, expect: ok, volatile: *apt, apt: {update_cache: true, cache_valid_time: 3600}}
   - {name: no recommendations, volatile: *apt, package: {name: app, state: present, install_recommends: false}}
   - {name: versions, volatile: *apt, apt: {name: [pinned=1.5, globbed=1.*, floor>=1.2]}}
+  - {name: the newest version that matches, volatile: *apt, apt: {name: wild=1.*}}
+  - {name: a floor that is met, expect: ok, volatile: *apt, apt: {name: above>=1.5}}
   - {name: a pattern, volatile: *apt, apt: {pkg: set-*}}
   - {name: a virtual package, volatile: *apt, apt: {name: virtual}}
   - {name: latest, volatile: *apt, apt: {name: newest, state: latest}}
@@ -46,6 +50,8 @@ cases:
   - {name: a dependency becomes wanted, expect: ok, volatile: *apt, apt: {name: wanted}}
   # Ansible takes two steps, apt's and dpkg's, so its account of them differs.
   - {name: a file, volatile: [stdout, stdout_lines, diff], apt: {deb: /var/debs/local_1.0.deb}}
+  - {name: a file that conflicts, expect: failed, apt: {deb: /var/debs/rival_1.0.deb}}
+  - {name: a file that replaces, volatile: [stdout, stdout_lines, stderr, stderr_lines, diff], apt: {deb: /var/debs/heir_1.0.deb}}
   - {name: a policy, volatile: *apt, apt: {name: daemon, policy_rc_d: 101}}
   - {name: removal, volatile: *apt, apt: {name: [gone, unheard-of], state: absent}}
   - {name: only configuration is left, expect: ok, volatile: *apt, apt: {name: configured, state: absent}}
