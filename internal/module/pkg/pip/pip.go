@@ -77,6 +77,9 @@ func run(ctx context.Context, h tool.Host, args *pipArgs) (*result, error) {
 	t := &task{Host: h, pipArgs: args}
 	created := false
 	if args.Virtualenv != nil {
+		if args.Chdir != "" {
+			args.Virtualenv = new(t.environment())
+		}
 		if created = managed.Peek(t.inEnvironment("activate"), true) == nil; created && h.Check {
 			return &result{Result: module.Result{Changed: true}}, nil
 		}
@@ -120,12 +123,12 @@ func (a *pipArgs) check() ([]requirement, error) {
 		return nil, errors.New("version is incompatible with state=latest")
 	case len(wanted) > 1:
 		return nil, errors.New("'version' argument is ambiguous when installing multiple package distributions. Please specify version restrictions next to each package in 'name' argument.")
-	case strings.ContainsAny(string(wanted[0]), "<>="):
+	case strings.ContainsAny(wanted[0].withoutMarker(), "<>="):
 		return nil, errors.New("The 'version' argument conflicts with any version specifier provided along with a package name. Please keep the version specifier, but remove the 'version' argument.")
 	case strings.ContainsAny((*a.Version)[:1], operators):
-		wanted[0] += requirement(*a.Version)
+		wanted[0] = wanted[0].with(*a.Version)
 	default:
-		wanted[0] += requirement("==" + *a.Version)
+		wanted[0] = wanted[0].with("==" + *a.Version)
 	}
 	if _, err := strconv.ParseUint(cmp.Or(a.Umask, "0"), 8, 9); err != nil {
 		return nil, errors.New("umask must be an octal integer")
@@ -150,7 +153,15 @@ func (t *task) inEnvironment(name string) string { return filepath.Join(t.enviro
 
 func (t *task) python() []string { return strings.Fields(cmp.Or(t.Python, "python3")) }
 
+// safePath keeps Python from importing out of the working folder, which by
+// default is one where any user can leave a pip.py. Its -P is too new to rely on.
+const safePath = "import sys; sys.path = [p for p in sys.path if p]; "
+
 func (t *task) execute(ctx context.Context, argv []string) (process.Output, error) {
+	if n := len(t.python()); len(argv) > n+1 && argv[n] == "-m" && (argv[n+1] == "pip" || argv[n+1] == "venv") {
+		const runModule = safePath + "import runpy; runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)"
+		argv = slices.Concat(argv[:n], []string{"-c", runModule}, argv[n+1:])
+	}
 	command, err := t.Command(argv...)
 	if err != nil {
 		return process.Output{}, err
@@ -193,9 +204,9 @@ func (t *task) findPip(ctx context.Context) ([]string, error) {
 		candidates = []string{t.inEnvironment("pip3"), t.inEnvironment("pip")}
 	} else if t.Executable == "" {
 		// Finding the library costs a fraction of importing it.
-		const probe = "import importlib.util as u, sys; sys.exit(not u.find_spec('pip'))"
+		const probe = safePath + "import importlib.util as u; sys.exit(not u.find_spec('pip'))"
 		if _, err := t.Output(ctx, append(t.python(), "-c", probe)...); err == nil {
-			return append(t.python(), "-m", "pip.__main__"), nil
+			return append(t.python(), "-m", "pip"), nil
 		}
 	}
 	for _, name := range candidates {
