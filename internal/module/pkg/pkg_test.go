@@ -8,6 +8,8 @@ import (
 	"example.com/drover/internal/value"
 )
 
+// Debian has no apk, so this one plays back what apk-tools 2.14.10 prints. The outcomes that
+// the tests expect are those of community.general.apk with that program.
 func newAlpine(t *testing.T) *tooltest.Host {
 	h := tooltest.New(t, modulesAt)
 	h.Write("etc/alpine-release", "3.20.0\n")
@@ -17,10 +19,12 @@ func newAlpine(t *testing.T) *tooltest.Host {
 	h.Program("apk", `case $* in
 *add*new*) echo "(1/1) Installing new (1.0-r0)"; printf 'P:new\nV:1.0-r0\n\n' >>"$ROOT/lib/apk/db/installed" ;;
 *del*curl) echo "(1/1) Purging curl (8.1-r0)" ;;
-*del*) echo "World updated, but the following packages are not removed due to:" ;;
+*del*=*) echo "ERROR: No such package: curl=8.1-r0" >&2; exit 1 ;;
+*del*) printf 'World updated, but the following packages are not removed due to:\n  busybox: curl\n\n' ;;
 *upgrade) echo "(1/1) Upgrading curl (8.1-r0 -> 8.2-r0)" ;;
 search*) printf 'curl-8.2-r0\nbusybox-1.36-r2\n' ;;
-esac`)
+esac
+[ "$1" = search ] || echo "OK: 0 MiB in 2 packages"`)
 	return h
 }
 
@@ -44,6 +48,8 @@ func TestApk(t *testing.T) {
 	}
 	h := newAlpine(t)
 	h.ExpectFailure(h.Run("community.general.apk", "name", "busybox", "state", "absent"), "other packages need them")
+	h.ExpectFailure(h.Run("apk", "name", "curl=8.1-r0", "state", "absent"), "No such package")
+	moduletest.Expect(t, h.Run("apk", "name", "busybox"), "changed", true, "packages", []string{})
 	h.ExpectFailure(h.Run("package", "name", "a", "purge", true), "Unsupported parameters for (apk) module: purge")
 	h.ExpectFailure(h.Run("package", "name", "a", "use", "zypper"), "zypper")
 	h.Check = true

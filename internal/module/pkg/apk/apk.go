@@ -34,7 +34,7 @@ type apkArgs struct {
 type result struct {
 	module.Result
 	*tool.Transcript
-	Packages []string `json:"packages,omitempty"`
+	Packages *[]string `json:"packages,omitempty"` // nil if apk did not run
 }
 
 // Package is an installed package.
@@ -93,10 +93,13 @@ func run(ctx context.Context, h tool.Host, args *apkArgs) (*result, error) {
 	if err := tool.CheckNames(names...); err != nil {
 		return nil, err
 	}
+	var updated *tool.Transcript
 	if args.UpdateCache && !h.Check {
-		if r, err := args.apk(ctx, h, "update"); err != nil {
+		r, err := args.apk(ctx, h, "update")
+		if err != nil {
 			return r, err
 		}
+		updated = r.Transcript
 	}
 	switch {
 	case args.Upgrade:
@@ -105,7 +108,7 @@ func run(ctx context.Context, h tool.Host, args *apkArgs) (*result, error) {
 		r, err := args.apk(ctx, h, action...)
 		return r.saying("upgraded packages", "packages already upgraded"), err
 	case args.Name == nil:
-		return &result{Result: module.Result{Changed: true, Msg: "updated repository indexes"}}, nil
+		return &result{Result: module.Result{Changed: true, Msg: "updated repository indexes"}, Transcript: updated}, nil
 	}
 	installed, err := Installed(h)
 	if err != nil {
@@ -140,7 +143,7 @@ func (a *apkArgs) add(ctx context.Context, h tool.Host, installed []Package, nam
 }
 
 func (a *apkArgs) remove(ctx context.Context, h tool.Host, installed []Package, names []string) (r *result, err error) {
-	names = slices.DeleteFunc(names, func(name string) bool { return !isInstalled(installed, name) })
+	names = slices.DeleteFunc(names, func(name string) bool { return !isInstalled(installed, bare(name)) })
 	if r = new(result); len(names) > 0 {
 		r, err = a.apk(ctx, h, append([]string{"del", "--purge", "--"}, names...)...)
 		if err == nil && strings.Contains(r.Stdout, "not removed due to") { // apk exits with 0 all the same
@@ -166,11 +169,11 @@ func (a *apkArgs) apk(ctx context.Context, h tool.Host, action ...string) (*resu
 	argv.Flag(h.Check, "--simulate")
 	argv = append(argv, action...)
 	output, err := h.Run(ctx, argv...)
-	r := &result{Transcript: tool.Transcribe(output)}
+	r := &result{Transcript: tool.Transcribe(output), Packages: &[]string{}}
 	for line := range strings.Lines(output.Stdout) { // (1/2) Installing foo (1.0-r0)
 		_, step, _ := strings.Cut(line, ") ")
 		if words := strings.Fields(step); strings.HasPrefix(line, "(") && len(words) > 1 {
-			r.Packages, r.Changed = append(r.Packages, words[1]), true
+			*r.Packages, r.Changed = append(*r.Packages, words[1]), true
 		}
 	}
 	return r, cmp.Or(err, tool.Failure(argv, output))
