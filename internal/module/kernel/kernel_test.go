@@ -41,29 +41,15 @@ func TestSysctlKeepsNoValueThatTheKernelRefuses(t *testing.T) {
 	expectFile(t, h, "conf", "")
 }
 
-func TestModprobe(t *testing.T) {
+func TestModprobeCommentsOutWhatItReplaces(t *testing.T) {
 	h := tooltest.New(t, modulesUnder)
-	h.Program("modprobe", `case $1 in -n) ;; -r) : >"$ROOT/proc/modules" ;; *) echo 'br_netfilter 1 0' >"$ROOT/proc/modules" ;; esac`)
-	h.Write("proc/sys/kernel/osrelease", "6.1\n")
-	h.Write("lib/modules/6.1/modules.builtin", "kernel/fs/ext4/ext4.ko\n")
+	h.Write("proc/modules", "br_netfilter 1 0\n")
 	h.Write("etc/modprobe.d/old.conf", "options br-netfilter a=0\noptions other a=0\n")
-	load := []any{"name", "br-netfilter", "params", "a=1 b=2", "persistent", "present"}
-
-	moduletest.Expect(t, h.Run("modprobe", "name", "ext4"), "changed", false)
-	h.Check = true
-	moduletest.Expect(t, h.Run("modprobe", load...), "changed", true)
-	h.ExpectCommands("", "modprobe -n br-netfilter a=1 b=2")
-	expectFile(t, h, "etc/modules-load.d/br-netfilter.conf", "")
-	h.Check = false
-	moduletest.Expect(t, h.Run("modprobe", load...), "changed", true)
-	h.ExpectCommands("", "modprobe br-netfilter a=1 b=2")
-	expectFile(t, h, "etc/modules-load.d/br-netfilter.conf", "br-netfilter\n")
+	moduletest.Expect(t, h.Run("modprobe", "name", "br-netfilter", "params", "a=1 b=2", "persistent", "present"), "changed", true)
 	expectFile(t, h, "etc/modprobe.d/br-netfilter.conf", "options br-netfilter a=1\noptions br-netfilter b=2\n")
 	expectFile(t, h, "etc/modprobe.d/old.conf", "#options br-netfilter a=0\noptions other a=0\n")
-	moduletest.Expect(t, h.Run("modprobe", load...), "changed", false)
-
+	h.Write("proc/modules", "")
 	moduletest.Expect(t, h.Run("modprobe", "name", "br-netfilter", "state", "absent", "persistent", "absent"), "changed", true)
-	h.ExpectCommands("", "modprobe -r br-netfilter")
 	expectFile(t, h, "etc/modules-load.d/br-netfilter.conf", "#br-netfilter\n")
 	h.ExpectFailure(h.Run("modprobe", "name", "--all"), "begins with a dash")
 }

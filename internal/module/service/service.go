@@ -95,6 +95,10 @@ func runService(ctx context.Context, h tool.Host, args *serviceArgs) (*result, e
 	if s.openRC && args.Runlevel != "" {
 		s.runlevels = []string{args.Runlevel}
 	}
+	// Under OpenRC, Ansible takes a service that does not exist for a stopped one.
+	if s.openRC && !s.exists() && args.State == "stopped" && (args.Enabled == nil || !*args.Enabled) {
+		return &result{Name: &s.name, State: args.State, Enabled: args.Enabled}, nil
+	}
 	return s.reach(ctx, args.goal)
 }
 

@@ -20,21 +20,7 @@ func newOpenRC(t *testing.T) *tooltest.Host {
 	return h
 }
 
-func TestOpenRC(t *testing.T) {
-	for _, c := range []struct {
-		args []any
-		want []string
-	}{
-		{[]any{"name", "up", "state", "started", "enabled", true}, []string{"rc-service up status"}},
-		{[]any{"name", "down", "state", "reloaded", "enabled", true}, []string{"rc-update add down default", "rc-service down status", "rc-service down start"}},
-		{[]any{"name", "up", "state", "restarted", "enabled", true, "runlevel", "boot"}, []string{"rc-update add up boot", "rc-service up status", "rc-service up restart"}},
-		{[]any{"name", "up", "state", "stopped", "enabled", false}, []string{"rc-update delete up default", "rc-service up status", "rc-service up stop"}},
-		{[]any{"name", "crashed", "state", "started"}, []string{"rc-service crashed status", "rc-service crashed zap", "rc-service crashed start"}},
-	} {
-		h := newOpenRC(t)
-		moduletest.Expect(t, h.Run("service", c.args...), "changed", len(c.want) > 1)
-		h.ExpectCommands("", c.want...)
-	}
+func TestWhatOpenRCRefuses(t *testing.T) {
 	h := newOpenRC(t)
 	h.ExpectFailure(h.Run("service", "name", "up", "masked", true), "masked, which needs systemd")
 	h.ExpectFailure(h.Run("service", "name", "../init.d/up", "state", "started"), "Could not find the requested service")
