@@ -2,6 +2,10 @@ module example.com/drover
 
 go 1.26.0
 
+// Appliances have certificates with negative serial numbers, and Go can parse those only for a whole
+// program. It decides no trust: Drover's own links admit only what their pinned authority has signed.
+godebug x509negativeserial=1
+
 require (
 	github.com/BurntSushi/toml v1.6.0
 	github.com/chromedp/cdproto v0.160.1

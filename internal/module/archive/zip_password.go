@@ -52,7 +52,7 @@ func openEncrypted(member *zip.File, password string) (io.ReadCloser, error) {
 	}
 	check := byte(member.CRC32 >> 24)
 	if member.Flags&flagSizesFollow != 0 {
-		check = byte(member.ModifiedTime >> 8) //nolint:staticcheck // the format uses these very bits
+		check = byte(member.ModifiedTime >> 8)
 	}
 	if head[len(head)-1] != check {
 		return nil, errWrongPassword

@@ -194,7 +194,7 @@ func TestDigestLogin(t *testing.T) {
 func TestAnAnswerReadsBackWholeOrNotAtAll(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		content := rapid.SliceOfN(rapid.Byte(), 1, 100).Draw(t, "content")
-		sent := &http.Response{StatusCode: 200, ProtoMajor: 1, ProtoMinor: 1, ContentLength: int64(len(content)), Body: io.NopCloser(bytes.NewReader(content))}
+		sent := &http.Response{StatusCode: http.StatusOK, ProtoMajor: 1, ProtoMinor: 1, ContentLength: int64(len(content)), Body: io.NopCloser(bytes.NewReader(content))}
 		if rapid.Bool().Draw(t, "chunked") {
 			sent.ContentLength, sent.TransferEncoding = -1, []string{"chunked"}
 		}
@@ -224,7 +224,7 @@ func TestParsersTakeAnyText(t *testing.T) {
 			return
 		}
 		new(jar).take(target, Header{{"Set-Cookie", text}})
-		if target.host != "h" || strings.ContainsAny(target.resource(), " \n\xff") || !strings.HasPrefix(target.resolve("./"+text), "http://h/") {
+		if target.host != "h" || strings.ContainsAny(target.resource(), " \n\ufffd") || !strings.HasPrefix(target.resolve("./"+text), "http://h/") {
 			t.Fatalf("%+v", target)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"encoding/pem"
 	"io"
 	"log"
+	"math/big"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -184,4 +185,14 @@ func BenchmarkVerifiedRequest(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAnOldApplianceIsReached(t *testing.T) {
+	key, err := rsa.GenerateKey(rand.Reader, 1024)
+	must(t, err)
+	shown := issue(t, x509.Certificate{SerialNumber: big.NewInt(0x7f7e7d7c)}, nil, key)
+	shown.Raw = []byte(strings.Replace(string(shown.Raw), "\x7f\x7e\x7d\x7c", "\x80\x7e\x7d\x7c", 1)) // Go makes no negative serial
+	url := serveTLS(t, &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}}, shown)
+	_, err = Bytes(t.Context(), Request{URL: url, Insecure: true})
+	must(t, err)
 }
