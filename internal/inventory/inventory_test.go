@@ -133,6 +133,7 @@ func TestFaults(t *testing.T) {
 		{"h.yml", "all:\n  hosts:\n    a: 3", "h.yml:3: the variables of a must be a dictionary"},
 		{"h.yml", "plugin: amazon.aws.aws_ec2", "the inventory plugin amazon.aws.aws_ec2 is not supported"},
 		{"h.toml", "[g.hosts]\na = {", "h.toml:2: invalid TOML"},
+		{"h.toml", "[g.vars]\na = " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200 deep"},
 		{"h.toml", "[g]\nhosts = [1]", `Invalid "hosts" entry`},
 		{"h.sh", "#!/bin/sh\necho no token >&2; exit 3", "h.sh --list: exit status 3: no token"},
 		{"h.sh", "#!/bin/sh\necho hello", "did not print JSON"},

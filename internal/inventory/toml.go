@@ -26,6 +26,9 @@ func (s *source) parseTOML(text string, found func(any)) error {
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", s.path, err)
 	}
+	if isDeeperThan(tables, value.MaxDepth) {
+		return fmt.Errorf("%s: tables and arrays are nested more than %d deep", s.path, value.MaxDepth)
+	}
 	groups := newTOMLDocument(meta, s.start()).table(nil, tables)
 	s.inv.options.Files.Vouch(groups)
 	found(groups)
@@ -40,6 +43,23 @@ func (s *source) parseTOML(text string, found func(any)) error {
 		}
 	}
 	return s.parseTree(groups, nil)
+}
+
+func isDeeperThan(v any, levels int) bool {
+	var items []any
+	switch v := v.(type) {
+	case map[string]any:
+		items = slices.Collect(maps.Values(v))
+	case []map[string]any:
+		for _, table := range v {
+			items = append(items, table)
+		}
+	case []any:
+		items = v
+	default:
+		return false
+	}
+	return levels == 0 || slices.ContainsFunc(items, func(item any) bool { return isDeeperThan(item, levels-1) })
 }
 
 // tomlDocument turns what the decoder gives into values, with keys in the order of the file.
