@@ -23,4 +23,5 @@ cases:
   - {name: hold it again, expect: changed, shell: *hold}
   - {name: waiting for the lock, dnf: {name: one}}
   - {name: only updates from files, dnf: {name: [/var/repo/filed-7.noarch.rpm, /var/repo/two-1.noarch.rpm], update_only: true, disable_gpg_check: true}}
+  - {name: skipping hides no other failure, expect: failed, dnf: {name: [typo, /var/repo/two-1.noarch.rpm], skip_broken: true}}
   - {name: removal by file, dnf: {name: /var/repo/unwanted-1.noarch.rpm, state: absent}}

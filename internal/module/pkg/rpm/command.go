@@ -66,10 +66,10 @@ func (m *manager) transact(ctx context.Context, command tool.Argv) error {
 		return err
 	}
 	table, offered := parseTable(output.Stdout)
-	if !m.Check || !offered { // to decline is to exit with 1
-		err = explain(argv, output)
-	}
-	if _, missing := errors.AsType[missingError](err); err != nil && (!missing || !m.SkipBroken) {
+	declined := m.Check && offered // which is to exit with 1
+	// yum fails if it has skipped every name.
+	skippedAll := m.program == yum3 && m.SkipBroken && strings.Contains(output.Stderr, "Error: Nothing to do")
+	if err := explain(argv, output); err != nil && !declined && !skippedAll {
 		return err
 	}
 	m.predicted = table.applyTo(m.predicted)
@@ -97,12 +97,12 @@ func explain(argv []string, output process.Output) error {
 		return errGroupNotInstalled
 	case len(unknownGroups) > 0:
 		return fmt.Errorf("No group %s available.", strings.Join(unknownGroups, ", "))
-	case len(missing) > 0:
-		return missingError(missing)
 	case strings.Contains(output.Stderr, "Problem"):
 		return fmt.Errorf("Depsolve Error occurred: %s", strings.TrimSuffix(strings.TrimPrefix(output.Stderr, "Error: "), "\n"))
 	case strings.Contains(said, "GPG check FAILED"):
 		return fmt.Errorf("Failed to validate GPG signature: %sImport the package's key with rpm_key, or set disable_gpg_check", output.Stderr)
+	case len(missing) > 0 && !strings.Contains(said, "\nTransaction Summary"): // with a table, they were skipped
+		return missingError(missing)
 	}
 	return tool.Failure(argv, output)
 }

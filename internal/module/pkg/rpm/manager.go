@@ -55,7 +55,7 @@ func (m *manager) apply(ctx context.Context, work func() error) (changes []chang
 // install makes sure that specs are installed; with latest, in their newest versions.
 func (m *manager) install(ctx context.Context, specs []string, latest bool) error {
 	groups, specs := splitGroups(specs)
-	targets, err := m.survey(ctx, specs)
+	targets, err := m.survey(ctx, specs, true)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (m *manager) upgrade(ctx context.Context, specs ...string) error {
 // remove makes sure that specs are not installed; with orphans, nor are the dependencies that nothing needs.
 func (m *manager) remove(ctx context.Context, specs []string, orphans bool) error {
 	groups, specs := splitGroups(specs)
-	targets, err := m.survey(ctx, specs)
+	targets, err := m.survey(ctx, specs, false)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,8 @@ func isBoolean(spec string) bool { return strings.HasPrefix(spec, "(") }
 
 // survey finds how specs stand. It asks the repositories, once, only about those
 // that rpm's database leaves in doubt, so most tasks with nothing to do start no dnf.
-func (m *manager) survey(ctx context.Context, specs []string) (targets []*target, err error) {
+// Only if ranked does it compare the versions that specs name with the installed ones.
+func (m *manager) survey(ctx context.Context, specs []string, ranked bool) (targets []*target, err error) {
 	var doubtful []*target
 	for _, spec := range specs {
 		t := &target{spec: spec, argument: spec, isFile: isFile(spec)}
@@ -48,7 +49,7 @@ func (m *manager) survey(ctx context.Context, specs []string) (targets []*target
 			t.present = true
 		default:
 			t.present, err = m.isProvided(ctx, spec)
-			if t.present && !strings.ContainsAny(spec, "/<=>(") || m.mayBeAVersion(spec) {
+			if t.present && !strings.ContainsAny(spec, "/<=>(") || ranked && m.mayBeAVersion(spec) {
 				doubtful = append(doubtful, t)
 			}
 		}
