@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/draft"
-	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/download"
 )
 
 // install makes one transaction of all the packages that need any work.
@@ -136,7 +136,7 @@ func (t *task) installFile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	folder, err := draft.Folder("", "deb")
+	folder, err := draft.Folder(t.Env.TempDir(), "deb")
 	if err != nil {
 		return err
 	}

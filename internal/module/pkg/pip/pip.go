@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -73,7 +72,7 @@ func run(ctx context.Context, h tool.Host, args *pipArgs) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.Dir = cmp.Or(args.Chdir, os.TempDir()) // the login folder may be closed to a become user
+	h.Dir = cmp.Or(args.Chdir, h.Env.TempDir()) // the login folder may be closed to a become user
 	t := &task{Host: h, pipArgs: args}
 	created := false
 	if args.Virtualenv != nil {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/draft"
-	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/pyre"
+	"example.com/drover/internal/resource/download"
 )
 
 // target is one spec, and how it stands on the host.
@@ -170,7 +170,7 @@ func (m *manager) openFile(ctx context.Context, t *target) (err error) {
 
 func (m *manager) download(ctx context.Context, url string) (path string, err error) {
 	if m.downloads == "" {
-		m.downloads, err = draft.Folder("", "rpm")
+		m.downloads, err = draft.Folder(m.Env.TempDir(), "rpm")
 		if err != nil {
 			return "", err
 		}
