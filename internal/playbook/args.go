@@ -97,6 +97,9 @@ func (t *Task) setAction(e entry) error {
 	if inner, ok := t.args.Get("args").(*value.Dict); ok {
 		t.args.Delete("args")
 		t.args.Update(inner)
+	} else if whole, ok := t.args.Get("args").(*value.Template); ok && t.args.Len() == 1 && t.ExtraArgs == nil {
+		t.args.Delete("args")
+		t.ExtraArgs = whole
 	}
 	return nil
 }

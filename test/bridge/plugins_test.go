@@ -115,8 +115,10 @@ func TestNativeRunsStartNoPython(t *testing.T) {
 func TestAFilterOfALateRoleReplacesOneInATemplateAlreadyUsed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
+	if err := os.MkdirAll(filepath.Join(s.dir, "roles", "late", "filter_plugins"), 0o755); err != nil {
+		t.Fatal(err)
+	}
 	s.write("roles/late/filter_plugins/late.py", "class FilterModule:\n    def filters(self):\n        return {'basename': lambda text: 'replaced'}\n")
-	s.write("roles/late/tasks/main.yml", "[]")
 	s.write("late.yml", `
 - hosts: localhost
   gather_facts: false

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"slices"
 	"testing"
 
 	"example.com/drover/internal/module/moduletest"
@@ -48,6 +49,21 @@ func TestSystemdOptions(t *testing.T) {
 	))
 	const prefix = "systemctl --user --no-block "
 	h.ExpectCommands("", prefix+"daemon-reexec", prefix+"show -- -.mount", prefix+"start -- -.mount")
+}
+
+func TestOnlyEnablingTakesThePathOfAUnit(t *testing.T) {
+	h := newSystemd(t)
+	h.Write("opt/own.service", "[Service]\n")
+	moduletest.Expect(t, h.Run("systemd", "name", "/opt/own.service", "enabled", true, "state", "started"), "changed", true)
+	commands := h.Commands()
+	slices.Sort(commands) // the two questions are asked at once
+	want := []string{
+		"systemctl enable -- /opt/own.service", "systemctl is-enabled --full -- own.service",
+		"systemctl show -- own.service", "systemctl start -- own.service",
+	}
+	if !slices.Equal(commands, want) {
+		t.Errorf("ran %q, want %q", commands, want)
+	}
 }
 
 func TestFacts(t *testing.T) {
