@@ -118,11 +118,11 @@ func TestAFilterOfALateRoleReplacesOneInATemplateAlreadyUsed(t *testing.T) {
 	if err := os.MkdirAll(filepath.Join(s.dir, "roles", "late", "filter_plugins"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	s.write("roles/late/filter_plugins/late.py", "class FilterModule:\n    def filters(self):\n        return {'basename': lambda text: 'replaced'}\n")
+	s.write("roles/late/filter_plugins/late.py", "class FilterModule:\n    def filters(self):\n        return {'dirname': lambda text: 'replaced'}\n")
 	s.write("late.yml", `
 - hosts: localhost
   gather_facts: false
-  vars: {shown: "{{ '/a/own' | basename }}"}
+  vars: {shown: "{{ 'own/file' | dirname }}"}
   tasks:
     - debug: {msg: "before {{ shown }}"}
     - include_role: {name: late}
