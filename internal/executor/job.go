@@ -15,6 +15,7 @@ import (
 	"example.com/drover/internal/draft"
 	"example.com/drover/internal/helper"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/process"
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
 )
@@ -103,7 +104,7 @@ func launch(program string, order *jobOrder) error {
 	if err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil {
+	if err := process.Start(cmd); err != nil {
 		return err
 	}
 	err = errors.Join(json.NewEncoder(stdin).Encode(order), stdin.Close())

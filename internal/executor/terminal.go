@@ -78,7 +78,7 @@ func startOnTerminal(argv []string, twoWayStdout bool) (*terminalChild, error) {
 		err = fmt.Errorf("no terminal can be opened: %w", terminalErr)
 	}
 	if err == nil {
-		err = cmd.Start()
+		err = process.Start(cmd)
 	}
 	if err != nil {
 		child.closeFiles()

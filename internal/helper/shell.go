@@ -46,7 +46,7 @@ func StartShell(cmd *exec.Cmd) (Shell, error) {
 	cmd.WaitDelay = 100 * time.Millisecond // ssh's ControlPersist leaves a process holding stderr
 	err := errors.Join(stdinErr, stdoutErr)
 	if err == nil {
-		err = cmd.Start()
+		err = process.Start(cmd)
 	}
 	if err != nil {
 		return Shell{}, errors.Join(err, stdin.Close(), stdout.Close())

@@ -80,7 +80,7 @@ func Run(ctx context.Context, c Command) (Output, error) {
 	if cmd.Stdout, cmd.Stderr = stdout.writeEnd, stderr.writeEnd; c.MergeStderr {
 		cmd.Stderr = cmd.Stdout
 	}
-	if err := cmd.Start(); err != nil {
+	if err := Start(cmd); err != nil {
 		return Output{}, textfile.ExplainFailure(cmd.Path, err)
 	}
 	if c.Started != nil {
@@ -119,7 +119,7 @@ func Detach(c Command) (pid int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := cmd.Start(); err != nil {
+	if err := Start(cmd); err != nil {
 		return 0, textfile.ExplainFailure(cmd.Path, err)
 	}
 	go func() { _ = cmd.Wait() }() // or it would stay a zombie

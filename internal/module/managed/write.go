@@ -94,7 +94,7 @@ func (b *Batch) Stage(ctx context.Context, settings *Settings, file *File) error
 		if b.syncEach {
 			err = out.Sync()
 		}
-		return errors.Join(err, out.Close())
+		return errors.Join(err, closeDraft(out))
 	})
 	if err != nil {
 		return Failure("write", file.Path, err)
