@@ -11,6 +11,8 @@ import (
 	"os"
 	"syscall"
 
+	"example.com/drover/internal/process"
+	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/value"
 )
@@ -60,14 +62,16 @@ type webhook struct {
 	URL     string      `arg:"url,required"`
 	Headers *value.Dict `arg:"headers"`
 
-	transport *http.Transport
+	login download.Login
 }
 
 func newWebhook(w *webhook, _ string) (Sink, error) {
-	if u, err := url.Parse(w.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := url.Parse(w.URL)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("url must begin with http:// or https://, and name a host")
 	}
-	w.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: Timeout}
+	password, _ := u.User.Password()
+	w.login = download.Login{User: u.User.Username(), Password: password, Eager: true}
 	return w, nil
 }
 
@@ -75,34 +79,35 @@ func (w *webhook) Send(ctx context.Context, _ *value.Dict, records []*value.Dict
 	return each(records, func(record *value.Dict) error { return w.post(ctx, record) })
 }
 
+// post uses the modules' client, so that it trusts a CA that was installed after this process started.
 func (w *webhook) post(ctx context.Context, record *value.Dict) error {
 	body, err := record.MarshalJSON()
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(body))
+	header := download.Header{{Name: "Content-Type", Value: "application/json"}, {Name: "User-Agent", Value: "drover"}}
+	for name, v := range w.Headers.Fields() {
+		header.Set(name, value.Str(v))
+	}
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	response, err := download.Do(ctx, download.Request{
+		URL: w.URL, Env: process.Inherit(nil), Method: http.MethodPost, Header: header, Login: w.login, NoNetrc: true,
+		Body: io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))),
+		// A redirect would turn the POST into a GET, whose success means nothing.
+		Redirects: download.FollowNone,
+	})
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Content-Type", "application/json")
-	for name, v := range w.Headers.Fields() {
-		request.Header.Set(name, value.Str(v))
-	}
-	// A redirect would turn the POST into a GET, whose success means nothing.
-	client := http.Client{Transport: w.transport, Timeout: Timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
-		return errors.Unwrap(err) // without the URL, which is often the secret
-	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // only so that the connection is kept
-	switch code := response.StatusCode; {
+	switch code := response.Status; {
 	case code/100 == 2:
 		return nil
 	case code == http.StatusBadRequest, code == http.StatusRequestEntityTooLarge, code == http.StatusUnprocessableEntity:
 		return fmt.Errorf("%w with status %d", ErrRejected, code)
 	}
-	return fmt.Errorf("the webhook answered with status %d", response.StatusCode)
+	return fmt.Errorf("the webhook answered with status %d", response.Status)
 }
 
-func (w *webhook) Close() { w.transport.CloseIdleConnections() }
+func (*webhook) Close() {}
