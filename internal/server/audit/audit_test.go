@@ -4,16 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	natsserver "github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/server/store/storetest"
 )
 
 func must[T any](v T, err error) T {
@@ -25,15 +21,7 @@ func must[T any](v T, err error) T {
 
 // trailAfter returns what a trail that keeps a few records of each subject has, after some use.
 func trailAfter(t *testing.T, records int64, use func(*Trail)) []api.AuditEntry {
-	dir, log := t.TempDir(), slog.New(slog.DiscardHandler)
-	server := must(natsserver.NewServer(&natsserver.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: dir}))
-	server.Start()
-	defer server.WaitForShutdown()
-	defer server.Shutdown()
-	conn, witness := must(nats.Connect("", nats.InProcessServer(server), nats.Timeout(time.Minute))), must(store.OpenWitness(filepath.Join(dir, "witness")))
-	defer conn.Close()
-	defer witness.Close()
-	s := must(store.Open(t.Context(), conn, store.Options{Keep: store.Retention{AuditRecords: records}, Witness: witness, Log: log}))
+	s, log := storetest.Open(t, store.Retention{AuditRecords: records}), slog.New(slog.DiscardHandler)
 	trail := must(Open(t.Context(), s, log))
 	ctx, stop := context.WithCancel(t.Context())
 	go trail.Run(ctx)

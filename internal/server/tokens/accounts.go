@@ -29,9 +29,9 @@ func (t *Table) Review(ctx context.Context) {
 	for _, backend := range t.Accounts.Backends() { // apart, so that a slow directory holds up no other
 		reviewing.Go(func() {
 			for ticks := time.Tick(ReviewInterval); ; {
+				t.reviewBackend(ctx, backend)
 				select {
 				case <-ticks:
-					t.reviewBackend(ctx, backend)
 				case <-ctx.Done():
 					return
 				}
@@ -71,12 +71,12 @@ func (t *Table) byUser(backend string) map[string][]*token {
 func (t *Table) confirm(ctx context.Context, row *token, entry *signin.Entry, err error) error {
 	isGone, isUnknown := errors.Is(err, signin.ErrDenied), errors.Is(err, signin.ErrCannotTell)
 	t.mu.Lock()
-	hadAccount := row.HadAccount
+	hadAccount, proof := row.HadAccount, row.proof()
 	t.mu.Unlock()
 	switch {
 	case !row.isLogin() && !hadAccount:
 		if err == nil && !entry.Locked {
-			t.bind(ctx, row)
+			t.bind(ctx, row, "")
 		}
 	case isGone, isUnknown && row.isLogin():
 		t.end(ctx, row)
@@ -84,7 +84,11 @@ func (t *Table) confirm(ctx context.Context, row *token, entry *signin.Entry, er
 	case err != nil:
 		return err
 	case row.isLogin():
-		if !row.proof().HoldsFor(entry) {
+		if proof.Stamp == "" && !hadAccount { // it was stored without a stamp, and takes the first that is seen
+			proof.Stamp = entry.Stamp
+			t.bind(ctx, row, entry.Stamp)
+		}
+		if !proof.HoldsFor(entry) {
 			t.end(ctx, row)
 		}
 	case entry.Locked:
@@ -94,11 +98,11 @@ func (t *Table) confirm(ctx context.Context, row *token, entry *signin.Entry, er
 }
 
 // bind has a token end with the account that its name has turned out to have.
-func (t *Table) bind(ctx context.Context, row *token) {
+func (t *Table) bind(ctx context.Context, row *token, stamp string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.tokens[row.Digest] == row {
-		row.HadAccount = true
+	if t.tokens[row.Digest] == row && !row.HadAccount {
+		row.HadAccount, row.Stamp = true, stamp
 		_ = t.store.Put(ctx, store.Key(rows, row.Digest), row) // or else it is bound again after the next start
 	}
 }

@@ -3,23 +3,36 @@ package tokens
 import (
 	"encoding/json"
 	"testing"
+	"time"
 
 	"example.com/drover/internal/server/signin"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/server/store/storetest"
 )
 
-func TestALoginWithoutAStampMatchesNoAccount(t *testing.T) {
-	for row, isLogin := range map[string]bool{
-		`{"user": "ann", "auth": "file", "creator": "ann", "creator_auth": "file"}`:                 true,
-		`{"user": "ann", "auth": "file", "creator": "ann", "creator_auth": "file", "issued": true}`: false,
-		`{"user": "ann", "auth": "file", "creator": "root"}`:                                        false,
-	} {
-		var stored token
-		if err := json.Unmarshal([]byte(row), &stored); err != nil {
+func TestALoginStoredWithoutAStampLastsUntilThePasswordChanges(t *testing.T) {
+	row := new(token)
+	if err := json.Unmarshal([]byte(`{"id": "a", "digest": "abc", "user": "ann", "auth": "file", "creator": "ann", "creator_auth": "file"}`), row); err != nil {
+		t.Fatal(err)
+	}
+	row.Expires = time.Now().Add(time.Hour)
+	s := storetest.Open(t, store.Retention{})
+	if err := s.Put(t.Context(), store.Key(rows, row.Digest), row); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct {
+		stamp string
+		lasts bool
+	}{{"first", true}, {"first", true}, {"second", false}} {
+		table, err := Open(t.Context(), s, "", nil)
+		if err != nil {
 			t.Fatal(err)
 		}
-		if stored.isLogin() != isLogin || stored.proof().HoldsFor(&signin.Entry{Stamp: trust.Digest("a hash")}) {
-			t.Errorf("%s: whether it is a login is %v", row, stored.isLogin())
+		if err := table.confirm(t.Context(), table.tokens[row.Digest], &signin.Entry{Stamp: step.stamp}, nil); err != nil {
+			t.Fatal(err)
+		}
+		if lasts := table.tokens[row.Digest] != nil; lasts != step.lasts {
+			t.Fatalf("with the %s password, whether it lasts is %v", step.stamp, lasts)
 		}
 	}
 }

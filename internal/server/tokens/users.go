@@ -20,12 +20,11 @@ func (t *Table) Begin(ctx context.Context, account *signin.Proof, life time.Dura
 	secret := make([]byte, 20) // as salt-api's look
 	rand.Read(secret)
 	return t.add(ctx, &trust.Token{Pin: t.pin, Secret: hex.EncodeToString(secret)}, trust.API, &token{
-		Groups: account.Groups, Stamp: account.Stamp,
+		Groups: account.Groups, Stamp: account.Stamp, HadAccount: true,
 		Token: api.Token{User: account.Name, Auth: account.Auth, Creator: account.Name, CreatorAuth: account.Auth, Expires: time.Now().Add(life).UTC()},
 	})
 }
 
-// isLogin holds also for one that an earlier release stored, which has no stamp and so matches no account.
 func (row *token) isLogin() bool {
 	return row.User != "" && !row.Issued && row.Creator == row.User && row.CreatorAuth == row.Auth
 }
