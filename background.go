@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/playbook"
-	"example.com/drover/internal/runner"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // Background is a call that runs on its hosts without a connection. It is safe
@@ -97,7 +97,7 @@ func (b *Background) poll(ctx context.Context, patience time.Duration) (*Results
 		}
 	}
 	b.dropFinished()
-	return &Results{Contacted: maps.Clone(b.done.Contacted), Unreachable: maps.Clone(b.done.Unreachable)}, runner.Names(b.waiting)
+	return &Results{Contacted: maps.Clone(b.done.Contacted), Unreachable: maps.Clone(b.done.Unreachable)}, taskexec.Names(b.waiting)
 }
 
 func (b *Background) finish(result Result) {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"example.com/drover/internal/playbook"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/lang/value"
 )
 
 // Call is a module and its arguments.

@@ -8,11 +8,11 @@ import (
 	"os"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/caller"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/proxy"
+	"example.com/drover/internal/agent/caller"
+	"example.com/drover/internal/agent/proxy"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/conf"
-	"example.com/drover/internal/value"
 )
 
 // CallerOptions say which agent a [Caller] stands for.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"iter"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 )
 
 // ClientOptions say where a server is, and who asks. With none set, DROVER_DIR,

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 // The kinds of error, for [errors.Is].

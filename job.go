@@ -4,9 +4,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/args"
-	"example.com/drover/internal/value"
 )
 
 // Target chooses agents in one of Salt's ways.

@@ -3,8 +3,8 @@ package drover
 import (
 	"time"
 
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
 )
 
 // Outcome is how a call ended on a host. Every targeted host gets exactly one.

@@ -6,12 +6,12 @@ import (
 	"iter"
 	"sync"
 
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/playbook"
-	"example.com/drover/internal/runner"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
 )
 
 // Runner runs calls on the hosts of an inventory. Connections stay open between
@@ -40,7 +40,7 @@ func (r *Runner) Close() error { return r.workspace.Close() }
 // Hosts returns the names that one of Ansible's patterns matches.
 func (r *Runner) Hosts(pattern string) ([]string, error) {
 	hosts, err := r.workspace.Hosts(pattern)
-	return runner.Names(hosts), err
+	return taskexec.Names(hosts), err
 }
 
 // Run runs a call on the hosts that match a pattern, and waits for all of them.
@@ -109,9 +109,9 @@ func (r *Runner) each(ctx context.Context, hosts []*inventory.Host, taskOf func(
 		defer cancel()
 		running.Go(func() {
 			defer close(results)
-			runner.Each(hosts, w.Config.Forks, func(_ int, host *inventory.Host) {
+			taskexec.Each(hosts, w.Config.Forks, func(_ int, host *inventory.Host) {
 				task := taskOf(host)
-				result := w.Run(ctx, runner.Job{Task: task, Host: host, Sink: sink})
+				result := w.Run(ctx, taskexec.Job{Task: task, Host: host, Sink: sink})
 				w.Store(task, result, host.Name)
 				sink(event.HostDone{Result: result})
 			})

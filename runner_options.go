@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/config"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/vault"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/config"
+	"example.com/drover/internal/ansible/vault"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
 )
 
 // RunnerOptions configure a [Runner]. A field left at its zero value is taken

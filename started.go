@@ -6,8 +6,8 @@ import (
 	"iter"
 	"sync"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 )
 
 // Started is a job that a server has accepted. It runs whatever becomes of this

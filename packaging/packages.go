@@ -10,7 +10,7 @@ import (
 	"github.com/goreleaser/nfpm/v2/files"
 	_ "github.com/goreleaser/nfpm/v2/rpm"
 
-	"example.com/drover/internal/enroll"
+	"example.com/drover/internal/cli/enroll"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 func (r *release) compile() error {
 	for _, p := range r.platforms {
 		fmt.Println("compiling for", p.name)
-		linkerFlags := "-ldflags=-s -w -X example.com/drover/internal/release.name=v" + r.version
+		linkerFlags := "-ldflags=-s -w -X example.com/drover/internal/sys/release.name=v" + r.version
 		if p.arch == "arm" { // drover-pam needs a loader, and Go would name that of soft-float systems
 			linkerFlags += " -I /lib/ld-linux-armhf.so.3"
 		}

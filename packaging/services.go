@@ -7,7 +7,7 @@ import (
 
 	"github.com/goreleaser/nfpm/v2"
 
-	"example.com/drover/internal/enroll"
+	"example.com/drover/internal/cli/enroll"
 )
 
 const (

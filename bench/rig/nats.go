@@ -11,13 +11,13 @@ import (
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"example.com/drover/internal/server/authority"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/protocol/trust"
+	"example.com/drover/internal/server/ca"
 )
 
 // natsServer is NATS with TLS and nothing else. It leaves its address and pin in a folder.
 func natsServer(args []string) error {
-	issuer, err := authority.Open(filepath.Join(args[0], "authority.pem"), nil)
+	issuer, err := ca.Open(filepath.Join(args[0], "authority.pem"), nil)
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,12 @@ import (
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/server/plays"
+	"example.com/drover/internal/server/playbooks"
 )
 
 func main() {
 	executor.RunIfHelper()
 	agent.RunIfAgent()
-	plays.RunIfConfining()
+	playbooks.RunIfConfining()
 	os.Exit(cli.Main(os.Args, cli.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/config"
+	"example.com/drover/internal/ansible/config"
+	"example.com/drover/internal/ansible/workspace"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/server"
-	"example.com/drover/internal/workspace"
 )
 
 const (

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"example.com/drover/internal/agent/localbus"
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/link/dial"
-	"example.com/drover/internal/returner"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/link/dial"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/salt/returner"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -44,7 +44,7 @@ type Agent struct {
 
 // Open claims the agent's folder, and makes its key if it has none.
 func Open(ctx context.Context, config *Config) (a *Agent, err error) {
-	release, err := durable.Claim(config.Dir, 0o700)
+	release, err := statefile.Claim(config.Dir, 0o700)
 	if err != nil {
 		return nil, err
 	}

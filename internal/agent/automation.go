@@ -12,11 +12,11 @@ import (
 	"example.com/drover/internal/agent/beacon"
 	"example.com/drover/internal/agent/localbus"
 	"example.com/drover/internal/agent/schedule"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/process"
 )
 
 // playEcho is how long after a play the changes that it made may still be reported by the kernel.

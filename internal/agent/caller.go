@@ -7,7 +7,7 @@ import (
 	"io"
 	"sync"
 
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/link"
 )
 
 // Borrowed is the agent's standing with its server, as `drover call` uses it: a

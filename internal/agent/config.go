@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/engine"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/returner"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/conf"
+	"example.com/drover/internal/salt/engine"
+	"example.com/drover/internal/salt/returner"
 	"example.com/drover/internal/salt/roots"
-	"example.com/drover/internal/value"
 )
 
 // DefaultDir is where an agent keeps its key and its jobs.

@@ -7,9 +7,9 @@ import (
 	"io"
 	"time"
 
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/link/dial"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/link/dial"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // connection is a session with a server.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // conversation is the link.Handler of one connection.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/grains"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/grains"
 )
 
 // Device is what a proxy agent stands for, in place of the machine that it runs on.

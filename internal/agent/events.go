@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"example.com/drover/internal/agent/localbus"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // sendPatience is how long the sender of an event waits for a server that may be gone.

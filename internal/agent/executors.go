@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // checkExecutors refuses a chain that would not run a function exactly once.

@@ -10,9 +10,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
 )
 
 func TestSplaySpreadsTheHosts(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync"
 
-	"example.com/drover/internal/engine"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/salt/engine"
 )
 
 // startExtensions runs the returners and the engines until ctx ends, which wait then awaits.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"sync"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const grainsFormat = 1
@@ -40,7 +40,7 @@ func (s *grainStore) change(edit func(stored *value.Dict)) error {
 	config, stored := s.host.config, value.NewDict(0)
 	path := s.path()
 	s.read, _ = os.Stat(path) // nil if there are none
-	if _, err := durable.Load(path, grainsFormat, stored); err != nil {
+	if _, err := statefile.Load(path, grainsFormat, stored); err != nil {
 		return err
 	}
 	if edit != nil {
@@ -57,7 +57,7 @@ func (s *grainStore) change(edit func(stored *value.Dict)) error {
 		if err := os.MkdirAll(config.Dir, 0o700); err != nil {
 			return err
 		}
-		if err := durable.Save(path, grainsFormat, stored); err != nil {
+		if err := statefile.Save(path, grainsFormat, stored); err != nil {
 			return err
 		}
 	}

@@ -12,10 +12,10 @@ import (
 	"syscall"
 
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/returner"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/salt/returner"
 )
 
 // Source is where a host's pillar, files and modules come from, and its events go.

@@ -11,14 +11,14 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/event"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 	saltargs "example.com/drover/internal/salt/args"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/sys/process"
 )
 
 const ledgerDamaged = "the agent's ledger was damaged, so the job may have run already, and is not started again"

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // serverTime is far from this machine's, which must not matter.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // doubtTime is how long after damage the agent still does not vouch that a job never reached it.
@@ -92,7 +92,7 @@ func (l *ledger) rewrite() error {
 	}
 	header.add(lines)
 	content := slices.Concat(header.encode(), lines, make([]byte, max(len(lines), ledgerSpare)))
-	if err := durable.Write(l.path, content, 0o600); err != nil {
+	if err := statefile.Write(l.path, content, 0o600); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(l.path, os.O_WRONLY, 0)

@@ -7,7 +7,7 @@ import (
 	"hash/crc32"
 	"strings"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/job"
 )
 
 // A ledger is a header, lines of "ID EXPIRY started" and "ID EXPIRY delivered" in Unix seconds, and zeros.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/job"
 )
 
 func TestNoJobRunsTwiceAfterDamageToTheLedger(t *testing.T) {

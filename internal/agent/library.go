@@ -17,11 +17,11 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // scriptEndings are not part of a module's name. Any other dot is, as in app.deploy.
@@ -121,7 +121,7 @@ func (l *library) fetch(ctx context.Context, env string, m link.Module) (fetched
 		err = os.MkdirAll(l.dir(), 0o700)
 	}
 	if err == nil {
-		err = durable.Write(path, content, 0o600)
+		err = statefile.Write(path, content, 0o600)
 	}
 	return err == nil, err
 }

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"syscall"
 
-	"example.com/drover/internal/release"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/conf"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/sys/release"
 )
 
 // Mode is the first argument that makes drover an agent.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/nats-io/nkeys"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/trust"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -55,7 +55,7 @@ type membership struct {
 // It makes a key if there is none, and stores nothing.
 func loadMembership(c *Config) (m *membership, stored bool, err error) {
 	m = &membership{config: c}
-	if stored, err = durable.Load(filepath.Join(c.Dir, membershipFile), membershipFormat, m); err != nil {
+	if stored, err = statefile.Load(filepath.Join(c.Dir, membershipFile), membershipFormat, m); err != nil {
 		return nil, false, err
 	}
 	m.ID = cmp.Or(c.ID, m.ID)
@@ -109,7 +109,7 @@ func (m *membership) loadKey() (err error) {
 }
 
 func (m *membership) save() error {
-	return durable.Save(filepath.Join(m.config.Dir, membershipFile), membershipFormat, m)
+	return statefile.Save(filepath.Join(m.config.Dir, membershipFile), membershipFormat, m)
 }
 
 // spendToken is for when the server has accepted the key.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 // commands has an empty file, named PID.BIRTH.JOB, for each command that a job is running. If the agent is killed,

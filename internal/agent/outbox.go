@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -85,7 +85,7 @@ func (o *outbox) read(p *parcel) (json.RawMessage, error) {
 	if content != nil {
 		return content, nil
 	}
-	found, err := durable.Load(o.path(p), spoolFormat, &content)
+	found, err := statefile.Load(o.path(p), spoolFormat, &content)
 	if err == nil && !found {
 		err = fmt.Errorf("%s is gone", o.path(p))
 	}
@@ -123,7 +123,7 @@ func (o *outbox) spool(p *parcel) {
 	if p.erased || p.content == nil {
 		return
 	}
-	if err := durable.Save(o.path(p), spoolFormat, p.content); err != nil {
+	if err := statefile.Save(o.path(p), spoolFormat, p.content); err != nil {
 		o.log.Error("a return is only in memory until the server has it", "job", p.id, "reason", err)
 		return
 	}

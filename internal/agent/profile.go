@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/release"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/sys/release"
 )
 
 var builtinNames = sync.OnceValue(func() (names []string) {

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/event"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/returner"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/args"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/salt/returner"
 )
 
 // openReturners leaves a.returners nil if there are none.

@@ -8,12 +8,12 @@ import (
 
 	"example.com/drover/internal/agent/schedule"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/redact"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/redact"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 	saltargs "example.com/drover/internal/salt/args"
-	"example.com/drover/internal/value"
 )
 
 // controllerModules are the built-in modules that hosts do not have. A test holds the list to the controller's.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/protocol/trust"
 )
 
 // family is an agent of several independent servers. For each but the first it

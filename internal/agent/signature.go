@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/protocol/job"
 )
 
 // checkSignature refuses a call that does not fit one of Salt's functions. It

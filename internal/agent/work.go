@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/event"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
 )
 
 const becomeTimeout = 30 * time.Second

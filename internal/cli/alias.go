@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/release"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/sys/release"
 )
 
 // front is one of Ansible's or Salt's programs, and the command that stands in for it.

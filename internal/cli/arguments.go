@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/playbook"
 	saltargs "example.com/drover/internal/salt/args"
-	"example.com/drover/internal/value"
 )
 
 // callArguments reads the words that follow a function's name. m is nil for a

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/runner"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // followJob passes on each return of a job that was just started, and gives every
@@ -75,7 +75,7 @@ func (a *app) leave(ctx context.Context, client *api.Client, started *api.Starte
 // await is followJob for Drover's own reports.
 func (a *app) await(ctx context.Context, client *api.Client, started *api.Started, info *event.Task, emit event.Sink) {
 	err := a.followJob(ctx, client, started, nil, func(r *job.Return) {
-		emit(event.HostDone{Task: info, Result: runner.Returned(&started.Work, r)})
+		emit(event.HostDone{Task: info, Result: taskexec.Returned(&started.Work, r)})
 	})
 	if err != nil && ctx.Err() == nil {
 		a.console.Warn(err.Error()) // the hosts' outcomes give the exit code

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server"
+	"example.com/drover/internal/sys/statefile"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -28,7 +28,7 @@ func (a *app) backupCommand() *cobra.Command {
 				return err
 			}
 			noQuorum := false
-			err = durable.Fill(args[0], privateMode, func(w io.Writer) (err error) {
+			err = statefile.Fill(args[0], privateMode, func(w io.Writer) (err error) {
 				noQuorum, err = client.Backup(cmd.Context(), w)
 				return err
 			})

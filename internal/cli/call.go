@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/caller"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/agent/caller"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
 	saltargs "example.com/drover/internal/salt/args"
 	"example.com/drover/internal/salt/conf"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/workspace"
 )
 
 // agentFlags say where this machine's agent is.

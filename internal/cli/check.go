@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/play"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/play"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/report"
 )
 
 // findingRecord is a finding in `drover check --output`.

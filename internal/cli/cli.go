@@ -16,10 +16,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/config"
-	"example.com/drover/internal/redact"
-	"example.com/drover/internal/release"
-	"example.com/drover/internal/report"
+	"example.com/drover/internal/ansible/config"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/lang/redact"
+	"example.com/drover/internal/sys/release"
 )
 
 // Stdio is the program's standard streams.

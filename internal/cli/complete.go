@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/runner"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/ansible/workspace"
 )
 
 // completeTarget offers groups and hosts for the last term of a pattern.
@@ -22,7 +22,7 @@ func (s *session) completeTarget(cmd *cobra.Command, _ []string, typed string) (
 	for _, group := range w.Inventory.Groups() {
 		offers = append(offers, cobra.CompletionWithDesc(before+group, "group"))
 	}
-	for _, host := range runner.Names(w.Inventory.Hosts()) {
+	for _, host := range taskexec.Names(w.Inventory.Hosts()) {
 		offers = append(offers, before+host)
 	}
 	return startingWith(typed, offers), cobra.ShellCompDirectiveNoFileComp

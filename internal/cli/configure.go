@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"example.com/drover/internal/config"
-	"example.com/drover/internal/report"
+	"example.com/drover/internal/ansible/config"
+	"example.com/drover/internal/cli/report"
 )
 
 // fallbackWidth is for a terminal that does not know its size.

@@ -16,15 +16,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/roots"
 	"example.com/drover/internal/server"
 	"example.com/drover/internal/server/console"
 	"example.com/drover/internal/server/tokens"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const maxDemoAgents = 200
@@ -127,7 +127,7 @@ func (d *demo) startAgents(ctx context.Context, client *api.Client) error {
 	token, err := client.NewToken(ctx, api.TokenRequest{Uses: d.agents})
 	tokenFile := filepath.Join(d.dir, "token")
 	if err == nil {
-		err = durable.Write(tokenFile, []byte(token.Text), 0o600)
+		err = statefile.Write(tokenFile, []byte(token.Text), 0o600)
 	}
 	databases := d.agents * 2 / 5
 	for i := 1; i <= d.agents && err == nil; i++ {

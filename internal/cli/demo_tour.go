@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 const tourAdvice = "There, accept the key of cache1, and run the playbook site.yml: as a dry run, and then for real.\n"

@@ -13,19 +13,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/playbook"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/runner"
+	"example.com/drover/internal/ansible/hostpattern"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/lang/value"
+	shellwords "example.com/drover/internal/lang/words"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
 	saltargs "example.com/drover/internal/salt/args"
-	"example.com/drover/internal/target"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
-	shellwords "example.com/drover/internal/words"
-	"example.com/drover/internal/workspace"
 )
 
 // jobFlags are those of `drover run` that come from Salt.
@@ -88,7 +88,7 @@ func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
 	}
 	if len(d.direct) > 0 && (d.job.async || d.job.queue > 0 || d.job.ID != "" || len(d.job.Returners) > 0) {
 		return fmt.Errorf("--async, --queue, --jid and --return need a job that agents can do by themselves, and %s would need this process: "+
-			"it is not an agent, or the call has a template, a password, --stream or a file to send", target.Fold(runner.Names(d.direct)))
+			"it is not an agent, or the call has a template, a password, --stream or a file to send", hostpattern.Fold(taskexec.Names(d.direct)))
 	}
 	if d.job.Subset > 0 && len(d.direct) > 0 {
 		d.direct = slices.Clone(d.direct)
@@ -119,7 +119,7 @@ func (d *dispatch) planForAgents(words []string) (err error) {
 	if d.config.Become {
 		d.request.Become = &job.Become{User: d.config.BecomeFor(d.config.BecomeMethod).User, Method: d.config.BecomeMethod}
 	}
-	d.request.Hosts, d.direct = runner.Names(d.direct), nil
+	d.request.Hosts, d.direct = taskexec.Names(d.direct), nil
 	return nil
 }
 
@@ -158,7 +158,7 @@ func (d *dispatch) run(ctx context.Context) (err error) {
 		return err
 	}
 	var started *api.Started
-	info, names := &event.Task{At: commandLine}, runner.Names(d.direct)
+	info, names := &event.Task{At: commandLine}, taskexec.Names(d.direct)
 	if d.task != nil {
 		info.Name, info.Module = value.Str(d.task.Module), d.task.ShortModule()
 	} else {
@@ -176,14 +176,14 @@ func (d *dispatch) run(ctx context.Context) (err error) {
 	d.w.Emit(event.TaskStarted{Task: info, Hosts: append(names, d.missing...)})
 	for _, name := range d.missing {
 		absent := job.Return{Host: name, Outcome: event.Unreachable, Code: job.CodeNoSuchHost, Message: "no such host"}
-		d.w.Emit(event.HostDone{Task: info, Result: runner.Returned(&d.request.Work, &absent)})
+		d.w.Emit(event.HostDone{Task: info, Result: taskexec.Returned(&d.request.Work, &absent)})
 	}
 	var running sync.WaitGroup
 	if started != nil {
 		running.Go(func() { d.await(ctx, d.w.Client, started, info, d.w.Emit) })
 	}
 	if len(d.direct) > 0 {
-		pace := runner.Pace{Window: d.config.Forks, Rest: d.job.batchWait, FailHard: d.job.FailHard}
+		pace := taskexec.Pace{Window: d.config.Forks, Rest: d.job.batchWait, FailHard: d.job.FailHard}
 		if d.job.Batch != "" {
 			pace.Window, _ = job.Window(d.job.Batch, len(d.direct)) // plan has checked it
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/workspace"
 )
 
 func (a *app) docCommand() *cobra.Command {

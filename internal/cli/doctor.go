@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/doctor"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/runner"
-	shellwords "example.com/drover/internal/words"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/doctor"
+	"example.com/drover/internal/cli/report"
+	shellwords "example.com/drover/internal/lang/words"
+	"example.com/drover/internal/protocol/event"
 )
 
 type doctorTool struct {
@@ -54,7 +54,7 @@ func (t *doctorTool) run(ctx context.Context, args []string) error {
 		return errors.New("--acknowledge is for the server, and takes no target")
 	}
 	pattern, started := args[0], time.Now()
-	t.options.Server.Pending, t.options.Server.About = true, describeRun(runner.ProbeFunction, pattern, false)
+	t.options.Server.Pending, t.options.Server.About = true, describeRun(taskexec.ProbeFunction, pattern, false)
 	t.options.Server.About.Match = t.target.match
 	return t.with(ctx, func(w *workspace.Workspace) error {
 		if t.spansAgents {
@@ -94,10 +94,10 @@ func (t *doctorTool) examine(ctx context.Context, w *workspace.Workspace, hosts 
 	if t.console.IsTerminal() && t.output.format == textOutput {
 		t.reports = report.Several{report.Progress(t.console)}
 	}
-	info := &event.Task{At: commandLine, Name: "doctor", Module: runner.ProbeFunction}
-	w.Emit(event.TaskStarted{Task: info, Hosts: runner.Names(hosts)})
+	info := &event.Task{At: commandLine, Name: "doctor", Module: taskexec.ProbeFunction}
+	w.Emit(event.TaskStarted{Task: info, Hosts: taskexec.Names(hosts)})
 	findings := make([]doctor.Finding, len(hosts))
-	runner.Each(hosts, t.config.Forks, func(i int, host *inventory.Host) {
+	taskexec.Each(hosts, t.config.Forks, func(i int, host *inventory.Host) {
 		probe := w.Probe(ctx, host)
 		w.Emit(event.HostDone{Task: info, Result: probe.Result})
 		f := doctor.Diagnose(probe, w.Agents)

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/doctor"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/doctor"
+	"example.com/drover/internal/protocol/api"
 )
 
 func (t *doctorTool) examineServer(ctx context.Context) error {

@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/enroll"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/helper/locate"
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/runner"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/enroll"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/executor/helper/locate"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
 )
 
 func (a *app) enrollCommand() *cobra.Command {
@@ -61,8 +61,8 @@ func (r *adHoc) enroll(ctx context.Context, w *workspace.Workspace, e *enroll.En
 	}
 	e.Runner, e.Client, e.Helpers = w.Runner, w.Client, &locate.Helpers{Path: r.config.Helper, Self: true}
 	info := &event.Task{Name: "enroll", Module: "enroll", At: commandLine}
-	w.Emit(event.TaskStarted{Task: info, Hosts: runner.Names(hosts)})
-	runner.Each(hosts, r.config.Forks, func(_ int, host *inventory.Host) {
+	w.Emit(event.TaskStarted{Task: info, Hosts: taskexec.Names(hosts)})
+	taskexec.Each(hosts, r.config.Forks, func(_ int, host *inventory.Host) {
 		w.Emit(event.HostDone{Task: info, Result: e.Enroll(ctx, host)})
 		w.Pool.Disconnect(host.Name)
 	})

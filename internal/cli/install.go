@@ -9,30 +9,30 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/bridge"
-	"example.com/drover/internal/datafile"
-	"example.com/drover/internal/install"
+	"example.com/drover/internal/ansible/galaxy"
+	"example.com/drover/internal/ansible/loader"
+	"example.com/drover/internal/ansible/python"
 )
 
 func (a *app) installCommand() *cobra.Command {
 	var file string
-	in := &install.Installer{Say: func(text string) { a.console.Print(text + "\n") }, Warn: func(text string) { a.console.Warn(text) }}
+	in := &galaxy.Installer{Say: func(text string) { a.console.Print(text + "\n") }, Warn: func(text string) { a.console.Warn(text) }}
 	cmd := a.command("install -r FILE", "Fetch the roles and collections of a requirements file", exactly(), func(ctx context.Context, _ []string) error {
 		if file == "" {
 			return usagef("name the requirements file with -r")
 		}
-		listed, err := install.Read(datafile.NewLoader(nil, nil), file)
+		listed, err := galaxy.Read(loader.NewLoader(nil, nil), file)
 		if err != nil {
 			return err
 		}
 		cfg := *a.config
-		in.RolesDir = datafile.ExpandHome(cmp.Or(in.RolesDir, append(slices.Clip(cfg.RolesPath), "roles")[0]))
-		in.CollectionsDir = datafile.ExpandHome(cmp.Or(in.CollectionsDir, append(slices.Clip(cfg.CollectionsPath), "collections")[0]))
+		in.RolesDir = loader.ExpandHome(cmp.Or(in.RolesDir, append(slices.Clip(cfg.RolesPath), "roles")[0]))
+		in.CollectionsDir = loader.ExpandHome(cmp.Or(in.CollectionsDir, append(slices.Clip(cfg.CollectionsPath), "collections")[0]))
 		if filepath.Base(in.CollectionsDir) == "ansible_collections" {
 			in.CollectionsDir = filepath.Dir(in.CollectionsDir)
 		}
 		cfg.CollectionsPath = append([]string{in.CollectionsDir}, cfg.CollectionsPath...)
-		library := bridge.New(&cfg)
+		library := python.New(&cfg)
 		in.HasCollection = func(name string) bool { return library.CollectionDir(filepath.Dir(file), name) != "" }
 		in.HasRole = func(name string) bool {
 			return slices.ContainsFunc(append([]string{in.RolesDir}, cfg.RolesPath...), func(dir string) bool {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/target"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/hostpattern"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/report"
 )
 
 // inventoryTool is one run of `drover inventory` or ansible-inventory.
@@ -78,7 +78,7 @@ func (t *inventoryTool) text(w *workspace.Workspace, group string) (string, erro
 		}
 		return listing.Graph(group, t.withVars)
 	case t.host != "":
-		hosts, warnings, err := target.Resolve(w.Inventory, t.host, "")
+		hosts, warnings, err := hostpattern.Resolve(w.Inventory, t.host, "")
 		for _, warning := range warnings {
 			w.Warn(warning)
 		}

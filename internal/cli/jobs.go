@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/runner"
-	"example.com/drover/internal/target"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/ansible/hostpattern"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 )
 
 func (a *app) jobsCommand() *cobra.Command {
@@ -129,7 +129,7 @@ func (r *adHoc) beginJob(j *job.Job, hosts []string) (func(*job.Return), error) 
 	info := &event.Task{Name: name, Module: name}
 	r.reports.Event(event.TaskStarted{Task: info, Hosts: hosts})
 	return func(returned *job.Return) {
-		r.reports.Event(event.HostDone{Task: info, Result: runner.Returned(&j.Work, returned)})
+		r.reports.Event(event.HostDone{Task: info, Result: taskexec.Returned(&j.Work, returned)})
 	}, nil
 }
 
@@ -142,7 +142,7 @@ func (a *app) showJobCommand() *cobra.Command {
 			return a.encode(r.output.document(), status)
 		}
 		a.console.Print(fmt.Sprintf("job %s, started %s by %s\n%s: %s\n", status.ID, moment(status.Time), status.User, describeTarget(status.Target), describeWork(&status.Work)))
-		for _, line := range [][2]string{{"halted", status.Halted}, {"running", target.Fold(status.Running)}, {"waiting", target.Fold(status.Waiting)}} {
+		for _, line := range [][2]string{{"halted", status.Halted}, {"running", hostpattern.Fold(status.Running)}, {"waiting", hostpattern.Fold(status.Waiting)}} {
 			if line[1] != "" {
 				a.console.Print(line[0] + ": " + line[1] + "\n")
 			}

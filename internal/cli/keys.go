@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/match"
 )
 

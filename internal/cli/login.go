@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/trust"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/trust"
 )
 
 // signIn is one login, by `drover login` or by the flags of Salt's programs.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/target"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/ansible/hostpattern"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // outcomes is a report that keeps what the exit code and the last words need.
@@ -63,5 +63,5 @@ func (o *outcomes) caveat() string {
 		return ""
 	}
 	slices.Sort(hosts)
-	return "; the work may still be running on " + target.Fold(slices.Compact(hosts))
+	return "; the work may still be running on " + hostpattern.Fold(slices.Compact(hosts))
 }

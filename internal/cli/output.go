@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/report"
+	"example.com/drover/internal/cli/report"
 )
 
 // The values of --output, besides those that are a report.Format.

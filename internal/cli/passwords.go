@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/datafile"
-	"example.com/drover/internal/runner"
-	"example.com/drover/internal/textfile"
-	"example.com/drover/internal/vault"
+	"example.com/drover/internal/ansible/loader"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/ansible/vault"
+	"example.com/drover/internal/lang/textfile"
 )
 
 // vaultFlags say where vault passwords come from.
@@ -63,7 +63,7 @@ func nonEmpty(text string) []string {
 }
 
 // hostPasswords fills in the passwords for logging in and for become.
-func (a *app) hostPasswords(ctx context.Context, options *runner.Options) (err error) {
+func (a *app) hostPasswords(ctx context.Context, options *taskexec.Options) (err error) {
 	cfg, question := a.config, "BECOME password: "
 	if cfg.AskPass {
 		options.Password, err = a.ask(ctx, "SSH password: ", true)
@@ -87,7 +87,7 @@ func (a *app) hostPasswords(ctx context.Context, options *runner.Options) (err e
 
 // passwordFrom reads a password from a file, a program or standard input.
 func (a *app) passwordFrom(ctx context.Context, source string) (string, error) {
-	content, err := a.readOrRun(ctx, datafile.ExpandHome(source))
+	content, err := a.readOrRun(ctx, loader.ExpandHome(source))
 	password := strings.Trim(textfile.Unmark(content), "\r\n")
 	if err == nil && password == "" {
 		err = errors.New("it is empty")

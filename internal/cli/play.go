@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/datafile"
-	"example.com/drover/internal/journal"
-	"example.com/drover/internal/play"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/loader"
+	"example.com/drover/internal/ansible/play"
+	"example.com/drover/internal/ansible/resume"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/report"
 )
 
 // After a play on a terminal, the slowest tasks are listed, unless all were quick.
@@ -50,9 +50,9 @@ or a flag is wrong, 4 a host is unreachable or a playbook is malformed.`
 	flags.StringArrayVar(&t.skipTags, "skip-tags", nil, "leave out the tasks that have one of these `tags`")
 	flags.StringVar(&t.play.StartAtTask, "start-at-task", "", "begin at the task of this `name`")
 	flags.BoolVar(&t.play.Resume, "resume", false, "continue a failed or interrupted run, each host where it stopped")
-	t.play.InDoubt = journal.Stop
+	t.play.InDoubt = resume.Stop
 	choiceFlag(cmd, (*string)(&t.play.InDoubt), "in-doubt", "what --resume does at a command that may have run, or whose result no longer holds",
-		string(journal.Stop), string(journal.Repeat), string(journal.Skip))
+		string(resume.Stop), string(resume.Repeat), string(resume.Skip))
 	flags.BoolVar(&t.play.Step, "step", false, "ask before each task")
 	flags.BoolVar(&a.config.ForceHandlers, "force-handlers", a.config.ForceHandlers, "run notified handlers even on hosts that failed")
 	flags.BoolVar(&t.syntaxCheck, "syntax-check", false, "read the playbooks, and run nothing")
@@ -67,7 +67,7 @@ or a flag is wrong, 4 a host is unreachable or a playbook is malformed.`
 }
 
 func (t *playTool) run(ctx context.Context, paths []string) error {
-	if t.play.InDoubt != journal.Stop && !t.play.Resume {
+	if t.play.InDoubt != resume.Stop && !t.play.Resume {
 		return errors.New("--in-doubt needs --resume: without it, every task runs again")
 	}
 	cfg := t.config
@@ -133,7 +133,7 @@ func (t *playTool) checkLimit(w *workspace.Workspace) error {
 
 // stateDir is where Drover keeps what belongs to this user.
 func stateDir() string {
-	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), datafile.ExpandHome("~/.local/state")), "drover")
+	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), loader.ExpandHome("~/.local/state")), "drover")
 }
 
 func (t *playTool) perform(ctx context.Context, w *workspace.Workspace, player *play.Player, books []play.Book) error {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/printable"
+	"example.com/drover/internal/lang/printable"
 )
 
 // maxAnswer bounds a line read in answer to a question.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/caller"
-	"example.com/drover/internal/proxy"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/agent/caller"
+	"example.com/drover/internal/agent/proxy"
+	"example.com/drover/internal/protocol/trust"
 )
 
 func (a *app) proxyCommand() *cobra.Command {

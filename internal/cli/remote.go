@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
 )
 
 // remoteCommand returns a command that asks a server, and needs none of Ansible's settings.

@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/runner"
+	"example.com/drover/internal/ansible/hostpattern"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/target"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/workspace"
 )
 
 // targetFlags choose Salt's grammar over Ansible's. We never guess between the
@@ -83,12 +83,12 @@ func (s *session) resolve(ctx context.Context, w *workspace.Workspace, flags tar
 	if err != nil {
 		return nil, nil, err
 	}
-	found, err := s.matchNames(ctx, w, flags.of(expression), runner.Names(w.Inventory.Hosts()))
+	found, err := s.matchNames(ctx, w, flags.of(expression), taskexec.Names(w.Inventory.Hosts()))
 	if err != nil {
 		return nil, nil, err
 	}
 	if len(found.Undecided) > 0 {
-		w.Warn("left out, since their grains or pillar are not known: " + target.Fold(found.Undecided))
+		w.Warn("left out, since their grains or pillar are not known: " + hostpattern.Fold(found.Undecided))
 	}
 	matched := map[string]bool{}
 	for _, name := range found.Others {

@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/playbook"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/runner"
-	"example.com/drover/internal/value"
-	shellwords "example.com/drover/internal/words"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/lang/value"
+	shellwords "example.com/drover/internal/lang/words"
 )
 
 // adHoc is one run of `drover run`, `drover call` or ansible.
@@ -180,13 +180,13 @@ func (s *session) checkMatched(w *workspace.Workspace, hosts []*inventory.Host, 
 
 func hostList(hosts []*inventory.Host) string {
 	heading := fmt.Sprintf("  hosts (%d):", len(hosts))
-	return strings.Join(append([]string{heading}, runner.Names(hosts)...), "\n    ") + "\n"
+	return strings.Join(append([]string{heading}, taskexec.Names(hosts)...), "\n    ") + "\n"
 }
 
 func (r *adHoc) task(w *workspace.Workspace, words []string) (*playbook.Task, error) {
 	name := r.function(words)
 	named := value.Authored(name, commandLine)
-	var found runner.Found
+	var found taskexec.Found
 	var err error
 	if !value.HasDeferred(named) {
 		// Ansible leaves it to each host to fail.
@@ -223,7 +223,7 @@ func (r *adHoc) task(w *workspace.Workspace, words []string) (*playbook.Task, er
 }
 
 // ansibleArguments reads -a.
-func (r *adHoc) ansibleArguments(w *workspace.Workspace, found runner.Found) (any, error) {
+func (r *adHoc) ansibleArguments(w *workspace.Workspace, found taskexec.Found) (any, error) {
 	if m := found.Builtin; m != nil && r.args == "" && m.FreeForm {
 		return nil, r.badOptions("No argument passed to %s module", m.Name)
 	}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 
-	"example.com/drover/internal/play"
-	"example.com/drover/internal/playbook"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/play"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/lang/value"
 )
 
 // needsPlay reports whether a task brings in other tasks, or steers a play.

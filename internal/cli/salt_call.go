@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/caller"
+	"example.com/drover/internal/agent/caller"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
 	saltargs "example.com/drover/internal/salt/args"
 	"example.com/drover/internal/salt/roots"
-	"example.com/drover/internal/value"
 )
 
 // saltCall is one run of salt-call.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
 	saltargs "example.com/drover/internal/salt/args"
-	"example.com/drover/internal/value"
 )
 
 // executorFlags are Salt's flags for choosing a job's executors.

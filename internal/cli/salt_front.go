@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/ansible/workspace"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/grains"
-	"example.com/drover/internal/job"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/release"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/resource/grains"
 	saltargs "example.com/drover/internal/salt/args"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/sys/release"
 )
 
 // Salt's exit codes.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/value"
 )
 
 // serverKeyName is what Salt calls the key that agents pin.

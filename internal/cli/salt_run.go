@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
 	saltargs "example.com/drover/internal/salt/args"
 	"example.com/drover/internal/server/runners"
-	"example.com/drover/internal/value"
 )
 
 // saltRun is one run of salt-run.

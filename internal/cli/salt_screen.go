@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/printable"
+	"example.com/drover/internal/lang/printable"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/output"
-	"example.com/drover/internal/value"
 )
 
 // lackingOutputters are Salt's. A script that asks for one could not read another.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/server"
-	"example.com/drover/internal/trust"
 )
 
 func (a *app) serverCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/signin"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/explain"
-	"example.com/drover/internal/report"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/explain"
+	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/lang/value"
 )
 
 func (a *app) varsCommand() *cobra.Command {

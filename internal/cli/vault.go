@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/vault"
+	"example.com/drover/internal/ansible/vault"
+	"example.com/drover/internal/sys/draft"
 )
 
 // vaultTool is one run of a subcommand of `drover vault`.

@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/vault"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/ansible/vault"
+	"example.com/drover/internal/lang/words"
+	"example.com/drover/internal/sys/draft"
 )
 
 // editorGrace is how long an editor has to restore the terminal before it is killed.

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"example.com/drover/internal/datafile"
-	"example.com/drover/internal/draft"
+	"example.com/drover/internal/ansible/loader"
+	"example.com/drover/internal/sys/draft"
 )
 
 // standardStream, as a file's name, means standard input or output.
@@ -75,7 +75,7 @@ func (a *app) read(file string) ([]byte, error) {
 	} else if isTerminal(in) {
 		a.console.Note("Reading from standard input; Ctrl-D ends it.")
 	}
-	return datafile.ReadAll(in, file)
+	return loader.ReadAll(in, file)
 }
 
 func (a *app) save(file string, content []byte, mode fs.FileMode) error {

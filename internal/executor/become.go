@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/helper"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // idleLimit is how long the helper of a user other than root outlives its last call.

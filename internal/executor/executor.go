@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"example.com/drover/internal/helper"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/process"
 )
 
 // Executor is the wire.Handler that does the work.

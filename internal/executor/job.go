@@ -12,12 +12,12 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/helper"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/process"
 )
 
 // jobFormat versions a job's file. The file is the JSON that Ansible's own

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 type asyncStatusArgs struct {

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 )
 
 func TestMain(m *testing.M) {

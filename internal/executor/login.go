@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // These shape what a login, sudo or su hands down: variables, umask and limits, and whether it is let in at all.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"syscall"
 
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // RunIfHelper does the helper's work and exits, if the program was started as

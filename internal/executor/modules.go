@@ -23,11 +23,11 @@ import (
 	"example.com/drover/internal/module/ini"
 	"example.com/drover/internal/module/kernel"
 	"example.com/drover/internal/module/machine"
-	"example.com/drover/internal/module/mirror"
 	"example.com/drover/internal/module/network"
 	"example.com/drover/internal/module/pkg"
 	"example.com/drover/internal/module/service"
 	"example.com/drover/internal/module/sshkeys"
+	"example.com/drover/internal/module/synchronize"
 	"example.com/drover/internal/module/system"
 	"example.com/drover/internal/module/wait"
 )
@@ -42,7 +42,7 @@ func Modules() *module.Registry {
 		control.Modules(), fileops.Modules(), hostdata.Modules(), network.Modules(), health.Modules(),
 		pkg.Modules(), service.Modules(), schedule.Modules(), beacon.Modules(),
 		download.Modules(), archive.Modules(), git.Modules(), ini.Modules(), wait.Modules(),
-		cron.Modules(), kernel.Modules(), machine.Modules(), sshkeys.Modules(), mirror.Modules(),
+		cron.Modules(), kernel.Modules(), machine.Modules(), sshkeys.Modules(), synchronize.Modules(),
 	)...)
 	registry.Add(asyncStatusModule())
 	registry.Add(diagnostic.Modules(registry)...)

@@ -13,13 +13,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/helper"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/process"
 )
 
 // runShell serves raw and script on transports that have a helper anyway.

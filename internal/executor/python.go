@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/facts"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/facts"
+	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/process"
 )
 
 // runPython runs a module that is written with Ansible's Python library.

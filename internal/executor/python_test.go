@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // offer returns a call with files given as NAME=CONTENT, and the names that it is asked for.

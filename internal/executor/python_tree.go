@@ -15,11 +15,11 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/helper"
+	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/owned"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/owned"
 )
 
 const (

@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/drover/internal/become"
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/executor/become"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/process"
 )
 
 // shellAs starts a shell as another user. It has a private terminal for the

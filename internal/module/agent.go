@@ -6,7 +6,7 @@ import (
 	"io"
 	"syscall"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // ErrNoAgent is the error of a function that was reached over SSH, or as

@@ -3,8 +3,8 @@ package module
 import (
 	"fmt"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 )
 
 // Bind gives arguments without a name to the module's parameters, in order,

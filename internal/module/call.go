@@ -6,10 +6,10 @@ import (
 	"os"
 	"strings"
 
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/passwd"
+	"example.com/drover/internal/sys/process"
 )
 
 // Call is what a module knows of the call that it serves. Many calls share one

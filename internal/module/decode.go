@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // Decode checks given against the module's parameters and fills target, a

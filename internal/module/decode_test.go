@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/sys/process"
 )
 
 // testdata/arguments.jsonl holds what ansible-core 2.20 made of a value given

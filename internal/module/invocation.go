@@ -3,7 +3,7 @@ package module
 import (
 	"strings"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 const hiddenArgument = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // Spec describes a module.

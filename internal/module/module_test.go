@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 )
 
 func TestRun(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // Param is one argument of a module, declared by the tags of a struct field:

@@ -9,7 +9,7 @@ import (
 	"io"
 	"strings"
 
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // Receive fetches the content of some of c.Files in one round trip, and calls

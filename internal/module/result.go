@@ -1,6 +1,6 @@
 package module
 
-import "example.com/drover/internal/value"
+import "example.com/drover/internal/lang/value"
 
 // Result holds the fields that any module may return.
 type Result struct {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -36,7 +36,7 @@ func (s *Server) bind(address string, field func(*ports) *int) (net.Listener, er
 		return net.Listen("tcp", address)
 	}
 	var last ports
-	if _, err := durable.Load(s.portsFile(), portsFormat, &last); err != nil {
+	if _, err := statefile.Load(s.portsFile(), portsFormat, &last); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(*field(&last))))
@@ -48,7 +48,7 @@ func (s *Server) bind(address string, field func(*ports) *int) (net.Listener, er
 	}
 	if chosen := portOf(listener.Addr().String()); chosen != *field(&last) {
 		*field(&last) = chosen
-		if err := durable.Save(s.portsFile(), portsFormat, last); err != nil {
+		if err := statefile.Save(s.portsFile(), portsFormat, last); err != nil {
 			return nil, errors.Join(err, listener.Close())
 		}
 	}

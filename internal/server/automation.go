@@ -12,13 +12,13 @@ import (
 
 	"github.com/nats-io/nkeys"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/server/access"
-	"example.com/drover/internal/server/plays"
+	"example.com/drover/internal/server/playbooks"
 	"example.com/drover/internal/server/reactor"
 	"example.com/drover/internal/server/syndic"
-	"example.com/drover/internal/trust"
 )
 
 // startAutomation starts what a server does unasked. In a cluster only the leader has a term, so each happens once.
@@ -28,7 +28,7 @@ func (s *term) startAutomation(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	player := &plays.Player{
+	player := &playbooks.Player{
 		Files: c.Files, Fleet: a.Fleet, Jobs: a.Jobs, Events: a.Events, Store: s.store, User: c.PlayUser, Log: c.Log,
 		Hidden: append(c.secretFiles(), filepath.Join(dir, "private"), filepath.Join(dir, api.SocketName)),
 		API:    func(user string) http.Handler { return a.ActingAs(access.Administrator(user), "server", nil) },
@@ -51,9 +51,9 @@ func (s *term) startAutomation(ctx context.Context) error {
 		})
 	}
 	a.Drift = func(ctx context.Context) ([]api.Drift, error) {
-		all, err := plays.Drift(ctx, s.store)
+		all, err := playbooks.Drift(ctx, s.store)
 		return slices.DeleteFunc(all, func(d api.Drift) bool {
-			return !slices.ContainsFunc(entries, func(e *plays.Entry) bool { return e.Playbook == d.Playbook })
+			return !slices.ContainsFunc(entries, func(e *playbooks.Entry) bool { return e.Playbook == d.Playbook })
 		}), err
 	}
 	if err := s.startReactor(ctx, player); err != nil {
@@ -62,7 +62,7 @@ func (s *term) startAutomation(ctx context.Context) error {
 	return s.startSyndic()
 }
 
-func (s *term) startReactor(ctx context.Context, player *plays.Player) error {
+func (s *term) startReactor(ctx context.Context, player *playbooks.Player) error {
 	c, a := s.config, &s.api
 	rules, err := reactor.Rules(c.Reactor, c.File, c.Files, c.ReactorBurst)
 	if err != nil {

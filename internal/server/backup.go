@@ -14,10 +14,10 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const backupFormat = 1
@@ -36,7 +36,7 @@ func (s *Server) writeBackup(w io.Writer, export func(io.Writer) error) (err err
 	if head.Authority, err = os.ReadFile(s.authorityFile()); err != nil {
 		return err
 	}
-	if _, err := durable.Load(s.portsFile(), portsFormat, &head.Ports); err != nil {
+	if _, err := statefile.Load(s.portsFile(), portsFormat, &head.Ports); err != nil {
 		return err
 	}
 	packed := gzip.NewWriter(w)
@@ -96,7 +96,7 @@ func openBackup(backup io.Reader) (head backupHead, copied io.Reader, err error)
 }
 
 func (s *Server) seedFromBackup(copied io.Reader, edit func([]store.Row) ([]store.Row, error)) error {
-	return durable.Fill(s.seedFile(), 0o600, func(w io.Writer) error {
+	return statefile.Fill(s.seedFile(), 0o600, func(w io.Writer) error {
 		if err := store.EditCopy(w, copied, edit); err != nil {
 			return fmt.Errorf("the backup is damaged or cut short: %w", err)
 		}
@@ -135,21 +135,21 @@ func Restore(dir string, backup io.Reader, keepTokens bool) (taken time.Time, er
 	if _, err := s.setAside(head.Cluster, nil); err != nil {
 		return taken, err
 	}
-	if err := errors.Join(durable.Save(s.portsFile(), portsFormat, head.Ports), s.markRestored()); err != nil {
+	if err := errors.Join(statefile.Save(s.portsFile(), portsFormat, head.Ports), s.markRestored()); err != nil {
 		return taken, err
 	}
-	return head.Time, durable.Write(s.authorityFile(), head.Authority, 0o600) // it comes last, and makes the rest count
+	return head.Time, statefile.Write(s.authorityFile(), head.Authority, 0o600) // it comes last, and makes the rest count
 }
 
 func (s *Server) restoredFile() string { return filepath.Join(s.privateDir(), "restored.json") }
 
 func (s *Server) markRestored() error {
-	return durable.Save(s.restoredFile(), backupFormat, time.Now())
+	return statefile.Save(s.restoredFile(), backupFormat, time.Now())
 }
 
 // distrustJobsBefore returns the time before which a job may have got further than the history says, or been stopped.
 func (s *term) distrustJobsBefore() (at time.Time, err error) {
-	_, err = durable.Load(s.restoredFile(), backupFormat, &at)
+	_, err = statefile.Load(s.restoredFile(), backupFormat, &at)
 	if lost := s.store.HistoryLostAt(); lost.After(at) {
 		at = lost
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
 )
 

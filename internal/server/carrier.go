@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/broker"
 )
 

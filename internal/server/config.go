@@ -8,23 +8,23 @@ import (
 	"net"
 	"strconv"
 
-	"example.com/drover/internal/config"
-	"example.com/drover/internal/datafile"
-	"example.com/drover/internal/engine"
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/returner"
+	"example.com/drover/internal/ansible/config"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/loader"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/conf"
+	"example.com/drover/internal/salt/engine"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/pillar"
+	"example.com/drover/internal/salt/returner"
 	"example.com/drover/internal/salt/roots"
 	"example.com/drover/internal/server/access"
 	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/store"
-	"example.com/drover/internal/value"
 )
 
 // Settings are the keys of a server's configuration file.
@@ -178,7 +178,7 @@ func (c *Config) pillarCompiler(ctx context.Context) (compiler *pillar.Compiler,
 	settings := config.Defaults()
 	settings.AnyUnparsedIsFailed = true // a host that lacks its pillar is worse than a server that says why
 	compiler.Inventory, err = inventory.Load(ctx, c.Inventory, inventory.Options{
-		Files: datafile.NewLoader(nil, nil), Config: settings, Warn: func(text string) { c.Log.Warn("inventory: " + text) },
+		Files: loader.NewLoader(nil, nil), Config: settings, Warn: func(text string) { c.Log.Warn("inventory: " + text) },
 	})
 	return compiler, err
 }

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/supply"
 	"example.com/drover/internal/server/broker"
-	"example.com/drover/internal/value"
 )
 
 // farewell is how long a peer that is turned away has to read why.

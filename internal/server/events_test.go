@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 func collect(t *testing.T, f *servertest.Fleet, query api.EventQuery) (all []api.Event) {

@@ -3,13 +3,13 @@ package server
 import (
 	"context"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/engine"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/returner"
-	"example.com/drover/internal/server/desk"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/salt/engine"
+	"example.com/drover/internal/salt/returner"
 	"example.com/drover/internal/server/events"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/server/operations"
 )
 
 // startExtensions runs the returners and the engines for as long as the term lasts.
@@ -36,7 +36,7 @@ func (s *term) startExtensions(ctx context.Context) error {
 
 // engineBus is the engine.Bus of a server. It reads from the history only as fast as the engine does.
 type engineBus struct {
-	desk *desk.Desk
+	desk *operations.Desk
 	*events.Bus
 }
 

@@ -16,7 +16,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/console"
 	"example.com/drover/internal/server/httpapi"
 )

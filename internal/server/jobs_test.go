@@ -8,12 +8,12 @@ import (
 	"sync"
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/transport/transporttest"
-	"example.com/drover/internal/value"
 )
 
 func TestEveryHostIsAccountedFor(t *testing.T) {

@@ -11,13 +11,13 @@ import (
 	"os"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/tokens"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -90,7 +90,7 @@ func (s *Server) join(ctx context.Context) error {
 		admitted, err := apply(ctx, client, token.Servers[0], content)
 		if err == nil {
 			s.roster.Cluster, s.roster.Removed = admitted.Cluster, admitted.Removed
-			if err = durable.Write(s.authorityFile(), admitted.Authority, 0o600); err == nil {
+			if err = statefile.Write(s.authorityFile(), admitted.Authority, 0o600); err == nil {
 				_, err = s.learn(admitted.Members...)
 			}
 			return err

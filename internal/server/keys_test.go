@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server"
 	"example.com/drover/internal/server/servertest"
+	"example.com/drover/internal/sys/statefile"
 )
 
 func keyStates(f *servertest.Fleet) string {
@@ -121,7 +121,7 @@ func TestASecondServerIsRefused(t *testing.T) {
 	f, _ := fleetOf(t, "", "a")
 	config := must(server.LoadConfig(f.Dir, "", slog.New(slog.DiscardHandler)))(t)
 	_, err := server.Start(t.Context(), config)
-	want(t, errors.Is(err, durable.ErrInUse), true)
+	want(t, errors.Is(err, statefile.ErrInUse), true)
 
 	config.Dir, config.Listen = t.TempDir(), f.Address()
 	_, err = server.Start(t.Context(), config)

@@ -3,7 +3,7 @@ package server_test
 import (
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/transport/transporttest"
 )

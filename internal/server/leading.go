@@ -11,11 +11,11 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -141,7 +141,7 @@ func copiesFor(servers int) int {
 func (s *Server) seedFile() string { return filepath.Join(s.privateDir(), "seed") }
 
 func (s *Server) saveSeed(ctx context.Context, from *store.Store) error {
-	return durable.Fill(s.seedFile(), 0o600, func(w io.Writer) error { return from.Export(ctx, w) })
+	return statefile.Fill(s.seedFile(), 0o600, func(w io.Writer) error { return from.Export(ctx, w) })
 }
 
 // plantSeed does nothing if there is no seed.

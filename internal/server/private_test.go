@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 func TestAPrivateResultArrivesAfterARestartOrIsNoSuccess(t *testing.T) {

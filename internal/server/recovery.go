@@ -15,12 +15,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/server/authority"
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/server/broker"
+	"example.com/drover/internal/server/ca"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/store"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // harmlessRows are the kinds of which an older value admits nobody and starts nothing.
@@ -134,13 +134,13 @@ func (s *Server) claimForRecovery(ctx context.Context) (err error) {
 	if err := s.claim(ctx); err != nil {
 		return err
 	}
-	if _, err := durable.Load(s.rosterFile(), rosterFormat, &s.roster); err != nil {
+	if _, err := statefile.Load(s.rosterFile(), rosterFormat, &s.roster); err != nil {
 		return err
 	}
 	if exists(s.seedFile()) && !s.inCluster() && !exists(broker.StoreFolder(s.privateDir())) {
 		return fmt.Errorf("%s has been restored or recovered already: start the server", s.config.Dir)
 	}
-	if s.authority, err = authority.Open(s.authorityFile(), nil); err != nil {
+	if s.authority, err = ca.Open(s.authorityFile(), nil); err != nil {
 		return err
 	}
 	running, err := s.askOthers(ctx)
@@ -195,7 +195,7 @@ func (r *recovery) fromRemains(ctx context.Context, remains *store.Remains) (err
 	default:
 		r.TokensKept = true
 	}
-	return durable.Fill(r.seedFile(), 0o600, func(w io.Writer) error { return remains.Export(ctx, w) })
+	return statefile.Fill(r.seedFile(), 0o600, func(w io.Writer) error { return remains.Export(ctx, w) })
 }
 
 // distrust keeps of a table only what is harmless, and adds the keys from their copy.
@@ -228,5 +228,5 @@ func (s *Server) setAside(wasCluster bool, removed []string) (aside string, err 
 	}
 	fresh := newRoster()
 	fresh.WasCluster, fresh.Removed = wasCluster, slices.Compact(slices.Sorted(slices.Values(removed)))
-	return aside, durable.Save(s.rosterFile(), rosterFormat, fresh)
+	return aside, statefile.Save(s.rosterFile(), rosterFormat, fresh)
 }

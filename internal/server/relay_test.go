@@ -3,20 +3,20 @@ package server_test
 import (
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/transport/bus"
+	"example.com/drover/internal/transport/relay"
 	"example.com/drover/internal/transport/transporttest"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
 )
 
 var hostA = transport.Endpoint{Connection: transport.Agent, Address: "a"}
 
-func relayOf(f *servertest.Fleet) *bus.Dialer {
-	return &bus.Dialer{Client: f.Client, About: *request("a", "play", "site.yml")}
+func relayOf(f *servertest.Fleet) *relay.Dialer {
+	return &relay.Dialer{Client: f.Client, About: *request("a", "play", "site.yml")}
 }
 
 func TestTheBusIsATransport(t *testing.T) {

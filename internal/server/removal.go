@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/server/broker"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -72,7 +72,7 @@ func (s *Server) noteRemoved(names ...string) error {
 	} else {
 		next.Others = slices.DeleteFunc(slices.Clone(next.Others), func(m api.Member) bool { return slices.Contains(names, m.Name) })
 	}
-	if err := durable.Save(s.rosterFile(), rosterFormat, next); err != nil {
+	if err := statefile.Save(s.rosterFile(), rosterFormat, next); err != nil {
 		return err
 	}
 	s.roster.Others, s.roster.Removed = next.Others, next.Removed

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/returner"
-	"example.com/drover/internal/returner/pgjsonb"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/salt/returner"
+	"example.com/drover/internal/salt/returner/pgjsonb"
 	"example.com/drover/internal/server/jobs"
 	"example.com/drover/internal/server/store"
-	"example.com/drover/internal/value"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/server"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 // awaitLines returns a file once it has count lines.

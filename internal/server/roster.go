@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/broker"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -65,7 +65,7 @@ func doorOf(route string) (string, error) {
 // findPlace reads the roster, and joins a cluster if there is a token for one.
 func (s *Server) findPlace(ctx context.Context) (err error) {
 	s.roster.Name = "drover"
-	known, err := durable.Load(s.rosterFile(), rosterFormat, &s.roster)
+	known, err := statefile.Load(s.rosterFile(), rosterFormat, &s.roster)
 	switch {
 	case err != nil:
 		return err
@@ -79,7 +79,7 @@ func (s *Server) findPlace(ctx context.Context) (err error) {
 	}
 	if !known {
 		s.roster = newRoster()
-		err = durable.Save(s.rosterFile(), rosterFormat, s.roster)
+		err = statefile.Save(s.rosterFile(), rosterFormat, s.roster)
 	}
 	if err == nil && s.config.Join != "" && len(s.roster.Others) == 0 {
 		err = s.join(ctx)
@@ -121,7 +121,7 @@ func (s *Server) learn(members ...api.Member) (changed bool, err error) {
 	if !changed {
 		return false, nil
 	}
-	return true, durable.Save(s.rosterFile(), rosterFormat, s.roster)
+	return true, statefile.Save(s.rosterFile(), rosterFormat, s.roster)
 }
 
 // members is empty for a server that is alone.

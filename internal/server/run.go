@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/drover/internal/draft"
+	"example.com/drover/internal/sys/draft"
 )
 
 const (

@@ -12,11 +12,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/server/authority"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/broker"
+	"example.com/drover/internal/server/ca"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // Server is one that is running.
@@ -27,7 +27,7 @@ type Server struct {
 	WebURL string
 
 	config    *Config
-	authority *authority.Authority
+	authority *ca.Authority
 	// lifetime closes what lasts as long as the server; stage, the broker and what
 	// leads through it, which are replaced when the server grows into a cluster.
 	lifetime, stage closers
@@ -98,7 +98,7 @@ func exists(path string) bool {
 }
 
 func (s *Server) claim(context.Context) error {
-	release, err := durable.Claim(s.config.Dir, 0o755)
+	release, err := statefile.Claim(s.config.Dir, 0o755)
 	if err != nil {
 		return err
 	}
@@ -115,14 +115,14 @@ func (s *Server) openAuthority(context.Context) (err error) {
 	if s.config.Cluster != "" {
 		names = append(names, s.roster.Name) // by which the others would know a removed server
 	}
-	if s.authority, err = authority.Open(s.authorityFile(), names); err != nil {
+	if s.authority, err = ca.Open(s.authorityFile(), names); err != nil {
 		return err
 	}
 	public := filepath.Join(s.config.Dir, "ca.pem")
 	if have, _ := os.ReadFile(public); slices.Equal(have, s.authority.PEM()) { // a missing one differs
 		return nil
 	}
-	return durable.Write(public, s.authority.PEM(), 0o644)
+	return statefile.Write(public, s.authority.PEM(), 0o644)
 }
 
 func (s *Server) startBroker() (_ *broker.Broker, inCluster bool, err error) {

@@ -6,11 +6,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/drover/internal/api"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/release"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/events"
@@ -21,6 +20,7 @@ import (
 	"example.com/drover/internal/server/saltapi"
 	"example.com/drover/internal/server/store"
 	"example.com/drover/internal/server/tokens"
+	"example.com/drover/internal/sys/release"
 )
 
 // term is the time for which a server decides everything: all its life if it is

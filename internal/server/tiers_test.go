@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/server"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/wire"
 )
 
 func TestASyndicGivesTheSameOutcomes(t *testing.T) {

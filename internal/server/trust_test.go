@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
 )
 

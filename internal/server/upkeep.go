@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 // upkeep is a term as httpapi.Upkeep.

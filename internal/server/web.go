@@ -12,13 +12,13 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/server/access"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/saltapi"
 	"example.com/drover/internal/server/signin"
-	"example.com/drover/internal/value"
 )
 
 // WebSettings are those under rest_cherrypy: a second address of the API, for clients that know nothing of pins.

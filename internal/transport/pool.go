@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // Pool keeps one connection for each host and endpoint. It connects when a

@@ -4,8 +4,8 @@ import (
 	"context"
 	"testing"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // fragile is a dialer whose first connections break, each at its first call.

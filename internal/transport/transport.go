@@ -6,7 +6,7 @@ import (
 	"context"
 	"time"
 
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // The values of Endpoint.Connection.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/trust"
 	"example.com/drover/test/lab"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"example.com/drover/internal/api"
 	"example.com/drover/internal/cli"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/server/signin"

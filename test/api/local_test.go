@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // It takes root to be another user at the socket.

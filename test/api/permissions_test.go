@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
 )
 
 func TestPermissionIsTestedAgainstTheResolvedHosts(t *testing.T) {

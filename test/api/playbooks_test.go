@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 func TestAPlaybookOfTheServersIsStoredEvenIfItDoesNotRun(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // schemas makes JSON schemas of Go types, with their comments as descriptions.

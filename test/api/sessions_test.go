@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"example.com/drover"
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/server/tokens"

@@ -16,16 +16,16 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"example.com/drover/internal/api"
 	"example.com/drover/internal/cli"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/server/plays"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/server/playbooks"
 	"example.com/drover/internal/server/servertest"
 )
 
 func TestMain(m *testing.M) {
 	executor.RunIfHelper()
-	plays.RunIfConfining()
+	playbooks.RunIfConfining()
 	if os.Args[0] == "drover" { // a playbook that the server runs
 		os.Exit(cli.Main(os.Args, cli.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 	}

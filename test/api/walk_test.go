@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/saltapi"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 // step is a request that works for an administrator, and would act on db1 or tell of it.

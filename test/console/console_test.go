@@ -15,10 +15,10 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/api"
 	"example.com/drover/internal/cli"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/server/plays"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/server/playbooks"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/server/signin"
 )
@@ -29,7 +29,7 @@ const asDrover = "DROVER_TEST_IS_DROVER"
 func TestMain(m *testing.M) {
 	executor.RunIfHelper()
 	agent.RunIfAgent()
-	plays.RunIfConfining()
+	playbooks.RunIfConfining()
 	if os.Getenv(asDrover) != "" || os.Args[0] == "drover" {
 		os.Exit(cli.Main(os.Args, cli.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 	}

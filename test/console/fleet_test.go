@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 func TestTheFleetIsLiveAndFiltered(t *testing.T) {

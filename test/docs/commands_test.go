@@ -15,7 +15,7 @@ import (
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/lang/words"
 )
 
 // runnable are the command lines that are safe on this machine, each with a pattern for what it prints.

@@ -23,7 +23,7 @@ import (
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/server/plays"
+	"example.com/drover/internal/server/playbooks"
 )
 
 const (
@@ -40,7 +40,7 @@ var programs = map[string]func(){
 
 func drover() {
 	agent.RunIfAgent()
-	plays.RunIfConfining()
+	playbooks.RunIfConfining()
 	os.Exit(cli.Main(os.Args, cli.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }
 

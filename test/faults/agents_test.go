@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/test/processes"
 )

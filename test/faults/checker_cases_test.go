@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/protocol/event"
 )
 
 func TestTheChecker(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/protocol/event"
 )
 
 // call appends its id to a file on each of its hosts, and prints that id.

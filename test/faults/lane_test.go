@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/server/servertest"
 )
 

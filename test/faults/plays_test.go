@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/test/processes"
 )

@@ -5,7 +5,7 @@ package faults
 import (
 	"testing"
 
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/protocol/event"
 )
 
 func (l *agentLane) mustRunEverywhere(id string) {

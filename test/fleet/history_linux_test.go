@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/drover/internal/job"
-	commands "example.com/drover/internal/process"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/servertest"
+	commands "example.com/drover/internal/sys/process"
 )
 
 func (f *fleet) lastJob() *job.Status {

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
 )
 

@@ -12,12 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/transport/transporttest"
-	"example.com/drover/internal/value"
 )
 
 var record = flag.String("record", "", "write testdata/NAME.zip from this release")

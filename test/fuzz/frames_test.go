@@ -13,9 +13,9 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // frame is spelt in the input as a byte each of kind, id and length, and a

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/ansible/inventory"
 )
 
 // A million hosts are allowed, and would use up the search. test/limits has those.

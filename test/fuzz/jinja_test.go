@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/plugin/filter"
-	"example.com/drover/internal/templating"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/ansible/filter"
+	"example.com/drover/internal/ansible/templating"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
 )
 
 var byChanceOrClock = regexp.MustCompile(`random|shuffle|lipsum|password_hash|strftime`)

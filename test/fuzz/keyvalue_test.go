@@ -6,9 +6,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/salt/args"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
 )
 
 func FuzzKeyValue(f *testing.F) {

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/ansible/hostpattern"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/target"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
 )
 
 func parsed(f *testing.F, text string) *value.Dict {
@@ -53,7 +53,7 @@ func FuzzTargets(f *testing.F) {
 }
 
 func checkPattern(t *testing.T, inv *inventory.Inventory, pattern string) {
-	hosts, _, err := target.Resolve(inv, pattern, "")
+	hosts, _, err := hostpattern.Resolve(inv, pattern, "")
 	if err != nil {
 		return
 	}
@@ -62,13 +62,13 @@ func checkPattern(t *testing.T, inv *inventory.Inventory, pattern string) {
 		t.Fatalf("a host is targeted twice: %q", names)
 	}
 	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.HasPrefix(name, "web") })
-	if fewer, _, err := target.ResolveList(inv, []string{pattern, "!web"}, ""); err != nil || !slices.Equal(hostNames(fewer), others) {
+	if fewer, _, err := hostpattern.ResolveList(inv, []string{pattern, "!web"}, ""); err != nil || !slices.Equal(hostNames(fewer), others) {
 		t.Fatalf("it means %q, and without web %q, %v", names, hostNames(fewer), err)
 	}
 	if strings.Contains(pattern, "@") { // in a limit, that names a file
 		return
 	}
-	if same, _, err := target.Resolve(inv, pattern, pattern); err != nil || !slices.Equal(same, hosts) {
+	if same, _, err := hostpattern.Resolve(inv, pattern, pattern); err != nil || !slices.Equal(same, hosts) {
 		t.Fatalf("it means %q, and limited to itself %q, %v", names, hostNames(same), err)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/vault"
+	"example.com/drover/internal/ansible/vault"
 )
 
 func FuzzVault(f *testing.F) {

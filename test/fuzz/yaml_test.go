@@ -3,9 +3,9 @@ package fuzz
 import (
 	"testing"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 )
 
 var yamlStyles = []yaml.Style{

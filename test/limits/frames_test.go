@@ -8,7 +8,7 @@ import (
 	"io"
 	"testing"
 
-	"example.com/drover/internal/helper"
+	"example.com/drover/internal/executor/helper"
 )
 
 // TestFrames speaks to the helper as a controller does over SSH.

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 )
 
 func cappedServer(ctx context.Context, t *testing.T) *api.Client {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
+	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/test/lab"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/test/lab"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/test/lab"
 )
 

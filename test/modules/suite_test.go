@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
 )
 
 // suite is one file of testdata/cases. It has its hosts to itself.

@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/drover/internal/config"
-	"example.com/drover/internal/play"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/ansible/config"
+	"example.com/drover/internal/ansible/play"
+	"example.com/drover/internal/ansible/workspace"
 )
 
 // each joins a format's text for the numbers below n.

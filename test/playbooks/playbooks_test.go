@@ -26,7 +26,7 @@ import (
 
 	"example.com/drover/internal/cli"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/lang/words"
 )
 
 // defaultInventory is the file "hosts" of a case that has none.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/drover/internal/config"
+	"example.com/drover/internal/ansible/config"
 	"example.com/drover/test/lab"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
 )
 

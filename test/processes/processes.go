@@ -14,7 +14,7 @@ import (
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/server/plays"
+	"example.com/drover/internal/server/playbooks"
 	"example.com/drover/internal/server/servertest"
 )
 
@@ -25,7 +25,7 @@ const asDrover = "DROVER_TEST_IS_DROVER"
 func RunIfChild() {
 	executor.RunIfHelper()
 	agent.RunIfAgent()
-	plays.RunIfConfining()
+	playbooks.RunIfConfining()
 	if os.Getenv(asDrover) != "" || os.Args[0] == "drover" {
 		os.Exit(cli.Main(os.Args, cli.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 	}

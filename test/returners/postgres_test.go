@@ -17,9 +17,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/drover/internal/returner/pgjsonb"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/salt/returner/pgjsonb"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 const password = `it's a \secret`

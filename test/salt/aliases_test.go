@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/words"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/words"
 )
 
 // expect runs a command line. Its output, standard error last, must match a pattern whole.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 func TestRecordedArguments(t *testing.T) {

@@ -11,17 +11,17 @@ import (
 	"testing"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
+	"example.com/drover/internal/ansible/workspace"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/transport/bus"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
-	"example.com/drover/internal/workspace"
+	"example.com/drover/internal/transport/relay"
 )
 
 // oneHost starts a server and web1, which salt-call runs on.
@@ -156,7 +156,7 @@ func TestAPlayDoesNotSetOffItsOwnBeacon(t *testing.T) {
 	watch := "files: {" + dir + ": {mask: [create]}}"
 	f := oneHost(t, "beacons: {inotify: ["+watch+", disable_during_state_run: true], witness: [beacon_module: inotify, "+watch+"]}", "")
 	f.Await("both watch", func() bool { return strings.Count(f.agents["web1"].Log.String(), "is watching") == 2 })
-	relay := &bus.Dialer{Client: f.Client, About: *servertest.Request("web1", "play", "site.yml")}
+	relay := &relay.Dialer{Client: f.Client, About: *servertest.Request("web1", "play", "site.yml")}
 	conn := servertest.Must(relay.Dial(t.Context(), transport.Endpoint{Connection: transport.Agent, Address: "web1"}))(t)
 	servertest.Must(conn.Call(t.Context(), &wire.Call{Function: "file", Args: value.DictOf("path", dir+"/during", "state", "touch")}, wire.Streams{}))(t)
 	f.awaitEvents("salt/beacon/web1/witness/", 1)

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 // notRaised reports whether we leave out one of Salt's events. docs/compatibility.md has each.

@@ -13,11 +13,11 @@ import (
 	"testing"
 
 	"example.com/drover"
-	"example.com/drover/internal/api"
 	"example.com/drover/internal/cli"
 	"example.com/drover/internal/executor"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
-	"example.com/drover/internal/value"
 )
 
 func TestMain(m *testing.M) {

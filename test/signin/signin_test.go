@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/server/signin"
 )

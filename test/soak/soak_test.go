@@ -14,16 +14,16 @@ import (
 	"time"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/transport/bus"
+	"example.com/drover/internal/transport/relay"
 	"example.com/drover/internal/transport/transporttest"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
 )
 
 var soakFor = flag.Duration("soak", 0, "how long TestNothingGrows works, at least")
@@ -151,7 +151,7 @@ func (s *soak) succeed(request *job.Request) {
 
 func (s *soak) play(host string) {
 	s.jobs++
-	relay := &bus.Dialer{Client: s.Client, About: *servertest.Request(host, "play", "soak.yml")}
+	relay := &relay.Dialer{Client: s.Client, About: *servertest.Request(host, "play", "soak.yml")}
 	conn := servertest.Must(relay.Dial(s.T.Context(), transport.Endpoint{Connection: transport.Agent, Address: host}))(s.T)
 	servertest.Must(conn.Call(s.T.Context(), &wire.Call{Function: "ping", Args: value.NewDict(0)}, wire.Streams{}))(s.T)
 	relay.History.Event(event.HostDone{Task: &event.Task{}, Result: &event.Result{Host: host, Outcome: event.OK, Data: value.NewDict(0)}})

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/helper/locate"
+	"example.com/drover/internal/executor/helper/locate"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/transport/ssh"
 	"example.com/drover/internal/transport/transporttest"
-	"example.com/drover/internal/wire"
 	"example.com/drover/test/lab"
 )
 

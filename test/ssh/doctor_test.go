@@ -10,7 +10,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"example.com/drover/internal/doctor"
+	"example.com/drover/internal/cli/doctor"
 	"example.com/drover/test/lab"
 )
 

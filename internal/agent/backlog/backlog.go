@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -155,7 +155,7 @@ func (b *Backlog) spool(it *item) error {
 	}
 	err := os.MkdirAll(b.dir, 0o700)
 	if err == nil {
-		err = durable.Save(b.path(it), format, it.content)
+		err = statefile.Save(b.path(it), format, it.content)
 	}
 	if err == nil {
 		it.content = nil
@@ -214,7 +214,7 @@ func (b *Backlog) first() (it *item, ask *link.Ask, err error) {
 	if it = b.items[0]; it.content != nil {
 		err = json.Unmarshal(it.content, &l)
 	} else {
-		_, err = durable.Load(b.path(it), format, &l)
+		_, err = statefile.Load(b.path(it), format, &l)
 	}
 	switch {
 	case err != nil:

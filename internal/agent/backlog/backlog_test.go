@@ -12,8 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
 )
 
 func must(t *testing.T, err error) {

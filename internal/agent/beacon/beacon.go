@@ -12,10 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/agent/roster"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/agent/entrylist"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/protocol/job"
 )
 
 const (
@@ -42,7 +42,7 @@ type Options struct {
 // Set is a host's beacons. It is safe for concurrent use.
 type Set struct {
 	options Options
-	Roster  *roster.Roster
+	Roster  *entrylist.Roster
 
 	mu     sync.Mutex
 	ctx    context.Context // nil until Start
@@ -93,7 +93,7 @@ func kindNames() (names []string) {
 }
 
 func parse(name string, config any) (b *beacon, err error) {
-	own, shared := roster.Settings(config), value.NewDict(0)
+	own, shared := entrylist.Settings(config), value.NewDict(0)
 	if own == nil {
 		return nil, errors.New("a beacon's settings must be a list of `- key: value` lines")
 	}
@@ -125,9 +125,9 @@ func parse(name string, config any) (b *beacon, err error) {
 // Open reads the beacons, and runs none before Start.
 func Open(options Options) (s *Set, err error) {
 	s = &Set{options: options}
-	s.Roster, err = roster.Open(roster.Options{
+	s.Roster, err = entrylist.Open(entrylist.Options{
 		Key: "beacons", Path: filepath.Join(options.Dir, "beacons.json"), Changed: s.reload, Log: options.Log,
-		Check: func(name string, config any, _ roster.Origin) error {
+		Check: func(name string, config any, _ entrylist.Origin) error {
 			_, err := parse(name, config)
 			return err
 		},
@@ -242,7 +242,7 @@ func decodeEach(key string, things *value.Dict, target func(name string) any) er
 		return fmt.Errorf("%s must name at least one", key)
 	}
 	for name, v := range things.All() {
-		settings := roster.Settings(v)
+		settings := entrylist.Settings(v)
 		if settings == nil && v != nil {
 			return fmt.Errorf("%s: %s must have `key: value` lines", key, value.Str(name))
 		}

@@ -12,11 +12,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
 )
 
 type bench struct {

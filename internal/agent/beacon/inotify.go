@@ -10,9 +10,9 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 // root is a file or folder that is watched. The kernel's watches are on folders,

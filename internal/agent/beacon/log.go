@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 // maxLine is how much of a line is matched and sent.

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
 	"example.com/drover/internal/salt/conf"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/process"
 )
 
 func readServices(settings *value.Dict) (watcher, error) {

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/link"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"example.com/drover/internal/pytime"
+	"example.com/drover/internal/lang/pytime"
 )
 
 // occasions returns the first of some times that is after t, in t's zone, or zero if none is.

@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/protocol/job"
 )
 
 const century = 100 * 365 * 24 * time.Hour

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/agent/roster"
+	"example.com/drover/internal/agent/entrylist"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 // Owner is a module.Agent that may have a scheduler.
@@ -18,9 +18,9 @@ type Owner interface{ Scheduler() *Scheduler }
 // Modules returns the schedule.* functions.
 func Modules() []*module.Module {
 	return []*module.Module{
-		roster.Private(function("schedule.list", "List the entries of the schedule.", (*Scheduler).list)),
-		roster.Private(function("schedule.show_job name", "Return one entry of the schedule.", (*Scheduler).show)),
-		roster.Private(function("schedule.is_enabled name", "Return an entry if it is enabled, or without a name, whether the schedule is.", (*Scheduler).isEnabled)),
+		entrylist.Private(function("schedule.list", "List the entries of the schedule.", (*Scheduler).list)),
+		entrylist.Private(function("schedule.show_job name", "Return one entry of the schedule.", (*Scheduler).show)),
+		entrylist.Private(function("schedule.is_enabled name", "Return an entry if it is enabled, or without a name, whether the schedule is.", (*Scheduler).isEnabled)),
 		function("schedule.show_next_fire_time name", "Return when an entry is next due, by the host's clock.", (*Scheduler).nextTime),
 		function("schedule.add name", "Add an entry to the schedule.", (*Scheduler).add),
 		function("schedule.modify name", "Change some settings of an entry. None removes one.", (*Scheduler).modify),
@@ -40,14 +40,14 @@ func function[A any](signature, summary string, run func(*Scheduler, *module.Cal
 		if owner, isOwner := call.Agent.(Owner); isOwner && owner.Scheduler() != nil {
 			return run(owner.Scheduler(), call, args)
 		}
-		return nil, roster.ErrNoDaemon
+		return nil, entrylist.ErrNoDaemon
 	})
 }
 
 // describe returns an entry as Salt shows it.
-func describe(entry roster.Entry) *value.Dict {
+func describe(entry entrylist.Entry) *value.Dict {
 	given, shown := value.DictOf("maxrunning", 1, "jid_include", true), value.NewDict(0)
-	given.Update(canonical(roster.Settings(entry.Config)))
+	given.Update(canonical(entrylist.Settings(entry.Config)))
 	given.Update(value.DictOf("name", entry.Name, "enabled", entry.Enabled))
 	for _, p := range schema().Params() {
 		if given.Has(p.Name) {
@@ -70,7 +70,7 @@ func canonical(given *value.Dict) *value.Dict {
 }
 
 type listArgs struct {
-	roster.ListArgs
+	entrylist.ListArgs
 	ShowAll      bool   `arg:"show_all" doc:"Has no effect: no entry is hidden."`
 	ShowDisabled bool   `arg:"show_disabled" default:"true" doc:"List disabled entries too."`
 	Where        string `arg:"where" choices:"opts,pillar" doc:"List only the pillar's entries, or only the others."`
@@ -80,7 +80,7 @@ func (s *Scheduler) list(_ *module.Call, args *listArgs) (any, error) {
 	entries, enabled := s.Roster.Entries()
 	all := value.NewDict(len(entries))
 	for _, entry := range entries {
-		if (entry.Enabled || args.ShowDisabled) && (args.Where == "" || (args.Where == "pillar") == (entry.Origin == roster.Pillar)) {
+		if (entry.Enabled || args.ShowDisabled) && (args.Where == "" || (args.Where == "pillar") == (entry.Origin == entrylist.Pillar)) {
 			shown := describe(entry)
 			if all.Set(entry.Name, shown); args.YAML {
 				shown.Set("saved", entry.Saved)
@@ -134,7 +134,7 @@ func (s *Scheduler) nextTime(_ *module.Call, args *showArgs) (any, error) {
 }
 
 type entryArgs struct {
-	roster.NameArgs
+	entrylist.NameArgs
 	Settings *value.Dict `arg:"*" doc:"The entry's settings: function, job_args, job_kwargs, seconds, cron and the rest."`
 }
 
@@ -150,7 +150,7 @@ func (s *Scheduler) modify(call *module.Call, args *entryArgs) (any, error) {
 	if !found {
 		return mode.Answer(false, s.Roster.Missing(args.Name), "", nil)
 	}
-	config := canonical(roster.Settings(old.Config))
+	config := canonical(entrylist.Settings(old.Config))
 	config.Set("enabled", old.Enabled)
 	for name, v := range canonical(args.Settings).Fields() {
 		if config.Set(name, v); v == nil {
@@ -158,7 +158,7 @@ func (s *Scheduler) modify(call *module.Call, args *entryArgs) (any, error) {
 		}
 	}
 	enabled, err := value.ToBool(config.Get("enabled"))
-	before, after := describe(old), describe(roster.Entry{Name: args.Name, Config: config, Enabled: enabled})
+	before, after := describe(old), describe(entrylist.Entry{Name: args.Name, Config: config, Enabled: enabled})
 	if err = errors.Join(err, schema().CheckNames(config)); err != nil || value.Equal(before, after) {
 		return mode.Answer(false, err, "Job "+args.Name+" in correct state", value.NewDict(0))
 	}
@@ -166,12 +166,12 @@ func (s *Scheduler) modify(call *module.Call, args *entryArgs) (any, error) {
 	return mode.Answer(true, s.Roster.Replace(args.Name, config, mode), "Modified job: "+args.Name+" in schedule.", changes)
 }
 
-func (s *Scheduler) remove(call *module.Call, args *roster.NameArgs) (any, error) {
+func (s *Scheduler) remove(call *module.Call, args *entrylist.NameArgs) (any, error) {
 	mode := args.Mode(call)
 	return mode.Answer(true, s.Roster.Delete(args.Name, mode), "Deleted Job "+args.Name+" from schedule.", value.DictOf(args.Name, "removed"))
 }
 
-func (s *Scheduler) purge(call *module.Call, args *roster.ChangeArgs) (any, error) {
+func (s *Scheduler) purge(call *module.Call, args *entrylist.ChangeArgs) (any, error) {
 	mode, changes := args.Mode(call), value.NewDict(0)
 	names, err := s.Roster.Clear(mode)
 	for _, name := range names {
@@ -181,7 +181,7 @@ func (s *Scheduler) purge(call *module.Call, args *roster.ChangeArgs) (any, erro
 }
 
 func (s *Scheduler) saveAll(call *module.Call, _ *struct{}) (any, error) {
-	return roster.Mode{Dry: call.Check}.Answer(true, s.Roster.Save(call.Check), "Schedule (non-pillar items) saved.", nil)
+	return entrylist.Mode{Dry: call.Check}.Answer(true, s.Roster.Save(call.Check), "Schedule (non-pillar items) saved.", nil)
 }
 
 type runArgs struct {
@@ -202,19 +202,19 @@ func (s *Scheduler) runNow(call *module.Call, args *runArgs) (any, error) {
 	case !call.Check && !s.launch(sl.plan):
 		err = fmt.Errorf("%s is running already, as often as its maxrunning allows", args.Name)
 	}
-	return roster.Mode{Dry: call.Check}.Answer(true, err, "Scheduling Job "+args.Name+" on minion.", nil)
+	return entrylist.Mode{Dry: call.Check}.Answer(true, err, "Scheduling Job "+args.Name+" on minion.", nil)
 }
 
-func switchOne(on bool, verb string) func(*Scheduler, *module.Call, *roster.NameArgs) (any, error) {
-	return func(s *Scheduler, call *module.Call, args *roster.NameArgs) (any, error) {
+func switchOne(on bool, verb string) func(*Scheduler, *module.Call, *entrylist.NameArgs) (any, error) {
+	return func(s *Scheduler, call *module.Call, args *entrylist.NameArgs) (any, error) {
 		mode := args.Mode(call)
 		changed, err := s.Roster.Switch(args.Name, on, mode)
 		return mode.Answer(changed, err, verb+" Job "+args.Name+" in schedule.", value.DictOf(args.Name, strings.ToLower(verb)))
 	}
 }
 
-func switchAll(on bool, verb string) func(*Scheduler, *module.Call, *roster.ChangeArgs) (any, error) {
-	return func(s *Scheduler, call *module.Call, args *roster.ChangeArgs) (any, error) {
+func switchAll(on bool, verb string) func(*Scheduler, *module.Call, *entrylist.ChangeArgs) (any, error) {
+	return func(s *Scheduler, call *module.Call, args *entrylist.ChangeArgs) (any, error) {
 		mode := args.Mode(call)
 		changed, err := s.Roster.SwitchAll(on, mode)
 		return mode.Answer(changed, err, verb+" schedule on minion.", value.DictOf("schedule", strings.ToLower(verb)))

@@ -15,11 +15,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/protocol/job"
 )
 
 // bench is a scheduler in a bubble, whose time begins at midnight on Saturday, 1 January 2000.

@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/agent/roster"
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/agent/entrylist"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -49,7 +49,7 @@ type Options struct {
 // Scheduler is safe for concurrent use.
 type Scheduler struct {
 	options Options
-	Roster  *roster.Roster
+	Roster  *entrylist.Roster
 
 	mu      sync.Mutex
 	ctx     context.Context // nil until Start
@@ -62,11 +62,11 @@ type Scheduler struct {
 // Open reads the entries, and runs none before Start.
 func Open(options Options) (s *Scheduler, err error) {
 	s = &Scheduler{options: options, running: map[string]int{}}
-	s.Roster, err = roster.Open(roster.Options{
+	s.Roster, err = entrylist.Open(entrylist.Options{
 		Key: "schedule", Path: filepath.Join(options.Dir, "schedule.json"), Check: s.check, Changed: s.reload, Log: options.Log,
 	}, options.Config)
 	if err == nil {
-		_, err = durable.Load(s.marksPath(), format, &s.marks)
+		_, err = statefile.Load(s.marksPath(), format, &s.marks)
 	}
 	return s, err
 }
@@ -75,16 +75,16 @@ func (s *Scheduler) marksPath() string { return filepath.Join(s.options.Dir, "sc
 
 func (s *Scheduler) now() time.Time { return s.options.Clock().Round(0) }
 
-func (s *Scheduler) check(name string, config any, origin roster.Origin) error {
+func (s *Scheduler) check(name string, config any, origin entrylist.Origin) error {
 	now := s.now()
 	p, err := parse(name, config, now.Location())
 	if err != nil {
 		return err
 	}
-	if origin == roster.RunTime && p.calendar != nil && p.next(now).IsZero() {
+	if origin == entrylist.RunTime && p.calendar != nil && p.next(now).IsZero() {
 		return errors.New("its time has passed: the host's clock says " + now.Format(time.RFC3339))
 	}
-	return s.options.Check(&p.Calls[0], origin == roster.RunTime)
+	return s.options.Check(&p.Calls[0], origin == entrylist.RunTime)
 }
 
 // Start begins to run entries, until ctx ends. Stop must follow.
@@ -123,7 +123,7 @@ func (s *Scheduler) reload() {
 			s.options.Log.Error("a stored entry of the schedule is left out", "name", entry.Name, "reason", err)
 			continue
 		}
-		p.FromPillar = entry.Origin == roster.Pillar
+		p.FromPillar = entry.Origin == entrylist.Pillar
 		sl := s.slots[entry.Name]
 		if sl == nil || sl.Timing != p.timing {
 			isNew := sl == nil
@@ -203,7 +203,7 @@ func (s *Scheduler) save() {
 		return
 	}
 	s.marks = marks
-	if err := durable.Save(s.marksPath(), format, marks); err != nil {
+	if err := statefile.Save(s.marksPath(), format, marks); err != nil {
 		s.options.Log.Error("the schedule may repeat a run after a restart", "reason", err)
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/passwd"
+	"example.com/drover/internal/sys/process"
 )
 
 // Modules returns the package's modules.

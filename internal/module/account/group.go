@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/passwd"
 )
 
 type groupArgs struct {

@@ -10,8 +10,8 @@ import (
 
 	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // ownedBy returns the settings that give a file to a user.

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/passwd"
 )
 
 type nameArgs struct {

@@ -5,8 +5,8 @@ package account
 import (
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 func TestSaltCommands(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // maxPublicKey bounds the file that is read as a public key.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/passwd"
 )
 
 type userArgs struct {

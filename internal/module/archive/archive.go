@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/pyre"
 )
 
 type archiveArgs struct {

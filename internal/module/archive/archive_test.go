@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 // tarOf takes entries spelled NAME=CONTENT, NAME/, NAME->TARGET or NAME=>SOURCE.

@@ -15,10 +15,10 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/process"
 )
 
 // Each holds the file f, with 30 letters x and a line end. They were made by zip -P secret, and by tar and bzip2.

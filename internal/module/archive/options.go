@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/lang/words"
+	"example.com/drover/internal/sys/process"
 )
 
 var (

@@ -14,8 +14,8 @@ import (
 	"os/exec"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
 	"example.com/drover/internal/resource/gunzip"
+	"example.com/drover/internal/sys/process"
 )
 
 // format is a kind of archive, known by how it begins.

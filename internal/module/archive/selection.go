@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/pyre"
+	"example.com/drover/internal/lang/pyre"
 )
 
 // selection says which entries are unpacked, under which names, and how.

@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/process"
 )
 
 // Modules returns the package's modules.

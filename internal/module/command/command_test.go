@@ -10,7 +10,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/command"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 func TestResults(t *testing.T) {

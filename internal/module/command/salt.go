@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/process"
 )
 
 // maxTimeout, in seconds, keeps a wait within a time.Duration.

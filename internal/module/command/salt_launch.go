@@ -11,10 +11,10 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/passwd"
+	"example.com/drover/internal/sys/process"
 )
 
 const standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

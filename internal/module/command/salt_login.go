@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/passwd"
+	"example.com/drover/internal/sys/process"
 )
 
 // loginTimeout bounds a profile that waits for something.

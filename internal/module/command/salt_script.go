@@ -10,10 +10,10 @@ import (
 	"strings"
 	"syscall"
 
-	"example.com/drover/internal/draft"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/draft"
 )
 
 // maxScript bounds a script, which is held in memory.

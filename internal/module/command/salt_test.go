@@ -6,11 +6,11 @@ import (
 	"syscall"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/command"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/process"
 )
 
 func TestSaltFunctions(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 func TestJobs(t *testing.T) {

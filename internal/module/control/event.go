@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 func eventFunctions() []*module.Module {

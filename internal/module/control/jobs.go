@@ -6,9 +6,9 @@ import (
 	"slices"
 	"syscall"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 func jobFunctions() []*module.Module {

@@ -3,8 +3,8 @@ package control
 import (
 	"context"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 func refreshFunctions() []*module.Module {

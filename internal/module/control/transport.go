@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 func transportStats() *module.Module {

@@ -12,7 +12,7 @@ import (
 
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // crontab is a file of the system's or, without a path, a user's table.

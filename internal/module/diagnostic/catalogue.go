@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 // catalogue describes the built-in functions, and those of the user's own that an agent has.

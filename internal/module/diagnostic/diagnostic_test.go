@@ -7,9 +7,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 func modules() []*module.Module {

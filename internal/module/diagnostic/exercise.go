@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/grains"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/release"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/grains"
+	"example.com/drover/internal/sys/release"
 )
 
 const (

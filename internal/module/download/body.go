@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/resource/download"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
 )
 
 // Uploads returns the paths of the files that the request sends. A controller

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/download"
-	"example.com/drover/internal/value"
 )
 
 // Modules returns the package's modules.

@@ -13,10 +13,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/resource/download"
-	"example.com/drover/internal/value"
 )
 
 type getURLArgs struct {

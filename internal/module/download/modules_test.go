@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {

@@ -15,8 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 func encodeMultipart(call *module.Call, body any) (text, contentType string, err error) {

@@ -6,10 +6,10 @@ import (
 	"io"
 	"os"
 
-	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/sys/draft"
 )
 
 // spool returns what fill writes, as a file that has no name and so is gone

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/pyre"
 )
 
 // maxEdited bounds a file, which is edited in memory.

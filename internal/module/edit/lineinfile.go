@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/pyre"
 )
 
 type lineArgs struct {

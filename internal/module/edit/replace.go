@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/pyre"
 )
 
 type replaceArgs struct {

@@ -3,11 +3,11 @@ package file_test
 import (
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/module/moduletest/replay"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/process"
 )
 
 func TestMain(m *testing.M) { replay.Main(m) }

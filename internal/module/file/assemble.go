@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/pyre"
 )
 
 // maxAssembled bounds the file that assemble builds in memory.

@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 // maxSearched bounds a line, or a whole file, that is matched against contains.

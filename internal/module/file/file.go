@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/value"
 )
 
 type fileArgs struct {

@@ -12,8 +12,8 @@ import (
 	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/process"
 )
 
 func TestTempfile(t *testing.T) {

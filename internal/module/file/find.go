@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/value"
 )
 
 // maxFound bounds the files in one result.

@@ -13,7 +13,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 var errUnexpectedChecksum = errors.New("Copied file does not match the expected checksum. Transfer failed.")

@@ -11,7 +11,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // copyOnHost is copy with remote_src.

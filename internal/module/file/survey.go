@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // maxTreeEntries bounds a folder that is copied, since its list is one message.

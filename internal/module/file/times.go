@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/drover/internal/lang/pytime"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/pytime"
+	"example.com/drover/internal/sys/process"
 )
 
 type timeArgs struct {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // TreePrefix returns the name under which the folder at src goes into dest.

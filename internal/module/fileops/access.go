@@ -7,7 +7,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/passwd"
 )
 
 func accessFunctions() []*module.Module {

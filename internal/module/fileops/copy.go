@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/value"
 )
 
 func copyFunctions() []*module.Module {

@@ -13,10 +13,10 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 func snapshot(t *testing.T, dir string) (listing string) {

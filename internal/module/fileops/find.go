@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 // maxFound bounds the answer of file.find.

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/passwd"
 )
 
 func inspectFunctions() []*module.Module {

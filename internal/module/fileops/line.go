@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/pyre"
 )
 
 type lineArgs struct {

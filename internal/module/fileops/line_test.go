@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 // Each row has a file, the arguments, and what Salt 3006.0 makes of the file, or

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/process"
 )
 
 func searchFunctions() []*module.Module {

@@ -7,9 +7,9 @@ import (
 	"os"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/value"
 )
 
 func writeFunctions() []*module.Module {

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/sys/draft"
 )
 
 // writeArchive saves the tree that is checked out, unless the archive holds it already.

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/process"
 )
 
 // checkout is one run of the module.

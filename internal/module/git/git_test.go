@@ -7,7 +7,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
 	"example.com/drover/internal/module/tool/tooltest"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 func newHost(t *testing.T, git string) *tooltest.Host {

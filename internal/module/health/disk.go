@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 func diskFunctions() []*module.Module {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 // Modules returns the package's functions.

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 func TestKernelFiles(t *testing.T) {

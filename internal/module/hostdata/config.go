@@ -3,9 +3,9 @@ package hostdata
 import (
 	"context"
 
+	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/salt/nested"
-	"example.com/drover/internal/value"
 )
 
 func configOf(_ context.Context, call *module.Call) (*value.Dict, error) {

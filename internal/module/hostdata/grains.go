@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"example.com/drover/internal/grains"
+	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/salt/nested"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/grains"
 )
 
 func grainsOf(ctx context.Context, call *module.Call) (*value.Dict, error) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/salt/nested"
-	"example.com/drover/internal/value"
 )
 
 // editing keeps two jobs that append to one grain from losing an item.

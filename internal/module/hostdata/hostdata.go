@@ -6,9 +6,9 @@ import (
 	"context"
 	"slices"
 
+	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/salt/nested"
-	"example.com/drover/internal/value"
 )
 
 // Modules returns the package's functions.

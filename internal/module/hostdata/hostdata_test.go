@@ -5,9 +5,9 @@ import (
 	"sync"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 func parse(t *testing.T, text string) *value.Dict {

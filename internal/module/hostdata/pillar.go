@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/salt/nested"
-	"example.com/drover/internal/value"
 )
 
 func pillarOf(ctx context.Context, call *module.Call) (*value.Dict, error) {

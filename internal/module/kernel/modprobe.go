@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/words"
 )
 
 type modprobeArgs struct {

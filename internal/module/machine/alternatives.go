@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
 )
 
 const defaultPriority = 50

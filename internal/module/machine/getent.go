@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
 )
 
 type getentArgs struct {

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/facts"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/facts"
 )
 
 // lookupTimeout bounds the search for the host's full name.

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
 )
 
 const zoneFolder = "/usr/share/zoneinfo/"

@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"sync"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // Attributes are the arguments that all modules which manage a file share.

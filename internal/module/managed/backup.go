@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/draft"
+	"example.com/drover/internal/sys/draft"
 )
 
 // Backup copies a file, with its owner, mode and times, to PATH.NUMBER.DATE@TIME~

@@ -14,7 +14,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 func must(t *testing.T, errs ...error) {

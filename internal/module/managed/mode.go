@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 const allModeBits = 0o7777

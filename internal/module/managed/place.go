@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // maxLinks bounds the links in one path, as the kernel does.

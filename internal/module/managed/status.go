@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // Status is what stat(2) says of a file, in the same types on every system.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/draft"
+	"example.com/drover/internal/sys/draft"
 )
 
 // MakeFolders creates the folder at path and those above it that are missing,

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/process"
 )
 
 // InvalidError is a validator's refusal of new content.

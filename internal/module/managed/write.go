@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/draft"
+	"example.com/drover/internal/sys/draft"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/salt/args"
-	"example.com/drover/internal/value"
 )
 
 // Function runs one of Salt's functions with the words that an operator would type.

@@ -4,9 +4,9 @@ package moduletest
 import (
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/process"
 )
 
 // Run runs the named module for real, with alternating argument names and values.

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/facts"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/facts"
 )
 
 type interfaces []facts.Interface

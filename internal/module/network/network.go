@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/drover/internal/grains"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/resolver"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/grains"
+	"example.com/drover/internal/sys/resolver"
 )
 
 // maxTimeout, in seconds, is longer than any kernel tries to connect.

@@ -5,10 +5,10 @@ import (
 	"net/netip"
 	"testing"
 
-	"example.com/drover/internal/facts"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/facts"
 )
 
 func TestInterfaces(t *testing.T) {

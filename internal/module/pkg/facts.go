@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/pkg/apk"
 	"example.com/drover/internal/module/pkg/apt"
 	"example.com/drover/internal/module/pkg/rpm"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
 )
 
 type factsArgs struct {

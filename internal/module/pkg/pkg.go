@@ -8,14 +8,14 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/drover/internal/facts"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/pkg/apk"
 	"example.com/drover/internal/module/pkg/apt"
 	"example.com/drover/internal/module/pkg/pip"
 	"example.com/drover/internal/module/pkg/rpm"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/facts"
 )
 
 // Modules returns the package's modules, and those of every manager.

@@ -3,9 +3,9 @@ package pkg
 import (
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/moduletest"
 	"example.com/drover/internal/module/tool/tooltest"
-	"example.com/drover/internal/value"
 )
 
 // Debian has no apk, so this one plays back what apk-tools 2.14.10 prints. The outcomes that

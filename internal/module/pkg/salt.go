@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 func (m managers) saltFunctions(root string) []*module.Module {

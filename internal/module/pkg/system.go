@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/drover/internal/facts"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/pkg/apk"
 	"example.com/drover/internal/module/pkg/apt"
 	"example.com/drover/internal/module/pkg/rpm"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/facts"
 )
 
 // system is a host's package manager, as Salt's functions use it.

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/pyre"
 )
 
 type saltArgs struct {

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/process"
 )
 
 type scriptArgs struct {

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/drover/internal/facts"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/resource/facts"
 )
 
 // Modules returns the package's modules.

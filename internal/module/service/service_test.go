@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/moduletest"
 	"example.com/drover/internal/module/tool/tooltest"
-	"example.com/drover/internal/value"
 )
 
 // test/modules holds these modules to Ansible with the real systemd and init scripts.

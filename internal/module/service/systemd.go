@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/process"
 )
 
 type unitArgs struct {

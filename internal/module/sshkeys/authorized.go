@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/passwd"
 	"example.com/drover/internal/resource/download"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // maxKeyList bounds a list of keys that is fetched.

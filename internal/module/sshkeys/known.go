@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
 )
 
 const hashedPrefix = "|1|"

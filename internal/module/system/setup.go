@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"example.com/drover/internal/facts"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/resource/facts"
 )
 
 // PythonArgument carries ansible_python_interpreter from the controller to setup.

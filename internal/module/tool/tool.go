@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/process"
 )
 
 // Host is a machine as one call sees it.

@@ -1,6 +1,6 @@
 package tree
 
-import "example.com/drover/internal/passwd"
+import "example.com/drover/internal/sys/passwd"
 
 // OwnerNames maps between the names and numbers of owners, asking once for each.
 type OwnerNames struct {

@@ -18,8 +18,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/sys/draft"
 )
 
 // Keep is the owner, group or mode that leaves what a file has or would get.

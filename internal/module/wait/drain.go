@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/resolver"
+	"example.com/drover/internal/sys/resolver"
 )
 
 // tcpStates are in the order of Linux's numbers for them, from 1.

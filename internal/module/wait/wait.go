@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/resolver"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/resolver"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/value"
 )
 
 func TestWaitingForAFile(t *testing.T) {

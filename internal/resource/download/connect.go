@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/drover/internal/resolver"
+	"example.com/drover/internal/sys/resolver"
 )
 
 // connect returns a connection on which the request can be written. proxy may be nil.

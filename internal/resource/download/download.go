@@ -15,7 +15,7 @@ import (
 	"net/http"
 	"time"
 
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 // DefaultTimeout is how long a server may stay silent, unless a request says otherwise.

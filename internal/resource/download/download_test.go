@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 func TestDownloads(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 const okAnswer = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/textfile"
+	"example.com/drover/internal/lang/textfile"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // netrcLogin returns what the netrc file has for a host.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 // proxy returns the proxy for the next request, or nil. It chooses as Python's urllib does,

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 var (

@@ -23,7 +23,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 type identity struct {

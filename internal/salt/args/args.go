@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 // keywordMark is the key by which Salt tells named arguments from a dict.

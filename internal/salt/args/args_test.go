@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
 )
 
 var (

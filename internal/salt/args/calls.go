@@ -4,9 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/protocol/job"
 )
 
 // ErrCompound is the error of a job whose functions and argument lists differ in number.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/redact"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/redact"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/protocol/job"
 )
 
 // Environment is the values that some work gives to environment variables. That is how a secret is

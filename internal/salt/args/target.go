@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
 )
 
 // Target reads Salt's tgt, which may be a list of ids, and its tgt_type.

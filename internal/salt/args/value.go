@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 )
 
 // Value reads a word as Salt does: as YAML if it is plainly meant to be, and

@@ -3,8 +3,8 @@ package conf
 import (
 	"errors"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 )
 
 // Argv reads a program and its arguments: a list, or text that is split as a shell would, though none is run.

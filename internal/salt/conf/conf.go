@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/lang/textfile"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/salt/roots"
-	"example.com/drover/internal/textfile"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // maxSize bounds a configuration file.
@@ -42,10 +42,10 @@ func read(path, dir string, parse func(text, file string) (any, error)) (setting
 		return nil, from, fmt.Errorf("%s must be a file of at most %d MiB", from, maxSize>>20)
 	}
 	if path == "" {
-		err = durable.CheckOwn(dir)
+		err = statefile.CheckOwn(dir)
 	}
 	content, readErr := os.ReadFile(from)
-	if err := errors.Join(err, readErr, durable.CheckOwn(from)); err != nil {
+	if err := errors.Join(err, readErr, statefile.CheckOwn(from)); err != nil {
 		return nil, from, err
 	}
 	parsed, err := parse(textfile.Decode(content), from)

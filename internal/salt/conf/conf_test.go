@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/sys/statefile"
 )
 
 func TestADaemonRefusesWhatEveryoneCanWrite(t *testing.T) {
@@ -32,7 +32,7 @@ func TestADaemonRefusesWhatEveryoneCanWrite(t *testing.T) {
 		if refused := err != nil && strings.Contains(err.Error(), "chmod o-w"); refused != c.isRefused || settings.Has("id") == refused {
 			t.Errorf("%+v: got %v, %v", c, settings, err)
 		}
-		release, err := durable.Claim(dir, 0o700)
+		release, err := statefile.Claim(dir, 0o700)
 		if err == nil {
 			release()
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // usualValues are those of a setting that ask for what Drover does anyway. Where

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/salt/nested"
-	"example.com/drover/internal/textfile"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/textfile"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // ReadMinion returns the settings in a folder that is laid out as /etc/salt is.
@@ -67,7 +67,7 @@ func readFolder(dir string) (*value.Dict, error) {
 	if errors.Is(err, os.ErrNotExist) {
 		return all, nil
 	}
-	if err := errors.Join(err, durable.CheckOwn(dir)); err != nil {
+	if err := errors.Join(err, statefile.CheckOwn(dir)); err != nil {
 		return nil, err
 	}
 	for _, entry := range entries {

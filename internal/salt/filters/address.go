@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
 )
 
 // The lengths of addresses, in bits.

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"strings"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/plugin/filter"
+	"example.com/drover/internal/ansible/filter"
+	"example.com/drover/internal/lang/jinja"
 )
 
 type table = map[string]jinja.Filter

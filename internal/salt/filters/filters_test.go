@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
 )
 
 type noVariables struct{}

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/salt/nested"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/value"
 )
 
 func listFilters() table {

@@ -1,9 +1,9 @@
 package filters
 
 import (
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 )
 
 const regexParameters = "rgx, ignorecase=False, multiline=False"

@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 )
 
 // maxIndent keeps a mistaken indent from filling the memory.

@@ -14,9 +14,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 )
 
 func textFilters() table {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 )
 
 const (

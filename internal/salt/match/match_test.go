@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 func read(t *testing.T, name string) string {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // expansion spells out nodegroups, each within parentheses.

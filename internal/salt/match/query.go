@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 )
 
 // query is key:key:pattern. The pattern may hold the delimiter too, so only the

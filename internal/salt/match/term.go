@@ -7,8 +7,8 @@ import (
 	"net/netip"
 	"strings"
 
-	"example.com/drover/internal/pyre"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/value"
 )
 
 // term compiles a target that has no operators.

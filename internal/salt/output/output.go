@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/drover/internal/printable"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/printable"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 )
 
 // Options holds --out-indent, if it was given, and whether to use colour.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // Each row holds what Salt 3006 printed, and the returns it printed them from.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/printable"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/printable"
+	"example.com/drover/internal/lang/value"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/yaml"
 )
 
 // explanation is an error that we worded, and so know to quote no value.

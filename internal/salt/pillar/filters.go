@@ -5,10 +5,10 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/plugin/filter"
+	"example.com/drover/internal/ansible/filter"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/filters"
-	"example.com/drover/internal/value"
 )
 
 // Ansible's plugins are admitted by name, since others read the server's files

@@ -3,9 +3,9 @@ package pillar
 import (
 	"strings"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/salt/nested"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/value"
 )
 
 // module is salt.NAME. As a dict, its own method would hide salt.pillar.get.

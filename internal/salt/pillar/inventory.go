@@ -3,8 +3,8 @@ package pillar
 import (
 	"context"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
 )
 
 // dictVariables gives a template the entries of a dict.

@@ -15,11 +15,11 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/inventory"
-	"example.com/drover/internal/redact"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/lang/redact"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/roots"
-	"example.com/drover/internal/value"
 )
 
 const (

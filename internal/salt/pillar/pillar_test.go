@@ -8,11 +8,11 @@ import (
 	"sync"
 	"testing"
 
-	"example.com/drover/internal/inventory"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/roots"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
 )
 
 type files = map[string]string

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 )
 
 // A slot is written as slotMark, its number and slotEnd: one word to YAML.

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/jinja"
-	"example.com/drover/internal/textfile"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/textfile"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 )
 
 // source is a file: its name within the roots, its path on disk, and its text.

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // Wherever a grain is printed, the file fails or has the structure and the constants that it has for a harmless one.

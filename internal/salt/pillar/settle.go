@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
 )
 
 const maxOrdinary = 4096

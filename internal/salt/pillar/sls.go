@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/value"
 )
 
 // reference is an sls name, or a glob of them, in a top file or an include list.

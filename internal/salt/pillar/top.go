@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/value"
 )
 
 // matcherLife is how long one answer of the range server serves all hosts.

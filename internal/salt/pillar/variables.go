@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/lang/value"
 )
 
 // variables is what a pillar file's Jinja can see.

@@ -10,7 +10,7 @@ import (
 	"io"
 	"strings"
 
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/roots"
 )
 

@@ -6,12 +6,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/args"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
 )
 
 func read(text string) (*Policy, error) {

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/value"
 )
 
 // Scope says where a function runs.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/value"
 )
 
 // Local stands for the backend of users at the server's socket, whose permissions are publisher_acl.

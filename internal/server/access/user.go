@@ -3,10 +3,10 @@ package access
 import (
 	"slices"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/value"
 )
 
 // User is somebody, with what they may do. It is safe for concurrent use.

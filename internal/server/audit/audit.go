@@ -15,10 +15,10 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/server/allowance"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/trust"
+	"example.com/drover/internal/server/ratelimit"
 	"example.com/drover/internal/server/store"
-	"example.com/drover/internal/trust"
 )
 
 const (
@@ -54,7 +54,7 @@ type Trail struct {
 	waiting chan queued
 	ended   chan struct{}
 	// Anyone can be refused, so refusals have an allowance: for each user or stranger's address, and for all strangers.
-	each, allStrangers *allowance.Table
+	each, allStrangers *ratelimit.Table
 
 	mu sync.Mutex
 	// unlisted counts the refusals that were beyond the allowance.
@@ -73,7 +73,7 @@ type queued struct {
 func Open(ctx context.Context, s *store.Store, log *slog.Logger) (*Trail, error) {
 	t := &Trail{
 		journal: s.Audit, log: log, waiting: make(chan queued, backlog), ended: make(chan struct{}),
-		each: allowance.New(500, 10*time.Second), allStrangers: allowance.New(5000, time.Second), unlisted: map[who]int{},
+		each: ratelimit.New(500, 10*time.Second), allStrangers: ratelimit.New(5000, time.Second), unlisted: map[who]int{},
 	}
 	return t, t.takeOver(ctx, s)
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/server/store"
 )

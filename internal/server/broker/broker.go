@@ -18,7 +18,7 @@ import (
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/store"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/link"
 )
 
 // longestTurn keeps slow peers from holding the gate shut.

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/link"
 )
 
 // sweepInterval is how soon a closed connection is noticed. NATS has an event

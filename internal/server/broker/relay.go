@@ -11,7 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/store"
-	"example.com/drover/internal/value"
 )
 
 const (

@@ -3,8 +3,8 @@ package events
 import (
 	"context"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/server/store"
 )

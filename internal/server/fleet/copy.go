@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const keysCopyFormat = 1
@@ -32,7 +32,7 @@ func (f *Fleet) saveCopy() error {
 	slices.SortFunc(decided, func(a, b keys) int { return cmp.Compare(a.ID, b.ID) })
 	content, err := json.Marshal(decided)
 	if err == nil {
-		err = durable.Save(f.KeysCopy, keysCopyFormat, json.RawMessage(content))
+		err = statefile.Save(f.KeysCopy, keysCopyFormat, json.RawMessage(content))
 	}
 	if err == nil {
 		err = f.Store.Witness.Vouch(sha256.Sum256(content))
@@ -54,7 +54,7 @@ type Copy struct {
 // ReadCopy returns an empty copy if there is no file, and also with an error.
 func ReadCopy(path string) (*Copy, error) {
 	var content json.RawMessage
-	found, err := durable.Load(path, keysCopyFormat, &content)
+	found, err := statefile.Load(path, keysCopyFormat, &content)
 	if !found {
 		return &Copy{path: path}, err
 	}

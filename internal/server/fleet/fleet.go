@@ -12,8 +12,9 @@ import (
 	"time"
 	"unique"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/pillar"
 	"example.com/drover/internal/server/audit"
@@ -21,7 +22,6 @@ import (
 	"example.com/drover/internal/server/events"
 	"example.com/drover/internal/server/store"
 	"example.com/drover/internal/server/tokens"
-	"example.com/drover/internal/value"
 )
 
 // The kinds of row that the fleet keeps in the store.

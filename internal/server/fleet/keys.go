@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/store"
 	"example.com/drover/internal/server/tokens"
-	"example.com/drover/internal/value"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/store"
-	"example.com/drover/internal/value"
 )
 
 const (

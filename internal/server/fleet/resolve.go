@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/match"
-	"example.com/drover/internal/value"
 )
 
 // Resolved is what a target means. Each list is sorted.

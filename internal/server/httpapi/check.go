@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/access"
 	"example.com/drover/internal/server/tokens"
 )

@@ -3,7 +3,7 @@ package httpapi
 import (
 	"net/http"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 // Guarded keeps other sites from using a browser that is signed in, and from showing, framing or caching what it is sent.

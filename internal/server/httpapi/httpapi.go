@@ -11,17 +11,17 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/access"
-	"example.com/drover/internal/server/desk"
 	"example.com/drover/internal/server/metrics"
+	"example.com/drover/internal/server/operations"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/store"
 )
 
 // API answers from a server's parts.
 type API struct {
-	desk.Parts
+	operations.Parts
 	About   api.Server
 	Policy  *access.Policy
 	Gate    *signin.Gate

@@ -4,8 +4,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/server/allowance"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/server/ratelimit"
 )
 
 // maxAtOnce bounds the requests of one sender that are under way, streams among them.
@@ -13,7 +13,7 @@ const maxAtOnce = 512
 
 // Limits bound the requests of each user, and those that each address makes before it is one.
 type Limits struct {
-	rate *allowance.Table
+	rate *ratelimit.Table
 
 	mu       sync.Mutex
 	underWay map[string]int
@@ -21,7 +21,7 @@ type Limits struct {
 
 // NewLimits admits some requests a second, after ten seconds' worth at once.
 func NewLimits(perSecond int) *Limits {
-	return &Limits{rate: allowance.New(10*perSecond, time.Second/time.Duration(perSecond)), underWay: map[string]int{}}
+	return &Limits{rate: ratelimit.New(10*perSecond, time.Second/time.Duration(perSecond)), underWay: map[string]int{}}
 }
 
 func (l *Limits) admit(sender string, op *Operation) (leave func(), err error) {

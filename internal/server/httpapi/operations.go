@@ -5,13 +5,13 @@ import (
 	_ "embed"
 	"encoding/json"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/args"
 	"example.com/drover/internal/server/access"
 	"example.com/drover/internal/server/runners"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/words"
 )
 
 const (

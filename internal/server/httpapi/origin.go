@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // Origin is what the server that took a request knows of its sender. In a cluster it is passed to the leader.

@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 )
 
 func relay(r *Request) (any, error) {

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/server/desk"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/server/operations"
 	"example.com/drover/internal/server/tokens"
 )
 
@@ -28,7 +28,7 @@ const (
 type Request struct {
 	*http.Request
 	Out  http.ResponseWriter
-	Desk *desk.Desk
+	Desk *operations.Desk
 
 	api    *API
 	origin Origin

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 // stallLimit is how long a client may leave a response unread before it is

@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 // Upkeep is the care of the server itself: its store and its cluster.

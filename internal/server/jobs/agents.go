@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/broker"
-	"example.com/drover/internal/value"
 )
 
 // slowestPull, in bytes a second, bounds how long a large return may hold its room.

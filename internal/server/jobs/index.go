@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/job"
 )
 
 // indexed is what is kept in memory of every job. It is never changed, only replaced.

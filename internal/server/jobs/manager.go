@@ -19,10 +19,10 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/store"
 )

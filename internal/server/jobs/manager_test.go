@@ -3,7 +3,7 @@ package jobs
 import (
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/store"
 )
 

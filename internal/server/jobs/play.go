@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // How a play ends if its client lives to say so.

@@ -4,11 +4,11 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/redact"
+	"example.com/drover/internal/lang/redact"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/args"
-	"example.com/drover/internal/trust"
-	"example.com/drover/internal/value"
 )
 
 // linger is how long after a job's end its client may still fetch private results.

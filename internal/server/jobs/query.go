@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/server/store"
 )

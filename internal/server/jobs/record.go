@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"sync"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
 )
 
 // Record adds to the history what a host has done of its own accord. One with an id is stored once, however often it comes.

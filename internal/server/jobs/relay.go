@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // Relay is one host, lent to a play.

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/args"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/store"

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/ansible/hostpattern"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/server/fleet"
-	"example.com/drover/internal/target"
-	"example.com/drover/internal/trust"
 )
 
 const (
@@ -135,7 +135,7 @@ func (m *Manager) narrow(request *job.Request, resolved *fleet.Resolved) error {
 	if len(resolved.Hosts) == 0 {
 		var why string
 		if len(resolved.Undecided) > 0 {
-			why = "; left out, since their grains or pillar are not known: " + target.Fold(resolved.Undecided)
+			why = "; left out, since their grains or pillar are not known: " + hostpattern.Fold(resolved.Undecided)
 		}
 		return api.Errorf(api.NoMatch, "no host matches %.200q%s", request.Expression, why)
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/event"
-	"example.com/drover/internal/server/desk"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/server/operations"
 )
 
 // Metrics is safe for concurrent use. Its counters begin anew with each term.
@@ -23,7 +23,7 @@ type Metrics struct {
 }
 
 // New returns the metrics of a server's parts, which are read at each scrape.
-func New(parts *desk.Parts, version string) *Metrics {
+func New(parts *operations.Parts, version string) *Metrics {
 	registry := prometheus.NewRegistry()
 	m := &Metrics{
 		Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
@@ -54,7 +54,7 @@ var (
 	unstored  = prometheus.NewDesc("drover_events_unstored", "Events that wait for the disk.", nil, nil)
 )
 
-func collect(out chan<- prometheus.Metric, parts *desk.Parts, version string) {
+func collect(out chan<- prometheus.Metric, parts *operations.Parts, version string) {
 	say := func(what *prometheus.Desc, kind prometheus.ValueType, count int, labels ...string) {
 		out <- prometheus.MustNewConstMetric(what, kind, float64(count), labels...)
 	}

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/args"
-	"example.com/drover/internal/server/plays"
+	"example.com/drover/internal/server/playbooks"
 	"example.com/drover/internal/server/runners"
-	"example.com/drover/internal/trust"
-	"example.com/drover/internal/value"
 )
 
 // reaction is one entry of a file, as rendered for an event.
@@ -133,7 +133,7 @@ func (r *Reactor) perform(ctx context.Context, reaction *reaction) error {
 		if err != nil {
 			return err
 		}
-		return r.Plays.Begin(&plays.Play{
+		return r.Plays.Begin(&playbooks.Play{
 			User: User, Playbook: settings.Playbook, Env: settings.Env, Target: settings.target(), Check: settings.Check,
 			Event: value.DictOf("tag", reaction.event.Tag, "data", reaction.event.Data),
 		})

@@ -12,19 +12,19 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/pillar"
 	"example.com/drover/internal/salt/roots"
-	"example.com/drover/internal/server/allowance"
-	"example.com/drover/internal/server/desk"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/jobs"
-	"example.com/drover/internal/server/plays"
+	"example.com/drover/internal/server/operations"
+	"example.com/drover/internal/server/playbooks"
+	"example.com/drover/internal/server/ratelimit"
 	"example.com/drover/internal/server/store"
-	"example.com/drover/internal/trust"
-	"example.com/drover/internal/value"
 )
 
 const (
@@ -44,7 +44,7 @@ type Rule struct {
 	tag, written string
 	compiler     *pillar.Compiler
 	env, name    string
-	byHost       *allowance.Table
+	byHost       *ratelimit.Table
 	pace         *rate.Limiter
 }
 
@@ -62,7 +62,7 @@ func Rules(listed []any, configFile string, files roots.Roots, burst int) (rules
 			paths := value.AsList(named)
 			for _, path := range paths {
 				rule := &Rule{tag: tag, written: value.Str(path), compiler: &pillar.Compiler{Roots: files}}
-				rule.byHost, rule.pace = allowance.New(burst, time.Second/hostRate), rate.NewLimiter(fleetRate, burst)
+				rule.byHost, rule.pace = ratelimit.New(burst, time.Second/hostRate), rate.NewLimiter(fleetRate, burst)
 				if name, isServed := strings.CutPrefix(rule.written, "salt://"); isServed {
 					rule.name, rule.env, _ = strings.Cut(name, "?saltenv=")
 				} else {
@@ -85,10 +85,10 @@ func Rules(listed []any, configFile string, files roots.Roots, burst int) (rules
 type Reactor struct {
 	Rules []*Rule
 	Store *store.Store
-	Desk  *desk.Desk
+	Desk  *operations.Desk
 	Fleet *fleet.Fleet
 	Jobs  *jobs.Manager
-	Plays *plays.Player
+	Plays *playbooks.Player
 	Log   *slog.Logger
 
 	at position

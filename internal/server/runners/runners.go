@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/access"
-	"example.com/drover/internal/server/desk"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/server/operations"
 )
 
 // Family is the runners, or the wheel.
@@ -21,19 +21,19 @@ type Family struct {
 	Registry func() *module.Registry
 	// name begins a function's in events, and tag their tags.
 	name, tag string
-	permit    func(*desk.Desk, *job.Call) error
+	permit    func(*operations.Desk, *job.Call) error
 }
 
 // Runners are the functions of salt-run.
 var Runners = &Family{
 	name: "runner", tag: "salt/run/",
-	permit: func(d *desk.Desk, call *job.Call) error { return d.Permit(access.Runner, call) },
+	permit: func(d *operations.Desk, call *job.Call) error { return d.Permit(access.Runner, call) },
 	Registry: sync.OnceValue(func() *module.Registry {
 		return module.NewRegistry(slices.Concat(manage(), history(), []*module.Module{
 			define("transport.stats", "Count the server's messages, bytes and reconnects since it started, and what waits in its queues.", nil,
-				func(_ context.Context, d *desk.Desk, _ *struct{}) (any, error) { return d.Stats(), nil }),
+				func(_ context.Context, d *operations.Desk, _ *struct{}) (any, error) { return d.Stats(), nil }),
 			define("test.arg", "Return the arguments as they arrived.", []string{module.RestParam},
-				func(_ context.Context, _ *desk.Desk, args *anyArgs) (any, error) { return args, nil }),
+				func(_ context.Context, _ *operations.Desk, args *anyArgs) (any, error) { return args, nil }),
 			define("event.send", "Raise an event on the server.", []string{"tag", "data"}, sendEvent),
 		})...)
 	}),
@@ -49,7 +49,7 @@ type eventArgs struct {
 	Data *value.Dict `arg:"data" doc:"Its fields."`
 }
 
-func sendEvent(ctx context.Context, d *desk.Desk, args *eventArgs) (any, error) {
+func sendEvent(ctx context.Context, d *operations.Desk, args *eventArgs) (any, error) {
 	data := value.NewDict(args.Data.Len() + 1)
 	data.Update(args.Data)
 	return true, d.Publish(ctx, args.Tag, data)
@@ -58,10 +58,10 @@ func sendEvent(ctx context.Context, d *desk.Desk, args *eventArgs) (any, error) 
 // deskKey finds in a context the desk of whoever asked for the function.
 type deskKey struct{}
 
-func define[A any](name, summary string, positional []string, run func(context.Context, *desk.Desk, *A) (any, error)) *module.Module {
+func define[A any](name, summary string, positional []string, run func(context.Context, *operations.Desk, *A) (any, error)) *module.Module {
 	return module.Define(module.Spec{Name: name, Summary: summary, Positional: positional},
 		func(ctx context.Context, _ *module.Call, args *A) (*module.Return, error) {
-			v, err := run(ctx, ctx.Value(deskKey{}).(*desk.Desk), args)
+			v, err := run(ctx, ctx.Value(deskKey{}).(*operations.Desk), args)
 			return &module.Return{Value: v}, err
 		})
 }
@@ -75,7 +75,7 @@ type Ran struct {
 }
 
 // Run returns an error, and no account, if the function fails too.
-func (f *Family) Run(ctx context.Context, d *desk.Desk, call *job.Call) (*Ran, error) {
+func (f *Family) Run(ctx context.Context, d *operations.Desk, call *job.Call) (*Ran, error) {
 	if err := f.permit(d, call); err != nil {
 		return nil, err
 	}

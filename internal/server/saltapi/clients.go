@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/api"
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/args"
 	"example.com/drover/internal/server/httpapi"
 	"example.com/drover/internal/server/runners"
-	"example.com/drover/internal/trust"
-	"example.com/drover/internal/value"
 )
 
 const maxCommands = 100

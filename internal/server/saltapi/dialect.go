@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/salt/args"
 	"example.com/drover/internal/salt/output"
 	"example.com/drover/internal/server/httpapi"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/yaml"
 )
 
 const (

@@ -11,15 +11,15 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/access"
 	"example.com/drover/internal/server/console"
-	"example.com/drover/internal/server/desk"
 	"example.com/drover/internal/server/httpapi"
+	"example.com/drover/internal/server/operations"
 	"example.com/drover/internal/server/runners"
 	"example.com/drover/internal/server/tokens"
-	"example.com/drover/internal/value"
 )
 
 // Options are Salt's settings.
@@ -223,8 +223,8 @@ func hook(r *httpapi.Request) (any, error) {
 		}
 	}
 	if r.Desk == nil {
-		r.Assume(access.With("", value.DictOf("@runner", value.DictOf("event.send", value.DictOf("args", value.NewList(desk.HookPrefix+".*"))))))
+		r.Assume(access.With("", value.DictOf("@runner", value.DictOf("event.send", value.DictOf("args", value.NewList(operations.HookPrefix+".*"))))))
 	}
-	tag := strings.TrimSuffix(desk.HookPrefix+"/"+r.PathValue("tag"), "/")
+	tag := strings.TrimSuffix(operations.HookPrefix+"/"+r.PathValue("tag"), "/")
 	return value.DictOf("success", true), r.Desk.Publish(r.Context(), tag, value.DictOf("body", string(content), "post", posted, "headers", headers))
 }

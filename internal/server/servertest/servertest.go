@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/job"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server"
-	"example.com/drover/internal/value"
 )
 
 // Patience bounds the wait for what should happen at once.

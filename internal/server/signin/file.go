@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/conf"
-	"example.com/drover/internal/textfile"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -74,7 +74,7 @@ func readEntries(path string) (entries []entry, err error) {
 		return nil, fmt.Errorf("%s must be a file of at most %d MiB", path, maxPasswordFile>>20)
 	}
 	content, err := os.ReadFile(path)
-	if err = errors.Join(err, durable.CheckOwn(path)); err != nil {
+	if err = errors.Join(err, statefile.CheckOwn(path)); err != nil {
 		return nil, err
 	}
 	for line := range strings.Lines(textfile.Decode(content)) {

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // SetPassword adds a user to a password file, or changes the password. It makes the file if need be.
@@ -69,7 +69,7 @@ func replace(path, content string) error {
 	} else if like, err = os.Stat(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return durable.Fill(path, mode, func(w io.Writer) error {
+	return statefile.Fill(path, mode, func(w io.Writer) error {
 		_, err := io.WriteString(w, content)
 		if owner := like.Sys().(*syscall.Stat_t); err == nil && os.Geteuid() == 0 {
 			err = w.(*os.File).Chown(int(owner.Uid), int(owner.Gid))

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") } // the command line may choose another

@@ -14,8 +14,8 @@ import (
 
 	"github.com/go-ldap/ldap/v3"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/salt/conf"
-	"example.com/drover/internal/textfile"
 )
 
 // ldapSettings are Salt's, and ca_file. They have its defaults, except for starttls.

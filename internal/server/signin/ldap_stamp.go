@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-ldap/ldap/v3"
 
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/protocol/trust"
 )
 
 var (

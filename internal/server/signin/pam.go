@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/drover/internal/durable"
-	"example.com/drover/internal/passwd"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/server/signin/pamexit"
-	"example.com/drover/internal/trust"
+	"example.com/drover/internal/sys/passwd"
+	"example.com/drover/internal/sys/process"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const pamHelper = "drover-pam"
@@ -50,7 +50,7 @@ func newPAM(settings Settings) (Backend, error) {
 	} else if errors.Is(err, os.ErrPermission) {
 		p.log.Warn("PAM will refuse local users, since the server cannot read /etc/shadow: add its user to the group shadow")
 	}
-	return p, durable.CheckOwn(p.Helper)
+	return p, statefile.CheckOwn(p.Helper)
 }
 
 func findPAMHelper() (string, error) {

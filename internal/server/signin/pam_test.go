@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 const usePAM = "external_auth: {pam: {}}\n"

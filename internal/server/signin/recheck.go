@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/wire"
 )
 
 const (

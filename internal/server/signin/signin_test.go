@@ -15,9 +15,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/salt/conf"
-	"example.com/drover/internal/value"
 )
 
 func write(t *testing.T, dir, name, content string) string {

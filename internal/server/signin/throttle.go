@@ -3,8 +3,8 @@ package signin
 import (
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/server/allowance"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/server/ratelimit"
 )
 
 // attempt is who tries which account.
@@ -12,13 +12,13 @@ type attempt struct{ address, account string }
 
 // throttle counts wrong passwords. The tight limit is on an address and an account
 // together, so that one stranger cannot lock a user out.
-type throttle struct{ byBoth, byAddress, byAccount *allowance.Table }
+type throttle struct{ byBoth, byAddress, byAccount *ratelimit.Table }
 
 func newThrottle() *throttle {
 	return &throttle{
-		byBoth:    allowance.New(5, 20*time.Second),
-		byAddress: allowance.New(30, 2*time.Second),
-		byAccount: allowance.New(50, 5*time.Second),
+		byBoth:    ratelimit.New(5, 20*time.Second),
+		byAddress: ratelimit.New(30, 2*time.Second),
+		byAccount: ratelimit.New(50, 5*time.Second),
 	}
 }
 

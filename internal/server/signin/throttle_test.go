@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 func TestGuessesAreSlowedWithoutLockingTheUserOut(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 // Cursor is a record's place, and how many of the items in it have been seen.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 )
 
 const lossesKey = "store.losses"

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/durable"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -56,7 +56,7 @@ type marks struct {
 // OpenWitness makes the file if there is none. One that is unreadable knows nothing.
 func OpenWitness(path string) (w *Witness, err error) {
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-		if err := durable.Write(path, make([]byte, witnessCopies*sectorSize), 0o600); err != nil {
+		if err := statefile.Write(path, make([]byte, witnessCopies*sectorSize), 0o600); err != nil {
 			return nil, err
 		}
 	}

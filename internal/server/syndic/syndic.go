@@ -13,9 +13,9 @@ import (
 
 	"github.com/nats-io/nkeys"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
-	"example.com/drover/internal/link/dial"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/link/dial"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/jobs"
 	"example.com/drover/internal/server/store"

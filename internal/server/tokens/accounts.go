@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/store"
 )

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/api"
-	"example.com/drover/internal/link"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/store"
-	"example.com/drover/internal/trust"
 )
 
 const (

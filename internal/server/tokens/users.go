@@ -7,9 +7,9 @@ import (
 	"encoding/hex"
 	"time"
 
-	"example.com/drover/internal/api"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/server/signin"
-	"example.com/drover/internal/trust"
 )
 
 // maxSessions bounds one user's logins. Some clients sign in for each request, and never out.

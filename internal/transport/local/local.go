@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/helper/locate"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/executor/helper/locate"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
 )
 
 var errClosed = wire.Errorf(wire.Unreachable, "not started: the connection was closed")

@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/transport/transporttest"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
 )
 
 func TestMain(m *testing.M) { transporttest.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"example.com/drover/internal/draft"
+	"example.com/drover/internal/sys/draft"
 	"example.com/drover/internal/transport"
 )
 

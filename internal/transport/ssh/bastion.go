@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // failureMemory is how long hosts share a bastion's failure instead of each

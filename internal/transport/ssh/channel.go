@@ -14,9 +14,9 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/process"
 )
 
 // lastWordsTime is how long a complaint may lag behind the end of the output.

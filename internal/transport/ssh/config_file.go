@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"example.com/drover/internal/textfile"
+	"example.com/drover/internal/lang/textfile"
 )
 
 // configFile is a parsed ssh_config. kevinburke/ssh_config would send a host to

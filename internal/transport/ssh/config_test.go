@@ -13,8 +13,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/words"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") } // the command line may choose another

@@ -7,11 +7,11 @@ import (
 	"io"
 	"sync/atomic"
 
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/helper/locate"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/executor/helper/locate"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
 )
 
 // sessions starts commands on one host. Either client provides it.

@@ -9,8 +9,8 @@ import (
 	"errors"
 	"fmt"
 
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/helper/locate"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/executor/helper/locate"
 	"example.com/drover/internal/transport"
 )
 

@@ -14,10 +14,10 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"example.com/drover/internal/helper/locate"
+	"example.com/drover/internal/executor/helper/locate"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/transport/transporttest"
-	"example.com/drover/internal/wire"
 )
 
 func TestConformance(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"example.com/drover/internal/resolver"
+	"example.com/drover/internal/sys/resolver"
 )
 
 // handshake is one attempt to log in to one hop.

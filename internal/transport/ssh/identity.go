@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"example.com/drover/internal/textfile"
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/transport"
 )
 

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/helper"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/draft"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/wire"
 )
 
 const (

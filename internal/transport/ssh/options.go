@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/words"
 )
 
 // options holds ssh_config keywords, in lower case, with their arguments. As in

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/passwd"
+	"example.com/drover/internal/sys/passwd"
 	"example.com/drover/internal/transport"
 )
 

@@ -15,12 +15,12 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/drover/internal/become"
+	"example.com/drover/internal/executor/become"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/process"
 )
 
 // interrupt is Ctrl-C. A terminal turns it into SIGINT for its foreground

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/wire"
 )
 
 // sshFailed is the exit code with which ssh reports a failure of its own.

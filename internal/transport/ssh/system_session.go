@@ -9,8 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/drover/internal/helper"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/executor/helper"
+	"example.com/drover/internal/protocol/wire"
 	"golang.org/x/term"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/file"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 func testCalls(h *host) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // stubbornTree prints the ids of a shell, its child, and a grandchild that ignores SIGTERM.

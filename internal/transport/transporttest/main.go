@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"example.com/drover/internal/executor"
-	"example.com/drover/internal/helper/locate"
+	"example.com/drover/internal/executor/helper/locate"
 )
 
 // Main is the TestMain of a package whose test binary stands in for the helper.

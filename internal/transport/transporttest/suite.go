@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/transport"
-	"example.com/drover/internal/value"
-	"example.com/drover/internal/wire"
 )
 
 // patience bounds the wait for what should happen at once.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/drover/internal/wire"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // series sends scripts in turn, as far ahead as the transport lets it, and returns how to wait for their codes.

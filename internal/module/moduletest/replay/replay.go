@@ -16,8 +16,8 @@ import (
 	"syscall"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/value"
 )
 
 // shownContent is how much of a file a recording keeps.

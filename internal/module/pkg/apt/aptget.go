@@ -14,7 +14,7 @@ import (
 
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 const (

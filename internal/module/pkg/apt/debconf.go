@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
 )
 
 type debconfArgs struct {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/sys/draft"
 )
 
 // install makes one transaction of all the packages that need any work.

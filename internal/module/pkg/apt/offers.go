@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/pyre"
 )
 
 // request is a package as a task names it: NAME, NAME=VERSION or NAME>=VERSION.

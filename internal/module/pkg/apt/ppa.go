@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/value"
 )
 
 // Where a PPA's description and its key are kept. Tests replace them.

@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/words"
+	"example.com/drover/internal/sys/process"
 )
 
 // Modules returns the package's modules, for the system under root.

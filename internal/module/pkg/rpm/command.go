@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 const lockPoll = 500 * time.Millisecond

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/draft"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/pkg/pgp"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/sys/draft"
 )
 
 type keyArgs struct {

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/process"
+	"example.com/drover/internal/sys/process"
 )
 
 // The lab has dnf 4 only. These texts have the layout and the messages that the sources of yum 3.4 and dnf5 5.2 give.

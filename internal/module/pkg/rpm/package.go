@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module/tool"
-	"example.com/drover/internal/pyre"
 )
 
 // Package is an installed package, or one in a file.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/draft"
-	"example.com/drover/internal/pyre"
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/sys/draft"
 )
 
 // target is one spec, and how it stands on the host.

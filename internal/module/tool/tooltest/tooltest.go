@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/process"
-	"example.com/drover/internal/value"
+	"example.com/drover/internal/sys/process"
 )
 
 // Host is a folder that stands for a host's root.

@@ -1,0 +1,113 @@
+package play
+
+import "example.com/drover/internal/ansible/playbook"
+
+// place is what the surroundings of a task mean for running it.
+type place struct {
+	// rescuable is set if a failure leads to some block's rescue.
+	rescuable bool
+	// handler is set in a handler, and in the tasks that one includes.
+	handler bool
+}
+
+func (b *batch) tasks(tasks []*playbook.Task, group []*member, at place) {
+	for _, task := range tasks {
+		if group = those(group, (*member).runnable); len(group) == 0 || b.over() {
+			return
+		}
+		switch {
+		case task.Block == nil:
+			b.task(task, group, at)
+		case task.Block.Role != nil:
+			b.role(task.Block, group, at)
+		default:
+			b.block(task.Block, group, at)
+		}
+	}
+}
+
+func (b *batch) task(task *playbook.Task, group []*member, at place) {
+	for _, m := range group {
+		if m.startAt == task {
+			m.startAt = nil
+		}
+	}
+	if group = those(group, func(m *member) bool { return m.startAt == nil }); len(group) == 0 {
+		return
+	}
+	if !at.handler {
+		selected, err := b.selects(task)
+		if b.abort(malformed(err)); !selected || err != nil {
+			return
+		}
+	}
+	b.step(task, group, at)
+}
+
+func (b *batch) block(block *playbook.Block, group []*member, at place) {
+	inside := at
+	rescues := len(block.Rescue) > 0 && (at.handler || b.selectsAny(block.Rescue))
+	inside.rescuable = at.rescuable || rescues
+	if !rescues && len(block.Always) == 0 {
+		b.tasks(block.Tasks, group, inside)
+		return
+	}
+	for _, m := range group {
+		m.trail.EnterBlock()
+	}
+	b.tasks(block.Tasks, group, inside)
+	fell := map[*member]bool{}
+	for _, m := range group {
+		m.trail.CleanUp()
+		if rescues && m.failing {
+			m.failing, fell[m] = false, true
+		}
+	}
+	b.tasks(block.Rescue, those(group, func(m *member) bool { return fell[m] }), at)
+	if len(block.Always) > 0 {
+		regardless(group, func() { b.tasks(block.Always, group, at) })
+	}
+	var again []*member
+	for _, m := range group {
+		if outermost := m.trail.LeaveBlock(b.blockEnd(block, m, fell[m])); outermost && m.restarting {
+			m.restarting = false
+			again = append(again, m)
+		}
+	}
+	if len(again) > 0 {
+		b.block(block, again, at)
+	}
+}
+
+// regardless does some work on failing members too, which then go on failing
+// unless the work has cleared their errors.
+func regardless(group []*member, work func()) {
+	pardons := map[*member]int{}
+	for _, m := range group {
+		if m.failing {
+			m.failing, pardons[m] = false, m.pardons
+		}
+	}
+	work()
+	for m, before := range pardons {
+		m.failing = m.failing || m.pardons == before
+	}
+}
+
+// role runs a role's own tasks, where it has not run yet. One whose tasks were
+// all skipped has not run.
+func (b *batch) role(block *playbook.Block, group []*member, at place) {
+	role := block.Role
+	if !role.AllowDuplicates {
+		group = those(group, func(m *member) bool { return !m.rolesDone[role.Identity] })
+	}
+	b.tasks(block.Tasks, group, at)
+	for _, m := range group {
+		if m.leaving == role {
+			m.leaving = nil
+		}
+		if m.runnable() && m.rolesBegun[role.Identity] {
+			m.rolesDone[role.Identity] = true
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package play
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/ansible/loader"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
+)
+
+// follow checks the expressions and files that a task's arguments name.
+func (c *checker) follow(task *playbook.Task, name string, args *value.Dict) {
+	file := cmp.Or(args.Get("file"), args.Get(module.RawParams))
+	switch name {
+	case "assert":
+		if that := args.Get("that"); that != nil {
+			for _, condition := range value.AsList(that) {
+				c.condition(condition, task.At)
+			}
+		}
+	case "set_fact", "add_host":
+		c.chosenIn(args, task.At)
+	case "debug":
+		c.expression(args.Get("var"), task.At)
+	case "template":
+		for _, path := range c.candidates(args.Get("src"), &task.Frame, "templates") {
+			if text, err := c.Files.Text(path); err == nil && c.first(path) && !args.Has("variable_start_string") && !args.Has("block_start_string") {
+				c.block(value.Position{File: path}, "template", c.Vars.Engine.CheckFile(text, path)...)
+			}
+		}
+	case "include_vars":
+		for _, path := range c.candidates(file, &task.Frame, "vars") {
+			c.varsFile(path, task.At)
+		}
+	case "include_tasks":
+		for _, frame := range c.rounds(task) {
+			c.includeTasks(task, frame, file, args.Get("apply"))
+		}
+	case "include_role":
+		for _, frame := range c.rounds(task) {
+			c.includeRole(task, frame, args.Clone())
+		}
+	}
+}
+
+// rounds returns a frame for each item of a task's loop, if those are the same
+// on every host, and otherwise the task's own.
+func (c *checker) rounds(task *playbook.Task) []*playbook.Frame {
+	if task.Loop == nil || !slices.Contains([]string{"", "items", "list"}, task.Loop.Lookup) {
+		return []*playbook.Frame{&task.Frame}
+	}
+	settings := c.settings(&task.Frame, nil)
+	name := settings.Text(task.Loop.Var, "item")
+	items, written := value.Items(task.Loop.Terms) // their parts that the include does not use may need a host
+	if !written {
+		items, _ = value.Items(settings.Value(&playbook.Setting{Value: task.Loop.Terms}))
+	}
+	if len(items) == 0 {
+		return []*playbook.Frame{&task.Frame}
+	}
+	frames := make([]*playbook.Frame, len(items))
+	for i, item := range items {
+		frames[i] = new(task.Frame)
+		frames[i].Params = append(slices.Clip(task.Params), value.DictOf(name, item))
+	}
+	return frames
+}
+
+func (c *checker) includeTasks(task *playbook.Task, frame *playbook.Frame, file, apply any) {
+	paths := c.candidates(file, frame, "tasks")
+	if _, written := file.(string); written {
+		paths = []string{value.Str(file)}
+	}
+	if len(paths) == 0 {
+		c.unfollowed(task)
+	}
+	for _, path := range paths {
+		c.include(task, value.DictOf("file", path, "apply", apply))
+	}
+}
+
+func (c *checker) includeRole(task *playbook.Task, frame *playbook.Frame, args *value.Dict) {
+	apply, _ := args.Delete("apply")
+	if resolved, ok := c.settings(frame, nil).Value(&playbook.Setting{Value: args}).(*value.Dict); ok {
+		resolved.Set("apply", apply)
+		c.include(task, resolved)
+	} else {
+		c.unfollowed(task)
+	}
+}
+
+func (c *checker) unfollowed(task *playbook.Task) {
+	c.add(Finding{At: task.At, Kind: "include", Text: "not checked: what this includes is known only in a run"})
+}
+
+func (c *checker) include(task *playbook.Task, args *value.Dict) {
+	if !c.first(task.At.String() + value.Repr(args)) {
+		return
+	}
+	included, err := c.Loader.Include(task, args, nil)
+	if c.block(task.At, "include", err); err == nil {
+		c.tasks(slices.Concat(included.Tasks, included.Handlers))
+	}
+}
+
+var placeholder = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+
+// candidates returns the files that name may come to. Where it depends on the
+// host, as "setup-{{ ansible_os_family }}.yml" does, those are all that fit.
+func (c *checker) candidates(name any, frame *playbook.Frame, folder string) []string {
+	var paths []string
+	if names, isList := value.Items(name); isList {
+		for _, name := range names {
+			paths = append(paths, c.candidates(name, frame, folder)...)
+		}
+		return paths
+	}
+	text, searchPath := c.lenient(name, frame, nil), frame.SearchPath(c.play.Dir)
+	pattern := placeholder.ReplaceAllString(text, "*")
+	if pattern == text {
+		if path, err := loader.Find(searchPath, folder, text); err == nil {
+			return []string{path}
+		}
+		return nil
+	}
+	if folder == "tasks" && strings.HasPrefix(pattern, "*") && frame.Role == nil {
+		return nil // playbooks would fit as well
+	}
+	for _, dir := range searchPath {
+		matches, _ := filepath.Glob(filepath.Join(dir, folder, pattern)) // a bad pattern fits nothing
+		if len(matches) == 0 && !strings.HasPrefix(pattern, "*") {
+			matches, _ = filepath.Glob(filepath.Join(dir, pattern))
+		}
+		if paths = slices.DeleteFunc(matches, isFolder); len(paths) > 0 {
+			break
+		}
+	}
+	return paths
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (c *checker) varsFile(path string, at value.Position) {
+	if c.first(path) {
+		variables, err := c.Files.LoadVars(path)
+		c.block(at, "include", err)
+		c.templates(variables)
+	}
+}

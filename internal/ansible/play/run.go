@@ -1,0 +1,205 @@
+package play
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/resume"
+	"example.com/drover/internal/ansible/taskexec"
+	"example.com/drover/internal/protocol/event"
+)
+
+// Options are the choices of a run of playbooks.
+type Options struct {
+	// StartAtTask is the name of the first task to run, or a glob for it.
+	StartAtTask string
+	// Step asks before each task.
+	Step bool
+	// Resume continues the last run of these playbooks, if it did not succeed.
+	Resume bool
+	// InDoubt is what Resume does with a command that may have run, or whose result no longer holds.
+	InDoubt resume.Choice
+	// JournalDir is where runs keep what Resume needs. If it is "", none does.
+	JournalDir string
+}
+
+// Summary says how a run ended.
+type Summary struct {
+	// Failed and Lost are set if any host failed, or gave no answer.
+	Failed, Lost bool
+	// Journal is the file that Options.Resume would continue from, if there is one.
+	Journal string
+}
+
+// run is one run of some playbooks.
+type run struct {
+	*Player
+	Options
+	progress
+	ctx context.Context
+	// unkept is why there is no journal, if one was wanted.
+	unkept error
+	// playsSeen counts plays by their name and hosts.
+	playsSeen map[resume.Digest]int
+}
+
+// progress is what outlasts a play.
+type progress struct {
+	accounts map[string]*account
+	journal  *resume.Journal // nil if none is kept
+	resuming bool
+	stepping atomic.Bool
+}
+
+// account is how a host has fared, over all plays.
+type account struct {
+	event.Tally
+	// Either keeps the host out of later plays.
+	failed, lost bool
+	// listed is set once the host has a line in the recap.
+	listed bool
+	trail  *resume.Trail
+}
+
+func (a *account) out() bool { return a.failed || a.lost }
+
+// Run runs playbooks. A host that fails is no error: see Summary.
+func (p *Player) Run(ctx context.Context, books []Book, options Options) (summary Summary, err error) {
+	r := &run{Player: p, Options: options, ctx: ctx, playsSeen: map[resume.Digest]int{}, progress: progress{accounts: map[string]*account{}}}
+	r.stepping.Store(options.Step)
+	if err := r.prepare(books); err != nil {
+		return summary, err
+	}
+	for _, book := range books {
+		if err = r.book(book); err != nil {
+			break
+		}
+		if summary = r.summary(); summary.Failed || summary.Lost {
+			break
+		}
+	}
+	summary = r.summary()
+	summary.Journal = r.closeJournal(err == nil && !summary.Failed && !summary.Lost)
+	return summary, err
+}
+
+func (r *run) prepare(books []Book) error {
+	if err := r.Verify(r.ctx, books); err != nil {
+		return err
+	}
+	if r.Step && r.Prompter == nil {
+		return errors.New("--step needs a terminal to ask at")
+	}
+	if r.StartAtTask != "" && !slices.ContainsFunc(books, func(book Book) bool {
+		return slices.ContainsFunc(book.Plays, func(play *playbook.Play) bool { return r.firstTask(r.stage(r.ctx, play)) != nil })
+	}) {
+		return fmt.Errorf("No matching task %q found: --start-at-task sees only tasks that --list-tasks shows", r.StartAtTask)
+	}
+	return r.openJournal(books)
+}
+
+func (r *run) book(book Book) error {
+	for _, play := range book.Plays {
+		goOn, err := r.play(r.stage(r.ctx, play))
+		if err != nil && r.ctx.Err() == nil {
+			return err
+		}
+		if !goOn {
+			break
+		}
+	}
+	var tallies []event.Tally
+	for _, name := range slices.Sorted(maps.Keys(r.accounts)) {
+		if account := r.accounts[name]; account.listed {
+			tallies = append(tallies, account.Tally)
+		}
+	}
+	r.writeRetryFile(book)
+	r.Emit(event.Recap{Tallies: tallies, Stats: r.Stats()})
+	return context.Cause(r.ctx)
+}
+
+// play runs one play, and reports whether the playbook goes on.
+func (r *run) play(s *stage) (goOn bool, err error) {
+	if err := s.prompt(); err != nil {
+		return false, err
+	}
+	r.identify(s)
+	hosts, err := s.hosts()
+	if err != nil {
+		return false, err
+	}
+	batches, err := s.batches(hosts)
+	if err != nil {
+		return false, malformed(err)
+	}
+	name, first := s.name(), r.firstTask(s)
+	s.vars.SetName(name)
+	if len(hosts) == 0 {
+		r.Emit(event.PlayStarted{Name: name})
+		r.Emit(event.NoHostsMatched{})
+	}
+	for _, host := range hosts {
+		if r.accounts[host.Name] == nil {
+			r.accounts[host.Name] = &account{Tally: event.Tally{Host: host.Name}, trail: r.journal.Trail(host.Name)}
+		}
+	}
+	if r.StartAtTask != "" && first == nil {
+		r.Emit(event.PlayStarted{Name: name})
+		return true, nil
+	}
+	r.StartAtTask = ""
+	for _, some := range batches {
+		r.Emit(event.PlayStarted{Name: name, Hosts: taskexec.Names(some)})
+		if err := s.readVariables(some); err != nil {
+			return false, err
+		}
+		b, err := r.newBatch(s, name, hosts, some, first)
+		if err != nil {
+			return false, malformed(err)
+		}
+		switch ending, err := b.perform(); {
+		case err != nil || ending == endPlaybook:
+			return false, err
+		case ending == endPlay:
+			return true, nil
+		}
+	}
+	return true, nil
+}
+
+func (r *run) summary() (summary Summary) {
+	for _, account := range r.accounts {
+		summary.Failed, summary.Lost = summary.Failed || account.failed, summary.Lost || account.lost
+	}
+	return summary
+}
+
+func (r *run) writeRetryFile(book Book) {
+	if !r.Config.RetryFilesEnabled {
+		return
+	}
+	var names strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(r.accounts)) {
+		if r.accounts[name].out() {
+			names.WriteString(name + "\n")
+		}
+	}
+	if names.Len() == 0 {
+		return
+	}
+	dir := cmp.Or(r.Config.RetryFilesSavePath, filepath.Dir(book.Name))
+	path := filepath.Join(dir, strings.TrimSuffix(filepath.Base(book.Name), filepath.Ext(book.Name))+".retry")
+	if err := errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(path, []byte(names.String()), 0o666)); err != nil {
+		r.Warn("the retry file was not written: " + err.Error())
+	}
+}

@@ -1,0 +1,45 @@
+package play
+
+import (
+	"errors"
+	"slices"
+
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/vault"
+	"example.com/drover/internal/lang/value"
+)
+
+// readVariables loads the hosts' group_vars and host_vars, so that one which cannot be read stops the run before their first task.
+func (s *stage) readVariables(hosts []*inventory.Host) error {
+	s.Vars.WarnOfReserved(s.play.PlayVars, s.vars.Prompted)
+	s.Vars.WarnOfReserved(s.Vars.Extra...)
+	seen := map[*value.Dict]bool{}
+	for _, host := range hosts {
+		layers, err := s.Inventory.Layers(host, []string{s.play.Dir})
+		if err != nil {
+			return &MalformedError{err}
+		}
+		if err := s.unlockVarsFiles(host); err != nil {
+			return err
+		}
+		for _, layer := range layers {
+			if !seen[layer.Vars] {
+				seen[layer.Vars] = true
+				s.Vars.WarnOfReserved(layer.Vars)
+			}
+		}
+	}
+	return nil
+}
+
+// unlockVarsFiles returns the error of a file of vars_files that needs another password. Any other may pass once there are facts.
+func (s *stage) unlockVarsFiles(host *inventory.Host) error {
+	if !slices.ContainsFunc(s.play.VarsFiles, value.HasDeferred) {
+		return nil
+	}
+	_, err := s.Vars.Scope(s.ctx, s.vars, &s.play.Frame, host)
+	if _, isLocked := errors.AsType[vault.PasswordError](err); isLocked {
+		return err
+	}
+	return nil
+}

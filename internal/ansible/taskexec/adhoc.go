@@ -1,0 +1,115 @@
+package taskexec
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/transport"
+)
+
+// Pace says how a task moves over its hosts.
+type Pace struct {
+	// Window is how many work at once, and Rest how long a place stays empty after each.
+	Window int
+	Rest   time.Duration
+	// FailHard starts no further host once one has failed.
+	FailHard bool
+}
+
+// RunAll runs a task on each host, and stores what they return. Every host gets
+// a HostDone, even once ctx has ended. sink must be safe for concurrent use.
+func (r *Runner) RunAll(ctx context.Context, task *playbook.Task, info *event.Task, hosts []*inventory.Host, pace Pace, sink event.Sink) {
+	var culprit atomic.Pointer[string]
+	Each(hosts, pace.Window, func(i int, host *inventory.Host) {
+		if i >= pace.Window && pace.Rest > 0 && culprit.Load() == nil {
+			sleep(ctx, pace.Rest)
+		}
+		if failed := culprit.Load(); failed != nil {
+			halted := job.Return{Host: host.Name, Outcome: event.Unreachable, Code: job.CodeHalted, Message: "not started: failhard, after " + *failed}
+			sink(event.HostDone{Task: info, Result: Returned(&job.Work{}, &halted)})
+			return
+		}
+		result := r.Run(ctx, Job{Task: task, Host: host, Info: info, Sink: sink})
+		if pace.FailHard && (result.Outcome == event.Failed || result.Outcome == event.Unknown) {
+			culprit.CompareAndSwap(nil, &host.Name)
+		}
+		r.Store(task, result, host.Name)
+		sink(event.HostDone{Task: info, Result: result})
+		r.Pool.Disconnect(host.Name) // a large fleet would use up the file descriptors
+	})
+}
+
+// ForAgent returns the call that an ad-hoc task comes to on a host, if that is an
+// agent and needs the controller for no part of it. Otherwise it returns nil.
+func (r *Runner) ForAgent(ctx context.Context, task *playbook.Task, host *inventory.Host) *wire.Call {
+	name, isKnown := task.Module.(string)
+	if !isKnown || r.Stream {
+		return nil
+	}
+	// Evaluating could start a lookup twice, or put a secret into the job history.
+	if args, err := task.Args(name); err != nil || value.HasDeferred(args) {
+		return nil
+	}
+	scope, err := r.Vars.Scope(ctx, nil, &task.Frame, host)
+	if err != nil {
+		return nil
+	}
+	s := r.newStep(ctx, &Job{Task: task, Host: host}, scope)
+	c, err := s.prepare(s.begin())
+	if err != nil || c.found.Builtin == nil || c.found.Action != nil || c.endpoint.Connection != transport.Agent || c.endpoint.Address != host.Name {
+		return nil
+	}
+	call := c.request.Call
+	if b := call.Become; call.Async != nil || b != nil && b.Password+b.Exe+b.Flags != "" || c.found.Builtin.CheckNames(c.request.Args) != nil {
+		return nil
+	}
+	call.Function, call.Args = c.found.Builtin.Name, c.request.Args
+	return &call
+}
+
+// Returned gives an agent's return the shape of a task's result.
+func Returned(work *job.Work, r *job.Return) *event.Result {
+	d := draft{&event.Result{Host: r.Host, FactsHost: r.Host, Outcome: r.Outcome, Code: r.Code, ShowDiff: work.Diff, Duration: r.Duration.Duration()}}
+	switch {
+	case len(work.Calls) == 1 && len(r.Results) == 1:
+		d.Module = work.Calls[0].Function
+		d.accept(r.Results[0].Clone())
+	case len(r.Results) > 0 || r.Withheld:
+		returned, _, _ := work.SaltReturn(r)
+		d.accept(value.DictOf("changed", r.Outcome == event.Changed, "return", returned))
+		if failed := failedCalls(work, r); failed != "" {
+			d.Data.Set("msg", "failed: "+failed)
+		}
+	default:
+		d.Data = value.DictOf("changed", r.Outcome == event.Changed)
+	}
+	if r.Outcome.Lost() {
+		d.Data.Set("unreachable", true)
+	} else if r.Outcome == event.Failed {
+		d.Data.Set("failed", true)
+	}
+	if r.Message != "" {
+		d.Data.Set("msg", r.Message)
+	}
+	return d.Result
+}
+
+// failedCalls says which of a job's several functions failed, since their values alone do not show it.
+func failedCalls(work *job.Work, r *job.Return) string {
+	var failed []string
+	for i, result := range r.Results[:min(len(r.Results), len(work.Calls))] {
+		if code := job.Retcode(result); code != 0 {
+			failed = append(failed, fmt.Sprintf("%s (exit %d)", work.Calls[i].Function, code))
+		}
+	}
+	return strings.Join(failed, ", ")
+}

@@ -1,0 +1,144 @@
+package taskexec
+
+import (
+	"errors"
+	"slices"
+
+	"example.com/drover/internal/ansible/templating"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
+)
+
+// arguments evaluates the task's arguments over its `args` and module_defaults.
+func (c *call) arguments(name string) (*value.Dict, error) {
+	own, err := c.Task.Args(name)
+	if err != nil {
+		return nil, err
+	}
+	args := value.NewDict(own.Len())
+	for _, source := range append(c.defaults(name), c.Task.ExtraArgs, own) {
+		evaluated, err := c.evaluate(source)
+		if err != nil {
+			return nil, err
+		}
+		// An argument that came to `omit` takes its default away too.
+		written, _ := source.(*value.Dict)
+		for key := range written.Fields() {
+			if !evaluated.Has(key) {
+				args.Delete(key)
+			}
+		}
+		args.Update(evaluated)
+	}
+	// `module: "{{ a_dict }}"` gives the arguments themselves.
+	if whole := args.Dict(module.RawParams); whole != nil && (c.found.Builtin == nil || !c.found.Builtin.FreeForm) {
+		args.Delete(module.RawParams)
+		whole = whole.Clone()
+		whole.Update(args)
+		args = whole
+		if err := c.checkVerbatim(args); err != nil {
+			return nil, err
+		}
+	}
+	c.trackSecrets(args)
+	return args, c.Err
+}
+
+func (c *call) trackSecrets(args *value.Dict) {
+	c.Secrets.AddPasswords(c.scope)
+	if c.found.Builtin == nil {
+		return
+	}
+	for name, v := range args.Fields() {
+		c.Secrets.AddVariable(name, v) // as set_fact and add_host are given
+		if param := c.found.Builtin.Param(name); param != nil && param.Secret && v != nil {
+			c.Secrets.Add(value.Str(v))
+		}
+	}
+}
+
+func (c *call) evaluate(source any) (*value.Dict, error) {
+	written, isDict := source.(*value.Dict)
+	if source == nil || isDict && !value.HasDeferred(written) {
+		return written, nil
+	}
+	verbatim := value.NewDict(0)
+	if isDict && c.found.Action != nil && len(c.found.Action.Verbatim) > 0 {
+		written = written.Clone()
+		for _, name := range c.found.Action.Verbatim {
+			if v, found := written.Delete(name); found {
+				verbatim.Set(name, v)
+			}
+		}
+		source = written
+	}
+	resolved, err := c.Eval.Resolve(source)
+	if err != nil {
+		return nil, err
+	}
+	evaluated, ok := resolved.(*value.Dict)
+	if !ok && resolved != templating.Omit && resolved != nil {
+		return nil, c.Task.At.Errorf("args must be a dictionary, and is a %s", value.TypeName(resolved))
+	}
+	if !isDict {
+		return evaluated, c.checkVerbatim(evaluated)
+	}
+	verbatim.Update(evaluated)
+	return verbatim, nil
+}
+
+// checkVerbatim guards arguments that came out of a variable. An action takes
+// its verbatim ones for the operator's own words, and may evaluate them.
+func (c *call) checkVerbatim(args *value.Dict) error {
+	if c.found.Action == nil {
+		return nil
+	}
+	for _, name := range c.found.Action.Verbatim {
+		written, _ := c.Task.Args(c.found.Action.Name) // arguments has checked it
+		if written.Has(name) || name == "argument_spec" {
+			continue
+		}
+		if slices.ContainsFunc(value.AsList(args.Get(name)), c.isForeign) {
+			return errors.New(name + " must be written in the task, since it is evaluated: it cannot come from a host")
+		}
+	}
+	return nil
+}
+
+// isForeign reports whether v has text that the operator did not write. A boolean has been evaluated already.
+func (c *call) isForeign(v any) bool {
+	_, isBool := v.(bool)
+	return !isBool && slices.ContainsFunc(Flatten(v), func(text string) bool { return !c.Files.Authored(text) })
+}
+
+// passOver drops the arguments that a module does not know, where Ansible's would not look at them.
+func (c *call) passOver() {
+	m := c.found.Builtin
+	if m == nil || !m.IgnoresUnknown {
+		return
+	}
+	for _, key := range c.request.Args.Keys() {
+		if name := value.Str(key); m.Param(name) == nil && name != module.RawParams {
+			c.Warn(c.Task.At.Errorf("%s has no option %s, so it has no effect, as in Ansible", m.Name, name).Error())
+			c.request.Args.Delete(key)
+		}
+	}
+}
+
+// noteInvocation keeps a module's arguments in its result where Ansible does: at -vvv,
+// and for the items of a loop.
+func (c *call) noteInvocation(result *value.Dict) {
+	isVerbose := c.Config.Verbosity >= invocationVerbosity
+	switch {
+	case result == nil:
+	case !isVerbose && c.Task.Loop == nil:
+		result.Delete("invocation")
+	case c.found.Builtin == nil || c.Play == nil && !isVerbose: // a Python module repeats them itself
+	case c.found.Action != nil && (c.found.Action.Local || c.found.Builtin.FreeForm):
+	case isVerbose || c.Task.Register != "":
+		result.Set("invocation", value.DictOf("module_args", c.found.Builtin.Invocation(c.request.Args)))
+	}
+}
+
+// invocationVerbosity is the number of -v at which a result shows its module's arguments.
+const invocationVerbosity = 3

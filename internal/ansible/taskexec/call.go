@@ -1,0 +1,208 @@
+package taskexec
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/drover/internal/ansible/action"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/resume"
+	"example.com/drover/internal/ansible/templating"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/transport"
+)
+
+// call is a step with everything evaluated.
+type call struct {
+	*step
+	found    Found
+	request  action.Request
+	endpoint transport.Endpoint
+	poll     time.Duration // between looks at an async job; 0 leaves it running
+
+	notify        []string
+	ignoresErrors bool
+	// ticket is the journal's verdict, from the first time that the call tries to reach its host.
+	ticket *resume.Ticket
+}
+
+func (s *step) prepare(result draft) (*call, error) {
+	task := s.Task
+	named, err := s.Eval.Resolve(task.Module)
+	if err != nil {
+		return nil, err
+	}
+	name := value.Str(named)
+	found, err := s.Catalogue.Find(name, &task.Frame, s.scope.BaseDir())
+	if err != nil {
+		return nil, task.At.Errorf("%w", err)
+	}
+	if result.Module = name; found.Builtin != nil {
+		result.Module = found.Builtin.Name
+	}
+	c := &call{step: s, found: found, request: action.Request{
+		Host: s.Host.Name, Module: name, Library: s.Catalogue.Library, At: task.At, InPlay: s.Play != nil,
+		Files: s.Files, Sources: &s.sources, SearchPath: s.scope.SearchPath(), BaseDir: s.scope.BaseDir(), Eval: s.Eval,
+		Config: s.Config, Inventory: s.Inventory, Prompter: s.Prompter, Warn: s.Warn,
+	}}
+	result.NoLog = s.Bool(task.NoLog, s.Config.NoLog) || s.Err != nil
+	if c.request.Args, err = c.arguments(name); err != nil {
+		return nil, err
+	}
+	c.passOver()
+	found, c.request.Module = c.foreignManager(name)
+	found = s.Catalogue.Serving(found, c.request.Args, name, &task.Frame, s.scope.BaseDir())
+	if c.found, c.request.NoLog = found, result.NoLog; found.Deprecated != "" && s.Config.DeprecationWarnings {
+		s.Warn(found.Deprecated)
+	}
+	c.request.Call.Check = s.Bool(task.CheckMode, s.Check)
+	c.request.Call.Diff = s.Bool(task.Diff, s.Diff)
+	result.ShowDiff, result.Notify = c.request.Call.Diff, s.Strings(task.Notify)
+	c.notify, c.ignoresErrors = result.Notify, result.Ignored
+	result.ShowData = found.Action != nil && found.Action.Shown != nil && found.Action.Shown(c.request.Args)
+
+	worker := s.Host
+	if result.Delegate = s.delegateName; s.delegate != nil {
+		worker = s.delegate
+		if s.Bool(task.DelegateFacts, false) {
+			result.FactsHost = worker.Name
+		}
+	}
+	if found.Action == nil || !found.Action.Local {
+		err = c.connect(worker)
+	}
+	return c, cmp.Or(s.Err, err)
+}
+
+// connect works out how the call reaches host, and as whom it runs there.
+func (c *call) connect(host *inventory.Host) error {
+	w := &worker{Runner: c.Runner, host: host, scope: c.scope, settings: &c.Settings}
+	if host != c.Host {
+		var err error
+		if w.scope, err = c.scope.For(host); err != nil {
+			return err
+		}
+		w.settings = &Settings{Eval: w.scope.Evaluator()}
+	}
+	endpoint := w.endpoint(&c.Task.Keywords, &c.Settings)
+	c.endpoint, c.request.Conn = endpoint, c.Pool.Handler(host.Name, endpoint)
+	c.request.Worker, c.request.HostVar = host, w.settings.Eval.Var
+	if c.request.Connection = endpoint.Connection; c.delegate != nil {
+		c.request.Delegator = func() (*action.Request, error) {
+			own := *c
+			err := own.connect(c.Host)
+			own.request.Conn = c.gated(own.request.Conn)
+			return &own.request, err
+		}
+	}
+	c.request.Call.Become = w.become(&c.Task.Keywords, &c.Settings, endpoint)
+	c.request.Call.Env = c.environment()
+	if c.found.Builtin != nil && c.found.Builtin.Name == "shell" && !value.Truthy(c.request.Args.Get("executable")) {
+		if shell := w.text(c.Config.Executable, "ansible_shell_executable", "ansible_executable"); shell != "/bin/sh" {
+			c.request.Args.Set("executable", shell)
+		}
+	}
+
+	limit := c.Seconds(c.Task.Async, 0)
+	if isStatus := c.found.Builtin != nil && c.found.Builtin.Name == "async_status"; limit > 0 || isStatus {
+		dir := w.text(c.Config.AsyncDir, "ansible_async_dir")
+		switch {
+		case isStatus:
+			c.request.Args.Set("_async_dir", dir)
+		case c.found.Action != nil && !c.found.Action.Async:
+			return fmt.Errorf("This action (%s) does not support async.", c.found.Action.Name)
+		default:
+			c.request.Call.Async, c.poll = &wire.Async{Limit: limit, Dir: dir}, c.Seconds(c.Task.Poll, c.Config.PollInterval)
+		}
+	}
+	return w.settings.Err
+}
+
+func (c *call) environment() map[string]string {
+	var env map[string]string
+	for _, setting := range c.Task.Environment {
+		resolved, err := c.Eval.Resolve(setting.Value)
+		if templating.IsUndefined(err) && slices.Contains([]string{"setup", "gather_facts"}, c.Task.ShortModule()) {
+			resolved, err = c.definedEntries(setting.Value), nil // the rest may need the very facts that are being gathered
+		}
+		c.note(value.Position{}, "environment", err)
+		sets := value.AsList(resolved)
+		for _, set := range sets {
+			variables, ok := set.(*value.Dict)
+			if !ok && err == nil && value.Truthy(set) && set != templating.Omit {
+				c.note(setting.At, "environment", fmt.Errorf("must be a dictionary, and is a %s", value.TypeName(set)))
+			}
+			for name, v := range variables.Fields() {
+				if env == nil {
+					env = map[string]string{}
+				}
+				env[name] = value.Str(v)
+			}
+		}
+	}
+	return env
+}
+
+// definedEntries evaluates those entries of a dictionary that can be.
+func (c *call) definedEntries(written any) *value.Dict {
+	entries, _ := written.(*value.Dict)
+	defined := value.NewDict(0)
+	for name, v := range entries.Fields() {
+		if resolved, err := c.Eval.Resolve(v); err == nil && resolved != templating.Omit {
+			defined.Set(name, resolved)
+		}
+	}
+	return defined
+}
+
+func (c *call) run(ctx context.Context) (*value.Dict, error) {
+	request := c.request
+	request.Args = request.Args.Clone() // an action may change them, and may be run again
+	if c.flight != nil {
+		request.Conn = c.flight.join(c)
+	}
+	request.Conn = c.gated(request.Conn)
+	if c.Stream && !c.Bool(c.Task.NoLog, c.Config.NoLog) {
+		stdout, stderr := c.lines(false), c.lines(true)
+		defer stdout.flush()
+		defer stderr.flush()
+		request.Live = wire.Streams{Stdout: stdout, Stderr: stderr}
+	}
+	perform := c.found.perform
+	if c.found.Builtin != nil && isGatherFacts(request.Module) {
+		perform = c.gatherFacts
+	}
+	result, err := perform(ctx, &request)
+	if err == nil && c.poll > 0 && result.Has("ansible_job_id") {
+		result, err = c.awaitJob(ctx, result.Text("ansible_job_id"))
+	}
+	if c.found.Builtin != nil && c.found.Builtin.Name == "slurp" {
+		c.trackEncoded(result.Text("content"))
+	}
+	c.noteInvocation(result)
+	return result, err
+}
+
+// trackEncoded makes a file's base64 a secret if the file holds one.
+func (c *call) trackEncoded(content string) {
+	if !c.Secrets.InUse() {
+		return
+	}
+	plain, _ := base64.StdEncoding.DecodeString(content) // what does not decode holds nothing
+	c.Secrets.Derive(content, string(plain))
+}
+
+func (f Found) perform(ctx context.Context, request *action.Request) (*value.Dict, error) {
+	switch {
+	case f.Action != nil:
+		return f.Action.Run(ctx, request)
+	case f.Builtin != nil:
+		return request.Send(ctx, f.Builtin.Name, request.Args)
+	}
+	return action.RunProgram(ctx, request, f.Program)
+}

@@ -1,0 +1,39 @@
+package taskexec
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/drover/internal/ansible/action"
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
+)
+
+// DirectiveArgs is the key under which the result of an include or of meta has
+// its evaluated arguments. Acting on them is the play's business.
+const DirectiveArgs = "include_args"
+
+type metaArgs struct {
+	Action string `arg:"_raw_params,required" choices:"clear_facts,clear_host_errors,end_batch,end_host,end_play,end_role,flush_handlers,noop,refresh_inventory,reset_connection" doc:"What to do."`
+}
+
+// directives are the tasks that steer a play.
+func directives() []*action.Action {
+	modules := append(playbook.Modules().All(), module.Describe[metaArgs](module.Spec{Name: "meta", IgnoresUnknown: true, Summary: "Steer the play itself."}))
+	actions := make([]*action.Action, len(modules))
+	for i, m := range modules {
+		actions[i] = &action.Action{Module: m, Local: true, Verbatim: []string{"apply"}, Run: func(_ context.Context, r *action.Request) (*value.Dict, error) {
+			if !r.InPlay {
+				return nil, fmt.Errorf("%s works only in a playbook", m.Name)
+			}
+			if m.Name == "meta" {
+				if err := m.Decode(r.Args, new(metaArgs), nil); err != nil {
+					return nil, fmt.Errorf("invalid meta action requested: %w", err)
+				}
+			}
+			return value.DictOf(DirectiveArgs, r.Args), m.CheckNames(r.Args)
+		}}
+	}
+	return actions
+}

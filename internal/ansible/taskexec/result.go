@@ -1,0 +1,117 @@
+package taskexec
+
+import (
+	"strings"
+
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/wire"
+)
+
+// The values of event.Result.Code that are not a wire.Code.
+const (
+	CodeTimeout     = "timeout"
+	CodeInterrupted = "interrupted"
+	// CodeInDoubt marks a call that a resumed run can neither pass over nor make again.
+	CodeInDoubt = "in_doubt"
+	// CodeRestartBlock marks a call that a resumed run can make only from the top of its block.
+	CodeRestartBlock = "restart_block"
+)
+
+// draft is a result that is still being written.
+type draft struct{ *event.Result }
+
+func (d draft) skip(condition any) draft {
+	d.Outcome, d.Ignored = event.Skipped, false
+	d.Data = value.DictOf("changed", false, "skipped", true, "skip_reason", "Conditional result was False", "false_condition", condition)
+	return d
+}
+
+// fail records an error, beside whatever data there is.
+func (d draft) fail(err error) draft {
+	if d.Data == nil {
+		d.Data = value.DictOf("changed", false)
+	}
+	code := wire.CodeOf(err)
+	d.Code = string(code)
+	switch code {
+	case wire.Unreachable, wire.NoHelper:
+		d.Outcome = event.Unreachable
+	case wire.Unknown:
+		d.Outcome = event.Unknown
+	default:
+		d.Outcome = event.Failed
+	}
+	if d.Outcome.Lost() {
+		d.Data.Set("unreachable", true)
+	} else {
+		d.Data.Set("failed", true)
+	}
+	d.Data.Set("msg", err.Error())
+	return d
+}
+
+// noTraceback is the exception of a failure that has none.
+const noTraceback = "(traceback unavailable)"
+
+// noteException gives a failure the field that rescues often print.
+func (d draft) noteException() {
+	if value.Truthy(d.Data.Get("failed")) && !d.Data.Has("exception") {
+		d.Data.Set("exception", noTraceback)
+	}
+}
+
+// overrule applies failed_when.
+func (d draft) overrule(failed bool) {
+	d.noteException()
+	d.Data.Set("failed", failed)
+	d.Data.Set("failed_when_result", failed)
+	if failed {
+		return
+	}
+	if exception, found := d.Data.Delete("exception"); found {
+		d.Data.Set("failed_when_suppressed_exception", exception)
+	}
+}
+
+// accept takes a module's answer, and fills in what every result has.
+func (d draft) accept(data *value.Dict) {
+	if d.Data = data; data == nil {
+		d.Data = value.NewDict(2)
+	}
+	if d.Module == "include_vars" && d.Data.Has("_ansible_no_log") {
+		d.NoLog = true
+	}
+	// These are the controller's to say, and a module might forge them.
+	for _, key := range d.Data.Keys() {
+		if name := value.Str(key); strings.HasPrefix(name, "_ansible_") && d.Module != "set_fact" || name == "unreachable" {
+			d.Data.Delete(key)
+		}
+	}
+	for _, stream := range []string{"stdout", "stderr"} {
+		if text, ok := d.Data.Get(stream).(string); ok && !d.Data.Has(stream+"_lines") {
+			d.Data.Set(stream+"_lines", value.LineList(text))
+		}
+	}
+	if !d.Data.Has("failed") {
+		rc := d.Data.Get("rc")
+		d.Data.Set("failed", rc != nil && value.Str(rc) != "0")
+	}
+	if !d.Data.Has("changed") {
+		d.Data.Set("changed", false)
+	}
+}
+
+// judge sets the outcome from the data.
+func (d draft) judge() {
+	switch {
+	case value.Truthy(d.Data.Get("failed")):
+		d.Outcome = event.Failed
+	case value.Truthy(d.Data.Get("skipped")):
+		d.Outcome = event.Skipped
+	case value.Truthy(d.Data.Get("changed")):
+		d.Outcome = event.Changed
+	default:
+		d.Outcome = event.OK
+	}
+}

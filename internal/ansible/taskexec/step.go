@@ -1,0 +1,213 @@
+package taskexec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/resume"
+	"example.com/drover/internal/ansible/vars"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
+	saltargs "example.com/drover/internal/salt/args"
+)
+
+const (
+	defaultRetries = 3
+	defaultDelay   = 5 * time.Second
+)
+
+// step is one run of a task's module: the whole task, or one item of its loop.
+type step struct {
+	*Runner
+	*Job
+	Settings // over scope
+	ctx      context.Context
+	scope    *vars.Scope
+	// delegate is the host of delegate_to, if the task has one.
+	delegate     *inventory.Host
+	delegateName string // as it was written: localhost has several
+	// added is what earlier items have given to add_host, which the inventory does not have yet.
+	added map[string]bool
+	// flight is set for an item that may travel with others.
+	flight *flight
+	// loopItem is nil outside a loop.
+	loopItem *resume.Item
+	clock    *clock
+}
+
+func (r *Runner) newStep(ctx context.Context, job *Job, scope *vars.Scope) *step {
+	return &step{Runner: r, Job: job, Settings: Settings{Eval: scope.Evaluator()}, ctx: ctx, scope: scope}
+}
+
+func (s *step) newResult() draft {
+	return draft{&event.Result{Host: s.Host.Name, FactsHost: s.Host.Name, Module: s.Task.ShortModule()}}
+}
+
+// begin returns a result that has the keywords which count however the task
+// ends. One that cannot be evaluated, as when it needs an item, errs on the safe side.
+func (s *step) begin() draft {
+	result := s.newResult()
+	secrecy, tolerance := Settings{Eval: s.Eval}, Settings{Eval: s.Eval}
+	result.NoLog = secrecy.Bool(s.Task.NoLog, s.Config.NoLog) || secrecy.Err != nil && s.Task.Loop == nil
+	result.Ignored = tolerance.Bool(s.Task.IgnoreErrors, false)
+	return result
+}
+
+// chooseDelegate evaluates delegate_to, once, since it may choose at random.
+// Its error counts only if the task is not skipped.
+func (s *step) chooseDelegate() error {
+	name, err := delegateName(s.Eval, s.Task.DelegateTo)
+	if name != "" {
+		s.delegate = cmp.Or(s.Inventory.Host(name), &inventory.Host{Name: name})
+		s.delegateName, s.scope = name, s.scope.DelegatedTo(name, s.delegate)
+		s.Eval = s.scope.Evaluator()
+	}
+	return err
+}
+
+func (s *step) run() *event.Result {
+	s.startClock()
+	defer s.clock.stop()
+	delegateErr := s.chooseDelegate()
+	result := s.begin()
+	tolerance := Settings{Eval: s.Eval} // now, since a timeout ends all evaluation
+	ignoresUnreachable := tolerance.Bool(s.Task.IgnoreUnreachable, false)
+	if s.ctx.Err() != nil {
+		result.fail(wire.Errorf(wire.Unreachable, "not started: %v", context.Cause(s.ctx)))
+	} else if holds, failing := s.Holds("when", s.Task.When); s.Err != nil {
+		result.fail(s.Err)
+	} else if !holds {
+		result.skip(failing)
+	} else if delegateErr != nil {
+		result.fail(delegateErr)
+	} else if call, err := s.prepare(result); err != nil {
+		result.fail(err)
+	} else {
+		defer call.conclude(result)
+		s.attempts(call, result)
+	}
+	s.blameClock(result)
+	switch {
+	case s.ctx.Err() != nil && !result.Outcome.Succeeded() && result.Outcome != event.Skipped:
+		result.Ignored, result.Code = false, CodeInterrupted
+	case result.Outcome.Lost():
+		result.Ignored = ignoresUnreachable
+	case result.Outcome != event.Failed:
+		result.Ignored = false
+	}
+	return result.Result
+}
+
+// attempts runs the call until `until` is met or the retries are used up.
+func (s *step) attempts(call *call, result draft) {
+	retries := 0
+	if len(s.Task.Until) > 0 {
+		retries = defaultRetries
+	}
+	retries = max(s.Int(s.Task.Retries, retries), 0)
+	delay := s.Seconds(s.Task.Delay, defaultDelay)
+	if s.Seconds(s.Task.Timeout, 0) < 0 { // startClock passes over a fault in it
+		s.note(s.Task.Timeout.At, "timeout", errors.New("a negative number is invalid: give seconds, or 0 for no limit"))
+	}
+	for attempt := 1; s.Err == nil; attempt++ {
+		if !s.attempt(call, result) {
+			return
+		}
+		s.clock.restart()
+		if retries > 0 {
+			result.Data.Set("attempts", int64(attempt))
+		}
+		if met := s.verdict(result); met || retries == 0 {
+			break
+		}
+		if attempt > retries {
+			result.Data.Set("attempts", int64(retries))
+			// The result says that it failed, but failed_when has the last word on the task.
+			if result.judge(); len(s.Task.FailedWhen) == 0 {
+				result.Outcome = event.Failed
+			}
+			result.Data.Set("failed", true)
+			return
+		}
+		s.Sink(event.Retrying{Task: s.Info, Host: s.Host.Name, Left: retries - attempt + 1})
+		s.clock.pause()
+		if !sleep(s.ctx, delay) {
+			s.Err = context.Cause(s.ctx)
+		}
+	}
+	if s.Err != nil {
+		result.fail(s.Err)
+		return
+	}
+	result.judge()
+}
+
+// attempt runs the call once, and reports whether there was an answer to judge.
+func (s *step) attempt(call *call, result draft) bool {
+	s.clock.restart()
+	data, err := call.run(s.context())
+	switch code := wire.CodeOf(err); {
+	case err != nil && s.clock.ranOut() && code != wire.Unreachable:
+		result.timeOut(s.clock.timeout, err)
+		return false
+	case code != "":
+		result.Data = nil
+		result.fail(err)
+		return false
+	}
+	// One of Salt's functions can also fail by what it returns, here as in a job.
+	if saltargs.IsSalt(call.found.Builtin) && job.Retcode(data) != 0 {
+		data.Set("failed", true)
+	}
+	result.accept(data)
+	if s.added != nil && result.Module == "add_host" {
+		addition := value.Repr(result.Data.Get("add_host"))
+		if s.added[addition] {
+			result.Data.Set("changed", false)
+		}
+		s.added[addition] = true
+	}
+	if err != nil {
+		result.fail(err)
+	}
+	return true
+}
+
+// verdict applies changed_when and failed_when, and reports whether `until` is met.
+func (s *step) verdict(result draft) (met bool) {
+	task := s.Task
+	if len(task.ChangedWhen)+len(task.FailedWhen)+len(task.Until) == 0 {
+		return !value.Truthy(result.Data.Get("failed"))
+	}
+	result.Outcome = event.OK // for now, so that its facts count
+	after := Settings{Eval: s.scope.With(s.gains(result.Result)).Evaluator()}
+	defer func() { s.Err = after.Err }()
+	if skipped := result.Data.Has("skipped") && value.Truthy(result.Data.Get("skipped")); !skipped {
+		if len(task.ChangedWhen) > 0 {
+			changed, _ := after.Holds("changed_when", task.ChangedWhen)
+			if after.Err != nil {
+				result.Data.Set("changed_when_result", after.Err.Error())
+				return true
+			}
+			result.Data.Set("changed", changed)
+		}
+		if len(task.FailedWhen) > 0 {
+			failed, _ := after.Holds("failed_when", task.FailedWhen)
+			if after.Err != nil {
+				result.Data.Set("failed_when_result", after.Err.Error())
+				return true
+			}
+			result.overrule(failed)
+		}
+	}
+	if len(task.Until) == 0 {
+		return !value.Truthy(result.Data.Get("failed"))
+	}
+	met, _ = after.Holds("until", task.Until)
+	return met || after.Err != nil
+}

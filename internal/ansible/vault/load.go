@@ -1,0 +1,207 @@
+package vault
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/lang/textfile"
+)
+
+// maxPasswordFile bounds a password file, which may be a pipe or a device.
+const maxPasswordFile = 1 << 20
+
+// Options says where passwords come from.
+type Options struct {
+	// IDs are the values of --vault-id and vault_identity_list: "label@source"
+	// or "source", where a source is a file, a program or "prompt".
+	IDs []string
+	// PasswordFiles are the values of --vault-password-file and vault_password_file.
+	PasswordFiles []string
+	// Ask is --ask-vault-pass.
+	Ask bool
+	// DefaultID is vault_identity: the label of passwords that have none.
+	DefaultID string
+	// MatchID is vault_id_match: try only the passwords that an envelope names.
+	MatchID bool
+	// Prompt shows text and reads a password. It is called at most once per label.
+	Prompt func(text string) (string, error)
+	// Warn hears of sources that failed while others worked. Without it, any
+	// failure is an error.
+	Warn func(string)
+	// MayRun, if set, says whether the program at a location is run. What only its password
+	// would open then fails with ErrWithheld.
+	MayRun func(location string) bool
+}
+
+// ErrWithheld is why a program that gives a password was not asked.
+var ErrWithheld = errors.New("is not run unless --vault-password-file or --vault-id names it")
+
+// A source is one place to get a password.
+type source struct{ id, location string }
+
+const (
+	promptSource  = "prompt"
+	askPassSource = "prompt_ask_vault_pass"
+)
+
+// Load gathers every password now, so that no prompt interrupts a run.
+func Load(ctx context.Context, options Options) (*Keyring, error) {
+	var secrets, asSaved []Secret
+	var failures []error
+	var withheld error
+	for _, s := range options.sources() {
+		password, err := s.password(ctx, options, &Keyring{secrets: secrets, asSaved: asSaved})
+		if errors.Is(err, ErrWithheld) {
+			withheld = err
+			continue
+		}
+		if saved := []byte(password); textfile.IsMarked(saved) {
+			asSaved, password = append(asSaved, Secret{ID: s.id, Password: trimPassword(password)}), trimPassword(textfile.Decode(saved))
+			if options.Warn != nil {
+				options.Warn(s.location + " begins with a byte order mark, which Ansible takes for a part of the password: Drover decrypts either way, and encrypts without it")
+			}
+		}
+		if err == nil && password == "" {
+			err = fmt.Errorf("Invalid vault password was provided from %s: it is empty", s.location)
+		}
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		secrets = append(secrets, Secret{ID: s.id, Password: password})
+	}
+	if len(failures) > 0 && (len(secrets) == 0 || options.Warn == nil) {
+		return nil, errors.Join(failures...)
+	}
+	for _, failure := range failures {
+		options.Warn(failure.Error())
+	}
+	return &Keyring{secrets: secrets, asSaved: asSaved, matchID: options.MatchID, withheld: withheld}, nil
+}
+
+func (o Options) sources() []source {
+	var sources []source
+	add := func(id, location string) {
+		s := source{cmp.Or(id, o.DefaultID, DefaultID), location}
+		if !slices.ContainsFunc(sources, func(t source) bool { return t == s || t.id == s.id && t.prompts() && s.prompts() }) {
+			sources = append(sources, s)
+		}
+	}
+	for _, text := range o.IDs {
+		if id, location, labelled := strings.Cut(text, "@"); labelled {
+			add(id, location)
+		} else {
+			add("", text)
+		}
+	}
+	for _, path := range o.PasswordFiles {
+		add("", path)
+	}
+	if o.Ask {
+		add("", askPassSource)
+	}
+	return sources
+}
+
+func (s source) prompts() bool { return s.location == promptSource || s.location == askPassSource }
+
+// password reads the source. A password file may itself be encrypted with one
+// of the earlier passwords.
+func (s source) password(ctx context.Context, options Options, earlier *Keyring) (string, error) {
+	if s.prompts() {
+		return s.ask(options.Prompt)
+	}
+	path, err := expandPath(s.location)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return "", fmt.Errorf("The vault password file %s was not found", path)
+	case err != nil:
+		return "", fmt.Errorf("cannot read the vault password file: %w", err)
+	case info.Mode().IsRegular() && info.Mode()&0o111 != 0:
+		if options.MayRun != nil && !options.MayRun(s.location) {
+			return "", fmt.Errorf("the vault password script %s %w", path, ErrWithheld)
+		}
+		return runScript(ctx, path, s.id)
+	}
+	data, err := readBounded(path)
+	if err == nil && IsEncrypted(data) {
+		data, err = earlier.Decrypt(data)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot read the vault password file %s: %w", path, err)
+	}
+	if textfile.IsMarked(data) {
+		return string(data), nil // trimming bytes could cut a character of UTF-16 in two
+	}
+	return trimPassword(string(data)), nil
+}
+
+func trimPassword(text string) string { return strings.Trim(text, " \t\r\n\v\f") }
+
+func (s source) ask(prompt func(string) (string, error)) (string, error) {
+	if prompt == nil {
+		return "", errors.New("cannot ask for a vault password here: use --vault-password-file")
+	}
+	text := "Vault password: "
+	if s.location == promptSource {
+		text = "Vault password (" + s.id + "): "
+	}
+	password, err := prompt(text)
+	return trimPassword(password), err
+}
+
+func expandPath(path string) (string, error) {
+	path = os.Expand(path, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
+	return filepath.Abs(path)
+}
+
+func readBounded(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxPasswordFile+1))
+	if len(data) > maxPasswordFile {
+		return nil, fmt.Errorf("it is larger than %d bytes", maxPasswordFile)
+	}
+	return data, err
+}
+
+// runScript asks a program for the password. One named NAME-client serves
+// several ids, and is told which.
+func runScript(ctx context.Context, path, id string) (string, error) {
+	script := exec.CommandContext(ctx, path)
+	if strings.HasSuffix(strings.TrimSuffix(path, filepath.Ext(path)), "-client") {
+		script.Args = append(script.Args, "--vault-id", id)
+	}
+	script.Stdin, script.Stderr = os.Stdin, os.Stderr // it may have questions of its own
+	output, err := script.Output()
+	if err = textfile.ExplainFailure(path, err); errors.Is(err, textfile.ErrShebang) {
+		return "", fmt.Errorf("cannot run the vault password script: %w", err)
+	}
+	if _, ran := errors.AsType[*exec.ExitError](err); ran {
+		return "", fmt.Errorf("the vault password script %s gave no password for the id %q: %w", path, id, err)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot run the vault password script: %w; if it only holds a password, run chmod -x on it", err)
+	}
+	return string(bytes.Trim(output, "\r\n")), nil
+}

@@ -1,0 +1,107 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+
+	"example.com/drover/internal/ansible/hostpattern"
+	"example.com/drover/internal/ansible/inventory"
+	"example.com/drover/internal/ansible/play"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/transport"
+	"example.com/drover/internal/transport/relay"
+)
+
+// Server is the one through which a run reaches agents.
+type Server struct {
+	api.Address
+	// Agents adds every agent to the inventory. Without it, only hosts that have
+	// ansible_connection=drover go through the server.
+	Agents bool
+	// Pending adds those whose keys are not accepted yet too, though no call reaches them.
+	Pending bool
+	// About describes the run to the job history.
+	About job.Request
+}
+
+// addAgents leaves a host that the inventory has as it is.
+func (w *Workspace) addAgents(ctx context.Context, inv *inventory.Inventory, withPending bool) error {
+	found, err := w.Client.Hosts(ctx, api.HostQuery{Groups: true})
+	if err != nil {
+		return err
+	}
+	w.Agents, w.added = found.Hosts, make(map[string]bool, len(found.Hosts))
+	groups := inv.Groups()
+	slices.Sort(groups)
+	for _, agent := range found.Hosts {
+		// An agent chooses its id, and must not come to stand for localhost or a group.
+		_, isGroup := slices.BinarySearch(groups, agent.ID)
+		if agent.State == api.Pending && !withPending || isGroup || inv.Host(agent.ID) != nil {
+			continue
+		}
+		host, _, err := inv.AddHost(agent.ID)
+		if err != nil {
+			return err
+		}
+		w.added[agent.ID] = agent.State != api.Pending // the server matches no target against the others
+		inv.SetHostVar(host, "ansible_connection", transport.Agent)
+		for _, group := range agent.Groups {
+			if _, err := inv.AddToGroup(group, host); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) isAgent(host string) bool { return w.added[host] }
+
+// Target has the job history account for those of some hosts that are reached through their agents.
+func (w *Workspace) Target(ctx context.Context, hosts []*inventory.Host) {
+	for _, host := range hosts {
+		if agent := w.AgentOf(ctx, host); agent != "" {
+			w.history.Target(host.Name, agent)
+		}
+	}
+}
+
+// Play runs playbooks, and has the job history account for the hosts of each play.
+func (w *Workspace) Play(ctx context.Context, player *play.Player, books []play.Book, options play.Options) (play.Summary, error) {
+	player.Hosts = func(patterns ...string) ([]*inventory.Host, error) {
+		hosts, err := w.Hosts(patterns...)
+		w.Target(ctx, hosts)
+		return hosts, err
+	}
+	summary, err := player.Run(ctx, books, options)
+	switch {
+	case err == nil:
+	case w.history.HasBegun() || ctx.Err() != nil:
+		w.history.Abort()
+	default:
+		w.NotLoaded(ctx)
+	}
+	return summary, err
+}
+
+// NotLoaded has the job history keep a playbook that could not be read. Only a limit tells which hosts it was meant for.
+func (w *Workspace) NotLoaded(ctx context.Context) {
+	all, _, _ := hostpattern.Resolve(w.Inventory, "all", w.Limit) // a faulty limit leaves none
+	isAgent := func(host *inventory.Host) bool { return w.AgentOf(ctx, host) != "" }
+	if !slices.ContainsFunc(all, isAgent) {
+		return
+	}
+	if w.Limit != "" {
+		w.Target(ctx, all)
+	}
+	w.history.NotLoaded()
+}
+
+// noting passes events on, and tells the job history how each host fares.
+func noting(history *relay.History, next event.Sink) event.Sink {
+	return func(e event.Event) {
+		history.Event(e)
+		next(e)
+	}
+}

@@ -1,0 +1,52 @@
+package jinja
+
+import "example.com/drover/internal/lang/value"
+
+// Identities returns a function that reports whether every use of a list or dict
+// in the template is, to Ansible, a use of one object. That decides where
+// to_yaml writes an anchor.
+//
+// Ansible copies each container as it is read from its place in a variable, so
+// `[a, a]` holds one object twice, while the two ends of a YAML alias are two.
+// Here they are one, and are told apart by having more than one place.
+func (c *Call) Identities() func(container any) bool {
+	var places map[any]int
+	return func(container any) bool {
+		if places == nil {
+			places = map[any]int{}
+			for _, v := range c.render.variables {
+				c.render.countPlaces(v, places)
+			}
+		}
+		return places[container] == 1
+	}
+}
+
+// countPlaces evaluates nothing: what has not been read cannot be in a result.
+func (r *render) countPlaces(v any, places map[any]int) {
+	var items []any
+	switch x := r.current(v).(type) {
+	case *lazy:
+		if realized, ok := x.scope.realized[*x]; ok {
+			r.countPlaces(realized, places)
+		} else {
+			r.countPlaces(x.raw, places)
+		}
+		return
+	case *value.Template:
+		r.countPlaces(r.scope.results[x].value, places)
+		return
+	case *value.List:
+		v, items = x, x.Items
+	case *value.Dict:
+		v, items = x, x.Values()
+	default:
+		return
+	}
+	// Two visits mark all that is below as shared; more could take exponential time.
+	if places[v]++; places[v] <= 2 {
+		for _, item := range items {
+			r.countPlaces(item, places)
+		}
+	}
+}

@@ -1,0 +1,39 @@
+package jinja
+
+import (
+	"fmt"
+
+	"example.com/drover/internal/lang/value"
+)
+
+// methodSet is an object with methods whose package cannot import this one:
+// dates come out of YAML, which programs without templates read too.
+type methodSet interface {
+	// Method returns a method and its parameters, written as for NewFilter. run
+	// is nil if there is no such method.
+	Method(name string) (parameters string, run func(args []any) (any, error))
+}
+
+func objectMember(object Attributes, name string) (any, bool) {
+	if methods, ok := object.(methodSet); ok {
+		if parameters, run := methods.Method(name); run != nil {
+			return NewFunction(name, parameters, func(c *Call) (any, error) {
+				result, err := run(c.Args)
+				if named, ok := result.(*value.NamedTuple); ok {
+					return (*namedTuple)(named), err
+				}
+				return result, err
+			}), true
+		}
+	}
+	return object.Attribute(name)
+}
+
+// Method calls one of the methods that Python gives text.
+func (c *Call) Method(text, name string, args []any) (any, error) {
+	method := methodOf(text, name)
+	if method == nil {
+		return nil, fmt.Errorf("%s has no method %s", value.TypeName(text), name)
+	}
+	return method.apply(c.render, text, args, nil)
+}

@@ -1,0 +1,148 @@
+package job
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
+)
+
+// MaxReturn bounds one host's return, as JSON.
+const MaxReturn = 64 << 20
+
+// The values of Return.Code that are not a wire.Code.
+const (
+	CodeNotConnected = "not_connected"
+	CodeNoSuchHost   = "no_such_host"
+	CodeExpired      = "expired"
+	CodeHalted       = "halted"
+	CodeTimeout      = "timeout"
+	CodeQueued       = "queued"
+	// CodeEnded goes with an unknown outcome: it is not known how far the work got, but none of it still runs.
+	CodeEnded = "ended"
+	// CodeNotLoaded is for the hosts of a playbook that could not be read.
+	CodeNotLoaded = "not_loaded"
+	// CodeResultLost is what the client that started a job is told of a private result that the server no longer has.
+	CodeResultLost = "result_lost"
+)
+
+// Return is how a job ended on a host. A later one replaces an unknown outcome.
+type Return struct {
+	Host    string        `json:"host"`
+	Outcome event.Outcome `json:"outcome"`
+	// Code and Message say why the work has no answer, or an incomplete one.
+	Code    string `json:"code,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Results are the result fields of each call that was answered.
+	Results []*value.Dict `json:"results,omitempty"`
+	// Withheld is set if there were results, which the history does not keep, or keeps only with parts masked.
+	Withheld bool      `json:"withheld,omitempty"`
+	Duration Seconds   `json:"duration,omitempty"`
+	Time     time.Time `json:"time,omitzero"` // when the server had it
+}
+
+// MayStillRun reports whether the work has not been seen to end.
+func (r *Return) MayStillRun() bool { return r.Outcome == event.Unknown && r.Code != CodeEnded }
+
+// RequireResults is for the client that started the job. It was to be given the results, so a return that lacks them is no success.
+func (r *Return) RequireResults() {
+	if !r.Withheld {
+		return
+	}
+	r.Message = fmt.Sprintf("the job ran, with the outcome %s, but its result is lost: it is private, and so was kept only in the memory of the server", r.Outcome)
+	r.Code, r.Results, r.Withheld = CodeResultLost, nil, false
+	if r.Outcome != event.Failed {
+		r.Outcome = event.Unknown
+	}
+}
+
+// Judge returns the outcome of calls that were all answered.
+func Judge(results []*value.Dict) event.Outcome {
+	outcome := event.Skipped
+	for _, result := range results {
+		switch {
+		case Retcode(result) != 0:
+			return event.Failed
+		case value.Truthy(result.Get("skipped")):
+		case value.Truthy(result.Get("changed")):
+			outcome = event.Changed
+		case outcome == event.Skipped:
+			outcome = event.OK
+		}
+	}
+	return outcome
+}
+
+// Retcode is 0 unless the call failed.
+func Retcode(result *value.Dict) int64 {
+	code, _ := value.ToInt(result.Get("retcode")) // 0 if there is none
+	if !result.Has("retcode") {
+		code, _ = value.ToInt(result.Get("rc"))
+	}
+	failed := value.Truthy(result.Get("failed")) || !result.Has("failed") && !result.Has("return") && code != 0
+	returned := result.Dict("return")
+	switch {
+	case failed && code != 0:
+		return code
+	case failed, returned.Get("result") == false, returned.Get("success") == false:
+		return 1
+	}
+	return 0
+}
+
+// The beginnings of Update.Halted that the name of a user follows.
+const (
+	StoppedBy = "stopped by "
+	KilledBy  = "killed by "
+)
+
+// FailedHard goes before the name of a host, as the reason why a job with FailHard was halted.
+const FailedHard = "failhard, after "
+
+// FailedHost returns the host that a text names as having halted a job.
+func FailedHost(text string) (host string, found bool) {
+	_, host, found = strings.Cut(text, FailedHard)
+	return host, found
+}
+
+// ByOperator reports whether a user gave a reason for halting.
+func ByOperator(halted string) bool {
+	return strings.HasPrefix(halted, StoppedBy) || strings.HasPrefix(halted, KilledBy)
+}
+
+// Update is one step in the record of a job.
+type Update struct {
+	// Cursor, given back, continues after this update.
+	Cursor uint64 `json:"cursor,omitempty"`
+	// Job is set in the first.
+	Job *Job `json:"job,omitempty"`
+	// Released are the hosts that may start now, and not after Expires.
+	Released []string  `json:"released,omitempty"`
+	Expires  time.Time `json:"expires,omitzero"`
+	Returns  []Return  `json:"returns,omitempty"`
+	// Halted says why no further host will start.
+	Halted string `json:"halted,omitempty"`
+	// Done ends a stream: every host has an outcome.
+	Done bool `json:"done,omitempty"`
+}
+
+// Summary is a job as a list shows it. Its Job has no lists of hosts.
+type Summary struct {
+	Job
+	Expected int                   `json:"expected"`
+	Outcomes map[event.Outcome]int `json:"outcomes"`
+	Done     bool                  `json:"done"`
+}
+
+// Status is all that is known of a job.
+type Status struct {
+	Job
+	Returns []Return `json:"returns"`
+	// Running have been sent the job. Waiting have not: for their batch, or to connect.
+	Running []string `json:"running"`
+	Waiting []string `json:"waiting"`
+	Halted  string   `json:"halted,omitempty"`
+	Done    bool     `json:"done"`
+}

@@ -1,0 +1,140 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"example.com/drover/internal/lang/value"
+)
+
+// Serve runs the calls that arrive on r until the stream breaks or ctx ends.
+// It then cancels those still running, and gives them CancelGrace to stop.
+func Serve(ctx context.Context, r io.Reader, w io.Writer, handler Handler) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	l := newLink(w)
+	var running sync.WaitGroup
+	var adding sync.Mutex // no call is added once the wait below has begun
+
+	go l.read(r, func(f frame) (*exchange, error) {
+		if f.kind != kindCall && f.kind != kindPart {
+			return nil, nil // a late frame of a finished call
+		}
+		adding.Lock()
+		defer adding.Unlock()
+		x, err := l.open(f.id)
+		if err != nil {
+			return nil, err
+		}
+		callCtx, cancel := context.WithCancel(ctx)
+		x.cancel = func() { x.cancelled.Store(true); cancel() }
+		running.Go(func() {
+			defer cancel()
+			defer x.close()
+			answer(callCtx, x, handler)
+		})
+		return x, nil
+	})
+
+	select {
+	case <-l.broken:
+	case <-ctx.Done():
+		l.fail(io.EOF)
+	}
+	stop()
+	stopped := make(chan struct{})
+	go func() {
+		adding.Lock()
+		defer adding.Unlock()
+		running.Wait()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(CancelGrace):
+	}
+	if errors.Is(l.err, io.EOF) {
+		return nil
+	}
+	return l.err
+}
+
+func answer(ctx context.Context, x *exchange, handler Handler) {
+	f, err := x.receive()
+	if err != nil {
+		return
+	}
+	var req request
+	if err := json.Unmarshal(f.payload, &req); err != nil {
+		x.link.fail(fmt.Errorf("%w: %w", errMalformed, err))
+		return
+	}
+	if req.After != 0 {
+		if err := x.awaitTurn(ctx, req.After); err != nil {
+			_ = x.send(encodeAnswer(nil, err)) // nobody is left to tell
+			return
+		}
+	}
+	streams := Streams{Download: x.writer(kindDownload), Upload: (&puller{exchange: x, cancelled: ctx.Err}).pull}
+	if req.Live {
+		streams.Stdout, streams.Stderr = x.writer(kindStdout), x.writer(kindStderr)
+	}
+	call := req.withText(restore)
+	_ = x.send(encodeAnswer(handler.Call(ctx, &call, streams))) // nobody is left to tell
+}
+
+func encodeAnswer(result *value.Dict, err error) (kind, []byte) {
+	if err != nil {
+		message, _ := json.Marshal(Error{cmp.Or(CodeOf(err), Unknown), err.Error()}) // two strings always encode
+		return kindError, message
+	}
+	message, err := result.MarshalJSON()
+	if err == nil && len(message) > MaxMessage {
+		err = fmt.Errorf("it takes more than %d MiB", MaxMessage>>20)
+	}
+	if err != nil {
+		return encodeAnswer(nil, fmt.Errorf("the call ran, but its result cannot be sent: %w", err))
+	}
+	return kindResult, message
+}
+
+// puller asks the controller for file content.
+type puller struct {
+	exchange  *exchange
+	cancelled func() error
+	// cut is set once an upload was left half read: what follows on the
+	// exchange is the rest of that one.
+	cut error
+}
+
+func (p *puller) pull(indexes []int, w io.Writer) error {
+	if p.cut != nil {
+		return p.cut
+	}
+	wanted, err := json.Marshal(indexes)
+	if err == nil {
+		err = p.exchange.send(kindPull, wanted)
+	}
+	for err == nil {
+		var f frame
+		if f, err = p.exchange.receive(); err != nil {
+			break
+		}
+		if f.kind == kindUploadEnd && len(f.payload) > 0 {
+			return errors.New(string(f.payload))
+		} else if f.kind == kindUploadEnd {
+			return nil
+		}
+		if _, err = w.Write(f.payload); err == nil {
+			err = p.cancelled()
+		}
+	}
+	p.cut = err
+	return err
+}

@@ -1,0 +1,203 @@
+// Package grains finds out what a host says of itself, under Salt's names.
+//
+// An agent tells the server of every change, so nothing that changes by itself,
+// such as free memory or the time, is a grain.
+package grains
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/resource/facts"
+	"example.com/drover/internal/sys/passwd"
+	"example.com/drover/internal/sys/process"
+	"example.com/drover/internal/sys/release"
+)
+
+// SaltVersion is the release of Salt whose behaviour Drover has.
+const SaltVersion = "3006.0"
+
+const (
+	dnsTimeout   = 500 * time.Millisecond
+	probeTimeout = 5 * time.Second
+)
+
+// Collect returns the grains that can be found. They have no id.
+func Collect(ctx context.Context) *value.Dict {
+	var fqdn string
+	var resolving sync.WaitGroup
+	resolving.Go(func() { fqdn = FQDN(ctx) })
+	found := facts.Select(ctx, probeTimeout,
+		"platform", "distribution", "dns", "service_mgr", "systemd", "selinux", "virtual", "cpu", "memory", "dmi", "hardware")
+	interfaces, _ := facts.Interfaces(ctx) // those that could be read will do
+	resolving.Wait()
+
+	host, domain, _ := strings.Cut(fqdn, ".")
+	all := value.DictOf("host", host, "domain", domain, "fqdn", fqdn,
+		"saltversion", SaltVersion, "saltversioninfo", releaseInfo(SaltVersion), "droverversion", release.Version())
+	for _, part := range []*value.Dict{machine(found), system(found, facts.OSRelease()), network(interfaces), resolver(found.Dict("ansible_dns")), session()} {
+		all.Update(part)
+	}
+	return all
+}
+
+// FQDN returns the host's full name, or its own if the DNS is slow to give one.
+func FQDN(ctx context.Context) string {
+	own, _ := os.Hostname() // it comes from uname, which does not fail
+	return fullName(own, facts.Select(ctx, dnsTimeout, "fqdn").Text("ansible_fqdn"))
+}
+
+// fullName does not call a host localhost because /etc/hosts puts it on that address.
+func fullName(own, resolved string) string {
+	if short, _, _ := strings.Cut(resolved, "."); short == "" || short == "localhost" {
+		return own
+	}
+	return resolved
+}
+
+func machine(found *value.Dict) *value.Dict {
+	g := value.NewDict(24)
+	for _, names := range [][2]string{
+		{"kernel", "system"}, {"kernelrelease", "kernel"}, {"kernelversion", "kernel_version"}, {"cpuarch", "machine"},
+		{"nodename", "nodename"}, {"localhost", "nodename"}, {"machine_id", "machine_id"},
+		{"num_cpus", "processor_vcpus"}, {"cpu_flags", "flags"}, {"mem_total", "memtotal_mb"}, {"swap_total", "swaptotal_mb"},
+		{"manufacturer", "system_vendor"}, {"productname", "product_name"}, {"serialnumber", "product_serial"}, {"uuid", "product_uuid"},
+		{"biosvendor", "bios_vendor"}, {"biosversion", "bios_version"}, {"biosreleasedate", "bios_date"}, {"boardname", "board_name"},
+	} {
+		if v := found.Get("ansible_" + names[1]); v != nil && v != "NA" {
+			g.Set(names[0], v)
+		}
+	}
+	g.Set("cpu_model", cpuModel(found.Get("ansible_processor")))
+	g.Update(virtual(found))
+	g.Set("init", initSystem(found.Text("ansible_service_mgr")))
+	if systemd := found.Dict("ansible_systemd"); systemd != nil {
+		g.Set("systemd", value.DictOf("version", value.Str(systemd.Get("version")), "features", systemd.Get("features")))
+	}
+	if selinux := found.Dict("ansible_selinux"); selinux.Text("status") == "enabled" {
+		g.Set("selinux", value.DictOf("enabled", true, "enforced", map[string]string{"enforcing": "Enforcing", "permissive": "Permissive"}[selinux.Text("mode")]))
+	}
+	return g
+}
+
+// cpuModel takes the last word on the last CPU, which is only its number on
+// machines that name no model.
+func cpuModel(described any) string {
+	model, _ := described.(string)
+	if items, _ := value.Items(described); len(items) > 0 {
+		model = value.Str(items[len(items)-1])
+	}
+	if strings.Trim(model, "0123456789") == "" {
+		return "Unknown"
+	}
+	return model
+}
+
+func virtual(found *value.Dict) *value.Dict {
+	kind := found.Text("ansible_virtualization_type")
+	if found.Text("ansible_virtualization_role") != "guest" {
+		return value.DictOf("virtual", "physical")
+	}
+	if subtype := map[string]string{"docker": "Docker", "podman": "Podman", "lxc": "LXC", "containerd": "containerd"}[kind]; subtype != "" {
+		return value.DictOf("virtual", "container", "virtual_subtype", subtype)
+	}
+	names := map[string]string{"virtualbox": "VirtualBox", "openstack": "OpenStack", "parallels": "Parallels", "openvz": "openvzve", "oVirt": "kvm", "RHV": "kvm", "RHEV": "kvm"}
+	return value.DictOf("virtual", cmp.Or(names[kind], kind))
+}
+
+// initSystem does not take a container's command for one.
+func initSystem(manager string) string {
+	if slices.Contains([]string{"systemd", "upstart", "sysvinit", "runit", "openrc", "launchd", "supervisord", "dumb-init", "tini"}, manager) {
+		return manager
+	}
+	return "unknown"
+}
+
+func network(interfaces []facts.Interface) *value.Dict {
+	both, only4, only6, hardware := value.NewDict(0), value.NewDict(0), value.NewDict(0), value.NewDict(0)
+	var all4, all6 []netip.Prefix
+	for _, i := range interfaces {
+		var v4, v6 []string
+		for _, a := range i.Addresses {
+			if a.Addr().Is4() {
+				v4, all4 = append(v4, a.Addr().String()), append(all4, a.Prefix)
+			} else {
+				v6, all6 = append(v6, a.Addr().String()), append(all6, a.Prefix)
+			}
+		}
+		both.Set(i.Name, value.Strings(slices.Concat(v4, v6)))
+		only4.Set(i.Name, value.Strings(v4))
+		only6.Set(i.Name, value.Strings(v6))
+		if i.MAC != "" {
+			hardware.Set(i.Name, i.MAC)
+		}
+	}
+	return value.DictOf("ipv4", inOrder(all4), "ipv6", inOrder(all6),
+		"ip_interfaces", both, "ip4_interfaces", only4, "ip6_interfaces", only6, "hwaddr_interfaces", hardware)
+}
+
+func inOrder(prefixes []netip.Prefix) (addresses []string) {
+	slices.SortFunc(prefixes, func(a, b netip.Prefix) int { return a.Addr().Compare(b.Addr()) })
+	for _, p := range prefixes {
+		addresses = append(addresses, p.Addr().String())
+	}
+	return slices.Compact(addresses)
+}
+
+func resolver(dns *value.Dict) *value.Dict {
+	list := func(key string) []any {
+		items, _ := value.Items(dns.Get(key))
+		return items
+	}
+	isIPv6 := map[bool][]any{}
+	for _, server := range list("nameservers") {
+		family := strings.Contains(value.Str(server), ":")
+		isIPv6[family] = append(isIPv6[family], server)
+	}
+	var options []string
+	for name, v := range dns.Dict("options").Fields() {
+		if v != true {
+			name += ":" + value.Str(v)
+		}
+		options = append(options, name)
+	}
+	return value.DictOf("dns", value.DictOf("nameservers", list("nameservers"), "ip4_nameservers", isIPv6[false], "ip6_nameservers", isIPv6[true],
+		"sortlist", list("sortlist"), "domain", dns.Text("domain"), "search", list("search"), "options", options))
+}
+
+// session describes the process that collects the grains.
+func session() *value.Dict {
+	path := os.Getenv("PATH")
+	g := value.DictOf("uid", os.Geteuid(), "gid", os.Getegid(), "shell", cmp.Or(os.Getenv("SHELL"), "/bin/sh"),
+		"path", path, "systempath", filepath.SplitList(path))
+	if user := passwd.UserByID(os.Geteuid()); user != nil {
+		g.Set("username", user.Name)
+	}
+	if group := passwd.GroupByID(os.Getegid()); group != nil {
+		g.Set("groupname", group.Name)
+	}
+	g.Set("locale_info", localeInfo(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG"))))
+	return g
+}
+
+func localeInfo(locale string) *value.Dict {
+	zone, _ := time.Now().In(process.Inherit(nil).Zone()).Zone()
+	info := value.DictOf("defaultlanguage", nil, "defaultencoding", nil, "detectedencoding", "utf-8", "timezone", zone)
+	locale, _, _ = strings.Cut(locale, "@")
+	language, encoding, hasEncoding := strings.Cut(locale, ".")
+	if hasEncoding || !slices.Contains([]string{"", "C", "POSIX"}, language) {
+		info.Set("defaultlanguage", language)
+	}
+	if hasEncoding {
+		info.Set("defaultencoding", strings.Replace(encoding, "utf8", "UTF-8", 1))
+	}
+	return info
+}

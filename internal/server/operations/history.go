@@ -1,0 +1,162 @@
+package operations
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/salt/match"
+	"example.com/drover/internal/server/access"
+	"example.com/drover/internal/server/jobs"
+)
+
+// readsJobs is @jobs: the results of whatever ran on the hosts that the user may target.
+func (d *Desk) readsJobs() bool { return d.User.MayName(access.Runner, "jobs.lookup_jid") }
+
+func (d *Desk) readsAllOf(j *job.Job) bool {
+	return d.User.OwnsAll() || d.User.SeesAll() && (d.is(j.User, j.Auth) || d.readsJobs())
+}
+
+// showing returns a test of whether the user may see a host's part in a job. Another's
+// job must be one that they could have run there: `test.ping` is no right to read what root ran.
+func (d *Desk) showing(ctx context.Context, j *job.Job) func(id string) bool {
+	if d.is(j.User, j.Auth) || d.readsJobs() {
+		return func(id string) bool { return d.sees(ctx, id) }
+	}
+	var tests []func(match.Host) bool
+	if len(j.Env) > 0 {
+		tests = append(tests, d.User.Owns)
+	}
+	for _, call := range j.Calls {
+		tests = append(tests, d.where(call))
+	}
+	return func(id string) bool {
+		host := d.parts.Fleet.Subject(ctx, id)
+		return !slices.ContainsFunc(tests, func(passes func(match.Host) bool) bool { return !passes(host) })
+	}
+}
+
+// keep leaves its argument as it is.
+func keep[T any](all []T, holds func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !holds(item) })
+}
+
+func (d *Desk) trimmed(j job.Job, shows func(string) bool) *job.Job {
+	j.Hosts, j.Missing, j.Queued, j.Undecided = keep(j.Hosts, shows), keep(j.Missing, shows), keep(j.Queued, shows), keep(j.Undecided, shows)
+	d.hideOrigin(&j, j.Hosts)
+	return &j
+}
+
+// hideOrigin describes another's job by the hosts that are shown of it. Its target, or the event
+// that it reacts to, may have the names and the grains of hosts that the user does not see.
+func (d *Desk) hideOrigin(j *job.Job, shown []string) {
+	if d.User.SeesAll() || d.is(j.User, j.Auth) || j.Local {
+		return
+	}
+	j.Target = job.Target{Expression: strings.Join(shown, ","), Match: "list"}
+	if j.Metadata.Has("reaction") {
+		j.Metadata = j.Metadata.Clone()
+		j.Metadata.Delete("tag")
+	}
+}
+
+// haltedFor keeps the name of the host that ended a job from one who may not see it.
+func haltedFor(reason string, shows func(string) bool) string {
+	if host, isFailure := job.FailedHost(reason); isFailure && !shows(host) {
+		return job.FailedHard + "another host"
+	}
+	return reason
+}
+
+func trimmedReturns(all []job.Return, shows func(string) bool) []job.Return {
+	kept := keep(all, func(r job.Return) bool { return shows(r.Host) })
+	for i, r := range kept {
+		if r.Code == job.CodeHalted {
+			kept[i].Message = haltedFor(r.Message, shows)
+		}
+	}
+	return kept
+}
+
+func (d *Desk) trim(update *job.Update, shows func(string) bool) {
+	if update.Job != nil {
+		update.Job = d.trimmed(*update.Job, shows)
+	}
+	update.Released, update.Returns, update.Halted = keep(update.Released, shows), trimmedReturns(update.Returns, shows), haltedFor(update.Halted, shows)
+}
+
+// Jobs lists the jobs of which the user may see a part, and counts only that.
+func (d *Desk) Jobs(ctx context.Context, query api.JobQuery) ([]job.Summary, error) {
+	return d.parts.Jobs.List(query, func(s *job.Summary) (bool, error) { return d.admit(ctx, s, query.Host) })
+}
+
+func (d *Desk) admit(ctx context.Context, s *job.Summary, host string) (bool, error) {
+	isOwn, isWhole := d.is(s.User, s.Auth), d.readsAllOf(&s.Job)
+	if isWhole && host == "" {
+		return true, nil
+	}
+	// These spare reading the job.
+	shows := d.showing(ctx, &s.Job)
+	if host != "" && (!shows(host) || s.Local && s.Expression != host) || s.Local && !shows(s.Expression) {
+		return false, nil
+	}
+	outcomes, err := d.parts.Jobs.Outcomes(ctx, s.ID)
+	if _, ranThere := outcomes[host]; err != nil || host != "" && !ranThere {
+		return false, err
+	}
+	s.Outcomes = map[event.Outcome]int{}
+	var shown []string
+	for id, outcome := range outcomes {
+		if host != "" && id != host || !isWhole && !shows(id) {
+			continue
+		}
+		shown = append(shown, id)
+		if outcome != "" {
+			s.Outcomes[outcome]++
+		}
+	}
+	slices.Sort(shown)
+	s.Expected = len(shown)
+	d.hideOrigin(&s.Job, shown)
+	return s.Expected > 0 || isOwn, nil
+}
+
+// Status returns the user's part of a job. A ticket adds private results.
+func (d *Desk) Status(ctx context.Context, id, ticket string) (*job.Status, error) {
+	status, err := d.parts.Jobs.Status(ctx, id, ticket)
+	if err != nil || d.readsAllOf(&status.Job) {
+		return status, err
+	}
+	shows := d.showing(ctx, &status.Job)
+	status.Job, status.Returns, status.Halted = *d.trimmed(status.Job, shows), trimmedReturns(status.Returns, shows), haltedFor(status.Halted, shows)
+	if status.Running, status.Waiting = keep(status.Running, shows), keep(status.Waiting, shows); len(status.Hosts) == 0 && !d.is(status.User, status.Auth) {
+		return nil, jobs.Unknown(id)
+	}
+	return status, nil
+}
+
+// Watch sends the user's part of a job's updates after a cursor, and last one that says Done. It calls found first.
+func (d *Desk) Watch(ctx context.Context, id, ticket string, after uint64, found func() error, send func(*job.Update) error) error {
+	j, err := d.parts.Jobs.Head(id)
+	if err != nil {
+		return err
+	}
+	if admitted, err := d.admit(ctx, &job.Summary{Job: *j}, ""); err != nil {
+		return err
+	} else if !admitted {
+		return jobs.Unknown(id)
+	}
+	if err := found(); err != nil {
+		return err
+	} else if d.readsAllOf(j) {
+		return d.parts.Jobs.Watch(ctx, id, ticket, after, send)
+	}
+	shows := d.showing(ctx, j)
+	return d.parts.Jobs.Watch(ctx, id, ticket, after, func(update *job.Update) error {
+		d.trim(update, shows)
+		return send(update)
+	})
+}

@@ -1,0 +1,133 @@
+package operations
+
+import (
+	"context"
+	"slices"
+
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/file"
+	"example.com/drover/internal/module/synchronize"
+	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/salt/args"
+	"example.com/drover/internal/salt/match"
+	"example.com/drover/internal/server/access"
+	"example.com/drover/internal/server/jobs"
+)
+
+// Play holds a job whose work the client evaluates. It grants nothing: each call is checked as it is relayed.
+func (d *Desk) Play(ctx context.Context, request *job.Request, started func(*job.Job) error) error {
+	request.Hosts = keep(request.Hosts, func(id string) bool { return d.sees(ctx, id) })
+	return d.parts.Jobs.Play(ctx, d.User.Account, request, func(j *job.Job) error {
+		_ = d.Record("play.start", j.ID+": "+describe(request), nil) // it returns that nil
+		return started(j)
+	})
+}
+
+// Report ends a play of the user's.
+func (d *Desk) Report(ctx context.Context, id string, returns []job.Return) error {
+	returns = keep(returns, func(r job.Return) bool { return d.sees(ctx, r.Host) })
+	return d.parts.Jobs.Report(ctx, d.User.Account, id, returns)
+}
+
+// Relay lends a host to a play of the user's.
+func (d *Desk) Relay(ctx context.Context, id, host string) (*jobs.Relay, error) {
+	if !d.sees(ctx, host) {
+		return nil, d.Record("play.relay", id+": "+host, d.forbidden("target %.80s", host))
+	}
+	relay, err := d.parts.Jobs.Relay(ctx, d.User.Account, id, host)
+	if err != nil || d.User.OwnsAll() {
+		return relay, err
+	}
+	relay.Permit = func(call *wire.Call) error {
+		if err := d.permitCall(d.parts.Fleet.Subject(ctx, host), call); err != nil {
+			return wire.Errorf(wire.Forbidden, "%v", d.Record("play.call", id+": "+call.Function+" on "+host, err))
+		}
+		return nil
+	}
+	return relay, nil
+}
+
+// halves are the functions that a module with a half on the controller calls on the host.
+var halves = map[string][]string{
+	file.ReceiveFunction: {"copy", "template"}, file.SendFunction: {"fetch"}, synchronize.ReceiveFunction: {"synchronize"}, synchronize.SendFunction: {"synchronize"},
+}
+
+func (d *Desk) permitCall(host match.Host, call *wire.Call) error {
+	if d.User.Owns(host) {
+		return nil
+	}
+	if beyond := beyondAFunction(call); beyond != "" {
+		return d.forbidden("%s on %s, which takes the permission .*", beyond, host.ID)
+	}
+	typed := job.Call{Function: call.Function, Kwargs: call.Args}
+	if m := d.parts.Modules.Find(call.Function); m != nil {
+		typed = args.Unbind(m, call.Args)
+	}
+	names := halves[call.Function]
+	if names == nil {
+		names = []string{typed.Function}
+	}
+	for _, typed.Function = range names {
+		if d.where(typed)(host) {
+			return nil
+		}
+	}
+	return d.forbidden("call %.80s%s on %s", names[0], d.withArguments(access.Hosts, &typed), host.ID)
+}
+
+// beyondAFunction says how a call would run more than the function that it names, if it would.
+func beyondAFunction(call *wire.Call) string {
+	switch {
+	case call.Program != nil || call.Python != nil || call.Shell != nil:
+		return "run a script or a module from the controller"
+	case len(call.Env) > 0:
+		return "set the environment"
+	case call.Async != nil:
+		return "start a task in the background"
+	case call.Become != nil && (call.Become.Flags != "" || call.Become.Exe != ""):
+		return "choose become's program or flags"
+	}
+	return ""
+}
+
+// PlaybookCall is what a run of one of the server's playbooks is permitted as, and known by in the history.
+func PlaybookCall(playbook api.Playbook) job.Call {
+	call := job.Call{Function: "play", Args: value.NewList(playbook.Name)}
+	if playbook.Env != "" {
+		call.Kwargs = value.DictOf("saltenv", playbook.Env)
+	}
+	return call
+}
+
+// Playbooks lists those that the user may run on some host.
+func (d *Desk) Playbooks() ([]api.Playbook, error) {
+	all, err := d.parts.Playbooks()
+	return keep(all, func(playbook api.Playbook) bool {
+		call := PlaybookCall(playbook)
+		return d.User.May(access.Hosts, &call)
+	}), err
+}
+
+// PermitPlaybook returns the hosts to run it on. Its tasks are checked too, as they come.
+func (d *Desk) PermitPlaybook(ctx context.Context, wanted *api.PlaybookRequest) (hosts []string, err error) {
+	request := &job.Request{Target: wanted.Target, Hosts: wanted.Hosts, Work: job.Work{Calls: []job.Call{PlaybookCall(wanted.Playbook)}}}
+	resolved, err := d.resolve(ctx, request)
+	var known []api.Playbook
+	if err == nil {
+		known, err = d.Playbooks()
+	}
+	switch {
+	case err != nil:
+	case !slices.Contains(known, wanted.Playbook):
+		err = api.Errorf(api.NotFound, "%.200s is not a playbook of the server's file_roots", wanted.Name)
+	case len(resolved.Missing) > 0:
+		err = api.Errorf(api.NotFound, "no agent of the id %.80q is accepted", resolved.Missing[0])
+	case len(resolved.Hosts) == 0:
+		err = api.Errorf(api.NoMatch, "no host matches %.200q", wanted.Expression)
+	default:
+		hosts = resolved.Hosts
+	}
+	return hosts, d.Record("playbook.run", wanted.Name+": "+describe(request), err)
+}
