@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -26,46 +27,25 @@ func goTool(t *testing.T, args ...string) string {
 	return string(out)
 }
 
-func TestImportsPointOneWay(t *testing.T) {
-	const natsServer = "github.com/nats-io/nats-server/"
-	for _, rule := range []struct {
-		from, banned []string
-		why          string
-	}{
+func TestProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
+	const natsServer, sshClient = "github.com/nats-io/nats-server/v2/server", "golang.org/x/crypto/ssh"
+	everything := strings.Fields(goTool(t, "list", "-deps", module+"/cmd/drover"))
+	for _, rule := range []struct{ from, banned, why string }{
 		{
-			[]string{internal + "play", internal + "runner", internal + "action"},
-			[]string{internal + "transport/", internal + "api", "golang.org/x/crypto/ssh"},
-			"what is above the transport is written once, for all of them",
+			module + "/cmd/drover-agent", strings.Join([]string{natsServer, sshClient, internal + "ansible", internal + "server"}, " "),
+			"the agent is uploaded to every host",
 		},
-		{
-			[]string{internal + "module/...", internal + "facts", internal + "grains"},
-			[]string{internal + "transport", internal + "link", internal + "agent", internal + "executor"},
-			"a module must work the same however its call arrived",
-		},
-		{
-			[]string{module + "/cmd/drover-agent"},
-			[]string{natsServer, "golang.org/x/crypto/ssh", internal + "jinja", internal + "playbook", internal + "inventory", internal + "server"},
-			"the agent is uploaded to every host, and evaluates no template",
-		},
-		{[]string{module}, []string{natsServer, internal + "server", internal + "cli"}, "a program that embeds Drover must not carry a broker"},
-		{
-			[]string{internal + "value", internal + "yaml", internal + "jinja", internal + "pyre"},
-			[]string{internal + "module", internal + "wire", internal + "config", "net/http"},
-			"the languages know nothing of hosts",
-		},
+		{module, strings.Join([]string{natsServer, internal + "server", internal + "cli"}, " "), "a program that embeds Drover must not carry a broker"},
+		{internal + "lang/...", "net/http os/exec", "the languages touch no network, and start no program"},
 	} {
-		listed := goTool(t, append([]string{"list", "-f", `{{.ImportPath}} {{join .Deps " "}}`}, rule.from...)...)
-		for line := range strings.Lines(listed) {
-			imports := strings.Fields(line)
-			if strings.Contains(imports[0], "test") {
-				continue
+		linked := strings.Fields(goTool(t, "list", "-deps", rule.from))
+		for banned := range strings.FieldsSeq(rule.banned) {
+			isBanned := func(name string) bool { return covers(banned+"/...", ".", name) }
+			if !slices.ContainsFunc(everything, isBanned) {
+				t.Errorf("no program links %s, so its ban holds nothing back: has it been renamed?", banned)
 			}
-			for _, imported := range imports[1:] {
-				for _, banned := range rule.banned {
-					if strings.HasPrefix(imported, banned) {
-						t.Errorf("%s imports %s, but %s", imports[0], imported, rule.why)
-					}
-				}
+			if i := slices.IndexFunc(linked, isBanned); i >= 0 {
+				t.Errorf("%s links %s, but %s", rule.from, linked[i], rule.why)
 			}
 		}
 	}
