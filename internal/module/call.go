@@ -8,6 +8,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/sys/passwd"
 	"example.com/drover/internal/sys/process"
 )
@@ -32,14 +33,18 @@ func (c *Call) Warn(format string, args ...any) {
 	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
 }
 
-// FindTool returns the path of a system program, looking in the sbin folders too.
-func (c *Call) FindTool(name string) (string, error) {
-	path, err := c.Env.LookPath(name, "/sbin", "/usr/sbin", "/usr/local/sbin")
-	if err != nil {
-		return "", fmt.Errorf("Failed to find required executable %q: install it, or add its folder to PATH with `environment`", name)
-	}
-	return path, nil
+// Host returns the host as a resource takes it.
+func (c *Call) Host() resource.Host { return resource.Host{Check: c.Check, Env: c.Env, Warn: c.Warn} }
+
+// HostAt is Host with its system files under root, which is empty but in tests.
+func (c *Call) HostAt(root string) resource.Host {
+	h := c.Host()
+	h.Root = root
+	return h
 }
+
+// FindTool returns the path of a system program, looking in the sbin folders too.
+func (c *Call) FindTool(name string) (string, error) { return c.Host().FindTool(name) }
 
 // RunTool runs a system program in the C locale, so that its output can be
 // parsed. An exit code other than 0 is not an error.

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/resource"
 )
 
 // Spec describes a module.
@@ -57,6 +58,11 @@ type Module struct {
 // stops there if call.Check is set.
 func Define[A, R any](spec Spec, run func(context.Context, *Call, *A) (R, error)) *Module {
 	return define(spec, run)
+}
+
+// DefineOn is Define for a module that needs no more of its call than a resource does. See Call.HostAt for root.
+func DefineOn[A, R any](root string, spec Spec, run func(context.Context, resource.Host, *A) (R, error)) *Module {
+	return Define(spec, func(ctx context.Context, call *Call, args *A) (R, error) { return run(ctx, call.HostAt(root), args) })
 }
 
 // define reflects, since generic code would be compiled once for each of hundreds

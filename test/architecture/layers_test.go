@@ -19,9 +19,9 @@ type layer struct {
 // layers gives every package its place. docs/architecture.md says what each is for.
 var layers = map[string]layer{
 	"lang":      {"jinja nested printable pyre pytime redact textfile value words yaml", ""},
-	"sys":       {"crypt draft owned passwd process release resolver statefile", "lang/..."},
+	"sys":       {"crypt delay draft owned passwd process release resolver statefile", "lang/..."},
 	"protocol":  {"api event job link/... trust wire", "sys/... lang/..."},
-	"resource":  {"download facts grains gunzip", "sys/... lang/..."},
+	"resource":  {". download facts grains gunzip service", "sys/... lang/..."},
 	"module":    {"./...", "resource/... protocol/wire sys/... lang/..."},
 	"executor":  {". become helper/...", "module/... resource/... protocol/wire sys/... lang/..."},
 	"transport": {". local relay ssh transporttest", "executor/... protocol/... sys/... lang/..."},

@@ -13,9 +13,9 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/module/wait"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/transport"
 )
 
@@ -46,7 +46,7 @@ func (p patience) until(ctx context.Context, try func(context.Context) error) er
 		if !time.Now().Add(p.pause).Before(deadline) {
 			return errors.New(err.Error())
 		}
-		if err := tool.Sleep(ctx, p.pause); err != nil {
+		if err := delay.Sleep(ctx, p.pause); err != nil {
 			return err
 		}
 	}
@@ -73,7 +73,7 @@ func waitForConnection(ctx context.Context, r *Request, args *connectionArgs) (a
 		return module.Result{Skipped: true}, nil
 	}
 	start := time.Now()
-	if err := tool.Sleep(ctx, wait.Seconds(args.Delay)); err != nil {
+	if err := delay.Sleep(ctx, wait.Seconds(args.Delay)); err != nil {
 		return nil, err
 	}
 	total := wait.Seconds(args.Timeout)
@@ -118,7 +118,7 @@ func reboot(ctx context.Context, r *Request, args *rebootArgs) (*waitedResult, e
 		return result, fmt.Errorf("Reboot command failed: %w", err)
 	}
 	result.Changed, *result.Rebooted = true, true
-	if err = tool.Sleep(ctx, wait.Seconds(args.PostRebootDelay)); err == nil {
+	if err = delay.Sleep(ctx, wait.Seconds(args.PostRebootDelay)); err == nil {
 		err = args.await(ctx, r, boot)
 	}
 	result.Elapsed = int(time.Since(start).Seconds())

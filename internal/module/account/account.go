@@ -86,7 +86,7 @@ func findGroup(name string) (*passwd.Group, error) {
 }
 
 // command is a tool's name and options. The names that it acts on come after a
-// "--", so that none can pass for an option. As with tool.Argv, its methods are
+// "--", so that none can pass for an option. As with resource.Argv, its methods are
 // kept out of line for the sake of the program's size.
 type command []string
 

@@ -12,6 +12,7 @@ import (
 
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/sys/passwd"
 )
 
@@ -64,7 +65,7 @@ func (t *crontab) list(ctx context.Context) error {
 		lines := managed.Lines(t.text)
 		t.text = managed.JoinLines(lines[min(3, len(lines)):])
 	}
-	return cmp.Or(err, tool.Failure(t.command("-l"), output))
+	return cmp.Or(err, resource.Failure(t.command("-l"), output))
 }
 
 func (t *crontab) title() string {

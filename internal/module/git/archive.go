@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/sys/draft"
 )
 
@@ -27,7 +27,7 @@ func (c *checkout) writeArchive(ctx context.Context) error {
 	if c.Bare {
 		revision = c.Version
 	}
-	argv := tool.Argv{"archive", "--format=" + format, "--output=" + fresh}
+	argv := resource.Argv{"archive", "--format=" + format, "--output=" + fresh}
 	argv.Option("--prefix=", c.ArchivePrefix)
 	if _, err := c.git(ctx, append(argv, revision)...); err != nil {
 		return err

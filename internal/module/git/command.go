@@ -12,7 +12,7 @@ import (
 
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -45,7 +45,7 @@ func newCheckout(call *module.Call, args *gitArgs) (*checkout, error) {
 		// Calls share a process, so a shell sets the umask for git alone.
 		c.program = []string{"/bin/sh", "-c", fmt.Sprintf(`umask %04o && exec "$@"`, mask), "sh", path}
 	}
-	var options tool.Argv
+	var options resource.Argv
 	inherited, _ := call.Env.Lookup("GIT_SSH_OPTS")
 	options.Flag(inherited != "", inherited)
 	options.Flag(args.SSHOpts != "", args.SSHOpts)
@@ -71,7 +71,7 @@ var webLogin = regexp.MustCompile(`^https?://([^/]+@)`)
 // git returns what a command printed, or an error that does not show the repository's password.
 func (c *checkout) git(ctx context.Context, args ...string) (string, error) {
 	output, err := c.run(ctx, args...)
-	if err = cmp.Or(err, tool.Failure(append([]string{"git"}, args...), output)); err == nil {
+	if err = cmp.Or(err, resource.Failure(append([]string{"git"}, args...), output)); err == nil {
 		return strings.TrimSpace(output.Stdout), nil
 	}
 	if found := webLogin.FindStringSubmatch(c.Repo); found != nil {

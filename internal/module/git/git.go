@@ -11,7 +11,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // Modules returns the package's modules.
@@ -77,7 +77,7 @@ func (a *gitArgs) check() (err error) {
 			*path, err = filepath.Abs(*path)
 		}
 	}
-	return errors.Join(err, tool.CheckNames(a.Repo, a.Version, a.Remote, cmp.Or(a.Refspec, "none")))
+	return errors.Join(err, resource.CheckNames(a.Repo, a.Version, a.Remote, cmp.Or(a.Refspec, "none")))
 }
 
 func runGit(ctx context.Context, call *module.Call, args *gitArgs) (*gitResult, error) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // target is what version means. Without a branch or tag, it is a commit.
@@ -87,7 +87,7 @@ func (c *checkout) clone(ctx context.Context) error {
 	if c.Depth > 0 && !shallow {
 		c.call.Warn("Ignoring depth argument. Shallow clones are only available for HEAD, branches, tags or in combination with refspec.")
 	}
-	argv := tool.Argv{"clone"}
+	argv := resource.Argv{"clone"}
 	argv.Flag(c.Bare, "--bare")
 	argv.Flag(!c.Bare, "--origin", c.Remote)
 	argv.Flag(shallow, "--depth", strconv.Itoa(c.Depth))
@@ -102,7 +102,7 @@ func (c *checkout) clone(ctx context.Context) error {
 		_, err = c.git(ctx, "remote", "add", c.Remote, c.Repo)
 	}
 	if err == nil && c.Refspec != "" {
-		argv = tool.Argv{"fetch"}
+		argv = resource.Argv{"fetch"}
 		argv.Flag(shallow, "--depth", strconv.Itoa(c.Depth))
 		_, err = c.git(ctx, append(argv, c.Remote, c.Refspec)...)
 	}
@@ -125,13 +125,13 @@ func (c *checkout) fetch(ctx context.Context) error {
 			}
 		}
 	}
-	var refspecs tool.Argv
+	var refspecs resource.Argv
 	refspecs.Option("", c.Refspec)
 	refspecs.Flag(t.branch != "" && (c.Depth > 0 || c.Refspec != ""), "+refs/heads/"+t.branch+":"+tracking+t.branch)
 	refspecs.Flag(t.tag != "" && c.Depth > 0, "+refs/tags/"+t.tag+":refs/tags/"+t.tag)
 	shallow := c.Depth > 0 && len(refspecs) > 0
 	refspecs.Flag(c.Bare && !shallow, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-	argv := tool.Argv{"fetch"}
+	argv := resource.Argv{"fetch"}
 	argv.Flag(shallow, "--depth", strconv.Itoa(c.Depth))
 	argv.Flag(!shallow, "--tags")
 	argv.Flag(c.Force, "--force")
@@ -153,7 +153,7 @@ func (c *checkout) settle(ctx context.Context) error {
 		return err
 	}
 	if !c.Bare {
-		argv := tool.Argv{"checkout", "--force"}
+		argv := resource.Argv{"checkout", "--force"}
 		argv.Flag(t.branch != "", "--track", "-B", t.branch)
 		if _, err := c.git(ctx, append(argv, revision, "--")...); err != nil {
 			return fmt.Errorf("Failed to checkout %s: %w", c.Version, err)
@@ -200,7 +200,7 @@ func (c *checkout) updateSubmodules(ctx context.Context) error {
 	if err != nil || settled && !c.TrackSubmodules && !c.result.Changed {
 		return err
 	}
-	argv := tool.Argv{"submodule", "update", "--init", "--recursive"}
+	argv := resource.Argv{"submodule", "update", "--init", "--recursive"}
 	argv.Flag(c.TrackSubmodules, "--remote")
 	argv.Flag(c.Force, "--force")
 	for _, command := range [][]string{{"submodule", "sync", "--recursive"}, argv} {

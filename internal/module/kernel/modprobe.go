@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 type modprobeArgs struct {
@@ -30,7 +31,7 @@ type modprobeResult struct {
 
 func runModprobe(ctx context.Context, h tool.Host, args *modprobeArgs) (*modprobeResult, error) {
 	params, err := words.Split(args.Params)
-	if err = errors.Join(err, tool.CheckNames(append(params, args.Name)...)); err != nil {
+	if err = errors.Join(err, resource.CheckNames(append(params, args.Name)...)); err != nil {
 		return nil, err
 	}
 	if strings.ContainsAny(args.Name, "/ \t\r\n") {
@@ -38,7 +39,7 @@ func runModprobe(ctx context.Context, h tool.Host, args *modprobeArgs) (*modprob
 	}
 	result := &modprobeResult{Name: args.Name, Params: args.Params, State: args.State}
 	if present := args.State == "present"; present != args.loaded(h) {
-		argv := tool.Argv{"modprobe"}
+		argv := resource.Argv{"modprobe"}
 		argv.Flag(h.Check, "-n")
 		argv.Flag(!present, "-r")
 		argv = append(argv, args.Name)

@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 const systemFstab = "/etc/fstab"
@@ -54,7 +55,7 @@ func runMount(ctx context.Context, h tool.Host, args *mountArgs) (*mountResult, 
 	if slices.Contains([]string{"mounted", "present", "ephemeral"}, args.State) && (args.Src == "" || args.FSType == "") {
 		return nil, fmt.Errorf("state is %s but all of the following are missing: src, fstype", args.State)
 	}
-	if err := tool.CheckNames(args.Path, cmp.Or(args.Src, "none")); err != nil {
+	if err := resource.CheckNames(args.Path, cmp.Or(args.Src, "none")); err != nil {
 		return nil, err
 	}
 	boot := "yes"

@@ -13,6 +13,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // Modules returns the package's modules.
@@ -137,7 +138,7 @@ func (a *sysctlArgs) edit(lines []string, wanted string) (edited []string, diffe
 }
 
 func (a *sysctlArgs) sysctl(ctx context.Context, h tool.Host, operands ...string) error {
-	argv := tool.Argv{"sysctl"}
+	argv := resource.Argv{"sysctl"}
 	argv.Flag(a.IgnoreErrors, "-e")
 	argv = append(argv, operands...)
 	output, err := h.Run(ctx, argv...)
@@ -145,5 +146,5 @@ func (a *sysctlArgs) sysctl(ctx context.Context, h tool.Host, operands ...string
 	if strings.Contains(output.Stderr, "setting key") && (strings.Contains(output.Stderr, "Invalid argument") || strings.Contains(output.Stderr, "Read-only file system")) {
 		output.ExitCode = 1
 	}
-	return errors.Join(err, tool.Failure(argv, output))
+	return errors.Join(err, resource.Failure(argv, output))
 }

@@ -13,6 +13,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 const defaultPriority = 50
@@ -99,7 +100,7 @@ func runAlternatives(ctx context.Context, h tool.Host, args *alternativesArgs) (
 	}
 	choice := cmp.Or(args.Path, *cmp.Or(args.Family, new("")))
 	followers, err := args.followers(h)
-	if err = errors.Join(err, tool.CheckNames(args.Name, choice)); err != nil {
+	if err = errors.Join(err, resource.CheckNames(args.Name, choice)); err != nil {
 		return nil, err
 	}
 	output, err := h.Run(ctx, "update-alternatives", "--display", args.Name) // it fails for a new name
@@ -176,7 +177,7 @@ func (a *alternativesArgs) install(g *linkGroup, old *alternative, followers []f
 	if link == "" {
 		return nil, errors.New("Needed to install the alternative, but unable to do so as we are missing the link")
 	}
-	argv := tool.Argv{"--install", link, a.Name, a.Path, strconv.Itoa(*cmp.Or(a.Priority, &old.priority))}
+	argv := resource.Argv{"--install", link, a.Name, a.Path, strconv.Itoa(*cmp.Or(a.Priority, &old.priority))}
 	if a.Family != nil {
 		argv = append(argv, "--family", *a.Family)
 	}

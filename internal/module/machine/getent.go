@@ -11,6 +11,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 type getentArgs struct {
@@ -33,10 +34,10 @@ func runGetent(ctx context.Context, h tool.Host, args *getentArgs) (*module.Resu
 	if args.Key != nil {
 		operands = append(operands, *args.Key)
 	}
-	if err := tool.CheckNames(operands...); err != nil {
+	if err := resource.CheckNames(operands...); err != nil {
 		return nil, err
 	}
-	argv := tool.Argv{"getent"}
+	argv := resource.Argv{"getent"}
 	argv.Flag(args.Service != "", "-s", args.Service)
 	argv = append(argv, operands...)
 	output, err := h.Run(ctx, argv...)
@@ -54,7 +55,7 @@ func runGetent(ctx context.Context, h tool.Host, args *getentArgs) (*module.Resu
 		entries.Set(*args.Key, nil)
 		return result, nil
 	}
-	return result, cmp.Or(err, tool.Failure(argv, output))
+	return result, cmp.Or(err, resource.Failure(argv, output))
 }
 
 // parse gives a key that has several entries a list of them.

@@ -10,6 +10,7 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 func (m managers) saltFunctions(root string) []*module.Module {
@@ -197,7 +198,7 @@ type latestArgs struct {
 }
 
 func latestVersion(ctx context.Context, s *system, a *latestArgs) (any, error) {
-	if err := tool.CheckNames(a.Names...); err != nil {
+	if err := resource.CheckNames(a.Names...); err != nil {
 		return nil, err
 	}
 	if err := s.refresh(ctx, a.Refresh); err != nil {

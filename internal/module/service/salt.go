@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,7 +10,8 @@ import (
 
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/service"
 )
 
 type saltArgs struct {
@@ -25,46 +27,43 @@ type powerArgs struct {
 	AtTime *int `arg:"at_time" doc:"How many minutes to wait first."`
 }
 
+// predicate is a question about one service.
+type predicate func(context.Context, service.Service) (bool, error)
+
 func saltFunctions(root string) []*module.Module {
-	control := func(name, summary string, g goal) *module.Module {
+	control := func(name, summary string, g service.Goal) *module.Module {
 		return module.Function("service."+name+" name no_block", summary, func(ctx context.Context, call *module.Call, args *saltControlArgs) (any, error) {
-			unit := unitArgs{Name: args.Name, goal: g, NoBlock: args.NoBlock, Scope: "system"}
-			host := tool.Host{Call: call, Root: root}
-			if g.State == "reloaded" {
-				if err := checkRunning(ctx, host, args.Name); err != nil {
-					return nil, err
-				}
-			}
-			r, err := runService(ctx, host, &serviceArgs{unitArgs: unit, Use: "service"})
-			return module.Changed(err == nil && r.Changed, err == nil), err
+			changes, err := ensure(ctx, call.HostAt(root), args, g)
+			return module.Changed(err == nil && len(changes) > 0, err == nil), err
 		})
 	}
-	question := func(name, summary string, ask func(context.Context, tool.Host, string) (any, error)) *module.Module {
+	question := func(name, summary string, holds predicate, want bool) *module.Module {
 		return module.Function("service."+name+" name", summary, func(ctx context.Context, call *module.Call, args *saltArgs) (any, error) {
-			if err := tool.CheckNames(args.Name); err != nil {
-				return nil, err
-			}
-			return ask(ctx, tool.Host{Call: call, Root: root}, args.Name)
+			got, err := ask(ctx, call.HostAt(root), args.Name, holds)
+			return got == want, err
 		})
 	}
-	list := func(name, summary string, states ...string) *module.Module {
+	list := func(name, summary, state string) *module.Module {
 		return module.Function("service."+name, summary, func(ctx context.Context, call *module.Call, _ *struct{}) (any, error) {
-			return listServices(ctx, tool.Host{Call: call, Root: root}, states...)
+			return listServices(ctx, call.HostAt(root), state)
 		})
 	}
 	return []*module.Module{
-		control("start", "Start a service.", goal{State: "started"}),
-		control("stop", "Stop a service.", goal{State: "stopped"}),
-		control("restart", "Restart a service.", goal{State: "restarted"}),
-		control("reload", "Have a service read its configuration again.", goal{State: "reloaded"}),
-		control("enable", "Have a service start at boot.", goal{Enabled: new(true)}),
-		control("disable", "Keep a service from starting at boot.", goal{Enabled: new(false)}),
-		question("status", "Say whether a service runs; for a pattern, say so of each that matches.", status),
-		question("enabled", "Say whether a service starts at boot.", answering(isEnabled, true)),
-		question("disabled", "Say whether a service does not start at boot.", answering(isEnabled, false)),
-		question("available", "Say whether a service exists.", answering(exists, true)),
-		question("missing", "Say whether a service does not exist.", answering(exists, false)),
-		list("get_all", "List the services."),
+		control("start", "Start a service.", service.Goal{Run: service.Start}),
+		control("stop", "Stop a service.", service.Goal{Run: service.Stop}),
+		control("restart", "Restart a service.", service.Goal{Run: service.Restart}),
+		control("reload", "Have a service read its configuration again.", service.Goal{Run: service.Reload}),
+		control("enable", "Have a service start at boot.", service.Goal{Enabled: new(true)}),
+		control("disable", "Keep a service from starting at boot.", service.Goal{Enabled: new(false)}),
+		module.Function("service.status name", "Say whether a service runs; for a pattern, say so of each that matches.",
+			func(ctx context.Context, call *module.Call, args *saltArgs) (any, error) {
+				return status(ctx, call.HostAt(root), args.Name)
+			}),
+		question("enabled", "Say whether a service starts at boot.", isEnabled, true),
+		question("disabled", "Say whether a service does not start at boot.", isEnabled, false),
+		question("available", "Say whether a service exists.", exists, true),
+		question("missing", "Say whether a service does not exist.", exists, false),
+		list("get_all", "List the services.", ""),
 		list("get_enabled", "List the services that start at boot.", "enabled"),
 		list("get_disabled", "List the services that could start at boot and do not.", "disabled"),
 		powerFunction("system.reboot", "Reboot the host.", "-r"),
@@ -72,96 +71,80 @@ func saltFunctions(root string) []*module.Module {
 	}
 }
 
-// checkRunning keeps a reload from starting a service, as Ansible's does and Salt's does not.
-func checkRunning(ctx context.Context, h tool.Host, name string) error {
-	if err := tool.CheckNames(name); err != nil {
-		return err
+func find(h resource.Host, name string, options service.UnitOptions) (service.Service, error) {
+	if err := resource.CheckNames(name); err != nil {
+		return nil, err
 	}
-	running, err := isRunning(ctx, h, name)
-	if err == nil && !running {
-		err = fmt.Errorf("%s is not active, cannot reload: use service.start", name)
-	}
-	return err
+	return service.Find(h, name, options)
 }
 
-type predicate func(ctx context.Context, h tool.Host, name string) (bool, error)
-
-func answering(holds predicate, want bool) func(context.Context, tool.Host, string) (any, error) {
-	return func(ctx context.Context, h tool.Host, name string) (any, error) {
-		got, err := holds(ctx, h, name)
-		return got == want, err
+func ensure(ctx context.Context, h resource.Host, args *saltControlArgs, g service.Goal) (resource.Changes, error) {
+	if strings.ContainsAny(args.Name, "*?[") {
+		return nil, fmt.Errorf("%s is a pattern: name one service", args.Name)
 	}
+	s, err := find(h, args.Name, service.UnitOptions{NoBlock: args.NoBlock})
+	if err != nil {
+		return nil, err
+	}
+	if unit, isUnit := s.(*service.Unit); isUnit {
+		if _, err := unit.Inspect(ctx, g); err != nil {
+			return nil, err
+		}
+	}
+	// Salt's reload starts nothing.
+	if g.Run == service.Reload {
+		if running, err := isRunning(ctx, s); !running {
+			return nil, cmp.Or(err, fmt.Errorf("%s is not active, cannot reload: use service.start", args.Name))
+		}
+	}
+	return service.Ensure(ctx, h, s, g)
 }
 
-func scriptOf(h tool.Host, name string) *script {
-	return &script{Host: h, name: name, openRC: runsOpenRC(h)}
+func ask(ctx context.Context, h resource.Host, name string, holds predicate) (bool, error) {
+	s, err := find(h, name, service.UnitOptions{})
+	if err != nil {
+		return false, err
+	}
+	return holds(ctx, s)
 }
 
-func isRunning(ctx context.Context, h tool.Host, name string) (bool, error) {
-	if runsSystemd(h) {
-		output, err := h.Run(ctx, "systemctl", "is-active", "--", name)
-		return output.ExitCode == 0, err
-	}
-	if s := scriptOf(h, name); s.exists() {
-		return s.isRunning(ctx)
-	}
-	return false, nil
+func isRunning(ctx context.Context, s service.Service) (bool, error) {
+	activity, err := s.Activity(ctx)
+	return activity == service.Running, err
 }
 
-func isEnabled(ctx context.Context, h tool.Host, name string) (bool, error) {
-	if runsSystemd(h) {
-		output, err := h.Run(ctx, "systemctl", "is-enabled", "--", name)
-		return output.ExitCode == 0, err
-	}
-	return scriptOf(h, name).isEnabled(), nil
+// isEnabled takes systemd's word, as Salt does, even for a unit that is enabled only until the next boot.
+func isEnabled(ctx context.Context, s service.Service) (bool, error) {
+	boot, err := s.Boot(ctx)
+	return boot != service.Disabled, err
 }
 
-func exists(ctx context.Context, h tool.Host, name string) (bool, error) {
-	if runsSystemd(h) {
-		text, err := h.Output(ctx, "systemctl", "show", "--property=LoadState", "--", name)
-		return !strings.Contains(text, "not-found"), err
-	}
-	return scriptOf(h, name).exists(), nil
-}
+func exists(ctx context.Context, s service.Service) (bool, error) { return s.Exists(ctx) }
 
-func status(ctx context.Context, h tool.Host, pattern string) (any, error) {
+func status(ctx context.Context, h resource.Host, pattern string) (any, error) {
 	if !strings.ContainsAny(pattern, "*?[") {
-		return isRunning(ctx, h, pattern)
+		return ask(ctx, h, pattern, isRunning)
 	}
-	names, err := listServices(ctx, h)
+	names, err := listServices(ctx, h, "")
 	running := map[string]bool{}
 	for _, name := range names {
 		if err == nil && pyre.Fnmatch(pattern, name) {
-			running[name], err = isRunning(ctx, h, name)
+			running[name], err = ask(ctx, h, name, isRunning)
 		}
 	}
 	return running, err
 }
 
-// listServices returns the sorted names of the services in some states at boot, or of all.
-func listServices(ctx context.Context, h tool.Host, states ...string) (names []string, err error) {
-	atBoot := map[string]string{}
-	for _, name := range scriptNames(h) {
-		atBoot[name] = map[bool]string{true: "enabled", false: "disabled"}[scriptOf(h, name).isEnabled()]
-	}
-	if runsSystemd(h) {
-		rows, err := table(ctx, h, "list-unit-files")
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			if row[1] != "generated" { // from an init script, whose links say more
-				atBoot[strings.TrimSuffix(row[0], ".service")] = row[1]
-			}
-		}
-	}
-	for name, state := range atBoot {
-		if len(states) == 0 || slices.Contains(states, state) {
+// listServices returns the sorted names of the services in a state at boot, or of all.
+func listServices(ctx context.Context, h resource.Host, wanted string) (names []string, err error) {
+	states, err := service.AtBoot(ctx, h)
+	for name, state := range states {
+		if wanted == "" || state == wanted {
 			names = append(names, name)
 		}
 	}
 	slices.Sort(names)
-	return names, nil
+	return names, err
 }
 
 func powerFunction(name, summary, flag string) *module.Module {
@@ -174,7 +157,7 @@ func powerFunction(name, summary, flag string) *module.Module {
 			when = "+" + strconv.Itoa(*args.AtTime)
 		}
 		return call.Change("", func() error {
-			_, err := tool.Host{Call: call}.Output(ctx, "shutdown", flag, when)
+			_, err := call.Host().Output(ctx, "shutdown", flag, when)
 			return err
 		})
 	})

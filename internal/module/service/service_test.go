@@ -115,5 +115,5 @@ func TestNoValueBecomesAnOption(t *testing.T) {
 func TestSaltsReloadStartsNothing(t *testing.T) {
 	h := newSystemd(t)
 	h.ExpectFailure(h.Run("service.reload", "name", "off"), "not active")
-	h.ExpectCommands("", "systemctl is-active -- off")
+	h.ExpectCommands("", "systemctl show -- off")
 }

@@ -14,7 +14,7 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/resolver"
 )
 
@@ -80,9 +80,9 @@ func runWait(ctx context.Context, _ *module.Call, args *waitArgs) (*value.Dict, 
 		return nil, err
 	}
 	start := time.Now()
-	if err = tool.Sleep(ctx, Seconds(args.Delay)); err == nil {
+	if err = delay.Sleep(ctx, Seconds(args.Delay)); err == nil {
 		if args.Port == nil && args.Path == nil {
-			err = tool.Sleep(ctx, Seconds(args.Timeout))
+			err = delay.Sleep(ctx, Seconds(args.Timeout))
 		} else {
 			err = w.poll(ctx, start.Add(Seconds(args.Timeout)))
 		}
@@ -108,7 +108,7 @@ func (w *waiter) poll(ctx context.Context, deadline time.Time) error {
 		if !time.Now().Before(deadline) {
 			return errors.New(cmp.Or(w.Msg, "Timeout when waiting for "+w.awaited()))
 		}
-		if err := tool.Sleep(ctx, min(pause, time.Until(deadline))); err != nil {
+		if err := delay.Sleep(ctx, min(pause, time.Until(deadline))); err != nil {
 			return err
 		}
 	}

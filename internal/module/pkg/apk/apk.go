@@ -12,6 +12,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // Modules returns the package's modules, for the system under root.
@@ -90,7 +91,7 @@ func run(ctx context.Context, h tool.Host, args *apkArgs) (*result, error) {
 	case args.Name == nil && !args.Upgrade && !args.UpdateCache:
 		return nil, errors.New("one of the following is required: name, update_cache, upgrade")
 	}
-	if err := tool.CheckNames(names...); err != nil {
+	if err := resource.CheckNames(names...); err != nil {
 		return nil, err
 	}
 	var updated *tool.Transcript
@@ -103,7 +104,7 @@ func run(ctx context.Context, h tool.Host, args *apkArgs) (*result, error) {
 	}
 	switch {
 	case args.Upgrade:
-		action := tool.Argv{"upgrade"}
+		action := resource.Argv{"upgrade"}
 		action.Flag(args.Available, "--available")
 		r, err := args.apk(ctx, h, action...)
 		return r.saying("upgraded packages", "packages already upgraded"), err
@@ -129,7 +130,7 @@ func (a *apkArgs) add(ctx context.Context, h tool.Host, installed []Package, nam
 	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return isInstalled(installed, bare(name)) && slices.ContainsFunc(world, func(entry string) bool { return entry == name || bare(entry) == name })
 	})
-	action := tool.Argv{"add"}
+	action := resource.Argv{"add"}
 	if a.State == "latest" {
 		action = append(action, "--upgrade")
 	} else {
@@ -162,7 +163,7 @@ func (r *result) saying(changed, unchanged string) *result {
 
 // apk runs one command, or simulates it. The result is never nil.
 func (a *apkArgs) apk(ctx context.Context, h tool.Host, action ...string) (*result, error) {
-	argv := tool.Argv{"apk"}
+	argv := resource.Argv{"apk"}
 	argv.Flag(a.NoCache, "--no-cache")
 	argv.Option("--repository=", a.Repository...)
 	argv.Flag(len(a.Repository) > 0, "--repositories-file=/dev/null")
@@ -176,7 +177,7 @@ func (a *apkArgs) apk(ctx context.Context, h tool.Host, action ...string) (*resu
 			*r.Packages, r.Changed = append(*r.Packages, words[1]), true
 		}
 	}
-	return r, cmp.Or(err, tool.Failure(argv, output))
+	return r, cmp.Or(err, resource.Failure(argv, output))
 }
 
 // Upgrades returns the newer version of each package that has one.

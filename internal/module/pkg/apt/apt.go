@@ -9,6 +9,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 type aptArgs struct {
@@ -149,7 +150,7 @@ func (t *task) clean(ctx context.Context) error {
 	argv := []string{"apt-get", "clean"}
 	output, err := runUnlocked(ctx, t.Host, t.LockTimeout, argv...)
 	t.result.Transcript = tool.Transcribe(output)
-	return errors.Join(err, tool.Failure(argv, output))
+	return errors.Join(err, resource.Failure(argv, output))
 }
 
 func (t *task) upgrade(ctx context.Context) error {
@@ -168,7 +169,7 @@ func (t *task) upgrade(ctx context.Context) error {
 
 func (t *task) tidy(ctx context.Context) error {
 	if t.Autoremove {
-		action := tool.Argv{"autoremove"}
+		action := resource.Argv{"autoremove"}
 		action.Flag(t.Purge, "--purge")
 		if err := t.transact(ctx, action); err != nil || !t.Autoclean {
 			return err
@@ -176,7 +177,7 @@ func (t *task) tidy(ctx context.Context) error {
 	}
 	removed := t.result.Changed
 	t.Autoremove = false // autoclean refuses the option
-	if err := t.transact(ctx, tool.Argv{"autoclean"}); err != nil {
+	if err := t.transact(ctx, resource.Argv{"autoclean"}); err != nil {
 		return err
 	}
 	t.result.Changed = removed || strings.Contains(t.result.Stdout, "\nDel ")
@@ -200,7 +201,7 @@ func (t *task) remove(ctx context.Context, requests []request) error {
 	if len(names) == 0 {
 		return nil
 	}
-	action := tool.Argv{"remove"}
+	action := resource.Argv{"remove"}
 	action.Flag(t.Purge, "--purge")
 	return t.transact(ctx, action, names...)
 }

@@ -14,6 +14,8 @@ import (
 
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -39,7 +41,7 @@ func runUnlocked(ctx context.Context, h tool.Host, seconds int, argv ...string) 
 		if time.Now().After(deadline) {
 			return output, fmt.Errorf("Failed to lock apt for exclusive operation within lock_timeout (%d s): %s", seconds, output.Stderr)
 		}
-		if err := tool.Sleep(ctx, lockPoll); err != nil {
+		if err := delay.Sleep(ctx, lockPoll); err != nil {
 			return output, err
 		}
 	}
@@ -70,8 +72,8 @@ func (a retryArgs) updateLists(ctx context.Context, h tool.Host, lockTimeout int
 		if try >= a.Retries || strings.Contains(output.Stderr, "Permission denied") {
 			return fmt.Errorf("Failed to update apt cache after %d retries: %s", try, strings.TrimSpace(output.Stderr))
 		}
-		delay := time.Duration(min(1<<min(try-1, 20), a.MaxDelay))*time.Second + rand.N(time.Second)
-		if err := tool.Sleep(ctx, delay); err != nil {
+		pause := time.Duration(min(1<<min(try-1, 20), a.MaxDelay))*time.Second + rand.N(time.Second)
+		if err := delay.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -131,8 +133,8 @@ func withPolicy(ctx context.Context, h tool.Host, code int, work func() error) e
 }
 
 // transact runs one apt-get command that may change packages, or simulates it.
-func (t *task) transact(ctx context.Context, action tool.Argv, names ...string) error {
-	argv := tool.Argv{"apt-get", "-y"}
+func (t *task) transact(ctx context.Context, action resource.Argv, names ...string) error {
+	argv := resource.Argv{"apt-get", "-y"}
 	for _, option := range tool.SplitNames(t.DpkgOptions) {
 		argv = append(argv, "-o", "Dpkg::Options::=--"+option)
 	}
@@ -146,7 +148,7 @@ func (t *task) transact(ctx context.Context, action tool.Argv, names ...string) 
 	var output process.Output
 	run := func() (err error) {
 		output, err = runUnlocked(ctx, t.Host, t.LockTimeout, argv...)
-		return cmp.Or(err, tool.Failure(argv, output))
+		return cmp.Or(err, resource.Failure(argv, output))
 	}
 	var err error
 	if t.PolicyRcD != nil && !t.Check {
@@ -165,8 +167,8 @@ func (t *task) transact(ctx context.Context, action tool.Argv, names ...string) 
 }
 
 // fetching returns an action of apt-get with the options that govern new packages.
-func (t *task) fetching(action ...string) tool.Argv {
-	var argv tool.Argv
+func (t *task) fetching(action ...string) resource.Argv {
+	var argv resource.Argv
 	argv.Option("--target-release=", t.DefaultRelease)
 	argv.Flag(t.FailOnAutoremove, "--no-remove")
 	argv.Flag(t.AllowUnauthenticated, "--allow-unauthenticated")

@@ -11,6 +11,7 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 type debconfArgs struct {
@@ -44,7 +45,7 @@ func runDebconf(ctx context.Context, h tool.Host, args *debconfArgs) (*debconfRe
 		return &debconfResult{Current: answers}, nil
 	}
 	if !h.Check {
-		argv := tool.Argv{"debconf-set-selections"}
+		argv := resource.Argv{"debconf-set-selections"}
 		argv.Flag(args.Unseen, "-u")
 		if _, err := h.Feed(ctx, strings.Join([]string{args.Name, args.Question, args.Type, answer}, " ")+"\n", argv...); err != nil {
 			return nil, err
@@ -89,7 +90,7 @@ func (a *debconfArgs) answer() (string, error) {
 	if answer = strings.TrimRight(answer, "\r\n"); strings.ContainsAny(a.Name+a.Question, " \t\r\n") || strings.Contains(answer, "\n") {
 		return "", errors.New("name and question must be single words, and value a single line")
 	}
-	return answer, tool.CheckNames(a.Name)
+	return answer, resource.CheckNames(a.Name)
 }
 
 func (a *debconfArgs) isAnswered(h tool.Host, current, wanted string) bool {

@@ -8,6 +8,7 @@ import (
 
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // request is a package as a task names it: NAME, NAME=VERSION or NAME>=VERSION.
@@ -28,7 +29,7 @@ func parseRequest(text string) (request, error) {
 	if r.version == "" {
 		r.operator = ""
 	}
-	return r, tool.CheckNames(r.name)
+	return r, resource.CheckNames(r.name)
 }
 
 func (r request) String() string { return r.name + r.operator + r.version }
@@ -70,7 +71,7 @@ func (o *offer) best(r request) string {
 
 // readOffers asks apt about some packages, all at once. Unknown ones are left out.
 func readOffers(ctx context.Context, h tool.Host, release string, names []string) (map[string]*offer, error) {
-	argv := tool.Argv{"apt-cache"}
+	argv := resource.Argv{"apt-cache"}
 	argv.Option("--target-release=", release)
 	text, err := h.Output(ctx, slices.Concat(argv, []string{"policy", "--"}, names)...)
 	return parsePolicy(text), err

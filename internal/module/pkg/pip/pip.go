@@ -15,6 +15,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -133,7 +134,7 @@ func (a *pipArgs) check() ([]requirement, error) {
 		return nil, errors.New("umask must be an octal integer")
 	}
 	for _, r := range wanted {
-		if err := tool.CheckNames(string(r)); err != nil {
+		if err := resource.CheckNames(string(r)); err != nil {
 			return nil, fmt.Errorf("%w; pip's options go in extra_args", err)
 		}
 	}
@@ -184,7 +185,7 @@ func (t *task) createEnvironment(ctx context.Context) error {
 	if err != nil || len(creator) == 0 {
 		return fmt.Errorf("virtualenv_command is not a command: %q", t.Creator)
 	}
-	argv := tool.Argv(creator)
+	argv := resource.Argv(creator)
 	argv.Flag(t.SitePackages, "--system-site-packages")
 	if !slices.Contains(creator, "venv") && filepath.Base(creator[0]) != "pyvenv" {
 		argv.Option("-p", cmp.Or(t.EnvPython, t.python()[0]))
@@ -194,7 +195,7 @@ func (t *task) createEnvironment(ctx context.Context) error {
 	argv = append(argv, t.environment())
 	output, err := t.execute(ctx, argv)
 	t.stdout, t.stderr = output.Stdout, output.Stderr
-	return cmp.Or(err, tool.Failure(argv, output))
+	return cmp.Or(err, resource.Failure(argv, output))
 }
 
 func (t *task) findPip(ctx context.Context) ([]string, error) {
@@ -222,7 +223,7 @@ func (t *task) listCommand() []string {
 
 func (t *task) list(ctx context.Context) (process.Output, error) {
 	output, err := t.execute(ctx, t.listCommand())
-	return output, cmp.Or(err, tool.Failure(t.listCommand(), output))
+	return output, cmp.Or(err, resource.Failure(t.listCommand(), output))
 }
 
 // predict says whether a real run would change anything; where only pip could tell, it says yes.
@@ -243,7 +244,7 @@ func (t *task) command(wanted []requirement) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("extra_args: %w", err)
 	}
-	argv := tool.Argv(slices.Concat(t.pip, map[string][]string{
+	argv := resource.Argv(slices.Concat(t.pip, map[string][]string{
 		"present": {"install"}, "latest": {"install", "-U"}, "absent": {"uninstall", "-y"},
 		"forcereinstall": {"install", "-U", "--force-reinstall"},
 	}[t.State], extra))

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -42,7 +44,7 @@ func (m *manager) run(ctx context.Context, command ...string) (argv []string, ou
 		case time.Now().After(deadline):
 			return argv, output, fmt.Errorf("another process held rpm's lock for longer than lock_timeout (%d s): %s", m.LockTimeout, output.Stderr)
 		default:
-			if err := tool.Sleep(ctx, lockPoll); err != nil {
+			if err := delay.Sleep(ctx, lockPoll); err != nil {
 				return argv, output, err
 			}
 		}
@@ -56,7 +58,7 @@ func (m *manager) output(ctx context.Context, command ...string) (string, error)
 }
 
 // transact runs a command that may change packages; in a dry run it declines the transaction that is offered.
-func (m *manager) transact(ctx context.Context, command tool.Argv) error {
+func (m *manager) transact(ctx context.Context, command resource.Argv) error {
 	answer := "-y"
 	if m.Check {
 		answer = "--assumeno"
@@ -104,7 +106,7 @@ func explain(argv []string, output process.Output) error {
 	case len(missing) > 0 && !strings.Contains(said, "\nTransaction Summary"): // with a table, they were skipped
 		return missingError(missing)
 	}
-	return tool.Failure(argv, output)
+	return resource.Failure(argv, output)
 }
 
 // linesBetween returns the middle of each line that has a prefix and a suffix.

@@ -11,6 +11,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 type dnfArgs struct {
@@ -87,11 +88,11 @@ func (a *dnfArgs) specs() ([]string, error) {
 		return nil, fmt.Errorf("Installroot %s must be a directory", a.InstallRoot)
 	}
 	for _, spec := range specs {
-		if err := tool.CheckNames(strings.TrimPrefix(spec, "@")); err != nil {
+		if err := resource.CheckNames(strings.TrimPrefix(spec, "@")); err != nil {
 			return nil, err
 		}
 	}
-	return specs, tool.CheckNames(a.List)
+	return specs, resource.CheckNames(a.List)
 }
 
 func describe(changes []change, downloadOnly bool) (lines []string) {

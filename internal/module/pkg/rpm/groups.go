@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // splitGroups parts the specs that begin with @, which name groups, environments and module streams, from the others.
@@ -71,11 +71,11 @@ func (m *manager) removeStreams(ctx context.Context, specs []string) (groups []s
 			continue
 		}
 		if m.program == dnf4 { // dnf5 knows no profiles
-			if err := m.transact(ctx, tool.Argv{"module", "remove", "--setopt=clean_requirements_on_remove=false", spec[1:]}); err != nil {
+			if err := m.transact(ctx, resource.Argv{"module", "remove", "--setopt=clean_requirements_on_remove=false", spec[1:]}); err != nil {
 				return nil, err
 			}
 		}
-		if err := m.transact(ctx, tool.Argv{"module", "reset", s.module}); err != nil {
+		if err := m.transact(ctx, resource.Argv{"module", "reset", s.module}); err != nil {
 			return nil, err
 		}
 	}

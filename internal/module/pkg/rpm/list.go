@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // offer is a package as `dnf list` gives it.
@@ -17,7 +18,7 @@ type offer struct {
 
 // list returns the packages that are "installed", "available" or "updates", or with "" all.
 func (m *manager) list(ctx context.Context, kind string, words ...string) ([]offer, error) {
-	command := tool.Argv{"-y", "--quiet", "list"} // -y accepts the key of a repository's metadata
+	command := resource.Argv{"-y", "--quiet", "list"} // -y accepts the key of a repository's metadata
 	switch {
 	case m.program == yum3:
 		command = append(command, cmp.Or(kind, "all"))

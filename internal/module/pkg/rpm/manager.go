@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // manager changes a host's packages for the length of one call.
@@ -140,20 +141,20 @@ func (m *manager) remove(ctx context.Context, specs []string, orphans bool) erro
 		}
 	}
 	if len(removals) > 0 {
-		command := tool.Argv{"remove", fmt.Sprintf("--setopt=clean_requirements_on_remove=%t", orphans)}
+		command := resource.Argv{"remove", fmt.Sprintf("--setopt=clean_requirements_on_remove=%t", orphans)}
 		if err := m.transact(ctx, append(command, removals...)); err != nil {
 			return err
 		}
 	}
 	if orphans {
-		return m.transact(ctx, tool.Argv{"autoremove"})
+		return m.transact(ctx, resource.Argv{"autoremove"})
 	}
 	return nil
 }
 
 // refresh fetches the repositories' metadata.
 func (m *manager) refresh(ctx context.Context) error {
-	command := tool.Argv{"-y", "makecache"}
+	command := resource.Argv{"-y", "makecache"}
 	command.Flag(m.program != yum3, "--refresh")
 	_, err := m.output(ctx, command...)
 	return ignore(err, errNoRepositories)

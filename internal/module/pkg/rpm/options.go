@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 )
 
 // options govern how packages are chosen and fetched.
@@ -59,7 +60,7 @@ func program(h tool.Host, backend string) string {
 }
 
 // commonOptions are those that every command takes.
-func (m *manager) commonOptions() (argv tool.Argv) {
+func (m *manager) commonOptions() (argv resource.Argv) {
 	argv.Option("--config=", m.ConfFile)
 	argv.Flag(m.InstallRoot != "/", "--installroot="+m.InstallRoot)
 	argv.Option("--releasever=", m.ReleaseVer)
@@ -80,8 +81,8 @@ func (m *manager) commonOptions() (argv tool.Argv) {
 }
 
 // fetching returns a command with the options that govern new packages.
-func (m *manager) fetching(command ...string) tool.Argv {
-	argv := tool.Argv(command)
+func (m *manager) fetching(command ...string) resource.Argv {
+	argv := resource.Argv(command)
 	argv.Flag(!m.DisableGPGCheck, "--setopt=localpkg_gpgcheck=1") // dnf's default trusts any file
 	argv.Flag(m.DownloadOnly, "--downloadonly")
 	if m.program == yum3 {
@@ -101,7 +102,7 @@ func (m *manager) fetching(command ...string) tool.Argv {
 }
 
 // upgrading returns the command that upgrades what is installed.
-func (m *manager) upgrading() tool.Argv {
+func (m *manager) upgrading() resource.Argv {
 	byAdvisory := m.Security || m.Bugfix
 	verb := "upgrade"
 	if byAdvisory && m.program == dnf4 { // Ansible goes no further than the version that an advisory names
