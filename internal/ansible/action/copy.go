@@ -10,8 +10,8 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/file"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // fileActions returns the actions that move files to and from a host.

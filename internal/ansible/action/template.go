@@ -13,7 +13,7 @@ import (
 	"example.com/drover/internal/ansible/templating"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/file"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type templateArgs struct {

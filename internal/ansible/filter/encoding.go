@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/jinja"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 func encodingFilters() filters {

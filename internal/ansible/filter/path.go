@@ -14,7 +14,7 @@ import (
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // These follow Python's os.path, which unlike path/filepath cleans nothing

@@ -13,8 +13,8 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/moduletest"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/passwd"
 )
 

@@ -9,14 +9,14 @@ import (
 	"strconv"
 
 	"example.com/drover/internal/module/file"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/passwd"
 )
 
 // ownedBy returns the settings that give a file to a user.
 func (t *userTask) ownedBy(user *passwd.User) *managed.Settings {
-	return managed.Attributes{Owner: new(strconv.Itoa(user.UID)), Group: new(strconv.Itoa(user.GID))}.For(t.call)
+	return managed.Attributes{Owner: new(strconv.Itoa(user.UID)), Group: new(strconv.Itoa(user.GID))}.For(t.call.Host())
 }
 
 // ensureHome creates the missing home of a user who exists, which no tool does.
@@ -36,14 +36,14 @@ func (t *userTask) ensureHome(ctx context.Context, user *passwd.User) error {
 		return err
 	}
 	// The folder becomes the user's only once root has finished writing in it.
-	if _, err := (managed.Attributes{Mode: int64(0o700)}).For(t.call).Apply(ctx, home, true, nil); err != nil {
+	if _, err := (managed.Attributes{Mode: int64(0o700)}).For(t.call.Host()).Apply(ctx, home, true); err != nil {
 		return err
 	}
 	settings := t.ownedBy(user)
 	if err := copySkeleton(ctx, *cmp.Or(t.Skeleton, new(filepath.Join(string(t.db), "skel"))), home, settings); err != nil {
 		return err
 	}
-	_, err = settings.WithMode(mode).Apply(ctx, home, true, nil)
+	_, err = settings.WithMode(mode).Apply(ctx, home, true)
 	return err
 }
 
@@ -80,7 +80,7 @@ func copyEntry(ctx context.Context, entry file.Entry, settings *managed.Settings
 		err = managed.Symlink(entry.Target, entry.Name)
 	}
 	if err == nil {
-		_, err = settings.Apply(ctx, entry.Name, false, nil)
+		_, err = settings.Apply(ctx, entry.Name, false)
 	}
 	return err
 }

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/draft"
 	"example.com/drover/internal/sys/passwd"
 )
@@ -86,7 +86,7 @@ func (t *userTask) generateKey(ctx context.Context, user *passwd.User, path stri
 	settings := t.ownedBy(user)
 	made, err := managed.MakeFolders(filepath.Dir(path))
 	for i := 0; i < len(made) && err == nil; i++ {
-		_, err = settings.WithMode("0700").Apply(ctx, made[i], false, nil)
+		_, err = settings.WithMode("0700").Apply(ctx, made[i], false)
 	}
 	if err != nil {
 		return err

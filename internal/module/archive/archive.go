@@ -12,7 +12,8 @@ import (
 
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type archiveArgs struct {
@@ -23,12 +24,12 @@ type archiveArgs struct {
 	ExclusionPatterns []string `arg:"exclusion_patterns,path" doc:"Patterns of entries to leave out of the archive."`
 	ForceArchive      bool     `arg:"force_archive" doc:"Make an archive even of a single file, rather than only compressing it."`
 	Remove            bool     `arg:"remove" doc:"Remove what has been packed."`
-	managed.Attributes
+	fileargs.Attributes
 }
 
 type archiveResult struct {
 	module.Result
-	*managed.Info
+	*fileargs.Info
 	Archived      []string `json:"archived"`
 	Dest          string   `json:"dest"`
 	DestState     string   `json:"dest_state"`
@@ -73,8 +74,8 @@ func runArchive(ctx context.Context, call *module.Call, args *archiveArgs) (*arc
 	} else if err := p.pack(ctx, result, paths); err != nil {
 		return nil, err
 	}
-	corrected, err := args.For(call).Apply(ctx, args.Dest, false, nil)
-	result.Changed, result.Info = result.Changed || corrected, managed.Describe(args.Dest)
+	corrected, err := args.For(call).Apply(ctx, args.Dest, false)
+	result.Changed, result.Info = result.Changed || len(corrected) > 0, fileargs.Describe(args.Dest)
 	return result, err
 }
 

@@ -12,8 +12,9 @@ import (
 
 	"example.com/drover/internal/module"
 	spool "example.com/drover/internal/module/download"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Modules returns the package's modules.
@@ -44,7 +45,7 @@ type UnarchiveArgs struct {
 	ValidateCerts bool     `arg:"validate_certs" default:"true" doc:"Refuse a server whose certificate is not trusted."`
 	Decrypt       bool     `arg:"decrypt" default:"true" doc:"Decrypt a vaulted src."`
 	IOBufferSize  int      `arg:"io_buffer_size" doc:"Has no effect on the result."`
-	managed.Attributes
+	fileargs.Attributes
 }
 
 // OnHost reports whether the host finds src itself.
@@ -57,7 +58,7 @@ func (a *UnarchiveArgs) OnHost() (bool, error) {
 
 type unarchiveResult struct {
 	module.Result
-	*managed.Info
+	*fileargs.Info
 	Handler string    `json:"handler"`
 	Src     string    `json:"src"`
 	Dest    string    `json:"dest"`
@@ -93,7 +94,7 @@ func runUnarchive(ctx context.Context, call *module.Call, args *UnarchiveArgs) (
 	if err == nil {
 		err = u.finish(ctx)
 	}
-	if result.Changed, result.Info = len(u.changed) > 0, managed.Describe(args.Dest); err != nil {
+	if result.Changed, result.Info = len(u.changed) > 0, fileargs.Describe(args.Dest); err != nil {
 		return result, fmt.Errorf("failed to unpack %s to %s: %w", args.Src, args.Dest, err)
 	}
 	if args.ListFiles {

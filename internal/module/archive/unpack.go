@@ -15,8 +15,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/module/tree"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/resource/file/tree"
 )
 
 // unpacker compares and unpacks in one pass, so that an archive is read once.
@@ -25,7 +26,7 @@ type unpacker struct {
 	call       *module.Call
 	dest       string
 	out        *tree.Writer
-	attributes managed.Attributes
+	attributes fileargs.Attributes
 	uid, gid   int
 	owners     *tree.OwnerNames
 
@@ -36,7 +37,7 @@ type unpacker struct {
 	seen, implied map[string]bool
 }
 
-func newUnpacker(call *module.Call, dest string, chosen selection, attributes managed.Attributes) (u *unpacker, err error) {
+func newUnpacker(call *module.Call, dest string, chosen selection, attributes fileargs.Attributes) (u *unpacker, err error) {
 	u = &unpacker{
 		selection: chosen, call: call, dest: dest, attributes: attributes,
 		owners: tree.NewOwnerNames(), seen: map[string]bool{}, implied: map[string]bool{},
@@ -201,7 +202,7 @@ func (u *unpacker) dressImplied() error {
 // label sets the SELinux context and flags, if any were asked for.
 func (u *unpacker) label(ctx context.Context) error {
 	rest := u.attributes
-	if rest.Mode, rest.Owner, rest.Group, rest.UnsafeWrites = nil, nil, nil, false; rest == (managed.Attributes{}) {
+	if rest.Mode, rest.Owner, rest.Group, rest.UnsafeWrites = nil, nil, nil, false; rest == (fileargs.Attributes{}) {
 		return nil
 	}
 	settings := rest.For(u.call)
@@ -209,11 +210,11 @@ func (u *unpacker) label(ctx context.Context) error {
 		if now := u.out.Peek(name); now == nil || now.Mode()&os.ModeSymlink != 0 {
 			continue
 		}
-		changed, err := settings.Apply(ctx, filepath.Join(u.dest, name), false, nil)
+		changes, err := settings.Apply(ctx, filepath.Join(u.dest, name), false)
 		if err != nil {
 			return err
 		}
-		if changed {
+		if len(changes) > 0 {
 			u.changed = append(u.changed, name)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // marker begins the comment that names a job. It is Ansible's, so that either tool finds the other's jobs.

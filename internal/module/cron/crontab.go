@@ -10,9 +10,9 @@ import (
 	"regexp"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/passwd"
 )
 
@@ -77,7 +77,7 @@ func (t *crontab) title() string {
 
 func (t *crontab) save(ctx context.Context, text string) (err error) {
 	if t.path != "" {
-		return managed.WriteText(ctx, t.host.Call, t.path, text)
+		return managed.WriteText(ctx, t.host.Resource(), t.path, text)
 	}
 	if !t.host.Check {
 		_, err = t.host.Feed(ctx, text, t.command("-")...)

@@ -13,9 +13,9 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Uploads returns the paths of the files that the request sends. A controller

@@ -12,8 +12,8 @@ import (
 	"time"
 	"unicode"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxChecksumList bounds a list of checksums.

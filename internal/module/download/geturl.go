@@ -15,8 +15,9 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type getURLArgs struct {
@@ -27,7 +28,7 @@ type getURLArgs struct {
 	Backup    bool   `arg:"backup" doc:"Keep a dated copy of the file before replacing it."`
 	Timeout   int    `arg:"timeout" default:"10" doc:"The seconds for which the server may stay silent."`
 	TmpDest   string `arg:"tmp_dest,path" doc:"The folder in which the download waits until it is complete."`
-	managed.Attributes
+	fileargs.Attributes
 }
 
 // transfer is one run of get_url.
@@ -62,7 +63,7 @@ func runGetURL(ctx context.Context, call *module.Call, args *getURLArgs) (*value
 
 // describe adds what results say of a file, if there is one.
 func describe(result *value.Dict, path string) {
-	if info := managed.Describe(path); info != nil {
+	if info := fileargs.Describe(path); info != nil {
 		result.Update(value.From(info).(*value.Dict))
 	}
 }
@@ -101,8 +102,9 @@ func (t *transfer) run(ctx context.Context) error {
 }
 
 func (t *transfer) keep(ctx context.Context) error {
-	changed, err := t.settings.Apply(ctx, t.Dest, false, nil)
-	if t.result.Set("msg", "file already exists"); changed {
+	changes, err := t.settings.Apply(ctx, t.Dest, false)
+	t.result.Set("msg", "file already exists")
+	if len(changes) > 0 {
 		t.result.Update(value.DictOf("changed", true, "msg", "file already exists but file attributes changed"))
 	}
 	return err
@@ -116,8 +118,8 @@ func (t *transfer) noContent(ctx context.Context, got *download.Response) error 
 		t.result.Set("response", summary(got))
 		return errors.New("Request failed")
 	}
-	changed, err := t.settings.Apply(ctx, t.Dest, false, nil)
-	t.result.Update(value.DictOf("changed", changed, "msg", summary(got)))
+	changes, err := t.settings.Apply(ctx, t.Dest, false)
+	t.result.Update(value.DictOf("changed", len(changes) > 0, "msg", summary(got)))
 	return err
 }
 
@@ -157,8 +159,8 @@ func (t *transfer) save(ctx context.Context, got *download.Response) (err error)
 		t.result.Set("status_code", int64(got.Status))
 	}
 	if after == before {
-		changed, err := t.settings.Apply(ctx, t.Dest, false, nil)
-		t.result.Set("changed", changed)
+		changes, err := t.settings.Apply(ctx, t.Dest, false)
+		t.result.Set("changed", len(changes) > 0)
 		return err
 	}
 	file := &managed.File{Path: t.Dest, Content: content, Backup: t.Backup}

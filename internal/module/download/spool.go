@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/draft"
 )
 

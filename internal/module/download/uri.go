@@ -15,8 +15,9 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 const (
@@ -43,7 +44,7 @@ type URIArgs struct {
 	Timeout         int    `arg:"timeout" default:"30" doc:"The seconds for which the server may stay silent."`
 	CAPath          string `arg:"ca_path,path" doc:"A PEM file of the authorities to trust."`
 	UnixSocket      string `arg:"unix_socket,path" doc:"A socket to connect to in place of the URL's host."`
-	managed.Attributes
+	fileargs.Attributes
 }
 
 // URIModule returns uri. The files that its call offers stand in for src and a multipart body's.
@@ -201,7 +202,7 @@ func saveIfNew(ctx context.Context, settings *managed.Settings, dest string, con
 	if old, _ := managed.Checksum(dest, sha1.New()); old != hex.EncodeToString(sum.Sum(nil)) {
 		return batch.Commit(ctx)
 	}
-	_, err := settings.Apply(ctx, dest, false, nil)
+	_, err := settings.Apply(ctx, dest, false)
 	return err
 }
 

@@ -12,7 +12,8 @@ import (
 
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxEdited bounds a file, which is edited in memory.
@@ -38,7 +39,7 @@ type fileArgs struct {
 	Backup   bool   `arg:"backup" doc:"Keep a dated copy of the file before changing it."`
 	Validate string `arg:"validate" doc:"A command that must accept the new content first; %s stands for its path."`
 	Encoding string `arg:"encoding" default:"utf-8" doc:"The file's encoding."`
-	managed.Attributes
+	fileargs.Attributes
 }
 
 type result struct {
@@ -60,7 +61,7 @@ type document struct {
 	text    string
 	result  result
 	// attributes is how the file's owner and mode change.
-	attributes managed.Changes
+	attributes fileargs.Diff
 }
 
 // open reads the file, which may be missing. The document is never nil.
@@ -102,12 +103,13 @@ func (d *document) missing(noun string) error {
 func (d *document) save(ctx context.Context, text, msg string) error {
 	settings := d.For(d.call)
 	// As in Ansible, the content goes to what a link leads to, the attributes to the link.
-	isLink := managed.Peek(d.Path, false).IsLink()
+	was := managed.Peek(d.Path, false)
+	isLink := was.IsLink()
 	writes := msg != "" && !d.call.Check
 	if writes {
 		forContent := settings
 		if isLink {
-			forContent = managed.Attributes{UnsafeWrites: d.UnsafeWrites}.For(d.call)
+			forContent = managed.Attributes{UnsafeWrites: d.UnsafeWrites}.For(d.call.Host())
 		}
 		if err := d.write(ctx, forContent, text); err != nil {
 			return err
@@ -116,10 +118,15 @@ func (d *document) save(ctx context.Context, text, msg string) error {
 	d.result.Changed, d.result.Msg = msg != "", msg
 	corrected := d.attributes.Before != nil
 	if isLink || d.exists && !writes {
-		var err error
-		if corrected, err = settings.Apply(ctx, d.Path, false, &d.attributes); err != nil {
+		changes, err := settings.Apply(ctx, d.Path, false)
+		if err != nil {
 			return err
 		}
+		d.attributes.NoteAttributes(d.Attributes, changes...)
+		corrected = len(changes) > 0
+	}
+	if isLink {
+		d.attributes.NoteLinkMode(d.Attributes, was.Mode)
 	}
 	if corrected {
 		d.result.Changed = true
@@ -139,14 +146,16 @@ func (d *document) write(ctx context.Context, settings *managed.Settings, text s
 			return fmt.Errorf("Error creating %s: %w", filepath.Dir(d.Path), err)
 		}
 	}
-	file := &managed.File{Path: d.Path, Follow: true, Content: strings.NewReader(text), Validate: d.Validate, Backup: d.Backup, Changes: &d.attributes}
+	file := &managed.File{Path: d.Path, Follow: true, Content: strings.NewReader(text), Backup: d.Backup}
+	file.Validate = fileargs.Validator(d.call, d.Validate)
 	err = settings.Write(ctx, file)
 	d.result.BackupFile = file.BackupPath
+	d.attributes.NoteAttributes(d.Attributes, file.Changes...)
 	return err
 }
 
 type attributesDiff struct {
-	managed.Changes
+	fileargs.Diff
 	BeforeHeader string `json:"before_header"`
 	AfterHeader  string `json:"after_header"`
 }

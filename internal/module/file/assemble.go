@@ -13,7 +13,8 @@ import (
 
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxAssembled bounds the file that assemble builds in memory.
@@ -30,7 +31,7 @@ type AssembleArgs struct {
 	Decrypt      bool   `arg:"decrypt" default:"true" doc:"Use the plain text of vaulted fragments on the controller."`
 	Backup       bool   `arg:"backup" doc:"Keep a dated copy of what is replaced."`
 	Validate     string `arg:"validate" doc:"A command that must accept the new content first; %s stands for its path."`
-	managed.Attributes
+	fileargs.Attributes
 
 	// Fragments from the controller are delivered as copy would, so these three of its options apply.
 	Force         *bool `arg:"force" doc:"With remote_src=false: if false, only create a file that is missing."`
@@ -131,6 +132,6 @@ func runAssemble(ctx context.Context, call *module.Call, args *AssembleArgs) (*c
 	sum := md5.Sum(content)
 	return &copyResult{
 		Result: module.Result{Changed: it.changed, Msg: "OK"}, Src: args.Src, Dest: args.Dest,
-		Checksum: it.SHA1, MD5: hex.EncodeToString(sum[:]), Backup: it.written.BackupPath, Info: managed.Describe(args.Dest),
+		Checksum: it.SHA1, MD5: hex.EncodeToString(sum[:]), Backup: it.written.BackupPath, Info: fileargs.Describe(args.Dest),
 	}, nil
 }

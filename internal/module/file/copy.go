@@ -13,8 +13,9 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // InstallArgs are the arguments that copy and template share.
@@ -26,7 +27,7 @@ type InstallArgs struct {
 	Validate      string `arg:"validate" doc:"A command that must accept the new content first; %s stands for its path."`
 	DirectoryMode any    `arg:"directory_mode" doc:"The permissions of the folders that are created."`
 	Checksum      string `arg:"checksum" doc:"The SHA-1 that the content must have."`
-	managed.Attributes
+	fileargs.Attributes
 }
 
 // CopyArgs are the arguments of copy.
@@ -97,7 +98,7 @@ type copyResult struct {
 	Expected string `json:"expected_checksum,omitempty"`
 	Backup   string `json:"backup_file,omitempty"`
 	*validation
-	*managed.Info
+	*fileargs.Info
 }
 
 // validation is what a validator that refused had to say.
@@ -187,12 +188,12 @@ func (in *installer) report(it *item, err error) *copyResult {
 	if it.stale {
 		r.Src, r.MD5, r.Backup = it.src, it.md5, it.written.BackupPath
 	}
-	r.Info = managed.Describe(r.Dest)
+	r.Info = fileargs.Describe(r.Dest)
 	return r
 }
 
 func (r *copyResult) explain(err error, expected string) {
-	if invalid, ok := errors.AsType[*managed.InvalidError](err); ok {
+	if invalid, ok := errors.AsType[*fileargs.InvalidError](err); ok {
 		r.validation = &validation{invalid.ExitCode, invalid.Stdout, invalid.Stderr}
 	}
 	if errors.Is(err, errUnexpectedChecksum) {

@@ -16,7 +16,7 @@ import (
 
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxSearched bounds a line, or a whole file, that is matched against contains.

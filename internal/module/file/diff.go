@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxDiffed is the largest file whose content a diff shows, as in Ansible.

@@ -10,7 +10,8 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type fileArgs struct {
@@ -21,17 +22,17 @@ type fileArgs struct {
 	Force   bool    `arg:"force" doc:"Make a link even in place of a file, or to something that is missing."`
 	Follow  bool    `arg:"follow" default:"true" doc:"Give the attributes to what a link leads to, not to the link."`
 	timeArgs
-	managed.Attributes
+	fileargs.Attributes
 }
 
 type fileResult struct {
 	module.Result
-	Path  *string          `json:"path,omitempty"`
-	Dest  string           `json:"dest,omitempty"`
-	Src   **string         `json:"src,omitempty"` // a link's result has it even when it is None
-	State string           `json:"state,omitempty"`
-	Diff  *managed.Changes `json:"diff,omitempty"`
-	*managed.Info
+	Path  *string        `json:"path,omitempty"`
+	Dest  string         `json:"dest,omitempty"`
+	Src   **string       `json:"src,omitempty"` // a link's result has it even when it is None
+	State string         `json:"state,omitempty"`
+	Diff  *fileargs.Diff `json:"diff,omitempty"`
+	*fileargs.Info
 }
 
 // fileTask is one run of the file module.
@@ -55,7 +56,7 @@ func runFile(ctx context.Context, call *module.Call, args *fileArgs) (*fileResul
 	if err != nil {
 		t.result.Diff = nil
 	}
-	t.result.Info = managed.Describe(t.Path)
+	t.result.Info = fileargs.Describe(t.Path)
 	return &t.result, err
 }
 
@@ -119,8 +120,8 @@ func (t *fileTask) followLink() (given string) {
 }
 
 // stateDiff begins the diff of a path that goes from one state to another.
-func stateDiff(path string, was *managed.Status, state string) *managed.Changes {
-	changes := &managed.Changes{}
+func stateDiff(path string, was *managed.Status, state string) *fileargs.Diff {
+	changes := &fileargs.Diff{}
 	changes.Note("path", path, path)
 	if was.State() != state {
 		changes.Note("state", was.State(), state)
@@ -129,12 +130,17 @@ func stateDiff(path string, was *managed.Status, state string) *managed.Changes 
 }
 
 // apply gives a file the task's attributes and times.
-func (t *fileTask) apply(ctx context.Context, path string, follow bool, changes *managed.Changes) error {
-	changed, err := t.settings.Apply(ctx, path, follow, changes)
-	if t.result.Changed = t.result.Changed || changed; err != nil {
+func (t *fileTask) apply(ctx context.Context, path string, follow bool, changes *fileargs.Diff) error {
+	corrected, err := t.settings.Apply(ctx, path, follow)
+	t.result.Changed = t.result.Changed || len(corrected) > 0
+	if err != nil {
 		return err
 	}
-	changed, err = t.times.apply(t.call, path, follow, changes)
+	changes.NoteAttributes(t.Attributes, corrected...)
+	if !follow && (t.State == "link" || t.was.IsLink()) {
+		changes.NoteLinkMode(t.Attributes, 0o777)
+	}
+	changed, err := t.times.apply(t.call, path, follow, changes)
 	t.result.Changed = t.result.Changed || changed
 	return err
 }

@@ -10,9 +10,9 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/file"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/moduletest"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/process"
 )
 

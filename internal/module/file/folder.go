@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"os"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 func (t *fileTask) ensureFolder(ctx context.Context) error {
@@ -72,7 +73,7 @@ func (t *fileTask) applyBelow(ctx context.Context, folder string, seen map[fileI
 }
 
 func (t *fileTask) applyToEntry(ctx context.Context, path string, kind fs.FileMode, seen map[fileID]bool) error {
-	if err := t.apply(ctx, path, false, nil); err != nil {
+	if err := t.apply(ctx, path, false, &fileargs.Diff{}); err != nil {
 		return err
 	}
 	if kind.IsDir() {
@@ -81,7 +82,7 @@ func (t *fileTask) applyToEntry(ctx context.Context, path string, kind fs.FileMo
 	if kind != fs.ModeSymlink || !t.Follow || managed.Peek(path, true) == nil {
 		return nil
 	}
-	err := t.apply(ctx, path, true, nil)
+	err := t.apply(ctx, path, true, &fileargs.Diff{})
 	if err == nil {
 		err = t.applyBelow(ctx, path, seen)
 	}

@@ -12,8 +12,9 @@ import (
 	"io/fs"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 var errUnexpectedChecksum = errors.New("Copied file does not match the expected checksum. Transfer failed.")
@@ -54,7 +55,7 @@ type item struct {
 	kept    bool // dest exists, and force is off
 	stale   bool // its content differs
 	changed bool
-	changes *managed.Changes
+	changes *fileargs.Diff
 	diff    *contentDiff
 	written managed.File
 	md5     string
@@ -129,7 +130,9 @@ func (in *installer) compare(ctx context.Context, it *item) error {
 		return nil
 	}
 	it.changes = stateDiff(it.shownDest(), old, "file")
-	it.changed, err = it.settings.Apply(ctx, it.dest, it.follow, it.changes)
+	changes, err := it.settings.Apply(ctx, it.dest, it.follow)
+	it.changed = len(changes) > 0
+	it.changes.NoteAttributes(in.Attributes, changes...)
 	return err
 }
 
@@ -159,7 +162,7 @@ func (in *installer) stage(ctx context.Context, batch *managed.Batch, it *item, 
 	if it.newMode != nil {
 		settings = settings.WithMode(it.newMode)
 	}
-	it.written = managed.File{Path: it.dest, Follow: it.follow, Content: content, Validate: in.Validate, Backup: in.Backup}
+	it.written = managed.File{Path: it.dest, Follow: it.follow, Content: content, Validate: fileargs.Validator(in.call, in.Validate), Backup: in.Backup}
 	return batch.Stage(ctx, settings, &it.written)
 }
 
@@ -178,7 +181,7 @@ func (in *installer) needFolder(ctx context.Context, folder string, mayMake bool
 	}
 	for _, path := range made {
 		in.madeFolders = true
-		if _, err := in.settings.WithMode(in.DirectoryMode).Apply(ctx, path, true, nil); err != nil {
+		if _, err := in.settings.WithMode(in.DirectoryMode).Apply(ctx, path, true); err != nil {
 			return err
 		}
 	}

@@ -10,8 +10,9 @@ import (
 	"slices"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // copyOnHost is copy with remote_src.
@@ -51,7 +52,7 @@ func copyOnHost(ctx context.Context, call *module.Call, args *CopyArgs) (*copyRe
 		r.Msg, r.MD5, r.Checksum = "file already exists", nil, nil
 	}
 	r.Changed, r.Dest, r.Backup = it.changed, it.shownDest(), it.written.BackupPath
-	r.Info = managed.Describe(r.Dest)
+	r.Info = fileargs.Describe(r.Dest)
 	return r, nil
 }
 
@@ -104,8 +105,8 @@ func copyFolderOnHost(ctx context.Context, call *module.Call, args *CopyArgs, to
 	if r.Changed, err = in.mirror(ctx, root, args.Src); err != nil {
 		return r, err
 	}
-	corrected, err := in.settings.WithMode(topMode).Apply(ctx, r.Dest, true, nil)
-	r.Changed, r.Info = r.Changed || corrected, managed.Describe(r.Dest)
+	corrected, err := in.settings.WithMode(topMode).Apply(ctx, r.Dest, true)
+	r.Changed, r.Info = r.Changed || len(corrected) > 0, fileargs.Describe(r.Dest)
 	return r, err
 }
 
@@ -134,7 +135,7 @@ func (in *installer) mirror(ctx context.Context, root, src string) (bool, error)
 	linked, err := in.ensureLinks(ctx, root)
 	for _, folder := range slices.Backward(made) {
 		if err == nil {
-			_, err = in.settings.WithMode(int64(folder.Mode)).Apply(ctx, join(root, folder.Name), true, nil)
+			_, err = in.settings.WithMode(int64(folder.Mode)).Apply(ctx, join(root, folder.Name), true)
 		}
 	}
 	return changed || linked || anyChanged(items), err
@@ -154,8 +155,8 @@ func (in *installer) mirrorFolders(ctx context.Context, root string) (made []wir
 			}
 			made, changed, settings = append(made, file), true, settings.WithMode(int64(file.Mode|0o700))
 		}
-		corrected, err := settings.Apply(ctx, path, true, nil)
-		if changed = changed || corrected; err != nil {
+		corrected, err := settings.Apply(ctx, path, true)
+		if changed = changed || len(corrected) > 0; err != nil {
 			return made, changed, err
 		}
 	}

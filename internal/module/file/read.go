@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxSlurp bounds a file that travels inside a result.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/passwd"
 )
 
@@ -97,7 +97,7 @@ type statDetails struct {
 	Group      string `json:"gr_name,omitempty"`
 	MimeType   string `json:"mimetype,omitempty"`
 	Charset    string `json:"charset,omitempty"`
-	*managed.Flags
+	*inodeFlags
 	Label []any `json:"selinux_context,omitempty"`
 }
 
@@ -134,7 +134,7 @@ func runStat(ctx context.Context, call *module.Call, args *statArgs) (*statResul
 		d.MimeType, d.Charset = mimeOf(ctx, call, path)
 	}
 	if args.GetFlags {
-		d.Flags = new(managed.ReadFlags(path))
+		d.inodeFlags = new(inodeFlags(managed.ReadFlags(path)))
 	}
 	if args.GetLabel {
 		d.Label = labelOf(path, args.Follow)
@@ -207,4 +207,11 @@ func inodeKind(status *managed.Status) string {
 		return "x-empty"
 	}
 	return ""
+}
+
+// inodeFlags is managed.Flags as a result has it.
+type inodeFlags struct {
+	Version *string  `json:"version"`
+	Names   []string `json:"attributes"`
+	Letters string   `json:"attr_flags"`
 }

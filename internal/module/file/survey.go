@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxTreeEntries bounds a folder that is copied, since its list is one message.

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type tempfileArgs struct {
@@ -20,7 +21,7 @@ type tempfileArgs struct {
 type tempfileResult struct {
 	module.Result
 	Path string `json:"path"`
-	*managed.Info
+	*fileargs.Info
 }
 
 func runTempfile(_ context.Context, call *module.Call, args *tempfileArgs) (*tempfileResult, error) {
@@ -36,7 +37,7 @@ func runTempfile(_ context.Context, call *module.Call, args *tempfileArgs) (*tem
 	if err := managed.CreatePrivate(path, args.State == "directory"); err != nil {
 		return nil, err
 	}
-	return &tempfileResult{module.Result{Changed: true}, path, managed.Describe(path)}, nil
+	return &tempfileResult{module.Result{Changed: true}, path, fileargs.Describe(path)}, nil
 }
 
 func temporaryFolder(call *module.Call) string {

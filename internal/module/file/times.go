@@ -7,7 +7,8 @@ import (
 
 	"example.com/drover/internal/lang/pytime"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -56,7 +57,7 @@ func parseTime(text, format string, env process.Environment) (time.Time, error) 
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, env.Zone()), nil
 }
 
-func (f fileTimes) apply(call *module.Call, path string, follow bool, changes *managed.Changes) (changed bool, err error) {
+func (f fileTimes) apply(call *module.Call, path string, follow bool, changes *fileargs.Diff) (changed bool, err error) {
 	if f.accessed.IsZero() && f.modified.IsZero() {
 		return false, nil
 	}

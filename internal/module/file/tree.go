@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // TreePrefix returns the name under which the folder at src goes into dest.
@@ -84,8 +84,8 @@ func (in *installer) ensureEmptyFolders(ctx context.Context, root string) (chang
 				return changed, err
 			}
 		}
-		corrected, err := in.settings.WithMode(in.DirectoryMode).Apply(ctx, folder, true, nil)
-		if changed = changed || corrected || in.madeFolders; err != nil {
+		corrected, err := in.settings.WithMode(in.DirectoryMode).Apply(ctx, folder, true)
+		if changed = changed || len(corrected) > 0 || in.madeFolders; err != nil {
 			return changed, err
 		}
 	}
@@ -120,6 +120,6 @@ func (in *installer) ensureLink(ctx context.Context, path, target string) (chang
 			return false, err
 		}
 	}
-	corrected, err := in.settings.WithMode(nil).Apply(ctx, path, false, nil)
-	return changed || corrected, err
+	corrected, err := in.settings.WithMode(nil).Apply(ctx, path, false)
+	return changed || len(corrected) > 0, err
 }

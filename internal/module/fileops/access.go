@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/passwd"
 )
 
@@ -36,8 +36,8 @@ func setMode(ctx context.Context, call *module.Call, args *modeArgs) (any, error
 	if err != nil {
 		return nil, err
 	}
-	changed, err := managed.Attributes{Mode: args.Mode}.For(call).Apply(ctx, args.Path, true, nil)
-	return module.Changed(changed, onlyIf(err, managed.Octal(mode))), err
+	changes, err := managed.Attributes{Mode: args.Mode}.For(call.Host()).Apply(ctx, args.Path, true)
+	return module.Changed(len(changes) > 0, onlyIf(err, managed.Octal(mode))), err
 }
 
 type chgrpArgs struct {
@@ -57,8 +57,8 @@ func setOwners(ctx context.Context, call *module.Call, path string, user, group 
 	if err := accountsExist(user, group); err != nil {
 		return nil, err
 	}
-	changed, err := managed.Attributes{Owner: user, Group: group}.For(call).Apply(ctx, path, true, nil)
-	return module.Changed(changed, nil), err
+	changes, err := managed.Attributes{Owner: user, Group: group}.For(call.Host()).Apply(ctx, path, true)
+	return module.Changed(len(changes) > 0, nil), err
 }
 
 func accountsExist(user, group *string) error {

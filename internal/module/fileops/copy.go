@@ -12,7 +12,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 func copyFunctions() []*module.Module {
@@ -93,7 +93,7 @@ func duplicate(ctx context.Context, call *module.Call, from, to string) error {
 			err = managed.Symlink(target, to)
 		}
 		if attributes.Mode = nil; err == nil {
-			_, err = attributes.For(call).Apply(ctx, to, false, nil)
+			_, err = attributes.For(call.Host()).Apply(ctx, to, false)
 		}
 		return err
 	case !status.IsRegular():
@@ -105,7 +105,7 @@ func duplicate(ctx context.Context, call *module.Call, from, to string) error {
 		return managed.Failure("read", from, err)
 	}
 	defer content.Close()
-	if err := attributes.For(call).Write(ctx, &managed.File{Path: to, Content: content}); err != nil {
+	if err := attributes.For(call.Host()).Write(ctx, &managed.File{Path: to, Content: content}); err != nil {
 		return err
 	}
 	return managed.SetTimes(to, false, status.Accessed, status.Modified)
@@ -131,7 +131,7 @@ func duplicateFolder(ctx context.Context, call *module.Call, from, to string, at
 		}
 	}
 	if isNew {
-		_, err = attributes.For(call).Apply(ctx, filepath.Clean(to), false, nil)
+		_, err = attributes.For(call.Host()).Apply(ctx, filepath.Clean(to), false)
 	}
 	return err
 }

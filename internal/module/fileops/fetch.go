@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 func fetchFunctions() []*module.Module {
@@ -71,7 +71,7 @@ func getFile(ctx context.Context, call *module.Call, args *getFileArgs) (any, er
 	if call.Check {
 		err = managed.Pour(io.Discard, content)
 	} else if _, err = managed.MakeFolders(folder); err == nil {
-		err = batch.Stage(ctx, managed.Attributes{}.For(call), &managed.File{Path: dest, Follow: true, Content: content})
+		err = batch.Stage(ctx, managed.Attributes{}.For(call.Host()), &managed.File{Path: dest, Follow: true, Content: content})
 	}
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxContent bounds a file that a function holds in memory.

@@ -10,7 +10,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxDiffed bounds the lines that are compared, which can take quadratic time.

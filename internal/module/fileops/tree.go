@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 func treeFunctions() []*module.Module {
@@ -113,9 +113,9 @@ func (a *folderAccess) makeFolders(ctx context.Context, call *module.Call, path 
 		return false, err
 	}
 	made, err := managed.MakeFolders(path)
-	settings := attributes.For(call)
+	settings := attributes.For(call.Host())
 	for i := len(made) - 1; i >= 0 && err == nil; i-- { // inside first: a mode may shut us out
-		_, err = settings.Apply(ctx, made[i], false, nil)
+		_, err = settings.Apply(ctx, made[i], false)
 	}
 	return len(made) > 0, err
 }

@@ -9,7 +9,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 func writeFunctions() []*module.Module {
@@ -51,7 +51,7 @@ type inPlace struct {
 func (p inPlace) store(ctx context.Context, call *module.Call, path, text string) error {
 	target := managed.RealPath(path)
 	attributes := managed.Attributes{UnsafeWrites: p.UnsafeWrites || strings.HasPrefix(target, "/proc/") || strings.HasPrefix(target, "/sys/")}
-	return attributes.For(call).Write(ctx, &managed.File{Path: path, Follow: true, Content: strings.NewReader(text)})
+	return attributes.For(call.Host()).Write(ctx, &managed.File{Path: path, Follow: true, Content: strings.NewReader(text)})
 }
 
 type rewriteArgs struct {

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/draft"
 )
 
@@ -48,5 +48,5 @@ func (c *checkout) writeArchive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return managed.Attributes{Mode: int64(info.Mode().Perm())}.For(c.call).Write(ctx, &managed.File{Path: c.Archive, Content: content})
+	return managed.Attributes{Mode: int64(info.Mode().Perm())}.For(c.call.Host()).Write(ctx, &managed.File{Path: c.Archive, Content: content})
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Modules returns the package's modules.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // target is what version means. Without a branch or tag, it is a commit.

@@ -11,7 +11,9 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Modules returns the package's modules.
@@ -59,14 +61,14 @@ type iniArgs struct {
 	Create           bool   `arg:"create" default:"true" doc:"Create the file if it is missing."`
 	Follow           bool   `arg:"follow" doc:"Edit what a link leads to, rather than replacing the link."`
 	Backup           bool   `arg:"backup" doc:"Keep a dated copy of the file before changing it."`
-	managed.Attributes
+	fileargs.Attributes
 
 	conditions []setting
 }
 
 type iniResult struct {
 	module.Result
-	*managed.Info
+	*fileargs.Info
 	Path       string      `json:"path"`
 	BackupFile string      `json:"backup_file,omitempty"`
 	Diff       module.Diff `json:"diff"`
@@ -123,8 +125,10 @@ func runINI(ctx context.Context, call *module.Call, args *iniArgs) (*iniResult, 
 		}
 		result.BackupFile = file.BackupPath
 	case !result.Changed && exists:
-		result.Changed, err = settings.Apply(ctx, args.Path, args.Follow, nil)
+		var changes resource.Changes
+		changes, err = settings.Apply(ctx, args.Path, args.Follow)
+		result.Changed = len(changes) > 0
 	}
-	result.Info = managed.Describe(args.Path)
+	result.Info = fileargs.Describe(args.Path)
 	return result, err
 }

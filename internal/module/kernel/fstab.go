@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // escapes are the characters that fstab and the kernel's list of mounts spell in octal.
@@ -73,5 +73,5 @@ func (m *mounter) editFstab(ctx context.Context, before string) (edited bool, er
 		}
 	}
 	m.result.Changed = true
-	return true, managed.WriteText(ctx, m.host.Call, m.Fstab, managed.JoinLines(lines))
+	return true, managed.WriteText(ctx, m.host.Resource(), m.Fstab, managed.JoinLines(lines))
 }

@@ -10,9 +10,9 @@ import (
 
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type modprobeArgs struct {
@@ -105,7 +105,7 @@ func (a *modprobeArgs) persist(ctx context.Context, h tool.Host, folder string, 
 			}
 		}
 		if !slices.Equal(lines, managed.Lines(text)) {
-			if changed, err = true, managed.WriteText(ctx, h.Call, path, managed.JoinLines(lines)); err != nil {
+			if changed, err = true, managed.WriteText(ctx, h.Resource(), path, managed.JoinLines(lines)); err != nil {
 				return changed, err
 			}
 		}

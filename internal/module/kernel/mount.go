@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 const systemFstab = "/etc/fstab"
@@ -113,7 +113,7 @@ func (m *mounter) converge(ctx context.Context) error {
 		err = m.mount(ctx, m.table()...)
 	}
 	if err != nil && edited { // a line that does not mount could stop the next boot
-		err = errors.Join(err, managed.WriteText(context.WithoutCancel(ctx), m.host.Call, m.Fstab, before))
+		err = errors.Join(err, managed.WriteText(context.WithoutCancel(ctx), m.host.Resource(), m.Fstab, before))
 	}
 	return err
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Modules returns the package's modules.
@@ -84,7 +84,7 @@ func runSysctl(ctx context.Context, h tool.Host, args *sysctlArgs) (*module.Resu
 		}
 	}
 	if rewrite {
-		if err := managed.WriteText(ctx, h.Call, args.File, managed.JoinLines(lines)); err != nil {
+		if err := managed.WriteText(ctx, h.Resource(), args.File, managed.JoinLines(lines)); err != nil {
 			return nil, err
 		}
 	}

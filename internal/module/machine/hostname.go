@@ -10,9 +10,9 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource/facts"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // lookupTimeout bounds the search for the host's full name.

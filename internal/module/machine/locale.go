@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 const localeList = "/etc/locale.gen"
@@ -63,7 +63,7 @@ func runLocaleGen(ctx context.Context, h tool.Host, args *localeArgs) (*localeRe
 		result.Changed = true
 	}
 	if result.Changed && !h.Check {
-		if err = managed.WriteText(ctx, h.Call, h.Root+localeList, managed.JoinLines(lines)); err == nil {
+		if err = managed.WriteText(ctx, h.Resource(), h.Root+localeList, managed.JoinLines(lines)); err == nil {
 			_, err = h.Output(ctx, "locale-gen")
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Modules returns the package's modules.
@@ -55,5 +55,5 @@ func (f settingFile) write(ctx context.Context, h tool.Host, setting string) err
 			lines = append(lines, line)
 		}
 	}
-	return managed.WriteText(ctx, h.Call, h.Root+f.path, managed.JoinLines(append(lines, f.prefix+f.quote+setting+f.quote)))
+	return managed.WriteText(ctx, h.Resource(), h.Root+f.path, managed.JoinLines(append(lines, f.prefix+f.quote+setting+f.quote)))
 }

@@ -10,8 +10,8 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 const zoneFolder = "/usr/share/zoneinfo/"

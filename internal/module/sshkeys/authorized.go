@@ -13,8 +13,9 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/passwd"
 )
 
@@ -49,7 +50,7 @@ func outcome(args any, changed bool, diff *module.Diff, described string) *value
 	if result.Set("changed", changed); diff != nil {
 		result.Set("diff", value.From(diff))
 	}
-	if info := managed.Describe(described); info != nil {
+	if info := fileargs.Describe(described); info != nil {
 		result.Update(value.From(info).(*value.Dict))
 	}
 	return result
@@ -149,13 +150,13 @@ func (a *authorizedArgs) edit(lines []string, keys []authorizedKey) []string {
 }
 
 func (a *authorizedArgs) save(ctx context.Context, call *module.Call, user *passwd.User, path, text string) error {
-	private := managed.Attributes{Owner: new(strconv.Itoa(user.UID)), Group: new(strconv.Itoa(user.GID)), Mode: "0600"}.For(call)
+	private := managed.Attributes{Owner: new(strconv.Itoa(user.UID)), Group: new(strconv.Itoa(user.GID)), Mode: "0600"}.For(call.Host())
 	folder := filepath.Dir(path)
 	if _, err := managed.MakeFolders(folder); err != nil {
 		return err
 	}
 	if a.ManageDir {
-		if _, err := private.WithMode("0700").Apply(ctx, folder, true, nil); err != nil {
+		if _, err := private.WithMode("0700").Apply(ctx, folder, true); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 const hashedPrefix = "|1|"
@@ -92,7 +92,7 @@ func runKnownHosts(ctx context.Context, call *module.Call, args *knownArgs) (*va
 	changed := !slices.Equal(lines, managed.Lines(before))
 	if changed {
 		diff.After = managed.JoinLines(lines)
-		if err := managed.WriteText(ctx, call, args.Path, managed.JoinLines(lines)); err != nil {
+		if err := managed.WriteText(ctx, call.Host(), args.Path, managed.JoinLines(lines)); err != nil {
 			return nil, err
 		}
 	}

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/module/tree"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/resource/file/tree"
 )
 
 // Fetch gets the content of some of a listing's items, and calls each for them in order.
@@ -68,7 +68,7 @@ func (r *receiver) open(call *module.Call) (err error) {
 	if group != "" {
 		chown.Group = &group
 	}
-	if r.uid, r.gid, err = chown.For(call).Owners(); err != nil && !call.Check {
+	if r.uid, r.gid, err = chown.For(call.Host()).Owners(); err != nil && !call.Check {
 		return err
 	}
 	r.groups, _ = os.Getgroups()

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/drover/internal/module/managed"
-	"example.com/drover/internal/module/tree"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/resource/file/tree"
 )
 
 // maxItems bounds a listing, which is one message.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Rules are the arguments, with archive and rsync_opts worked in.

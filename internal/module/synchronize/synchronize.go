@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // The functions that only a controller calls. Each takes HostArgs.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/resolver"
 )
 

@@ -13,7 +13,8 @@ import (
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/resolver"
 )
@@ -204,7 +205,7 @@ func (w *waiter) report(result *value.Dict) {
 	if w.Path == nil {
 		return
 	}
-	if info := managed.Describe(*w.Path); info != nil {
+	if info := fileargs.Describe(*w.Path); info != nil {
 		result.Update(value.From(info).(*value.Dict))
 	}
 }

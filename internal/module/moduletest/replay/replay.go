@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // shownContent is how much of a file a recording keeps.

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/process"
 )
@@ -121,7 +121,7 @@ func withPolicy(ctx context.Context, h tool.Host, code int, work func() error) e
 		}
 	}
 	script := &managed.File{Path: path, Content: strings.NewReader(fmt.Sprintf("%sexit %d\n", policyHeading, code))}
-	err := managed.Attributes{Mode: "0755"}.For(h.Call).Write(ctx, script)
+	err := managed.Attributes{Mode: "0755"}.For(h.Resource()).Write(ctx, script)
 	if err == nil {
 		err = work()
 	}

@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/module/pkg/pgp"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type deb822Args struct {
@@ -42,7 +43,7 @@ type deb822Args struct {
 
 type deb822Result struct {
 	module.Result
-	*managed.Info
+	*fileargs.Info
 	Repo    *string `json:"repo"`
 	Dest    string  `json:"dest"`
 	KeyFile *string `json:"key_filename"`
@@ -75,7 +76,7 @@ func runDeb822(ctx context.Context, h tool.Host, args *deb822Args) (*deb822Resul
 	}
 	r.Repo = new(args.render(signedBy))
 	changed, err := tool.EnsureFile(ctx, h, r.Dest, *r.Repo, managed.Attributes{Mode: args.Mode})
-	r.Changed, r.Info = r.Changed || changed, managed.Describe(r.Dest)
+	r.Changed, r.Info = r.Changed || changed, fileargs.Describe(r.Dest)
 	return r, err
 }
 

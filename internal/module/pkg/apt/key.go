@@ -14,10 +14,10 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/pkg/pgp"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type keyArgs struct {
@@ -191,7 +191,7 @@ func (k *keyring) save(ctx context.Context, h tool.Host) error {
 	if managed.Peek(k.path, true) == nil {
 		attributes.Mode = "0644" // apt verifies as an unprivileged user
 	}
-	return attributes.For(h.Call).Write(ctx, &managed.File{Path: k.path, Follow: true, Content: bytes.NewReader(content)})
+	return attributes.For(h.Resource()).Write(ctx, &managed.File{Path: k.path, Follow: true, Content: bytes.NewReader(content)})
 }
 
 // listIDs returns the last digits of the id of every key and subkey.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 const sourcesFolder = "/etc/apt/sources.list.d/"
@@ -112,7 +112,7 @@ func (f *sourceFile) write(ctx context.Context, h tool.Host, text string, mode a
 	} else if _, err := managed.MakeFolders(filepath.Dir(f.path)); err != nil {
 		return err
 	}
-	return managed.Attributes{Mode: mode}.For(h.Call).Write(ctx, &managed.File{Path: f.path, Follow: true, Content: strings.NewReader(text)})
+	return managed.Attributes{Mode: mode}.For(h.Resource()).Write(ctx, &managed.File{Path: f.path, Follow: true, Content: strings.NewReader(text)})
 }
 
 // suggestedName makes a file's name of a source's address, without its password.

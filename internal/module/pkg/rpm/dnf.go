@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
 	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type dnfArgs struct {

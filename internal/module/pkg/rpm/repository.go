@@ -13,8 +13,9 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 type repositoryArgs struct {
@@ -23,7 +24,7 @@ type repositoryArgs struct {
 	File     string `arg:"file" doc:"The file that holds it, without .repo; by default its id."`
 	ReposDir string `arg:"reposdir,path" default:"/etc/yum.repos.d" doc:"The folder of that file."`
 	repoSettings
-	managed.Attributes
+	fileargs.Attributes
 }
 
 type repositoryResult struct {
@@ -139,7 +140,7 @@ func runRepository(ctx context.Context, h tool.Host, args *repositoryArgs) (*rep
 	text := args.edit(string(content))
 	r := &repositoryResult{Repo: args.Name, State: args.State, Diff: module.Diff{Before: string(content), After: text, BeforeHeader: path, AfterHeader: path}}
 	if text != "" {
-		r.Changed, err = tool.EnsureFile(ctx, h, path, text, args.Attributes)
+		r.Changed, err = tool.EnsureFile(ctx, h, path, text, managed.Attributes(args.Attributes))
 		return r, err
 	}
 	if r.Changed = len(content) > 0; r.Changed && !h.Check {

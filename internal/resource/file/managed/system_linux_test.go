@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/module"
+	"example.com/drover/internal/resource"
 )
 
 func TestWantedFlags(t *testing.T) {
@@ -29,7 +29,7 @@ func TestAReplacedFileKeepsItsExtendedAttributes(t *testing.T) {
 	if err := unix.Setxattr(path, "user.note", []byte("kept"), 0); err != nil {
 		t.Skipf("this file system has no extended attributes: %v", err)
 	}
-	if err := (Attributes{}).For(&module.Call{}).Write(t.Context(), &File{Path: path, Content: strings.NewReader("new")}); err != nil {
+	if err := (Attributes{}).For(resource.Host{}).Write(t.Context(), &File{Path: path, Content: strings.NewReader("new")}); err != nil {
 		t.Fatal(err)
 	}
 	note := make([]byte, 4)
@@ -44,12 +44,12 @@ func TestFlagsChangeOnce(t *testing.T) {
 		flags          string
 		check, changed bool
 	}{{"+d", false, true}, {"+d", false, false}, {"-d", true, true}, {"-d", false, true}, {"-d", false, false}} {
-		changed, err := Attributes{Flags: &step.flags}.For(&module.Call{Check: step.check}).Apply(t.Context(), path, false, nil)
+		changes, err := Attributes{Flags: &step.flags}.For(resource.Host{Check: step.check}).Apply(t.Context(), path, false)
 		if i == 0 && err != nil {
 			t.Skipf("this file system has no flags: %v", err)
 		}
-		if changed != step.changed || err != nil {
-			t.Errorf("step %d gave %v, %v", i, changed, err)
+		if (len(changes) > 0) != step.changed || err != nil {
+			t.Errorf("step %d gave %v, %v", i, changes, err)
 		}
 	}
 }

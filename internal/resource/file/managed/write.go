@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/sys/draft"
 )
 
@@ -21,19 +22,22 @@ const (
 	maxSyncedAlone = 16
 )
 
+// Validator judges new content, which is in the file at path.
+type Validator func(ctx context.Context, path string) error
+
 // File is new content for a path.
 type File struct {
 	Path string
 	// Follow writes to what a link at Path leads to, rather than in its place.
 	Follow  bool
 	Content io.Reader
-	// Validate is a command that must accept the content; %s stands for its path.
-	Validate string
+	// Validate, unless nil, must accept the content first.
+	Validate Validator
 	// Backup keeps a copy of what is replaced.
 	Backup bool
-	// Changes hears how the settings differ from what the file would have kept.
-	Changes *Changes
 
+	// Changes is set to how the settings differ from what the file would have kept.
+	Changes resource.Changes
 	// BackupPath is set once a backup has been made.
 	BackupPath string
 }
@@ -99,7 +103,10 @@ func (b *Batch) Stage(ctx context.Context, settings *Settings, file *File) error
 	if err != nil {
 		return Failure("write", file.Path, err)
 	}
-	return validate(ctx, settings.call, file.Validate, d.path)
+	if file.Validate == nil {
+		return nil
+	}
+	return file.Validate(ctx, d.path)
 }
 
 // create opens the draft, which only this user can read.
@@ -124,7 +131,7 @@ func (d *staged) create(target place) (*os.File, error) {
 	case !d.settings.UnsafeWrites:
 		return nil, fmt.Errorf("%s is not a regular file: set unsafe_writes to write into it", target.path)
 	}
-	folder := d.settings.call.Env.TempDir()
+	folder := d.settings.host.Env.TempDir()
 	draft.Sweep(folder)
 	d.path, d.inPlace = filepath.Join(folder, name), true
 	return os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -147,10 +154,11 @@ func (d *staged) dress(ctx context.Context, out *os.File, target place) error {
 	if !replacing {
 		old = &Status{Type: unix.S_IFREG, UID: fresh.UID, GID: fresh.GID, Mode: 0o666 &^ Umask()}
 	}
-	want, err := d.settings.plan(old, d.Changes)
+	want, err := d.settings.plan(old)
 	if err != nil {
 		return err
 	}
+	d.Changes = old.access().changesTo(want, d.Path)
 	if err := d.chown(fd, fresh, want); err != nil {
 		return fmt.Errorf("chown failed: %w", Failure("change the owner of", d.Path, err))
 	}
@@ -215,15 +223,14 @@ func (b *Batch) Discard() {
 
 func (d *staged) commit(ctx context.Context) (err error) {
 	if d.Backup {
-		if d.BackupPath, err = Backup(d.Path, d.settings.call.Env.Zone()); err != nil {
+		if d.BackupPath, err = Backup(d.Path, d.settings.host.Env.Zone()); err != nil {
 			return err
 		}
 	}
 	if !d.inPlace {
 		err = at(d.target, false, func(p place) error { return unix.Renameat(p.folder, filepath.Base(d.path), p.folder, p.name) })
 		if err == nil {
-			_, err = d.settings.applyFlags(d.target, false, d.Changes)
-			return err
+			return d.settings.applyFlags(d.target, false, &d.Changes)
 		}
 		if !d.settings.UnsafeWrites {
 			return replaceFailure(d.Path, err)
@@ -232,9 +239,11 @@ func (d *staged) commit(ctx context.Context) (err error) {
 	if err := at(d.target, false, d.overwrite); err != nil {
 		return Failure("write into", d.Path, err)
 	}
-	if _, err := d.settings.Apply(ctx, d.target, false, d.Changes); err != nil {
+	corrected, err := d.settings.Apply(ctx, d.target, false)
+	if err != nil {
 		return err
 	}
+	d.Changes = append(d.Changes, corrected...)
 	return Remove(d.path)
 }
 

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -17,7 +16,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/sys/draft"
-	"example.com/drover/internal/sys/passwd"
 )
 
 // Status is what stat(2) says of a file, in the same types on every system.
@@ -90,37 +88,6 @@ func (s *Status) access() access { return access{s.UID, s.GID, s.Mode} }
 func Peek(path string, follow bool) *Status {
 	status, _ := Stat(path, follow)
 	return status
-}
-
-// Info is what a result says of the file that it is about.
-type Info struct {
-	UID       int    `json:"uid"`
-	GID       int    `json:"gid"`
-	Owner     string `json:"owner"`
-	Group     string `json:"group"`
-	Mode      string `json:"mode"`
-	State     string `json:"state"`
-	SEContext string `json:"secontext,omitempty"`
-	Size      int64  `json:"size"`
-}
-
-// Describe returns the Info of path, or nil if nothing is there.
-func Describe(path string) *Info {
-	status := Peek(path, false)
-	if status == nil || status.IsLink() && Peek(path, true) == nil {
-		return nil
-	}
-	info := &Info{
-		UID: status.UID, GID: status.GID, Owner: strconv.Itoa(status.UID), Group: strconv.Itoa(status.GID),
-		Mode: Octal(status.Mode), State: status.State(), SEContext: Label(path, false), Size: status.Size,
-	}
-	if user := passwd.UserByID(status.UID); user != nil {
-		info.Owner = user.Name
-	}
-	if group := passwd.GroupByID(status.GID); group != nil {
-		info.Group = group.Name
-	}
-	return info
 }
 
 // Checksum returns a digest of a file's content, in hexadecimal.

@@ -1,4 +1,4 @@
-package managed
+package fileargs
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -18,12 +19,17 @@ func (e *InvalidError) Error() string {
 	return fmt.Sprintf("failed to validate: rc:%d error:%s", e.ExitCode, e.Stderr)
 }
 
-// validate runs command on the file at path. The command is split before the
-// path goes in, and the path is absolute, so it is one word and never an option.
-func validate(ctx context.Context, call *module.Call, command, path string) error {
+// Validator returns what runs the command of a validate argument, or nil if there is none.
+func Validator(call *module.Call, command string) managed.Validator {
 	if command == "" {
 		return nil
 	}
+	return func(ctx context.Context, path string) error { return validate(ctx, call, command, path) }
+}
+
+// validate runs command on the file at path. The command is split before the
+// path goes in, and the path is absolute, so it is one word and never an option.
+func validate(ctx context.Context, call *module.Call, command, path string) error {
 	if !strings.Contains(command, "%s") {
 		return fmt.Errorf("validate must contain %%s: %s", command)
 	}
@@ -40,7 +46,7 @@ func validate(ctx context.Context, call *module.Call, command, path string) erro
 	}
 	output, err := process.Run(ctx, process.Command{Argv: argv, Env: call.Env})
 	if err != nil {
-		return fmt.Errorf("failed to validate: %w", Failure("run", argv[0], err))
+		return fmt.Errorf("failed to validate: %w", managed.Failure("run", argv[0], err))
 	}
 	if output.ExitCode != 0 {
 		return &InvalidError{output}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"example.com/drover/internal/resource"
 	"golang.org/x/sys/unix"
 )
 
@@ -30,9 +31,9 @@ const fileSystemFlags = "EIeNV"
 
 // Flags is what lsattr says of a file.
 type Flags struct {
-	Version *string  `json:"version"`
-	Names   []string `json:"attributes"`
-	Letters string   `json:"attr_flags"`
+	Version *string
+	Names   []string
+	Letters string
 }
 
 // ReadFlags returns the flags of the file at path. A link or special file has
@@ -99,23 +100,23 @@ func wantedFlags(argument string, now uint32) (uint32, error) {
 	return now&^flagBits(spellFlags(^flagBits(fileSystemFlags))) | flagBits(letters), nil
 }
 
-func (s *Settings) applyFlags(path string, follow bool, changes *Changes) (changed bool, err error) {
+func (s *Settings) applyFlags(path string, follow bool, changes *resource.Changes) error {
 	if s.Flags == nil || Peek(path, follow).IsLink() {
-		return false, nil
+		return nil
 	}
 	now := flagBits(ReadFlags(RealPath(path)).Letters)
 	want, err := wantedFlags(*s.Flags, now)
 	if err != nil || want == now {
-		return false, err
+		return err
 	}
-	changes.Note("attributes", spellFlags(now), *s.Flags)
-	if s.call.Check {
-		return true, nil
+	change := resource.Change{Subject: path, Property: FlagsProperty, Old: spellFlags(now), New: spellFlags(want)}
+	err = changes.Apply(s.host, change, func() error {
+		return at(path, follow, func(p place) error { return p.changeFlags(now ^ want) })
+	})
+	if err != nil {
+		return fmt.Errorf("chattr failed: %w", Failure("set the flags of", path, err))
 	}
-	if err := at(path, follow, func(p place) error { return p.changeFlags(now ^ want) }); err != nil {
-		return false, fmt.Errorf("chattr failed: %w", Failure("set the flags of", path, err))
-	}
-	return true, nil
+	return nil
 }
 
 // changeFlags flips some bits, and keeps any that knownFlags lacks.

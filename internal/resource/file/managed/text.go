@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"example.com/drover/internal/module"
+	"example.com/drover/internal/resource"
 )
 
 // maxText bounds a file of settings, which is edited in memory.
@@ -20,12 +20,12 @@ func ReadText(path string) (text string, exists bool, err error) {
 }
 
 // WriteText replaces the content of the file that path is or leads to, unless
-// the call is a dry run. The file keeps its owner and mode.
-func WriteText(ctx context.Context, call *module.Call, path, text string) error {
-	if call.Check {
+// this is a dry run. The file keeps its owner and mode.
+func WriteText(ctx context.Context, h resource.Host, path, text string) error {
+	if h.Check {
 		return nil
 	}
-	return Attributes{}.For(call).Write(ctx, &File{Path: path, Follow: true, Content: strings.NewReader(text)})
+	return Attributes{}.For(h).Write(ctx, &File{Path: path, Follow: true, Content: strings.NewReader(text)})
 }
 
 // Lines splits text into lines without their ends, which may be CRLF.

@@ -1,6 +1,7 @@
 package managed_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -12,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -25,7 +26,7 @@ func must(t *testing.T, errs ...error) {
 }
 
 func settings(a managed.Attributes) *managed.Settings {
-	return a.For(&module.Call{Env: process.Inherit(nil)})
+	return a.For(resource.Host{Env: process.Inherit(nil)})
 }
 
 func text(path, content string) *managed.File {
@@ -73,12 +74,13 @@ func TestADraftIsPrivateUntilItIsComplete(t *testing.T) {
 
 func TestAFailedWriteLeavesNoTrace(t *testing.T) {
 	broken := readerFunc(func([]byte) (int, error) { return 0, io.ErrUnexpectedEOF })
+	refuse := func(context.Context, string) error { return errors.New("invalid") }
 	for name, c := range map[string]struct {
 		managed.Attributes
 		managed.File
 	}{
 		"transfer":  {File: managed.File{Content: broken}},
-		"validator": {File: managed.File{Content: strings.NewReader("new"), Validate: "false %s", Backup: true}},
+		"validator": {File: managed.File{Content: strings.NewReader("new"), Validate: refuse, Backup: true}},
 		"owner":     {managed.Attributes{Owner: new("no such user")}, managed.File{Content: strings.NewReader("new")}},
 		"mode":      {managed.Attributes{Mode: "rw"}, managed.File{Content: strings.NewReader("new")}},
 	} {
@@ -91,15 +93,6 @@ func TestAFailedWriteLeavesNoTrace(t *testing.T) {
 		}
 		expectContent(t, c.Path, "old")
 	}
-}
-
-func TestAPathIsOneWordAndNoOptionToAValidator(t *testing.T) {
-	t.Chdir(t.TempDir())
-	must(t, os.Mkdir("-v x", 0o755))
-	file := text("-v x/f", "new")
-	file.Validate = "grep -q new %s"
-	must(t, settings(managed.Attributes{}).Write(t.Context(), file))
-	expectContent(t, file.Path, "new")
 }
 
 func TestRootDistrustsLinksInAHome(t *testing.T) {
@@ -119,7 +112,7 @@ func TestRootDistrustsLinksInAHome(t *testing.T) {
 		os.Symlink(system, bin+"/elsewhere"), os.Lchown(bin+"/elsewhere", uid, uid),
 	)
 	s := settings(managed.Attributes{Mode: "0666"})
-	_, applyErr := s.Apply(t.Context(), home+"/file", true, nil)
+	_, applyErr := s.Apply(t.Context(), home+"/file", true)
 	_, folderErr := managed.MakeFolders(home + "/folder/new")
 	for name, err := range map[string]error{
 		"write below":  s.Write(t.Context(), text(home+"/folder/f", "new")),

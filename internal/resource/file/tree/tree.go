@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/draft"
 )
 

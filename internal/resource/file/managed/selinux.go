@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/drover/internal/resource"
 	"golang.org/x/sys/unix"
 )
 
@@ -64,35 +65,32 @@ func mergeLabel(label string, wanted [4]string, byPolicy func() string) string {
 
 // policyLabel returns the context that the policy gives to path, or "".
 func (s *Settings) policyLabel(ctx context.Context, path string) string {
-	output, err := s.call.RunTool(ctx, "matchpathcon", "-n", "--", RealPath(path))
+	output, err := s.host.Run(ctx, "matchpathcon", "-n", "--", RealPath(path))
 	if label := strings.TrimSpace(output.Stdout); err == nil && strings.Contains(label, ":") {
 		return label
 	}
 	return ""
 }
 
-func (s *Settings) applyLabel(ctx context.Context, path string, follow bool, changes *Changes) (bool, error) {
+func (s *Settings) applyLabel(ctx context.Context, path string, follow bool, changes *resource.Changes) error {
 	if s.labelParts() == [4]string{} {
-		return false, nil
+		return nil
 	}
 	now := Label(path, follow)
 	if now == "" {
-		return false, nil
+		return nil
 	}
 	want := mergeLabel(now, s.labelParts(), func() string { return s.policyLabel(ctx, path) })
 	if want == now {
-		return false, nil
+		return nil
 	}
-	if !s.call.Check {
-		err := at(path, follow, func(p place) error { return unix.Lsetxattr(p.pinnedPath(), labelAttribute, []byte(want+"\x00"), 0) })
-		if errors.Is(err, unix.EOPNOTSUPP) { // NFS, FAT and the like take one label from their mount
-			return false, nil
-		} else if err != nil {
-			return false, labelFailure(path, want, err)
-		}
+	err := changes.Apply(s.host, resource.Change{Subject: path, Property: LabelProperty, Old: now, New: want}, func() error {
+		return at(path, follow, func(p place) error { return unix.Lsetxattr(p.pinnedPath(), labelAttribute, []byte(want+"\x00"), 0) })
+	})
+	if err == nil || errors.Is(err, unix.EOPNOTSUPP) { // NFS, FAT and the like take one label from their mount
+		return nil
 	}
-	changes.Note("secontext", LabelParts(now), LabelParts(want))
-	return true, nil
+	return labelFailure(path, want, err)
 }
 
 // labelDraft labels a draft of target: as that is now, or if it is new, as the

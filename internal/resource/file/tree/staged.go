@@ -8,7 +8,7 @@ import (
 	"path"
 	"syscall"
 
-	"example.com/drover/internal/module/managed"
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Files share a sync until there are this many, or they take this much room beside those that they replace.
