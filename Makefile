@@ -25,7 +25,7 @@ test: export GORACE = atexit_sleep_ms=0
 test:
 	go test -vet=off -timeout 15m $$(go env CGO_ENABLED | sed -n 's|^1$$|-race -gcflags=golang.org/x/crypto/blowfish=-race=false|p') ./...
 
-# Needs root, debootstrap, OpenSSH and ansible-core: see docs/development.md.
+# Needs root, debootstrap, OpenSSH and ansible-core: see docs/internals/development.md.
 # The suites wait much, so three run at once; in reverse order the longest start first.
 test-lab:
 	go test -vet=off -tags lab -count=1 -p 3 -timeout 15m $$(grep -rl '^//go:build lab' test internal/transport | xargs -n 1 dirname | sort -ru | sed 's|^|./|')
@@ -42,7 +42,7 @@ fuzz:
 		go test -vet=off ./test/fuzz -run '^$$' -fuzz "^Fuzz$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x $(FUZZFLAGS) || exit; \
 	done
 
-# The long forms of two tests of test-lab: see docs/reliability.md.
+# The long forms of two tests of test-lab: see docs/internals/reliability.md.
 faults:
 	go test -vet=off -tags lab -count=1 -timeout 0 -v ./test/faults -run '^TestFaults$$' -seed $(or $(SEED),$$(date +%s)) -duration $(or $(DURATION),5m)
 

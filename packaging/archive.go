@@ -15,7 +15,7 @@ func (r *release) archive(p platform) artifact {
 	entries := slices.Concat(
 		r.programs(p, top, p.os == "linux"),
 		[]entry{{path: top + "/drover-agent", link: p.helperName(), mode: executable}},
-		r.licences(top), copies(top, repository+"/README.md"), copies(top+"/docs", repository+"/docs/*.md"),
+		r.licences(top), copies(top, repository+"/README.md"), pages(top+"/docs"),
 		r.manuals(top+"/share", "1"), r.manuals(top+"/share", "8"), r.completions(top+"/share", archiveFormat),
 	)
 	return artifact{top + "." + archiveFormat, func(w io.Writer) error {

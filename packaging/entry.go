@@ -28,6 +28,23 @@ func copies(dir, pattern string) (entries []entry) {
 	return entries
 }
 
+// chapters are the names of the folders of docs.
+func chapters() (names []string) {
+	folders, _ := filepath.Glob(repository + "/docs/*")
+	for _, folder := range folders {
+		names = append(names, filepath.Base(folder))
+	}
+	return names
+}
+
+// pages puts the manual in a folder. Each page keeps its chapter's folder, so that the links between pages work.
+func pages(dir string) (entries []entry) {
+	for _, chapter := range chapters() {
+		entries = append(entries, copies(dir+"/"+chapter, repository+"/docs/"+chapter+"/*.md")...)
+	}
+	return entries
+}
+
 // staged is where a generated file waits to be packed.
 func (r *release) staged(name string) string { return filepath.Join(r.scratch, name) }
 

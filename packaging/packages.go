@@ -32,10 +32,11 @@ func (r *release) packages(p platform, format string) (artifacts []artifact, err
 }
 
 func (r *release) droverPackage(p platform, format string) *nfpm.Info {
+	const docs = share + "/doc/drover"
 	hasGlibc := format != "apk"
 	info := r.newPackage("drover", p, serverService, slices.Concat(
 		r.programs(p, programsDir, hasGlibc), r.manuals(share, "1"), r.completions(share, format),
-		copies(share+"/doc/drover", repository+"/docs/*.md"),
+		pages(docs),
 		[]entry{
 			{path: "/usr/bin/drover", link: "../libexec/drover/drover", mode: executable},
 			{path: "/usr/lib/systemd/system/drover-server.service", source: "files/drover-server.service", mode: readable},
@@ -47,6 +48,9 @@ func (r *release) droverPackage(p platform, format string) *nfpm.Info {
 		Source: "files/server.yml", Destination: "/etc/drover/server.yml", Type: files.TypeConfigNoReplace,
 		FileInfo: &files.ContentFileInfo{Group: "drover", Mode: 0o640, MTime: r.time}, // it may come to hold passwords
 	})
+	for _, chapter := range chapters() {
+		info.Contents = append(info.Contents, r.folder(docs+"/"+chapter))
+	}
 	info.Scripts.PreInstall = r.staged("add-user")
 	switch format {
 	case "deb":

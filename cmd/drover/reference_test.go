@@ -24,8 +24,9 @@ const (
 )
 
 func TestReferencePagesAreCurrent(t *testing.T) {
-	for name, reference := range map[string]string{"configuration.md": settingsReference(), "modules.md": modulesReference(), "settings.md": daemonsReference()} {
-		path := filepath.Join("..", "..", "docs", name)
+	references := map[string]string{"ansible-cfg.md": settingsReference(), "modules.md": modulesReference(), "config-yml.md": daemonsReference()}
+	for name, reference := range references {
+		path := filepath.Join("..", "..", "docs", "reference", name)
 		page, err := os.ReadFile(path)
 		introduction, _, found := strings.Cut(string(page), generated)
 		if !found {

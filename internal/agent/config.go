@@ -34,13 +34,13 @@ type Settings struct {
 	FileRoots        *value.Dict `arg:"file_roots" doc:"Folders by environment, for drover call --local."`
 	PillarRoots      *value.Dict `arg:"pillar_roots" doc:"Folders by environment, for drover call --local."`
 	ModulesMaxMemory int64       `arg:"modules_max_memory" doc:"Bytes of address space that each of your own modules may have."`
-	Returners        *value.Dict `arg:"returners" doc:"Where jobs may send their results, by name: see extending.md."`
-	Engines          any         `arg:"engines" doc:"Programs to keep running, which read and send events: see extending.md."`
+	Returners        *value.Dict `arg:"returners" doc:"Where jobs may send their results, by name: see docs/salt/returners-engines-proxies.md."`
+	Engines          any         `arg:"engines" doc:"Programs to keep running, which read and send events: see docs/salt/returners-engines-proxies.md."`
 	Executors        []string    `arg:"module_executors" doc:"How a job runs: splay, if wanted, and then direct_call or sudo."`
 	SudoUser         string      `arg:"sudo_user" doc:"The user, reached through sudo, of the work that names none."`
 	Splay            float64     `arg:"splaytime" default:"300" doc:"Seconds over which the executor splay spreads the hosts."`
-	Schedule         any         `arg:"schedule" doc:"Functions to run at set times: see automation.md."`
-	Beacons          any         `arg:"beacons" doc:"What to watch, and raise events for: see automation.md."`
+	Schedule         any         `arg:"schedule" doc:"Functions to run at set times: see docs/salt/schedules-and-beacons.md."`
+	Beacons          any         `arg:"beacons" doc:"What to watch, and raise events for: see docs/salt/schedules-and-beacons.md."`
 	LogLevel         string      `arg:"log_level" default:"info" doc:"debug, info, warning or error."`
 }
 

@@ -34,9 +34,9 @@ type Settings struct {
 	Advertise      []string    `arg:"advertise" doc:"The addresses that join tokens give agents. The default is this machine's name and addresses."`
 	API            string      `arg:"api" doc:"HOST:PORT of the HTTPS API. Without it there is only the local socket."`
 	APIRate        int         `arg:"api_rate" default:"200" doc:"How many requests one user may make in a second, after ten times as many at once."`
-	Web            *value.Dict `arg:"rest_cherrypy" doc:"A second address of the API and the console, with a certificate of your own: see team.md."`
+	Web            *value.Dict `arg:"rest_cherrypy" doc:"A second address of the API and the console, with a certificate of your own: see docs/server/users.md."`
 	SaltClients    []string    `arg:"netapi_enable_clients" doc:"The clients that salt-api's routes take. The default is all."`
-	ExternalAuth   *value.Dict `arg:"external_auth" doc:"Who may sign in, and their permissions: see team.md."`
+	ExternalAuth   *value.Dict `arg:"external_auth" doc:"Who may sign in, and their permissions: see docs/server/users.md."`
 	PublisherACL   *value.Dict `arg:"publisher_acl" doc:"The permissions of this machine's users, at the socket."`
 	PermissiveACL  bool        `arg:"permissive_acl" doc:"Give the permissions of the user * to those who are named, too."`
 	TokenExpire    float64     `arg:"token_expire" default:"43200" doc:"Seconds for which a login lasts."`
@@ -66,9 +66,9 @@ type Settings struct {
 	KeepBytes      int64       `arg:"keep_jobs_bytes" default:"4294967296" doc:"How much of them is kept."`
 	KeepAudit      int64       `arg:"keep_audit_seconds" default:"31536000" doc:"How long the audit trail is kept; 0 is no limit."`
 	Timeout        float64     `arg:"timeout" default:"5" doc:"Seconds after which a silent host is asked whether a job still runs."`
-	Returners      *value.Dict `arg:"returners" doc:"Where jobs may send their results, by name: see extending.md."`
+	Returners      *value.Dict `arg:"returners" doc:"Where jobs may send their results, by name: see docs/salt/returners-engines-proxies.md."`
 	JobCache       []string    `arg:"ext_job_cache" doc:"The returners that get the results of every job."`
-	Engines        any         `arg:"engines" doc:"Programs to keep running, which read and send events: see extending.md."`
+	Engines        any         `arg:"engines" doc:"Programs to keep running, which read and send events: see docs/salt/returners-engines-proxies.md."`
 	LogLevel       string      `arg:"log_level" default:"info" doc:"debug, info, warning or error."`
 	LogFormat      string      `arg:"log_format" default:"text" choices:"text,json" doc:"A line of key=value for each message, or one of JSON."`
 }

@@ -128,7 +128,7 @@ func TestTheOpenAPIFileIsThatOfTheCode(t *testing.T) {
 			t.Errorf("%s has no description", op.Route)
 		}
 	}
-	failure := object{"description": "See docs/api.md for the codes.", "content": object{"application/json": object{"schema": s.of(api.Failure{})}}}
+	failure := object{"description": "See docs/reference/api.md for the codes.", "content": object{"application/json": object{"schema": s.of(api.Failure{})}}}
 	content := append(must(json.MarshalIndent(object{
 		"openapi": "3.0.3", "paths": paths, "security": []object{{"token": []any{}}},
 		"info": object{"title": "Drover", "version": "1", "description": "Times are seconds. Answers may gain fields; a request with an unknown one is refused."},

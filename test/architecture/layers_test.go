@@ -16,7 +16,7 @@ type layer struct {
 	mayImport string
 }
 
-// layers gives every package its place. docs/architecture.md says what each is for.
+// layers gives every package its place. docs/internals/architecture.md says what each is for.
 var layers = map[string]layer{
 	"lang":      {"jinja nested printable pyre pytime redact textfile value words yaml", ""},
 	"sys":       {"crypt delay draft owned passwd process release resolver statefile", "lang/..."},

@@ -10,14 +10,14 @@ import (
 
 // The page links each test to its file: [`TestName`](../path), or [`script.txtar`](../path).
 func TestEveryTestThatTheSafetyPageNamesExists(t *testing.T) {
-	page, err := os.ReadFile("../../docs/safety.md")
+	page, err := os.ReadFile("../../docs/reference/security.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	named := regexp.MustCompile("`((?:Test|Fuzz)\\w+|\\w+\\.txtar)`(?:\\]\\(([^)]+)\\))?")
 	for _, match := range named.FindAllStringSubmatch(string(page), -1) {
 		name, link := match[1], match[2]
-		source, err := os.ReadFile(filepath.Join("../../docs", link))
+		source, err := os.ReadFile(filepath.Join("../../docs/reference", link))
 		if err != nil || filepath.Base(link) != name && !strings.Contains(string(source), "\nfunc "+name+"(") {
 			t.Errorf("%s is not at %q: %v", name, link, err)
 		}

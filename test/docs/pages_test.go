@@ -74,7 +74,7 @@ func readPages(t *testing.T, patterns ...string) (pages []page) {
 }
 
 func allPages(t *testing.T) []page {
-	return readPages(t, "README.md", "CONTRIBUTING.md", "SECURITY.md", "docs/*.md", "examples/*.md", "examples/*/README.md")
+	return readPages(t, "README.md", "CONTRIBUTING.md", "SECURITY.md", "docs/*/*.md", "examples/*.md", "examples/*/README.md")
 }
 
 var (
@@ -130,7 +130,7 @@ func TestLinksResolve(t *testing.T) {
 
 func TestEveryPageIsListed(t *testing.T) {
 	_, table, _ := strings.Cut(readPage(t, "README.md").prose, "\n## Manual\n")
-	for _, p := range readPages(t, "docs/*.md", "examples/README.md", "CONTRIBUTING.md", "SECURITY.md") {
+	for _, p := range readPages(t, "docs/*/*.md", "examples/README.md", "CONTRIBUTING.md", "SECURITY.md") {
 		if !slices.Contains(page{prose: table}.links(), p.name) {
 			t.Errorf("add %s to the README's table of pages", p.name)
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 func walkedPages(t *testing.T) []page {
-	return readPages(t, "docs/getting-started.md", "examples/*/README.md")
+	return readPages(t, "docs/start/getting-started.md", "examples/*/README.md")
 }
 
 func TestWalkthroughsRun(t *testing.T) {

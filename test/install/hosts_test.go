@@ -1,6 +1,6 @@
 //go:build lab
 
-// Package install installs Drover in each of the ways that docs/install.md gives, and uses it.
+// Package install installs Drover in each of the ways that docs/start/install.md gives, and uses it.
 package install
 
 import (

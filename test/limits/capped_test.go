@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package limits feeds drover input past the limits in docs/limits.md, with
+// Package limits feeds drover input past the limits in docs/reference/limits.md, with
 // little memory, and wants a refusal that names the limit.
 package limits
 

@@ -44,7 +44,7 @@ func Load(dir, file string, log *slog.Logger) (*Config, error) {
 func New(dir string, raw *value.Dict, from string, log *slog.Logger) (*Config, error) {
 	c := &Config{dir: dir, from: from, shared: raw.Clone(), devices: raw.Dict("devices"), log: log}
 	if c.shared.Delete("devices"); c.devices.Len() == 0 {
-		return nil, fmt.Errorf("%s names no device: list them under `devices`, as docs/extending.md shows", from)
+		return nil, fmt.Errorf("%s names no device: list them under `devices`, as docs/salt/returners-engines-proxies.md shows", from)
 	}
 	return c, nil
 }

@@ -123,7 +123,7 @@ func Decode[T any](settings *value.Dict, rules Rules, log *slog.Logger) (*T, err
 		case slices.Contains(rules.Tuning, key), slices.ContainsFunc(tuning, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
 			log.Warn("this setting has no effect in Drover", "key", key, "at", at.String())
 		case !rules.Open:
-			return nil, at.Errorf("%s is not a setting: docs/settings.md lists them", key)
+			return nil, at.Errorf("%s is not a setting: docs/reference/config-yml.md lists them", key)
 		}
 	}
 	decoded := new(T)

@@ -57,7 +57,7 @@ type Settings struct {
 // decode fills target, a pointer to a struct, for a backend that has only keys auth.NAME.KEY.
 func (s Settings) decode(backend string, target any) error {
 	if s.Own.Len() > 0 {
-		return fmt.Errorf("^%s is not a setting: this backend's begin with auth.%s., and docs/directories.md lists them", value.Str(s.Own.Keys()[0]), backend)
+		return fmt.Errorf("^%s is not a setting: this backend's begin with auth.%s., and docs/server/ldap-and-pam.md lists them", value.Str(s.Own.Keys()[0]), backend)
 	}
 	named := value.NewDict(s.Dotted.Len())
 	for key, v := range s.Dotted.Fields() {
