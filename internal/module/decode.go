@@ -244,3 +244,20 @@ func store(field reflect.Value, v any) {
 	}
 	field.Set(converted.Convert(field.Type()))
 }
+
+// Variables reads the `env` of Salt's cmd functions: a dict, text that stands for one, or a list of those.
+// It returns the dicts that can be read even with an error.
+func Variables(env any) (dicts []*value.Dict, err error) {
+	parts, isList := value.Items(env)
+	if !isList && env != nil {
+		parts = []any{env}
+	}
+	for _, part := range parts {
+		if converted, partErr := Convert("env", "dict", part); partErr == nil {
+			dicts = append(dicts, converted.(*value.Dict))
+		} else if err == nil {
+			err = partErr
+		}
+	}
+	return dicts, err
+}

@@ -46,6 +46,14 @@ func TestTheValuesOfAnEnvironmentAreNotStored(t *testing.T) {
 		wantIn(t, string(must(json.Marshal(kept.Work))(t)), `"TOKEN":"********"`)
 	}
 
+	for _, text := range []any{"TOKEN=env-secret", "A=1 TOKEN=env-secret", `{"TOKEN": "env-secret"}`, value.NewList("TOKEN=env-secret")} {
+		asText := request("a", "cmd.run", line)
+		asText.Calls[0].Kwargs = value.DictOf("env", text)
+		started := f.Begin(asText)
+		want(t, f.Wait(started)["a"].Results[0].Text("return"), "shown env-secret")
+		want(t, must(f.Client.Status(t.Context(), started.ID, ""))(t).Returns[0].Results[0].Text("return"), "shown ********")
+	}
+
 	g := newGate(f)
 	named.Calls[0].Args = value.NewList(g.command())
 	waiting := f.Begin(named)

@@ -138,16 +138,12 @@ func (l *launch) environment(ctx context.Context, call *module.Call, user *passw
 		}
 		env = env.With("LANGUAGE=C")
 	}
-	parts, isList := value.Items(l.Env)
-	if !isList && l.Env != nil {
-		parts = []any{l.Env}
+	dicts, err := module.Variables(l.Env)
+	if err != nil {
+		return nil, err
 	}
-	for _, part := range parts {
-		variables, err := module.Convert("env", "dict", part)
-		if err != nil {
-			return nil, err
-		}
-		for name, v := range variables.(*value.Dict).Fields() {
+	for _, variables := range dicts {
+		for name, v := range variables.Fields() {
 			if v == nil {
 				v = ""
 			}

@@ -70,23 +70,36 @@ func (e *Environment) takeNamed(kwargs *value.Dict) (*value.Dict, bool) {
 	return masked, true
 }
 
-// take keeps the variables' names.
-func (e *Environment) take(v any) any {
+// take notes the values that the host will read from an `env`, and returns it masked.
+func (e *Environment) take(env any) any {
+	dicts, _ := module.Variables(env) // the host refuses what cannot be read
+	for _, variables := range dicts {
+		for _, v := range variables.Fields() {
+			if v != nil {
+				e.secrets.Add(value.Str(v))
+			}
+		}
+	}
+	return e.mask(env)
+}
+
+// mask keeps the names in a dict.
+func (e *Environment) mask(v any) any {
 	if variables, isDict := v.(*value.Dict); isDict {
 		masked := value.NewDict(variables.Len())
 		for name, item := range variables.All() {
-			masked.Set(name, e.take(item))
+			masked.Set(name, e.mask(item))
 		}
 		return masked
 	}
 	if items, isList := value.Items(v); isList {
 		masked := value.NewList()
 		for _, item := range items {
-			masked.Append(e.take(item))
+			masked.Append(e.mask(item))
 		}
 		return masked
 	}
-	// `env=TOKEN=secret` is refused on the host, but has been typed all the same.
+	// An error may quote text that the host cannot read.
 	e.secrets.Add(value.Str(v))
 	return redact.Mask
 }
