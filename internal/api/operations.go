@@ -171,7 +171,7 @@ func (p *Play) Relay(ctx context.Context, host string) (io.ReadWriteCloser, erro
 }
 
 // Report ends the play with its hosts' outcomes.
-func (p *Play) Report(ctx context.Context, returns []job.Return) error {
+func (p *Play) Report(ctx context.Context, report Report) error {
 	defer p.lease.Close()
-	return p.client.tell(ctx, post("plays/"+p.ID+"/report", Report{Returns: returns}))
+	return p.client.tell(ctx, post("plays/"+p.ID+"/report", report))
 }

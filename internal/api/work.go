@@ -103,4 +103,6 @@ type PlaybookRequest struct {
 type Report struct {
 	// Returns need only a host, an outcome and a code.
 	Returns []job.Return `json:"returns"`
+	// FailedElsewhere says that the run failed on a host that is no agent.
+	FailedElsewhere bool `json:"failed_elsewhere,omitempty"`
 }

@@ -82,6 +82,9 @@ func describeWork(work *job.Work) string {
 		}
 		calls = append(calls, strings.Join(typed, " "))
 	}
+	if work.Check { // first, since a list clips the rest
+		return "dry run of " + strings.Join(calls, ", ")
+	}
 	return strings.Join(calls, ", ")
 }
 
@@ -95,6 +98,9 @@ func asTyped(v any) string {
 
 func describeOutcomes(j *job.Summary) string {
 	var counts []string
+	if j.FailedElsewhere {
+		counts = append(counts, "failed elsewhere")
+	}
 	awaited := j.Expected
 	for _, outcome := range []event.Outcome{event.OK, event.Changed, event.Skipped, event.Failed, event.Unreachable, event.Unknown} {
 		if count := j.Outcomes[outcome]; count > 0 {
@@ -142,6 +148,9 @@ func (a *app) showJobCommand() *cobra.Command {
 			return a.encode(r.output.document(), status)
 		}
 		a.console.Print(fmt.Sprintf("job %s, started %s by %s\n%s: %s\n", status.ID, moment(status.Time), status.User, describeTarget(status.Target), describeWork(&status.Work)))
+		if status.Halted == job.Reported {
+			status.Halted = ""
+		}
 		for _, line := range [][2]string{{"halted", status.Halted}, {"running", target.Fold(status.Running)}, {"waiting", target.Fold(status.Waiting)}} {
 			if line[1] != "" {
 				a.console.Print(line[0] + ": " + line[1] + "\n")
@@ -178,6 +187,9 @@ func (a *app) watchJobCommand() *cobra.Command {
 				j.Hosts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.Hosts, update.Released))))
 			}
 			halted = cmp.Or(update.Halted, halted)
+			if update.Done && halted == job.FailedElsewhere {
+				return exitError{exitFailed, fmt.Errorf("job %s: %s", id, halted)}
+			}
 			if update.Done && len(j.Hosts) == 0 {
 				return exitError{exitNoHosts, fmt.Errorf("job %s ran on no host: %s", id, halted)}
 			}

@@ -98,6 +98,13 @@ const (
 	KilledBy  = "killed by "
 )
 
+// How a play ends if its client lives to say so.
+const (
+	Reported = "the client has reported"
+	// FailedElsewhere fails the job, whatever the outcomes of its own hosts.
+	FailedElsewhere = "the run failed on a host that is no agent, such as localhost"
+)
+
 // FailedHard goes before the name of a host, as the reason why a job with FailHard was halted.
 const FailedHard = "failhard, after "
 
@@ -134,6 +141,8 @@ type Summary struct {
 	Expected int                   `json:"expected"`
 	Outcomes map[event.Outcome]int `json:"outcomes"`
 	Done     bool                  `json:"done"`
+	// FailedElsewhere is set for a play that was halted with those words.
+	FailedElsewhere bool `json:"failed_elsewhere,omitempty"`
 }
 
 // Status is all that is known of a job.

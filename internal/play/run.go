@@ -38,6 +38,8 @@ type Summary struct {
 	Failed, Lost bool
 	// Journal is the file that Options.Resume would continue from, if there is one.
 	Journal string
+	// Unreached are the plays that the run ended before.
+	Unreached []*playbook.Play
 }
 
 // run is one run of some playbooks.
@@ -48,6 +50,8 @@ type run struct {
 	ctx context.Context
 	// unkept is why there is no journal, if one was wanted.
 	unkept error
+	// reached counts the plays that have had their turn.
+	reached int
 	// playsSeen counts plays by their name and hosts.
 	playsSeen map[journal.Digest]int
 }
@@ -88,6 +92,10 @@ func (p *Player) Run(ctx context.Context, books []Book, options Options) (summar
 		}
 	}
 	summary = r.summary()
+	for _, book := range books {
+		summary.Unreached = append(summary.Unreached, book.Plays...)
+	}
+	summary.Unreached = summary.Unreached[r.reached:]
 	summary.Journal = r.closeJournal(err == nil && !summary.Failed && !summary.Lost)
 	return summary, err
 }
@@ -109,6 +117,7 @@ func (r *run) prepare(books []Book) error {
 
 func (r *run) book(book Book) error {
 	for _, play := range book.Plays {
+		r.reached++
 		goOn, err := r.play(r.stage(r.ctx, play))
 		if err != nil && r.ctx.Err() == nil {
 			return err

@@ -5,6 +5,7 @@ import (
 
 	"example.com/drover/internal/api"
 	"example.com/drover/internal/event"
+	"example.com/drover/internal/job"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/transport/bus"
@@ -85,4 +86,14 @@ func TestAPlayGoesOnAfterARestart(t *testing.T) {
 	})
 	conn := must(relay.Dial(t.Context(), hostA))(t)
 	want(t, must(conn.Call(t.Context(), &wire.Call{Function: "ping"}, wire.Streams{}))(t).Text("ping"), "pong")
+}
+
+func TestNoHostHasSucceededInAPlayThatFailedElsewhere(t *testing.T) {
+	f, _ := fleetOf(t, "", "a")
+	for _, failed := range []bool{false, true} {
+		play := must(f.Client.StartPlay(t.Context(), request("a", "play", "site.yml")))(t)
+		want(t, play.Report(t.Context(), api.Report{Returns: []job.Return{{Host: "a", Outcome: event.Changed}}, FailedElsewhere: failed}), nil)
+		said := must(f.Client.Runner(t.Context(), job.Call{Function: "jobs.exit_success", Args: value.NewList(play.ID)}))(t)
+		want(t, said.(*value.Dict).Get("a"), !failed)
+	}
 }

@@ -9,9 +9,11 @@ import (
 	"example.com/drover/internal/inventory"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/play"
+	"example.com/drover/internal/playbook"
 	"example.com/drover/internal/target"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/transport/bus"
+	"example.com/drover/internal/value"
 )
 
 // Server is the one through which a run reaches agents.
@@ -75,6 +77,9 @@ func (w *Workspace) Play(ctx context.Context, player *play.Player, books []play.
 		return hosts, err
 	}
 	summary, err := player.Run(ctx, books, options)
+	if w.history.HasBegun() && (err != nil || summary.Failed || summary.Lost) {
+		w.targetUnreached(ctx, summary.Unreached)
+	}
 	switch {
 	case err == nil:
 	case w.history.HasBegun() || ctx.Err() != nil:
@@ -85,11 +90,41 @@ func (w *Workspace) Play(ctx context.Context, player *play.Player, books []play.
 	return summary, err
 }
 
+// targetUnreached evaluates no template, since that could run a lookup of a play that was not to run.
+func (w *Workspace) targetUnreached(ctx context.Context, plays []*playbook.Play) {
+	for _, unreached := range plays {
+		if value.HasDeferred(unreached.Hosts) {
+			if w.hasAgent(ctx, w.withinLimit()) {
+				w.history.TargetUnknown()
+			}
+			continue
+		}
+		items, isList := value.Items(unreached.Hosts)
+		if !isList {
+			items = []any{unreached.Hosts}
+		}
+		var patterns []string
+		for _, item := range items {
+			patterns = append(patterns, value.Str(item))
+		}
+		hosts, _, _ := target.ResolveList(w.Inventory, patterns, w.Limit) // a faulty pattern leaves none
+		w.Target(ctx, hosts)
+	}
+}
+
+func (w *Workspace) withinLimit() []*inventory.Host {
+	all, _, _ := target.Resolve(w.Inventory, "all", w.Limit) // a faulty limit leaves none
+	return all
+}
+
+func (w *Workspace) hasAgent(ctx context.Context, hosts []*inventory.Host) bool {
+	return slices.ContainsFunc(hosts, func(host *inventory.Host) bool { return w.AgentOf(ctx, host) != "" })
+}
+
 // NotLoaded has the job history keep a playbook that could not be read. Only a limit tells which hosts it was meant for.
 func (w *Workspace) NotLoaded(ctx context.Context) {
-	all, _, _ := target.Resolve(w.Inventory, "all", w.Limit) // a faulty limit leaves none
-	isAgent := func(host *inventory.Host) bool { return w.AgentOf(ctx, host) != "" }
-	if !slices.ContainsFunc(all, isAgent) {
+	all := w.withinLimit()
+	if !w.hasAgent(ctx, all) {
 		return
 	}
 	if w.Limit != "" {

@@ -63,6 +63,30 @@ func TestAPlaybooksHistoryHasEveryHost(t *testing.T) {
 	}
 }
 
+func TestARunThatFailsElsewhereIsStoredAsFailed(t *testing.T) {
+	f := newFleet(t, "a")
+	const (
+		work      = "- {hosts: a, gather_facts: false, tasks: [command: 'true']}\n"
+		templated = "- {hosts: '{{ \"a\" }}', gather_facts: false, tasks: [command: 'true']}\n"
+		gate      = "- {hosts: localhost, gather_facts: false, tasks: [fail: ]}\n"
+	)
+	for playbook, outcomes := range map[string]string{
+		work + gate + work: "a:failed/halted", gate + work: "a:unreachable/halted", work + gate: "a:changed", gate + templated: "",
+	} {
+		servertest.Write(t, f.path("site.yml"), playbook)
+		f.run(2, "play", "site.yml")
+		last := f.lastJob()
+		f.want(outcomesOf(last), "^"+outcomes+"$")
+		f.want(f.run(0, "jobs", "list", "--limit=1"), "failed elsewhere")
+		f.run(2, "jobs", "watch", last.ID)
+	}
+	servertest.Write(t, f.path("site.yml"), work)
+	f.run(0, "play", "site.yml", "--check")
+	f.want(f.run(0, "jobs", "list", "--limit=1"), "dry run of play site.yml +1 skipped")
+	f.want(f.run(0, "jobs", "show", f.lastJob().ID), "dry run of play site.yml\n\n")
+	f.want(f.run(0, "audit"), "dry run of play on a")
+}
+
 func TestOneRuleJudgesAResult(t *testing.T) {
 	f := newFleet(t, "a")
 	for word, code := range map[string]int{"{result: false}": 2, "{success: false}": 2, "{result: true}": 0, "false": 0} {

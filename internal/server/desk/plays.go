@@ -26,9 +26,9 @@ func (d *Desk) Play(ctx context.Context, request *job.Request, started func(*job
 }
 
 // Report ends a play of the user's.
-func (d *Desk) Report(ctx context.Context, id string, returns []job.Return) error {
-	returns = keep(returns, func(r job.Return) bool { return d.sees(ctx, r.Host) })
-	return d.parts.Jobs.Report(ctx, d.User.Account, id, returns)
+func (d *Desk) Report(ctx context.Context, id string, report api.Report) error {
+	report.Returns = keep(report.Returns, func(r job.Return) bool { return d.sees(ctx, r.Host) })
+	return d.parts.Jobs.Report(ctx, d.User.Account, id, report)
 }
 
 // Relay lends a host to a play of the user's.
@@ -112,7 +112,7 @@ func (d *Desk) Playbooks() ([]api.Playbook, error) {
 
 // PermitPlaybook returns the hosts to run it on. Its tasks are checked too, as they come.
 func (d *Desk) PermitPlaybook(ctx context.Context, wanted *api.PlaybookRequest) (hosts []string, err error) {
-	request := &job.Request{Target: wanted.Target, Hosts: wanted.Hosts, Work: job.Work{Calls: []job.Call{PlaybookCall(wanted.Playbook)}}}
+	request := &job.Request{Target: wanted.Target, Hosts: wanted.Hosts, Work: job.Work{Calls: []job.Call{PlaybookCall(wanted.Playbook)}, Check: wanted.Check}}
 	resolved, err := d.resolve(ctx, request)
 	var known []api.Playbook
 	if err == nil {

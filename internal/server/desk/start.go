@@ -36,7 +36,11 @@ func describe(request *job.Request) string {
 	if len(request.Hosts) > 0 {
 		on = fmt.Sprintf("%s (%d hosts)", target.Fold(request.Hosts[:min(len(request.Hosts), 200)]), len(request.Hosts))
 	}
-	return fmt.Sprintf("%.200s on %s", strings.Join(request.Functions(), ","), on)
+	work := fmt.Sprintf("%.200s", strings.Join(request.Functions(), ","))
+	if request.Check {
+		work = "dry run of " + work
+	}
+	return work + " on " + on
 }
 
 // resolve returns the hosts of a request, all of which the user may run it on. Those that they do not see are not

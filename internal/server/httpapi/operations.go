@@ -78,7 +78,7 @@ func Operations() []Operation {
 		})),
 		row(relayRoute, SomeRight, relay),
 		row("POST /v1/plays/{id}/report", SomeRight, taking(func(r *Request, report *api.Report) (any, error) {
-			return nil, r.Desk.Report(r.Context(), r.PathValue("id"), report.Returns)
+			return nil, r.Desk.Report(r.Context(), r.PathValue("id"), *report)
 		})),
 
 		row("GET /v1/events", SomeRight, asking(eventQuery, follow)),

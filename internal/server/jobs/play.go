@@ -12,11 +12,7 @@ import (
 	"example.com/drover/internal/wire"
 )
 
-// How a play ends if its client lives to say so.
-const (
-	reported      = "the client has reported"
-	reportedEmpty = "the playbook did not load, or had no host to run on"
-)
+const reportedEmpty = "the playbook did not load, or had no host to run on"
 
 // Play holds a job whose work the client evaluates, and relays call by call. The
 // job is leased to ctx: once that ends, nothing more starts. The history keeps
@@ -56,23 +52,25 @@ func (m *Manager) playOf(by api.Account, id string) (*run, error) {
 }
 
 // Report ends a play with its hosts' outcomes, also of those that it never asked for.
-func (m *Manager) Report(ctx context.Context, by api.Account, id string, returns []job.Return) error {
+func (m *Manager) Report(ctx context.Context, by api.Account, id string, report api.Report) error {
 	r, err := m.playOf(by, id)
 	if err != nil {
 		return err
 	}
-	if err := r.takeOn(ctx, returns); err != nil {
+	if err := r.takeOn(ctx, report.Returns); err != nil {
 		return err
 	}
 	r.mu.Lock()
-	for _, said := range returns {
+	for _, said := range report.Returns {
 		if h := r.hosts[said.Host]; h != nil && !h.finished() {
 			h.ending = true
 			r.arrivals = append(r.arrivals, arrival{Return: m.explain(said)})
 		}
 	}
-	reason := reported
-	if len(r.hosts) == 0 {
+	reason := job.Reported
+	if report.FailedElsewhere {
+		reason = job.FailedElsewhere
+	} else if len(r.hosts) == 0 {
 		reason = reportedEmpty
 	}
 	r.haltRequest = cmp.Or(r.haltRequest, reason)
@@ -109,6 +107,8 @@ func (m *Manager) explain(said job.Return) job.Return {
 	switch {
 	case r.Code == job.CodeNotLoaded:
 		r.Message = "not started: the playbook did not load"
+	case r.Code == job.CodeHalted && r.Outcome == event.Failed:
+		r.Message = "not finished: the run ended before a later play of this host's"
 	case r.Code == job.CodeHalted:
 		r.Message = "not started: the run ended before this host's turn"
 	case r.Code == string(wire.Stopped):

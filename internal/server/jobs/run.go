@@ -248,6 +248,7 @@ func (r *run) commit(update *job.Update, arrived []arrival) {
 func (r *run) summarise() *indexed {
 	entry := &indexed{Place: r.first, Last: r.last, Summary: job.Summary{Job: *r.job, Expected: len(r.hosts), Outcomes: maps.Clone(r.outcomes), Done: r.done()}}
 	entry.Unconfirmed = r.unconfirmed()
+	entry.FailedElsewhere = r.halted == job.FailedElsewhere
 	entry.Hosts, entry.Missing, entry.Queued, entry.Undecided = nil, nil, nil, nil
 	return entry
 }

@@ -49,7 +49,9 @@ func (p *Player) storeUnstarted(r *record, failed bool) {
 			returns = append(returns, job.Return{Host: host, Outcome: event.Unreachable, Code: job.CodeNotLoaded})
 		}
 	}
-	err := p.Jobs.Play(p.ctx, r.User, r.request(nil), func(j *job.Job) error { return p.Jobs.Report(p.ctx, r.User, j.ID, returns) })
+	err := p.Jobs.Play(p.ctx, r.User, r.request(nil), func(j *job.Job) error {
+		return p.Jobs.Report(p.ctx, r.User, j.ID, api.Report{Returns: returns})
+	})
 	if err != nil {
 		p.Log.Error("a playbook is missing from the history", "playbook", r.Name, "reason", err)
 	}

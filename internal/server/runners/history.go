@@ -144,7 +144,7 @@ func exitSuccess(ctx context.Context, d *desk.Desk, args *jobArgs) (any, error) 
 		succeeded[host] = false
 	}
 	for _, answer := range status.Returns {
-		succeeded[answer.Host] = answer.Outcome.Succeeded()
+		succeeded[answer.Host] = answer.Outcome.Succeeded() && status.Halted != job.FailedElsewhere
 	}
 	return succeeded, nil
 }

@@ -98,11 +98,11 @@ func (d *Dialer) start(ctx context.Context) (*api.Play, error) {
 func (d *Dialer) Close() error {
 	d.starting.Lock()
 	defer d.starting.Unlock()
-	returns, isWanted := d.History.take()
+	report, isWanted := d.History.take()
 	if !isWanted {
 		return nil
 	}
-	err := d.report(returns)
+	err := d.report(report)
 	// A job that is over has its outcomes from the server.
 	if err != nil && api.CodeOf(err) != api.UnknownJob && d.Warn != nil {
 		d.Warn("the job history lacks the outcomes of this run: " + err.Error())
@@ -110,7 +110,7 @@ func (d *Dialer) Close() error {
 	return err
 }
 
-func (d *Dialer) report(returns []job.Return) error {
+func (d *Dialer) report(report api.Report) error {
 	ctx, cancel := context.WithTimeout(context.Background(), reportTimeout)
 	defer cancel()
 	if d.play == nil {
@@ -121,5 +121,5 @@ func (d *Dialer) report(returns []job.Return) error {
 	defer d.endLease()
 	play := d.play
 	d.play = nil
-	return play.Report(ctx, returns)
+	return play.Report(ctx, report)
 }

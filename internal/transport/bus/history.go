@@ -1,10 +1,12 @@
 package bus
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
 
+	"example.com/drover/internal/api"
 	"example.com/drover/internal/event"
 	"example.com/drover/internal/job"
 	"example.com/drover/internal/value"
@@ -21,12 +23,16 @@ type History struct {
 	playing []string
 	// aborted is set if the run did not get to its end. notLoaded is set if it did not begin.
 	aborted, notLoaded bool
+	// isWanted is set if the run may have been meant for agents that it cannot name.
+	isWanted bool
 }
 
 type hostHistory struct {
 	agent string // "" for a host that is reached in another way
 	// begun is set once a play or a task has included it. missed is set if it was unreachable and that was ignored.
 	begun, reached, missed bool
+	// awaited is set while a play that it is meant for has not come to it.
+	awaited bool
 	// work is what its tasks did, apart from failing.
 	work event.Outcome
 	// failures are by the host whose task it was, which differs for a delegate: a rescue is known by that host.
@@ -53,9 +59,15 @@ func (h *History) host(name string) *hostHistory {
 func (h *History) Target(name, agent string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if host := h.host(name); host.agent == "" {
-		host.agent = agent
-	}
+	host := h.host(name)
+	host.agent, host.awaited = cmp.Or(host.agent, agent), true
+}
+
+// TargetUnknown says that the run ended before a play whose hosts cannot be told. It is then stored even if it has no host.
+func (h *History) TargetUnknown() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.isWanted = true
 }
 
 // Abort says that the run was interrupted, or ended with an error that is no host's.
@@ -94,9 +106,11 @@ func (h *History) Event(e event.Event) {
 	case event.PlayStarted:
 		h.playing = append([]string{}, e.Hosts...)
 		for _, name := range e.Hosts {
-			h.host(name).begun = true
+			host := h.host(name)
+			host.begun, host.awaited = true, false
 		}
 	case event.HostDone:
+		h.host(e.Result.Host).awaited = false
 		h.host(e.Result.Host).count(e.Result, e.Result.Host, e.Result.Ignored)
 		for _, part := range e.Result.Parts() {
 			if part.Delegate != "" {
@@ -162,7 +176,7 @@ func (h *History) agents() (ids []string) {
 }
 
 // take returns the agents' outcomes and whether there is a run to store, and forgets both.
-func (h *History) take() (returns []job.Return, isWanted bool) {
+func (h *History) take() (report api.Report, isWanted bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	hasFailed := h.aborted
@@ -175,18 +189,21 @@ func (h *History) take() (returns []job.Return, isWanted bool) {
 		}
 	}
 	byAgent := map[string]job.Return{}
-	for _, host := range h.hosts {
+	for name, host := range h.hosts {
+		if _, hasOwnFailure := host.failures[name]; hasOwnFailure && host.agent == "" {
+			report.FailedElsewhere = true
+		}
 		if r := h.outcomeOf(host, hasFailed); host.agent != "" && isWorse(r.Outcome, byAgent[host.agent].Outcome) {
 			r.Host = host.agent
 			byAgent[host.agent] = r
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(byAgent)) {
-		returns = append(returns, byAgent[id])
+		report.Returns = append(report.Returns, byAgent[id])
 	}
-	isWanted = len(returns) > 0 || h.notLoaded
-	h.hosts, h.playing, h.aborted, h.notLoaded = nil, nil, false, false
-	return returns, isWanted
+	isWanted = len(report.Returns) > 0 || h.notLoaded || h.isWanted
+	h.hosts, h.playing, h.aborted, h.notLoaded, h.isWanted = nil, nil, false, false, false
+	return report, isWanted
 }
 
 // outcomeOf needs h.mu.
@@ -197,6 +214,8 @@ func (h *History) outcomeOf(host *hostHistory, hasFailed bool) job.Return {
 		return job.Return{Outcome: event.Unreachable, Code: job.CodeNotLoaded}
 	case !host.begun && hasFailed:
 		return job.Return{Outcome: event.Unreachable, Code: job.CodeHalted}
+	case host.awaited && hasFailed && len(host.failures) == 0:
+		return job.Return{Outcome: event.Failed, Code: job.CodeHalted}
 	case host.missed && !host.reached:
 		r = job.Return{Outcome: event.Unreachable, Code: string(wire.Unreachable)}
 	}

@@ -18,7 +18,7 @@ export function jobTable(host) {
       [job.check && h('span.tag', 'dry run'), h('a.code', { href: addressOf('jobs', job.id, { find: host }), 'data-row': true }, clip(commandLine(job.calls ?? []), 200))],
       h('code', clip(job.target, 100)),
       job.schedule ? `schedule ${job.schedule}` : job.user,
-      h('span.counts', !job.done && stateLabel('running'), outcomeCounts(job.outcomes ?? {})),
+      h('span.counts', !job.done && stateLabel('running'), job.failed_elsewhere && stateLabel('failed', 'failed elsewhere'), outcomeCounts(job.outcomes ?? {})),
     ],
   });
 }
