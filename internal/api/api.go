@@ -61,4 +61,6 @@ type Member struct {
 	Leads     bool     `json:"leads,omitempty"`
 	// Heard is set if the leader has just heard from it.
 	Heard bool `json:"heard,omitempty"`
+	// Joining is set until it counts for the quorum. Meanwhile the cluster may not outlast the loss of another.
+	Joining bool `json:"joining,omitempty"`
 }

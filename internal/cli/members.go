@@ -23,6 +23,8 @@ func (a *app) membersCommand() *cobra.Command {
 			state := "silent"
 			if m.Leads {
 				state = "leads"
+			} else if m.Joining {
+				state = "joining"
 			} else if m.Heard {
 				state = "follows"
 			}

@@ -71,11 +71,12 @@ func (a *app) endAccess(ctx context.Context, client *api.Client, user string) er
 	}
 	var made []string
 	for _, token := range tokens {
-		if token.User == user && token.Auth == backend {
+		isTheirMaking := token.Creator == user && token.CreatorAuth == backend
+		if token.User == user && token.Auth == backend || token.Admin == user && isTheirMaking {
 			if err := client.RevokeToken(ctx, token.ID); err != nil && api.CodeOf(err) != api.NotFound {
 				return err
 			}
-		} else if token.Creator == user && token.CreatorAuth == backend {
+		} else if isTheirMaking {
 			made = append(made, token.ID)
 		}
 	}

@@ -14,7 +14,7 @@ type Trouble struct {
 	Advice  string `json:"advice"`
 }
 
-// Troubles lists a server's losses, and the members of its cluster that are silent.
+// Troubles lists a server's losses, and the members of its cluster that are silent or joining.
 func Troubles(server *api.Server) []Trouble {
 	const thenAcknowledge = " Then run `drover doctor --acknowledge`."
 	troubles := []Trouble{}
@@ -30,6 +30,12 @@ func Troubles(server *api.Server) []Trouble {
 		troubles = append(troubles, Trouble{string(loss.Part), loss.Message + " (found " + loss.Found.Format(time.RFC3339) + ")", advice + thenAcknowledge})
 	}
 	for _, member := range server.Members {
+		if member.Joining {
+			troubles = append(troubles, Trouble{
+				"cluster", "the server " + member.Name + " at " + member.Route + " does not count for the quorum yet",
+				"Stop no server until `drover server members` shows that it follows. If that takes minutes, see its log.",
+			})
+		}
 		if !member.Heard {
 			troubles = append(troubles, Trouble{
 				"cluster", "the server " + member.Name + " at " + member.Route + " is silent",

@@ -29,43 +29,39 @@ type ports struct {
 
 func (s *Server) portsFile() string { return filepath.Join(s.privateDir(), "ports.json") }
 
-// bind takes for a port of 0 the one that it was last time, or if that is in use, a new one.
-func (s *Server) bind(address string, field func(*ports) *int) (net.Listener, error) {
+// occupy has listen take an address, and say which it got. A port of 0 stands for the one that it was last time,
+// or if that is in use, for a new one. No port is probed first, since it might not be free a moment later.
+func (s *Server) occupy(address string, field func(*ports) *int, listen func(address string) (string, error)) error {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || port != "0" {
-		return net.Listen("tcp", address)
+		_, err := listen(address)
+		return err
 	}
 	var last ports
 	if _, err := durable.Load(s.portsFile(), portsFormat, &last); err != nil {
-		return nil, err
+		return err
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(*field(&last))))
+	got, err := listen(net.JoinHostPort(host, strconv.Itoa(*field(&last))))
 	if err != nil {
-		listener, err = net.Listen("tcp", address)
+		got, err = listen(address)
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || portOf(got) == *field(&last) {
+		return err
 	}
-	if chosen := portOf(listener.Addr().String()); chosen != *field(&last) {
-		*field(&last) = chosen
-		if err := durable.Save(s.portsFile(), portsFormat, last); err != nil {
-			return nil, errors.Join(err, listener.Close())
-		}
-	}
-	return listener, nil
+	*field(&last) = portOf(got)
+	return durable.Save(s.portsFile(), portsFormat, last)
 }
 
-// agentsAddress has a port other than 0. NATS takes no listener, so another program may be quicker to use that.
-func (s *Server) agentsAddress() (string, error) {
-	host, port, err := net.SplitHostPort(s.config.Listen)
-	if err != nil || port != "0" {
-		return s.config.Listen, nil // the broker says what is wrong with it
-	}
-	probe, err := s.bind(s.config.Listen, func(p *ports) *int { return &p.Agents })
-	if err != nil {
-		return "", err
-	}
-	return net.JoinHostPort(host, strconv.Itoa(portOf(probe.Addr().String()))), probe.Close()
+// bind returns a listener that is closed with the server, even if it is not yet being served.
+func (s *Server) bind(address string, field func(*ports) *int) (listener net.Listener, err error) {
+	err = s.occupy(address, field, func(address string) (string, error) {
+		if listener, err = net.Listen("tcp", address); err != nil {
+			return "", err
+		}
+		s.lifetime.atClose(func() { listener.Close() })
+		return listener.Addr().String(), nil
+	})
+	return listener, err
 }
 
 func portOf(address string) int {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/drover/internal/api"
@@ -49,6 +50,27 @@ func (s *Server) growInto(ctx context.Context, newcomer api.Member) error {
 	return s.startStage(ctx)
 }
 
+// logReplicaDamage is for a cluster whose damage keeps it from electing the leader that would find it.
+// It comes before NATS opens the files. The server goes on, since Raft mends a copy from whole ones.
+func (s *Server) logReplicaDamage(witness *store.Witness) error {
+	dir, _ := s.storeFiles(true)
+	table, tableErr := broker.Inspect(dir, store.Table, true)
+	flaws, logsErr := broker.InspectLogs(dir)
+	if err := errors.Join(tableErr, logsErr); err != nil {
+		return err
+	}
+	if table.Flaw != "" {
+		flaws = append(flaws, table.Flaw)
+	}
+	if len(flaws) > 0 {
+		s.config.Log.Error("this server's copy of the store is damaged", "what", strings.Join(flaws, "; "), "advice", s.replicaAdvice())
+	} else if table.Last < witness.Table() {
+		s.config.Log.Warn("this server's copy of the store lacks writes; if the cluster finds no leader, stop every server and run `drover server recover` on one that lacks none",
+			"has", table.Last, "of", witness.Table())
+	}
+	return nil
+}
+
 // leadWhenChosen has a term for as long as Raft has this server lead the history.
 func (s *Server) leadWhenChosen(ctx context.Context, b *broker.Broker) {
 	var lastFailure string
@@ -61,12 +83,13 @@ func (s *Server) leadWhenChosen(ctx context.Context, b *broker.Broker) {
 		if err == nil && b.Leads() {
 			err = s.lead(ctx, b, damaged)
 		}
-		level := slog.LevelWarn
+		level, isRepeated := slog.LevelWarn, false
 		if damage, found := errors.AsType[*store.Damage](err); found && damage.Server != "" {
+			isRepeated = damaged[damage.Server] != nil // two damaged copies answer by turns
 			damaged[damage.Server], level = damage, slog.LevelError
 			err = fmt.Errorf("%w. If no other server has a whole copy, stop them all and run `drover server recover` on one", err)
 		}
-		if err != nil && ctx.Err() == nil && err.Error() != lastFailure {
+		if err != nil && ctx.Err() == nil && err.Error() != lastFailure && !isRepeated {
 			s.config.Log.Log(ctx, level, "not leading the cluster, for now", "reason", err)
 			lastFailure = err.Error()
 		}
@@ -113,7 +136,7 @@ func (s *Server) lead(ctx context.Context, b *broker.Broker, damaged map[string]
 		}
 		if names := namesOf(s.members()); !slices.Equal(names, spreadOver) {
 			copies := copiesFor(len(names))
-			if current, _ := stored.Spread(ctx, copies); current { // a new server may not be ready yet
+			if current, _ := stored.Spread(ctx, copies); current && t.noteVoters(ctx) { // a new server may not be ready yet
 				s.config.Log.Info("the store is replicated", "copies", copies)
 				spreadOver = names
 			}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"example.com/drover/internal/durable"
+	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/authority"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/fleet"
@@ -24,22 +26,24 @@ import (
 )
 
 // harmlessRows are the kinds of which an older value admits nobody and starts nothing.
-var harmlessRows = []string{"store", "audit", "syndic", "drift", cursorRows, owedRows}
+var harmlessRows = []string{"store", "audit", audit.AccountRows, "syndic", "drift", cursorRows, owedRows}
 
 // adviseRecovery completes the error of a store that cannot be opened.
 func (s *Server) adviseRecovery(err error) error {
 	if _, isDamage := errors.AsType[*store.Damage](err); !isDamage {
 		return err
 	}
+	if s.inCluster() {
+		return fmt.Errorf("%w. The server does not start, since a revoked token or a rejected key could be back. %s", err, s.replicaAdvice())
+	}
 	return fmt.Errorf("%s: %w. The server does not start, since a revoked token or a rejected key could be back. "+
 		"Check the disk, and run `drover server recover --dir %s`: it takes the keys from their copy, keeps what is left of the history, and ends every token. "+
 		"It needs no backup, and can take the history from one with --backup FILE", s.privateDir(), err, words.Quote(s.config.Dir))
 }
 
-// vetByKeysCopy is all that can be said of a table that has no checksum.
-func (s *Server) vetByKeysCopy(table []store.Row) error {
-	copied, _ := fleet.ReadCopy(s.keysFile()) // one that is damaged knows nothing
-	return copied.Vet(table)
+func (s *Server) replicaAdvice() string {
+	return "Check the disk. If the other servers have a quorum, delete " + s.privateDir() + " and join them again; " +
+		"if not, stop them all and run `drover server recover` on one, at best one whose log tells of no damage"
 }
 
 func (s *Server) scratchDir() string { return filepath.Join(s.privateDir(), "scratch") }
@@ -54,9 +58,10 @@ func (s *Server) examine(ctx context.Context, witness *store.Witness, use func(*
 		return err
 	}
 	inCluster := s.inCluster()
-	options := store.Options{Witness: witness.Snapshot(), Log: s.config.Log} // as of before the files are copied
-	if !inCluster {
-		options.Vet = s.vetByKeysCopy
+	options := store.Options{Witness: witness.Snapshot(), Log: s.config.Log, Vet: s.vet} // as of before the files are copied
+	var flaw *store.Damage
+	if err := s.inspectUnproved(options.Witness); err != nil && !errors.As(err, &flaw) {
+		return err
 	}
 	dir, _ := s.storeFiles(inCluster)
 	return broker.WithCopy(dir, scratch, func(conn *nats.Conn) error { return store.Prepare(ctx, conn) }, func(conn *nats.Conn) error {
@@ -64,6 +69,7 @@ func (s *Server) examine(ctx context.Context, witness *store.Witness, use func(*
 		if err != nil {
 			return err
 		}
+		remains.Damage = cmp.Or(flaw, remains.Damage)
 		return use(remains)
 	})
 }

@@ -88,14 +88,14 @@ func (s *Server) findPlace(ctx context.Context) (err error) {
 }
 
 // place is nil for a server that is alone.
-func (s *Server) place(listen string) *broker.Cluster {
+func (s *Server) place() *broker.Cluster {
 	s.knowing.Lock()
 	defer s.knowing.Unlock()
 	if len(s.roster.Others) == 0 {
 		return nil
 	}
 	place := &broker.Cluster{
-		ID: s.roster.Cluster, Self: api.Member{Name: s.roster.Name, Route: s.config.Cluster, Addresses: s.config.advertised(portOf(listen))},
+		ID: s.roster.Cluster, Self: api.Member{Name: s.roster.Name, Route: s.config.Cluster}, Advertise: s.config.advertised,
 		TLS: s.memberTLS(), Tell: s.news, Hear: s.hear,
 	}
 	for _, other := range s.roster.Others {
@@ -109,7 +109,7 @@ func (s *Server) learn(members ...api.Member) (changed bool, err error) {
 	s.knowing.Lock()
 	defer s.knowing.Unlock()
 	for _, m := range members {
-		m.Leads, m.Heard = false, false
+		m.Leads, m.Heard, m.Joining = false, false, false
 		isSame := func(o api.Member) bool {
 			return o.Name == m.Name && o.Route == m.Route && slices.Equal(o.Addresses, m.Addresses)
 		}

@@ -89,7 +89,7 @@ func (s *Server) storeFiles(inCluster bool) (dir, witness string) {
 }
 
 func (s *Server) storeOptions() store.Options {
-	return store.Options{Keep: s.config.retention(), Witness: s.witness.Load(), Log: s.config.Log}
+	return store.Options{Keep: s.config.retention(), Witness: s.witness.Load(), Log: s.config.Log, Vet: s.vet}
 }
 
 func exists(path string) bool {
@@ -125,15 +125,19 @@ func (s *Server) openAuthority(context.Context) (err error) {
 	return durable.Write(public, s.authority.PEM(), 0o644)
 }
 
-func (s *Server) startBroker() (_ *broker.Broker, inCluster bool, err error) {
+func (s *Server) startBroker() (b *broker.Broker, err error) {
 	options := broker.Options{Name: s.roster.Name, TLS: s.authority.TLS(), Pin: s.authority.Pin(), Log: s.config.Log, Unwritable: s.unwritable}
-	if options.Listen, err = s.agentsAddress(); err != nil {
-		return nil, false, err
-	}
-	options.Cluster = s.place(options.Listen)
+	options.Cluster = s.place()
 	options.StoreDir, _ = s.storeFiles(options.Cluster != nil)
-	b, err := broker.Start(options)
-	return b, options.Cluster != nil, err
+	err = s.occupy(s.config.Listen, func(p *ports) *int { return &p.Agents }, func(address string) (string, error) {
+		options.Listen = address
+		if b, err = broker.Start(options); err != nil {
+			return "", err
+		}
+		s.stage.atClose(b.Close)
+		return b.Address(), nil
+	})
+	return b, err
 }
 
 func (s *Server) startStage(ctx context.Context) error {
@@ -144,14 +148,19 @@ func (s *Server) startStage(ctx context.Context) error {
 	}
 	s.stage.atClose(witness.Close)
 	s.witness.Store(witness)
-	b, inCluster, err := s.startBroker()
-	if err != nil && portOf(s.config.Listen) == 0 { // the port that was chosen may have been taken meanwhile
-		b, inCluster, err = s.startBroker()
+	if err := s.inspectUnproved(witness); err != nil {
+		return s.adviseRecovery(err)
 	}
+	inCluster := s.inCluster()
+	if inCluster {
+		if err := s.logReplicaDamage(witness); err != nil {
+			return err
+		}
+	}
+	b, err := s.startBroker()
 	if err != nil {
 		return err
 	}
-	s.stage.atClose(b.Close)
 	s.running.Store(b)
 	if inCluster {
 		s.stage.background(func(ctx context.Context) { s.leadWhenChosen(ctx, b) })
@@ -160,9 +169,7 @@ func (s *Server) startStage(ctx context.Context) error {
 	if err := s.plantSeed(ctx, b, ""); err != nil {
 		return err
 	}
-	options := s.storeOptions()
-	options.Vet = s.vetByKeysCopy
-	stored, err := store.Open(ctx, b.Store, options)
+	stored, err := store.Open(ctx, b.Store, s.storeOptions())
 	if err != nil {
 		return s.adviseRecovery(err)
 	}

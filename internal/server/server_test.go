@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,4 +95,16 @@ func stored(t *testing.T, dir, text string) (found bool) {
 		return nil
 	}))(t)
 	return found
+}
+
+func TestAPortThatWasTakenMeanwhileIsReplaced(t *testing.T) {
+	f := servertest.New(t, "")
+	first := f.Address()
+	f.Server.Close()
+	if squatter, err := net.Listen("tcp", first); err == nil { // or else another has it already
+		defer squatter.Close()
+		f.Start()
+		want(t, f.Address() != first, true)
+		f.Join("a", "")
+	}
 }

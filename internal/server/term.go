@@ -33,6 +33,8 @@ type term struct {
 	store   *store.Store
 	api     httpapi.API
 	cluster atomic.Pointer[[]string]
+	// voters has the names of the servers that have been seen to count for the quorum.
+	voters sync.Map
 	// ctx ends when the term begins to end. Requests are ended a little earlier.
 	ctx         context.Context
 	endRequests context.CancelFunc
@@ -100,6 +102,10 @@ func (s *term) openParts(ctx context.Context) error {
 		return err
 	}
 	s.background(a.Audit.Run)
+	if a.Accounts, err = audit.OpenAccounts(ctx, a.Audit, stored, c.gate); err != nil {
+		return err
+	}
+	s.background(a.Accounts.Run)
 	if a.Tokens, err = tokens.Open(ctx, stored, a.About.Pin, s.agentAddresses); err != nil {
 		return err
 	}

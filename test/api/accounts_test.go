@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"example.com/drover/internal/api"
@@ -103,4 +104,42 @@ func TestRemovingAUserNamesTheTokensThatTheyMade(t *testing.T) {
 	want(t, len(must(m.Client.Tokens(t.Context()))(t)), 1)
 	want(t, remove(), 1)
 	wantIn(t, said.String(), `has no user "admin"`)
+}
+
+func TestAnAdminTokenInOnesOwnNameEndsWithTheAccount(t *testing.T) {
+	m := newTeam(t, "")
+	own := must(m.as("admin").NewToken(t.Context(), api.TokenRequest{Admin: "admin"}))(t).Text
+	holder := must(api.NewClient(api.Address{Dir: m.Dir, Token: own}))(t)
+	defer holder.Close()
+	heir := must(holder.NewToken(t.Context(), api.TokenRequest{Admin: "admin"}))(t).Text
+	others := must(m.as("admin").NewToken(t.Context(), api.TokenRequest{Admin: "ci"}))(t).Text
+	want(t, m.statuses(own), admitted)
+	m.Server.Close()
+	must(0, signin.RemoveUser(filepath.Join(m.Dir, "users"), "admin"))(t)
+	m.Start()
+	want(t, m.statuses(own), turnedAway)
+	want(t, m.statuses(heir), turnedAway)
+	want(t, m.statuses(others), admitted)
+}
+
+func TestEachChangeOfThePasswordFileIsAudited(t *testing.T) {
+	m := newTeam(t, "")
+	users := filepath.Join(m.Dir, "users")
+	changes := func() (all []string) {
+		for _, entry := range must(m.Client.Audit(t.Context(), api.AuditQuery{}))(t) {
+			if strings.HasPrefix(entry.Action, "account.") {
+				all = append(all, entry.Action+" "+entry.Details)
+			}
+		}
+		return all
+	}
+	before := len(changes())
+	for i, change := range []string{"account.add new", "account.password new"} {
+		must(0, signin.SetPassword(users, "new", change))(t)
+		want(t, changes()[before+i:], []string{change})
+	}
+	m.Server.Close()
+	must(0, signin.RemoveUser(users, "new"))(t)
+	m.Start()
+	want(t, changes()[before+2:], []string{"account.remove new"})
 }

@@ -66,7 +66,7 @@ func (c *cluster) settled(through, servers int) {
 		}
 		heard, connected := 0, 0
 		for _, member := range about.Members {
-			if member.Heard {
+			if member.Heard && !member.Joining {
 				heard++
 			}
 		}

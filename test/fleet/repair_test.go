@@ -148,6 +148,52 @@ func TestTheLastSurvivorIsBackedUpAndRecovered(t *testing.T) {
 	c.want(fmt.Sprint(len(servertest.Must(restored.Client.Status(t.Context(), "early", ""))(t).Returns)), fmt.Sprint(*clusterAgents))
 }
 
+func TestAServerFollowsOnlyOnceItCounts(t *testing.T) {
+	c := newRepairable(t)
+	wiped := c.leader()
+	through := (wiped + 1) % 3
+	c.servers[wiped].end(syscall.SIGKILL)
+	servertest.Must(0, os.RemoveAll(c.dirOf(wiped)))(t)
+	c.settled(through, 2)
+	c.startMember(wiped, "--join", servertest.Must(c.clients[through].NewToken(t.Context(), api.TokenRequest{Server: true}))(t).Text)
+	var follower int
+	c.await("two that follow", func() bool {
+		about, err := c.clients[through].Server(t.Context())
+		if err != nil {
+			return false
+		}
+		following := 0
+		for _, member := range about.Members {
+			if !member.Heard || member.Leads || member.Joining {
+				continue
+			}
+			following++
+			if member.Route != c.routes[wiped] {
+				follower = slices.Index(c.routes[:], member.Route)
+			}
+		}
+		return following == 2
+	})
+	c.servers[follower].end(syscall.SIGKILL)
+	c.await("a write", func() bool {
+		_, err := c.clients[wiped].NewToken(t.Context(), api.TokenRequest{})
+		return err == nil
+	})
+}
+
+func TestAServerNamesTheDamageOfItsCopyWithoutAQuorum(t *testing.T) {
+	c := newRepairable(t)
+	for _, server := range c.servers {
+		server.end(syscall.SIGTERM)
+	}
+	for _, block := range servertest.Must(filepath.Glob(filepath.Join(c.dirOf(0), "private/replica/jetstream/store/streams/KV_state/msgs/*.blk")))(t) {
+		servertest.Must(0, os.Truncate(block, 10))(t)
+	}
+	c.startMember(0)
+	c.await("its start", func() bool { return strings.Contains(c.servers[0].output.String(), "msg=ready") })
+	c.want(c.servers[0].output.String(), "copy of the store is damaged.*KV_state.*drover server recover")
+}
+
 // loseToken cuts a token's record out of a stopped server's copy, which NATS takes for one that was deleted.
 func (c *repairable) loseToken(i int) {
 	for _, block := range servertest.Must(filepath.Glob(filepath.Join(c.dirOf(i), "private/replica/jetstream/store/streams/KV_state/msgs/*.blk")))(c) {

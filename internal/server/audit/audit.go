@@ -24,6 +24,8 @@ import (
 const (
 	// OK is the result of what was done.
 	OK = "ok"
+	// ownAddress is that of what the server has seen by itself.
+	ownAddress = "server"
 	// RecordsPerSubject bounds the trail. A record has the entries that came while the last was written.
 	RecordsPerSubject = 100_000
 )
@@ -34,6 +36,10 @@ const (
 	Join       = "key.join"
 	AutoAccept = "key.auto_accept"
 	ServerJoin = "server.join"
+	// These are changes of the password file.
+	AccountAdd      = "account.add"
+	AccountPassword = "account.password"
+	AccountRemove   = "account.remove"
 	// folded stands for refusals that were too many to list.
 	folded = "refusals"
 )
@@ -91,7 +97,7 @@ func (t *Trail) Record(e api.AuditEntry, err error) {
 	}
 	parts := []string{fmt.Sprintf("%.*s", maxDetails, e.Details)}
 	var stored chan struct{}
-	if isChange(&e) && e.User != "" {
+	if isChange(&e) && (e.User != "" || e.Address == ownAddress) {
 		parts, stored = split(e.Details), make(chan struct{})
 	}
 	for i, details := range parts {
@@ -151,7 +157,7 @@ func (t *Trail) takeFolded() (entries []queued) {
 	defer t.mu.Unlock()
 	for w, count := range t.unlisted {
 		e := api.AuditEntry{
-			Time: time.Now().UTC(), User: w.user, Auth: w.auth, Address: "server",
+			Time: time.Now().UTC(), User: w.user, Auth: w.auth, Address: ownAddress,
 			Action: folded, Details: fmt.Sprintf("%d more, which are not listed", count), Result: string(api.RateLimited),
 		}
 		t.print(&e)

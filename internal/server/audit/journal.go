@@ -125,6 +125,18 @@ func (t *Trail) takeOver(ctx context.Context, s *store.Store) error {
 	}
 }
 
+// EachInHistory visits the entries that the first release kept there, in order.
+func EachInHistory(ctx context.Context, history *store.Journal, visit func(*api.AuditEntry)) error {
+	return history.Each(ctx, oldSubject, func(record *store.Record) error {
+		var entries []api.AuditEntry
+		err := record.Decode(&entries)
+		for i := range entries {
+			visit(&entries[i])
+		}
+		return err
+	})
+}
+
 // List returns the entries that a query chooses among those that visible admits.
 func (t *Trail) List(ctx context.Context, query api.AuditQuery, visible func(*api.AuditEntry) bool) (listed []api.AuditEntry, err error) {
 	from, err := t.journal.Start(ctx, query.After, query.Since)

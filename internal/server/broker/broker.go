@@ -3,6 +3,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -57,6 +58,7 @@ type Broker struct {
 	Traffic link.Traffic
 
 	options Options
+	address string
 	nats    *natsserver.Server
 	agents  *nats.Conn
 	gate    *gate
@@ -106,6 +108,8 @@ func Start(options Options) (_ *Broker, err error) {
 	if !b.nats.ReadyForConnections(time.Minute) {
 		return nil, errors.New("NATS did not start within a minute")
 	}
+	port := b.nats.Addr().(*net.TCPAddr).Port
+	b.address = net.JoinHostPort(settings.Host, strconv.Itoa(port))
 	account, err := b.nats.LookupAccount(storeAccount)
 	if err == nil {
 		err = account.EnableJetStream(nil, nil)
@@ -121,6 +125,7 @@ func Start(options Options) (_ *Broker, err error) {
 	}
 	go b.sweep()
 	if options.Cluster != nil {
+		options.Cluster.Self.Addresses = options.Cluster.Advertise(port)
 		err = b.startRelay()
 		b.opened()
 	}
@@ -134,7 +139,7 @@ func (b *Broker) settings() (*natsserver.Options, error) {
 		return nil, fmt.Errorf("cannot listen on %q: write HOST:PORT or :PORT", b.options.Listen)
 	}
 	settings := &natsserver.Options{
-		ServerName: b.options.Name, Host: host, Port: int(port), NoSigs: true, NoLog: true,
+		ServerName: b.options.Name, Host: host, Port: cmp.Or(int(port), natsserver.RANDOM_PORT), NoSigs: true, NoLog: true,
 		Accounts:                   []*natsserver.Account{natsserver.NewAccount(agentsAccount), natsserver.NewAccount(storeAccount)},
 		CustomClientAuthentication: (*doorman)(b), AlwaysEnableNonce: true,
 		TLSConfig: b.gate.guard(b.options.TLS), TLSHandshakeFirst: true,
@@ -159,7 +164,7 @@ func (b *Broker) connect(account string) (*nats.Conn, error) {
 }
 
 // Address is where agents connect.
-func (b *Broker) Address() string { return b.options.Listen }
+func (b *Broker) Address() string { return b.address }
 
 // Close ends every session, and returns once the store is closed.
 func (b *Broker) Close() {

@@ -21,6 +21,8 @@ type Cluster struct {
 	// ID keeps out the servers of another cluster that has the same authority. It is empty in the oldest clusters.
 	ID   string
 	Self api.Member
+	// Advertise returns the Addresses of Self, given the port for agents.
+	Advertise func(port int) []string
 	// Routes are those of the others.
 	Routes []string
 	// TLS admits only the cluster's servers, at both ends.

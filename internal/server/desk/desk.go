@@ -22,12 +22,13 @@ import (
 
 // Parts are a server's, with no check before them.
 type Parts struct {
-	Fleet   *fleet.Fleet
-	Jobs    *jobs.Manager
-	Events  *events.Bus
-	Tokens  *tokens.Table
-	Audit   *audit.Trail
-	Modules *module.Registry
+	Fleet    *fleet.Fleet
+	Jobs     *jobs.Manager
+	Events   *events.Bus
+	Tokens   *tokens.Table
+	Audit    *audit.Trail
+	Accounts *audit.Accounts
+	Modules  *module.Registry
 	// Admitted tells a connection that its key has been accepted.
 	Admitted func(*broker.Peer)
 	// Drift lists what the last check of each scheduled playbook would have changed.
@@ -61,6 +62,7 @@ func (d *Desk) Record(action, details string, err error) error {
 
 // Audit returns the whole trail to an administrator, and to another user their own part.
 func (d *Desk) Audit(ctx context.Context, query api.AuditQuery) ([]api.AuditEntry, error) {
+	d.parts.Accounts.Review(ctx) // so that a change of a moment ago is listed
 	return d.parts.Audit.List(ctx, query, func(e *api.AuditEntry) bool { return d.User.Admin || d.is(e.User, e.Auth) })
 }
 

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"time"
 
 	"example.com/drover/internal/durable"
 	"example.com/drover/internal/link"
@@ -49,6 +51,8 @@ type Copy struct {
 	Digest [sha256.Size]byte
 	path   string
 	keys   []keys
+	// saved is zero unless the file could be read.
+	saved time.Time
 }
 
 // ReadCopy returns an empty copy if there is no file, and also with an error.
@@ -58,22 +62,38 @@ func ReadCopy(path string) (*Copy, error) {
 	if !found {
 		return &Copy{path: path}, err
 	}
-	c := &Copy{Digest: sha256.Sum256(content), path: path}
+	info, err := os.Stat(path)
+	if err != nil {
+		return &Copy{path: path}, err
+	}
+	c := &Copy{Digest: sha256.Sum256(content), path: path, saved: info.ModTime()}
 	if err := json.Unmarshal(content, &c.keys); err != nil {
 		return &Copy{path: path}, fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return c, nil
 }
 
-// Vet returns a store.Damage if a table lacks a key or a rejection that the copy has.
-func (c *Copy) Vet(table []store.Row) error {
-	stored, err := keysIn(table)
-	if err != nil {
+// Vet returns a store.Damage if a table lacks a decision that the copy has. The copy is written second, so
+// a crash can leave it behind; but it has every write from before an operator last decided on a key.
+func (c *Copy) Vet(table *store.Unproved, decided time.Time) error {
+	stored, err := keysIn(table.Rows)
+	if err != nil || c.saved.IsZero() {
 		return err
 	}
+	copied := map[string]keys{}
 	for _, k := range c.keys {
-		if have, found := stored[k.ID]; !found || k.State == link.Rejected && have.State != link.Rejected {
+		copied[k.ID] = k
+		have, found := stored[k.ID]
+		written, wasWritten := table.Written[store.Key(keyRows, k.ID)]
+		lacksKey := !found && (!wasWritten || written.Before(decided))
+		lacksRejection := k.State == link.Rejected && have.State != link.Rejected && (written.Before(decided) || written.Before(c.saved))
+		if lacksKey || lacksRejection {
 			return &store.Damage{Reason: fmt.Sprintf("%s has the key of %s as %s, and the store does not", c.path, k.ID, k.State)}
+		}
+	}
+	for id, have := range stored {
+		if have.State == link.Accepted && have.Public != copied[id].Public && table.Written[store.Key(keyRows, id)].Before(decided) {
+			return &store.Damage{Reason: fmt.Sprintf("it accepts a key of %s that was deleted or replaced in %s", id, c.path)}
 		}
 	}
 	return nil

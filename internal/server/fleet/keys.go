@@ -65,13 +65,14 @@ func (f *Fleet) remember(id string, next *keys) (cut []*broker.Peer) {
 // record stores an id's keys, and only then acts on them. It needs f.deciding.
 func (f *Fleet) record(ctx context.Context, id string, next *keys) (err error) {
 	ctx = context.WithoutCancel(ctx) // the store and the memory must agree
+	batch := f.Store.Batch()         // saveCopy ends it
 	if last := f.keysOf(id); f.profileOf(id) != nil && (next == nil || next.Public != last.Public || next.State != link.Accepted) {
-		err = f.Store.Delete(ctx, store.Key(profileRows, id))
+		err = batch.Delete(ctx, store.Key(profileRows, id))
 	}
 	if err == nil && next == nil {
-		err = f.Store.Delete(ctx, store.Key(keyRows, id))
+		err = batch.Delete(ctx, store.Key(keyRows, id))
 	} else if err == nil {
-		err = f.Store.Put(ctx, store.Key(keyRows, id), next)
+		err = batch.Put(ctx, store.Key(keyRows, id), next)
 	}
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ type Upkeep interface {
 	// Backup writes all that the server keeps.
 	Backup(context.Context, io.Writer) error
 	// Members lists the cluster.
-	Members() []api.Member
+	Members(context.Context) []api.Member
 	// RemoveMember takes a server's name or route, and returns once the cluster no longer counts it.
 	RemoveMember(ctx context.Context, server string) error
 	Losses() []api.Loss
@@ -22,7 +22,7 @@ type Upkeep interface {
 
 func about(r *Request) (any, error) {
 	about := r.api.About
-	about.User, about.Members = r.Desk.User.Name, r.api.Upkeep.Members()
+	about.User, about.Members = r.Desk.User.Name, r.api.Upkeep.Members(r.Context())
 	about.Losses = r.api.Upkeep.Losses()
 	return about, nil
 }

@@ -39,6 +39,8 @@ type passwordFile struct {
 	mu sync.Mutex
 	// hashes, by name, are those of the file that read describes. decoy is one of them.
 	hashes map[string]string
+	// stamps has the Stamp of each. It is never changed, only replaced.
+	stamps map[string]string
 	decoy  string
 	read   os.FileInfo
 	// complaint is the last error that was logged.
@@ -118,10 +120,10 @@ func (f *passwordFile) reload() error {
 		if err != nil {
 			return err
 		}
-		f.read, f.hashes, f.decoy = before, map[string]string{}, ""
+		f.read, f.hashes, f.stamps, f.decoy = before, map[string]string{}, map[string]string{}, ""
 		for _, e := range entries {
 			if e.name != "" && f.hashes[e.name] == "" {
-				f.hashes[e.name] = e.hash
+				f.hashes[e.name], f.stamps[e.name] = e.hash, trust.Digest(e.hash)
 				f.decoy = cmp.Or(f.decoy, e.hash)
 			}
 		}
@@ -166,4 +168,19 @@ func (f *passwordFile) Lookup(_ context.Context, name string) (*Entry, error) {
 		return nil, ErrDenied
 	}
 	return &Entry{Stamp: trust.Digest(hash)}, nil
+}
+
+// FileStamps returns the Stamp of each account of the password file, by name, in a map that must not be changed.
+// isKnown is false if there is no such file, or it cannot be read just now.
+func (g *Gate) FileStamps() (stamps map[string]string, isKnown bool) {
+	for _, from := range g.sources {
+		if file, isFile := from.Backend.(*passwordFile); isFile {
+			file.mu.Lock()
+			err := file.reload()
+			stamps = file.stamps
+			file.mu.Unlock()
+			return stamps, err == nil
+		}
+	}
+	return nil, false
 }

@@ -25,7 +25,7 @@ func Attach(ctx context.Context, conn *nats.Conn, options Options, reached int, 
 		return nil, err
 	}
 	s.clustered, s.unconfirmed = true, make(chan struct{}, 1)
-	if s.table, err = fromLeader(s.js.Stream(ctx, tableStream)); err != nil {
+	if s.table, err = fromLeader(s.js.Stream(ctx, Table)); err != nil {
 		return nil, err
 	}
 	if s.stream, err = fromLeader(s.js.Stream(ctx, History)); err != nil {
@@ -34,7 +34,7 @@ func Attach(ctx context.Context, conn *nats.Conn, options Options, reached int, 
 	rows, err := s.prove(ctx)
 	if damage, found := errors.AsType[*Damage](err); found && damage.Server != "" {
 		// Another server's copy may be whole, and answers the next attempt.
-		_, _ = conn.Request("$JS.API.STREAM.LEADER.STEPDOWN."+tableStream, nil, clusterPatience)
+		_, _ = conn.Request("$JS.API.STREAM.LEADER.STEPDOWN."+Table, nil, clusterPatience)
 	}
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (s *Store) replicate(ctx context.Context) error {
 // Spread has at least some servers hold a copy of everything, and reports whether they all do.
 func (s *Store) Spread(ctx context.Context, copies int) (current bool, err error) {
 	current = true
-	for _, name := range []string{tableStream, History, auditName} {
+	for _, name := range []string{Table, History, auditName} {
 		stream, err := s.js.Stream(ctx, name)
 		if name == auditName && errors.Is(err, jetstream.ErrStreamNotFound) { // Attach is about to make it
 			continue

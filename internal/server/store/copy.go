@@ -180,7 +180,7 @@ func Import(ctx context.Context, conn *nats.Conn, options Options, server string
 }
 
 func (s *Store) isFilled(ctx context.Context) (bool, error) {
-	table, err := fromLeader(s.js.Stream(ctx, tableStream))
+	table, err := fromLeader(s.js.Stream(ctx, Table))
 	if err == nil {
 		_, err = table.GetLastMsgForSubject(ctx, tablePrefix+formatKey)
 	}

@@ -123,7 +123,10 @@ func (s *Store) prove(ctx context.Context) ([]Row, error) {
 	case len(rows) > 0 && !p.has(formatKey) && !s.clustered:
 		damage.Reason = "its first write is gone"
 	case !p.summed && s.Vet != nil:
-		err = s.Vet(rows)
+		err = s.Vet(ctx, s.unproved(rows, messages))
+		if found, isDamage := errors.AsType[*Damage](err); isDamage {
+			damage.Reason = found.Reason
+		}
 	}
 	if damage.Reason != "" {
 		err = damage
@@ -136,7 +139,7 @@ func (s *Store) prove(ctx context.Context) ([]Row, error) {
 
 // readTable returns every message, all from one copy and one moment.
 func (s *Store) readTable(ctx context.Context) ([]*jetstream.RawStreamMsg, *jetstream.StreamInfo, error) {
-	before, err := s.js.Stream(ctx, tableStream)
+	before, err := s.js.Stream(ctx, Table)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -145,7 +148,7 @@ func (s *Store) readTable(ctx context.Context) ([]*jetstream.RawStreamMsg, *jets
 	if err != nil || !s.clustered {
 		return messages, info, err
 	}
-	after, err := s.js.Stream(ctx, tableStream)
+	after, err := s.js.Stream(ctx, Table)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -173,13 +176,4 @@ func checkFormat(rows []Row) error {
 		return fmt.Errorf("the store is in format %d and this release reads %d: upgrade to open it", format, Format)
 	}
 	return nil
-}
-
-// startSumming takes on a table that is new, or was imported, or was written by an earlier release.
-func (s *Store) startSumming(ctx context.Context) error {
-	// The witness is on the disk before the first sum is, so a sum without a witness is a loss.
-	if err := s.Put(ctx, formatKey, Format); err != nil {
-		return err
-	}
-	return s.raiseFloor(ctx) // an earlier release purged tokens without one
 }

@@ -47,6 +47,10 @@ func Examine(ctx context.Context, conn *nats.Conn, options Options, replica bool
 		remains.Damage.Server = ""
 	} else if len(remains.Rows) == 0 {
 		remains.Damage = &Damage{Reason: "it is empty"}
+	} else if isDoubted, err := s.doubtsTokens(ctx, remains.Rows); err != nil {
+		return nil, err
+	} else if isDoubted {
+		remains.Damage = &Damage{Reason: "it has no checksum, and has lost audit entries that could tell of a revocation"}
 	}
 	if i := slices.IndexFunc(remains.Rows, isLosses); i >= 0 {
 		if err := remains.Rows[i].Decode(&s.losses); err != nil {

@@ -28,8 +28,9 @@ const (
 	HistorySubjects = History + ".>"
 	auditName       = "audit"
 
+	// Table is the stream of the keys, the tokens and other state.
+	Table       = "KV_" + tableName
 	tableName   = "state"
-	tableStream = "KV_" + tableName
 	tablePrefix = "$KV." + tableName + "."
 	formatKey   = "format"
 	// patience bounds one request to JetStream, which may be waiting for a slow disk.
@@ -37,7 +38,7 @@ const (
 )
 
 // Streams names those that a store has.
-func Streams() []string { return []string{tableStream, History, auditName} }
+func Streams() []string { return []string{Table, History, auditName} }
 
 // Retention bounds the journals. What is oldest goes first, and 0 is no limit.
 type Retention struct {
@@ -70,8 +71,8 @@ type Options struct {
 	Keep    Retention
 	Witness *Witness
 	Log     *slog.Logger
-	// Vet, if set, may find Damage in a table that has no checksum: one that is empty, or an earlier release's.
-	Vet func([]Row) error
+	// Vet, if set, may find Damage in a table that has no checksum.
+	Vet func(context.Context, *Unproved) error
 }
 
 // Store is safe for concurrent use.
@@ -140,7 +141,7 @@ func journalConfig(name string) jetstream.StreamConfig {
 // makeStreams opens them, and makes those that are missing. placement may be nil.
 func (s *Store) makeStreams(ctx context.Context, placement *jetstream.Placement) (err error) {
 	if _, err = s.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: tableName, Placement: placement}); err == nil {
-		s.table, err = fromLeader(s.js.Stream(ctx, tableStream))
+		s.table, err = fromLeader(s.js.Stream(ctx, Table))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot open the store: %w", err)
@@ -160,18 +161,18 @@ func (s *Store) makeStreams(ctx context.Context, placement *jetstream.Placement)
 }
 
 // begin readies a store whose rows have been proved.
-func (s *Store) begin(ctx context.Context, rows []Row) error {
+func (s *Store) begin(ctx context.Context, rows []Row) (err error) {
+	if _, err := s.Get(ctx, lossesKey, &s.losses); err != nil {
+		return err
+	}
 	if !s.proof.summed {
-		if err := s.startSumming(ctx); err != nil {
+		if rows, err = s.adopt(ctx, rows); err != nil {
 			return err
 		}
 	}
 	s.proved = map[string][]Row{}
 	for _, row := range rows {
 		s.proved[row.Kind()] = append(s.proved[row.Kind()], row)
-	}
-	if _, err := s.Get(ctx, lossesKey, &s.losses); err != nil {
-		return err
 	}
 	return s.checkJournals(ctx, func(found ...loss) error { return s.report(ctx, found...) })
 }

@@ -100,7 +100,7 @@ func TestATableOpensAsItWasOrNotAtAll(t *testing.T) {
 	random, refused := rand.New(rand.NewPCG(1, 2)), 0
 	for i := range 30 {
 		damaged := crash(t, []string{killed, dir}[i%2])
-		edit(t, block(damaged, tableStream), func(content []byte) []byte {
+		edit(t, block(damaged, Table), func(content []byte) []byte {
 			at := random.IntN(len(content))
 			if i%4 < 2 {
 				return content[:at]
@@ -146,7 +146,7 @@ func TestAPowerCutIsNoLoss(t *testing.T) {
 	} {
 		left := crash(t, dir)
 		edit(t, filepath.Join(left, "witness"), cut.witness)
-		for _, stream := range []string{tableStream, History} {
+		for _, stream := range []string{Table, History} {
 			edit(t, block(left, stream), func(content []byte) []byte { return content[:len(content)-cut.torn] })
 		}
 		s := mustOpen(t, left, Retention{})

@@ -99,7 +99,7 @@ func (s *Store) rowsOf(ctx context.Context, kind string) ([]Row, error) {
 	if isProved || err != nil {
 		return rows, err
 	}
-	table, err := s.js.Stream(ctx, tableStream) // a handle of its own, for a state that is fresh
+	table, err := s.js.Stream(ctx, Table) // a handle of its own, for a state that is fresh
 	if err != nil {
 		return nil, err
 	}
@@ -109,24 +109,46 @@ func (s *Store) rowsOf(ctx context.Context, kind string) ([]Row, error) {
 
 // Put writes a row of the table.
 func (s *Store) Put(ctx context.Context, key string, v any) error {
+	if err := s.Batch().Put(ctx, key, v); err != nil {
+		return err
+	}
+	return failedWrite(s.Witness.sync(), s.failed) // meanwhile the next write is under way
+}
+
+// Delete removes a row of the table.
+func (s *Store) Delete(ctx context.Context, key string) error {
+	if err := s.Batch().Delete(ctx, key); err != nil {
+		return err
+	}
+	return failedWrite(s.Witness.sync(), s.failed)
+}
+
+// Batch writes rows that are on the disk at once, and share the next sync of the witness, such as that of Vouch.
+// Until then their loss in a power cut could go unnoticed, so nobody may be told yet that access has ended.
+type Batch struct{ store *Store }
+
+// Batch is for many writes in a row.
+func (s *Store) Batch() Batch { return Batch{s} }
+
+// Put writes a row of the table.
+func (b Batch) Put(ctx context.Context, key string, v any) error {
 	content, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, Row{key, content})
+	return b.store.change(ctx, Row{key, content})
 }
 
 // Delete removes a row of the table.
-func (s *Store) Delete(ctx context.Context, key string) error { return s.change(ctx, Row{Key: key}) }
+func (b Batch) Delete(ctx context.Context, key string) error {
+	return b.store.change(ctx, Row{Key: key})
+}
 
 func (s *Store) change(ctx context.Context, row Row) error {
 	s.writing.Lock()
 	delete(s.proved, row.Kind())
 	err := s.write(ctx, row)
 	s.writing.Unlock()
-	if err == nil {
-		err = s.Witness.sync() // meanwhile the next write is under way
-	}
 	return failedWrite(err, s.failed)
 }
 

@@ -167,6 +167,16 @@ func (w *Witness) noteRecord(journal string, record mark, age time.Duration) {
 	})
 }
 
+// ExpectHistory notes that the history had the records from one place to another, so that their loss is found.
+func (w *Witness) ExpectHistory(from, to uint64) error {
+	now := time.Now().Unix()
+	err := w.update(func() {
+		w.History.Landmarks[landmarks-1] = mark{from, now}
+		w.History.Latest = mark{max(from, to), now}
+	})
+	return errors.Join(err, w.sync())
+}
+
 // noteBounds forgets the marks before a journal's first record, whose absence has been accounted for.
 func (w *Witness) noteBounds(journal string, first, last mark) error {
 	return w.update(func() {

@@ -1,6 +1,7 @@
 package tokens
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -14,8 +15,27 @@ import (
 // ReviewInterval is how soon a change to an account ends the requests that are under way.
 const ReviewInterval = 250 * time.Millisecond
 
+// account is the one that a token ends with. Its Auth is empty if there is none.
 func (row *token) account() api.Account {
+	if row.Admin != "" && row.Admin == row.Creator {
+		return api.Account{Name: row.Admin, Auth: cmp.Or(row.CreatorAuth, row.HeirOf)}
+	}
 	return api.Account{Name: row.User, Auth: row.Auth, Groups: row.Groups}
+}
+
+// inheritedBackend keeps a user from outlasting their account by making one administrator's token with another.
+func (t *Table) inheritedBackend(creator api.Account, admin string) string {
+	if creator.Name != admin || creator.Auth != "" {
+		return ""
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, row := range t.tokens {
+		if backend := row.account().Auth; row.Admin == admin && backend != "" {
+			return backend
+		}
+	}
+	return ""
 }
 
 func (row *token) proof() *signin.Proof {
@@ -59,8 +79,8 @@ func (t *Table) byUser(backend string) map[string][]*token {
 	defer t.mu.Unlock()
 	all, now := map[string][]*token{}, time.Now()
 	for _, row := range t.tokens {
-		if row.User != "" && row.Auth == backend && row.Expires.After(now) {
-			all[row.User] = append(all[row.User], row)
+		if account := row.account(); account.Auth == backend && row.Expires.After(now) {
+			all[account.Name] = append(all[account.Name], row)
 		}
 	}
 	return all
@@ -92,7 +112,7 @@ func (t *Table) confirm(ctx context.Context, row *token, entry *signin.Entry, er
 			t.end(ctx, row)
 		}
 	case entry.Locked:
-		return api.Errorf(api.Unauthenticated, "the account of %s is locked or gone, and so its token is refused", row.User)
+		return api.Errorf(api.Unauthenticated, "the account of %s is locked or gone, and so its token is refused", row.account().Name)
 	}
 	return nil
 }

@@ -52,6 +52,8 @@ type token struct {
 	// Issued is set in a user's token that is no login. HadAccount is set once its name has been seen to have an account.
 	Issued     bool `json:"issued,omitempty"`
 	HadAccount bool `json:"had_account,omitempty"`
+	// HeirOf is set in an administrator's token that was made with one of the same name. It is the backend of that one's account.
+	HeirOf string `json:"heir_of,omitempty"`
 	// LastKey may use it again, since the server may have stopped before accepting that key.
 	LastKey string `json:"last_key,omitempty"`
 	// revoked ends the requests that are under way.
@@ -74,6 +76,23 @@ func Open(ctx context.Context, s *store.Store, pin string, servers func() []stri
 		}
 	})
 	return t, err
+}
+
+// Vet returns a store.Damage if a table has a token whose id is among those that were revoked.
+func Vet(table []store.Row, revoked map[string]bool) error {
+	for _, row := range table {
+		if row.Kind() != rows {
+			continue
+		}
+		var stored token
+		if err := row.Decode(&stored); err != nil {
+			return err
+		}
+		if revoked[stored.ID] {
+			return &store.Damage{Reason: "it has the token " + stored.ID + ", which the audit trail has as revoked"}
+		}
+	}
+	return nil
 }
 
 // Issue makes a token.
@@ -102,15 +121,15 @@ func (t *Table) Issue(ctx context.Context, creator api.Account, request *api.Tok
 	} else if request.Server {
 		text.Servers, purpose = []string{t.Door}, trust.Cluster
 	}
-	hasAccount := false
-	if request.User != "" {
-		entry, err := t.Accounts.Refresh(ctx, api.Account{Name: request.User, Auth: request.Auth})
-		hasAccount = err == nil && !entry.Locked // after an error, Review finds out
-	}
-	return t.add(ctx, &text, purpose, &token{Issued: request.User != "", HadAccount: hasAccount, Token: api.Token{
+	row := &token{Issued: request.User != "", HeirOf: t.inheritedBackend(creator, request.Admin), Token: api.Token{
 		Admin: request.Admin, User: request.User, Auth: request.Auth, Host: request.Host, Server: request.Server, Uses: uses,
 		Creator: creator.Name, CreatorAuth: creator.Auth, Expires: time.Now().Add(cmp.Or(request.TTL.Duration(), life)).UTC(),
-	}})
+	}}
+	if account := row.account(); account.Auth != "" {
+		entry, err := t.Accounts.Refresh(ctx, account)
+		row.HadAccount = err == nil && !entry.Locked // after an error, Review finds out
+	}
+	return t.add(ctx, &text, purpose, row)
 }
 
 func (t *Table) add(ctx context.Context, text *trust.Token, purpose trust.Purpose, row *token) (*api.Token, error) {

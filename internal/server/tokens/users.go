@@ -86,8 +86,8 @@ func (t *Table) Authenticate(ctx context.Context, text string) (*Admission, erro
 	if row == nil || !row.isForAPI() || time.Now().After(row.Expires) {
 		return nil, nil
 	}
-	if row.User != "" {
-		entry, err := t.Accounts.Known(ctx, row.account())
+	if account := row.account(); account.Auth != "" {
+		entry, err := t.Accounts.Known(ctx, account)
 		if err := t.confirm(ctx, row, entry, err); err != nil {
 			return nil, err
 		}
