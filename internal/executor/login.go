@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,18 +14,6 @@ import (
 
 	"example.com/drover/internal/value"
 	"example.com/drover/internal/wire"
-)
-
-// These shape what a login, sudo or su hands down: variables, umask and limits, and whether it is let in at all.
-var (
-	loginFiles = strings.Fields(`/etc/environment /etc/default/locale /etc/locale.conf /etc/login.defs /etc/login.conf
-		/etc/security/limits.conf /etc/security/pam_env.conf /etc/sudoers /etc/sudo.conf /etc/doas.conf
-		/usr/local/etc/sudoers /usr/local/etc/doas.conf
-		/etc/profile /etc/bashrc /etc/bash.bashrc /etc/zshenv /etc/zsh/zshenv /etc/csh.cshrc /etc/fish/config.fish
-		~/.bashrc ~/.bash_profile ~/.bash_login ~/.profile ~/.zshenv ~/.zprofile ~/.cshrc ~/.tcshrc ~/.kshrc
-		~/.config/fish/config.fish ~/.pam_environment ~/.ssh/environment ~/.ssh/rc`)
-	loginFolders = strings.Fields(`/etc/sudoers.d /usr/local/etc/sudoers.d /etc/security/limits.d /etc/pam.d /etc/profile.d
-		/etc/fish/conf.d ~/.bashrc.d ~/.config/fish/conf.d`)
 )
 
 // loginTrust is how long a look at the files holds, if no call is known to have changed anything.
@@ -40,6 +27,7 @@ type login struct {
 	changes wire.Changes
 	// folder is where calls run. It may be removed and made again.
 	folder string
+	paths  []string
 
 	mu      sync.Mutex
 	state   string
@@ -49,7 +37,7 @@ type login struct {
 }
 
 func watchLogin(next wire.Handler) *login {
-	l := &login{next: next, folder: os.Getenv("PWD"), lookAt: time.Now()}
+	l := &login{next: next, folder: os.Getenv("PWD"), paths: loginPaths(os.Getenv("HOME")), lookAt: time.Now()}
 	l.state = l.look()
 	return l
 }
@@ -77,22 +65,10 @@ func (l *login) isStale(changes uint64) bool {
 // look returns a text that changes when a login would.
 func (l *login) look() string {
 	var state strings.Builder
-	note := func(path string) {
+	for _, path := range l.paths {
 		var status unix.Stat_t
 		if unix.Stat(path, &status) == nil {
 			fmt.Fprintln(&state, path, status.Ino, status.Size, status.Ctim.Nano())
-		}
-	}
-	home := strings.NewReplacer("~", os.Getenv("HOME"))
-	for _, path := range loginFiles {
-		note(home.Replace(path))
-	}
-	for _, path := range loginFolders {
-		folder := home.Replace(path)
-		note(folder) // all there is to see of a folder that this user may not read
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			note(filepath.Join(folder, entry.Name()))
 		}
 	}
 	var status unix.Stat_t

@@ -11,7 +11,7 @@ func TestATaskSeesTheHostAsItIsNow(t *testing.T) {
 		f.start("play", f.write("fresh.yml", "- hosts: host1\n  gather_facts: false\n  become: true\n  tasks:"+tasks)).finish(0)
 	}
 	f.withEachClient(func(f fleet, _ string) {
-		f.sh("rm -f /etc/sudoers.d/mask /etc/security/limits.d/* /tmp/order; : >~deploy/.bashrc; userdel -rf app || true; useradd -m app; groupadd -f extra")
+		f.sh("rm -rf /etc/sudoers.own /etc/sudoers.d/mask /etc/security/limits.d/* /tmp/order; : >~deploy/.bashrc; userdel -rf app || true; useradd -m app; groupadd -f extra")
 		plays(f, `
     - {shell: echo $PPID, register: first}
     - {user: {name: other, comment: "{{ 1000000 | random }}"}}
@@ -19,6 +19,10 @@ func TestATaskSeesTheHostAsItIsNow(t *testing.T) {
 
     - copy: {dest: /etc/sudoers.d/mask, mode: "0440", content: "Defaults umask=0077\n"}
     - {command: sh -c umask, register: r, failed_when: r.stdout != '0077'}
+    - file: {path: /etc/sudoers.own, state: directory}
+    - copy: {dest: /etc/sudoers.d/mask, mode: "0440", content: "@includedir /etc/sudoers.own\n"}
+    - copy: {dest: /etc/sudoers.own/mask, mode: "0440", content: "Defaults umask=0027\n"}
+    - {command: sh -c umask, register: r, failed_when: r.stdout != '0027'}
     - copy: {dest: /etc/security/limits.d/files.conf, content: "root - nofile 999\n"}
     - {shell: ulimit -n, register: r, failed_when: r.stdout != '999'}
 
