@@ -29,11 +29,11 @@ type login struct {
 	folder string
 	paths  []string
 
-	mu      sync.Mutex
-	state   string
-	stale   bool
-	lookAt  time.Time
-	lookFor uint64 // the count of changes at that look
+	mu               sync.Mutex
+	state            string
+	stale, hasServed bool
+	lookAt           time.Time
+	lookFor          uint64 // the count of changes at that look
 }
 
 func watchLogin(next wire.Handler) *login {
@@ -55,6 +55,11 @@ func (l *login) Call(ctx context.Context, call *wire.Call, streams wire.Streams)
 func (l *login) isStale(changes uint64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	// The first call always runs. Or else a file that every login rewrites would keep any from running.
+	if !l.hasServed {
+		l.hasServed = true
+		return false
+	}
 	if !l.stale && (changes != l.lookFor || time.Since(l.lookAt) > loginTrust) {
 		l.lookAt, l.lookFor = time.Now(), changes
 		l.stale = l.look() != l.state
@@ -67,7 +72,8 @@ func (l *login) look() string {
 	var state strings.Builder
 	for _, path := range l.paths {
 		var status unix.Stat_t
-		if unix.Stat(path, &status) == nil {
+		err := unix.Stat(path, &status)
+		if kind := status.Mode & unix.S_IFMT; err == nil && (kind == unix.S_IFREG || kind == unix.S_IFDIR) { // a profile may source /dev/stdin
 			fmt.Fprintln(&state, path, status.Ino, status.Size, status.Ctim.Nano())
 		}
 	}
