@@ -6,6 +6,7 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/transport"
@@ -85,4 +86,14 @@ func TestAPlayGoesOnAfterARestart(t *testing.T) {
 	})
 	conn := must(relay.Dial(t.Context(), hostA))(t)
 	want(t, must(conn.Call(t.Context(), &wire.Call{Function: "ping"}, wire.Streams{}))(t).Text("ping"), "pong")
+}
+
+func TestNoHostHasSucceededInAPlayThatFailedElsewhere(t *testing.T) {
+	f, _ := fleetOf(t, "", "a")
+	for _, failed := range []bool{false, true} {
+		play := must(f.Client.StartPlay(t.Context(), request("a", "play", "site.yml")))(t)
+		want(t, play.Report(t.Context(), api.Report{Returns: []job.Return{{Host: "a", Outcome: event.Changed}}, FailedElsewhere: failed}), nil)
+		said := must(f.Client.Runner(t.Context(), job.Call{Function: "jobs.exit_success", Args: value.NewList(play.ID)}))(t)
+		want(t, said.(*value.Dict).Get("a"), !failed)
+	}
 }
