@@ -1,5 +1,5 @@
-// Package pkg holds the modules that work with whichever package manager a host
-// has. Each manager's own modules are in the folders below.
+// Package pkg holds Ansible's modules and Salt's functions for packages. The work is
+// resource/pkg's. The modules for repositories, keys and pip are in the folders below.
 package pkg
 
 import (
@@ -10,27 +10,44 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/pkg/apk"
-	"example.com/drover/internal/module/pkg/apt"
+	"example.com/drover/internal/module/pkg/debian"
 	"example.com/drover/internal/module/pkg/pip"
-	"example.com/drover/internal/module/pkg/rpm"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/module/pkg/redhat"
 	"example.com/drover/internal/resource/facts"
 )
 
 // Modules returns the package's modules, and those of every manager.
 func Modules() []*module.Module { return modulesAt("") }
 
-// managers are the modules that package and Salt's functions hand their work to.
-type managers struct{ *module.Registry }
+// lockAdvice follows a manager's own message about a lock, which ends in a newline.
+const lockAdvice = "To wait longer, raise lock_timeout"
 
 func modulesAt(root string) []*module.Module {
-	own := slices.Concat(apt.Modules(root), rpm.Modules(root), apk.Modules(root))
-	m := managers{module.NewRegistry(own...)}
-	return slices.Concat(own, pip.Modules(root), m.saltFunctions(root), []*module.Module{
-		tool.Define(root, module.Spec{Name: "package", Summary: "Install or remove packages with the host's own package manager."}, m.runPackage),
-		tool.Define(root, module.Spec{Name: "package_facts", Summary: "List the installed packages, as the fact `packages`."}, runFacts),
-	})
+	managers := []*module.Module{
+		module.Define(module.Spec{Name: "apt", Summary: "Install, upgrade and remove Debian packages."},
+			func(ctx context.Context, call *module.Call, args *aptArgs) (*aptResult, error) {
+				return runApt(ctx, call, call.HostAt(root), args)
+			}),
+		module.DefineOn(root, module.Spec{
+			Name: "dnf", Aliases: []string{"dnf5", "yum"}, Summary: "Install, upgrade and remove RPM packages.",
+		}, runDnf),
+		module.DefineOn(root, module.Spec{
+			Name: "apk", Aliases: []string{"community.general.apk"}, Summary: "Install, upgrade and remove Alpine packages.",
+		}, runApk),
+	}
+	generic := packageModule{root: root, managers: module.NewRegistry(managers...)}
+	others := []*module.Module{
+		module.Define(module.Spec{Name: "package", Summary: "Install or remove packages with the host's own package manager."}, generic.run),
+		module.DefineOn(root, module.Spec{Name: "package_facts", Summary: "List the installed packages, as the fact `packages`."}, runFacts),
+		module.DefineOn(root, module.Spec{Name: "dpkg_selections", Summary: "Hold a package, or release it."}, runSelections),
+	}
+	return slices.Concat(managers, others, saltFunctions(root), debian.Modules(root), redhat.Modules(root), pip.Modules(root))
+}
+
+// packageModule is Ansible's package. It takes any argument of the host's manager, so it is that module under another name.
+type packageModule struct {
+	root     string
+	managers *module.Registry
 }
 
 type packageArgs struct {
@@ -38,17 +55,18 @@ type packageArgs struct {
 	Others *value.Dict `arg:"*" doc:"name, state and any other argument of that module."`
 }
 
-func (m managers) runPackage(ctx context.Context, h tool.Host, args *packageArgs) (*value.Dict, error) {
+func (p packageModule) run(ctx context.Context, call *module.Call, args *packageArgs) (*value.Dict, error) {
 	name := args.Use
 	if name == "auto" {
-		name = facts.PackageManager(h.Root, h.Env)
+		name = facts.PackageManager(p.root, call.Env)
 	}
 	if name == "unknown" {
 		return nil, errors.New("Could not detect a package manager. Try using the 'use' option.")
 	}
-	manager := m.Find(name)
+	manager := p.managers.Find(name)
 	if manager == nil {
-		return nil, fmt.Errorf("Could not find a matching action for the %q package manager: package knows apt, dnf, yum and apk, so call that manager's own module", name)
+		return nil, fmt.Errorf("Could not find a matching action for the %q package manager: "+
+			"package knows apt, dnf, yum and apk, so call that manager's own module", name)
 	}
-	return manager.Run(ctx, h.Call, args.Others)
+	return manager.Run(ctx, call, args.Others)
 }

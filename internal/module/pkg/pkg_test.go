@@ -92,7 +92,10 @@ func TestNoValueBecomesAnOption(t *testing.T) {
 	h := newAlpine(t)
 	for _, call := range [][]any{
 		{"apk", "name", "--force"},
-		{"pkg.install", "name", "--force"},
+		{"pkg.install", "name", "--force", "refresh", true},
+		{"dnf", "name", "curl,--nogpgcheck", "update_cache", true},
+		{"dnf", "list", "--nogpgcheck"},
+		{"dnf", "name", "@--nogpgcheck"},
 	} {
 		h.ExpectFailure(h.Run(call[0].(string), call[1:]...), "begins with a dash")
 		h.ExpectCommands("")

@@ -4,41 +4,79 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/pkg"
+	"example.com/drover/internal/resource/pkg/detect"
 )
 
-func (m managers) saltFunctions(root string) []*module.Module {
+func saltFunctions(root string) []*module.Module {
 	return []*module.Module{
-		function(m, root, "pkg.install name refresh fromrepo skip_verify", "Install packages, or upgrade them, and return the versions that changed.", install),
-		function(m, root, "pkg.remove name pkgs", "Remove packages.", remover(false)),
-		function(m, root, "pkg.purge name pkgs", "Remove packages and their configuration.", remover(true)),
-		function(m, root, "pkg.upgrade refresh dist_upgrade", "Upgrade every package.", upgrade),
-		function(m, root, "pkg.autoremove", "Remove dependencies that nothing needs.", autoremove),
-		function(m, root, "pkg.refresh_db", "Update the lists of packages.", refreshDB),
-		function(m, root, "pkg.list_pkgs versions_as_list", "Return the version of every installed package.", listPackages),
-		function(m, root, "pkg.version "+module.RestParam, "Return the installed version of a package, or of each of several.", version),
-		function(m, root, "pkg.latest_version "+module.RestParam, "Return the version that would be installed, or nothing if it already is.", latestVersion),
-		function(m, root, "pkg.upgrade_available name", "Say whether a package could be installed or upgraded.", upgradeAvailable),
-		function(m, root, "pkg.list_upgrades refresh", "Return the new version of each package that has one.", listUpgrades),
-		function(m, root, "pkg.hold name pkgs", "Keep apt from changing packages.", m.selector("hold", "is now being held", "is already set to be held")),
-		function(m, root, "pkg.unhold name pkgs", "Let apt change packages again.", m.selector("install", "is no longer being held", "is already set not to be held")),
+		function(root, "pkg.install name refresh fromrepo skip_verify",
+			"Install packages, or upgrade them, and return the versions that changed.", install),
+		function(root, "pkg.remove name pkgs", "Remove packages.", remover(pkg.Absent)),
+		function(root, "pkg.purge name pkgs", "Remove packages and their configuration.", remover(pkg.Purged)),
+		function(root, "pkg.upgrade refresh dist_upgrade", "Upgrade every package.", upgrade),
+		function(root, "pkg.autoremove", "Remove dependencies that nothing needs.", autoremove),
+		function(root, "pkg.refresh_db", "Update the lists of packages.", refreshDB),
+		function(root, "pkg.list_pkgs versions_as_list", "Return the version of every installed package.", listPackages),
+		function(root, "pkg.version "+module.RestParam, "Return the installed version of a package, or of each of several.", version),
+		function(root, "pkg.latest_version "+module.RestParam,
+			"Return the version that would be installed, or nothing if it already is.", latestVersion),
+		function(root, "pkg.upgrade_available name", "Say whether a package could be installed or upgraded.", upgradeAvailable),
+		function(root, "pkg.list_upgrades refresh", "Return the new version of each package that has one.", listUpgrades),
+		function(root, "pkg.hold name pkgs", "Keep apt from changing packages.", holder(true)),
+		function(root, "pkg.unhold name pkgs", "Let apt change packages again.", holder(false)),
 	}
 }
 
-func function[A any](m managers, root, signature, summary string, run func(context.Context, *system, *A) (any, error)) *module.Module {
+func function[A any](root, signature, summary string, run func(context.Context, resource.Host, *A) (any, error)) *module.Module {
 	return module.Function(signature, summary, func(ctx context.Context, call *module.Call, args *A) (any, error) {
-		s, err := m.systemOf(tool.Host{Call: call, Root: root})
-		if err != nil {
-			return nil, err
-		}
-		return run(ctx, s, args)
+		return run(ctx, call.HostAt(root), args)
 	})
+}
+
+// openManager returns the host's package manager, with fresh indexes if refresh is set.
+func openManager(ctx context.Context, h resource.Host, options pkg.Options, refresh bool) (pkg.Manager, error) {
+	m, err := detect.Manager(h, options)
+	if err != nil || !refresh {
+		return m, err
+	}
+	return m, m.Refresh(ctx)
+}
+
+type versionChange struct {
+	Old string `json:"old"`
+	New string `json:"new"`
+}
+
+// versionChanges returns the old and new version of each package that has changed, as Salt gives them.
+func versionChanges(changes resource.Changes) map[string]versionChange {
+	versions := map[string]versionChange{}
+	for _, c := range changes {
+		if c.Property == pkg.VersionProperty {
+			before, _ := c.Old.(pkg.Versions)
+			after, _ := c.New.(pkg.Versions)
+			versions[c.Subject] = versionChange{Old: before.String(), New: after.String()}
+		}
+	}
+	return versions
+}
+
+func ensure(ctx context.Context, h resource.Host, goal pkg.Goal, options pkg.Options, refresh bool) (any, error) {
+	m, err := openManager(ctx, h, options, refresh)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := m.Ensure(ctx, goal)
+	if err != nil {
+		return nil, err
+	}
+	return module.Changed(len(changes) > 0, versionChanges(changes)), nil
 }
 
 type targetArgs struct {
@@ -46,24 +84,28 @@ type targetArgs struct {
 	Pkgs []any    `arg:"pkgs" doc:"A list of packages, in place of name; each may be {NAME: VERSION}."`
 }
 
-// targets returns the packages, and whether any has a version.
-func (a *targetArgs) targets(s *system, version string) (specs []string, pinned bool, err error) {
+// specs returns the packages. The version is for those in name.
+func (a *targetArgs) specs(version string) (specs []pkg.Spec, err error) {
 	add := func(name, version string) {
-		if version != "" && version != "latest" {
-			if pinned = true; !strings.ContainsAny(version[:1], "<=>") {
-				name += s.pin
-			}
-			name += version
+		if version == "latest" {
+			version = ""
 		}
-		specs = append(specs, name)
+		name = strings.TrimSpace(name)
+		if name != "" {
+			specs = append(specs, pkg.Spec{Name: name, Version: version})
+		}
 	}
 	for _, item := range a.Pkgs {
 		versions, isDict := item.(*value.Dict)
-		for name, v := range versions.Fields() {
-			add(name, value.Str(v))
-		}
 		if !isDict {
 			add(value.Str(item), "")
+			continue
+		}
+		for name, v := range versions.Fields() {
+			if v == nil {
+				v = ""
+			}
+			add(name, value.Str(v))
 		}
 	}
 	if len(a.Pkgs) == 0 {
@@ -72,9 +114,16 @@ func (a *targetArgs) targets(s *system, version string) (specs []string, pinned 
 		}
 	}
 	if len(specs) == 0 {
-		err = errors.New("give a package's name, or pkgs")
+		return nil, errors.New("give a package's name, or pkgs")
 	}
-	return specs, pinned, err
+	return specs, resource.CheckNames(namesOf(specs)...)
+}
+
+func namesOf(specs []pkg.Spec) (names []string) {
+	for _, spec := range specs {
+		names = append(names, spec.Name)
+	}
+	return names
 }
 
 type installArgs struct {
@@ -87,38 +136,28 @@ type installArgs struct {
 	OnlyUpgrade       bool   `arg:"only_upgrade" doc:"Pass over packages that are not installed."`
 }
 
-func install(ctx context.Context, s *system, a *installArgs) (any, error) {
-	specs, pinned, err := a.targets(s, a.Version)
+func install(ctx context.Context, h resource.Host, a *installArgs) (any, error) {
+	specs, err := a.specs(a.Version)
 	if err != nil {
 		return nil, err
 	}
-	args := value.DictOf("name", specs, "state", "latest", "update_cache", a.Refresh)
-	// apk lacks most of these, and will refuse them by name.
-	set := func(given bool, forApt, forOthers string, v any) {
-		if given {
-			args.Set(map[bool]string{true: forApt, false: forOthers}[s.Name == "apt"], value.From(v))
-		}
+	options := pkg.Options{
+		Repository:     a.FromRepo,
+		SkipVerify:     a.SkipVerify,
+		Recommends:     a.InstallRecommends,
+		OnlyUpgrade:    a.OnlyUpgrade,
+		AllowDowngrade: slices.ContainsFunc(specs, func(spec pkg.Spec) bool { return spec.Version != "" }),
 	}
-	set(pinned && s.Name != "apk", "allow_downgrade", "allow_downgrade", true)
-	set(a.SkipVerify, "allow_unauthenticated", "disable_gpg_check", true)
-	set(a.InstallRecommends != nil, "install_recommends", "install_weak_deps", a.InstallRecommends)
-	set(a.OnlyUpgrade, "only_upgrade", "update_only", true)
-	set(a.FromRepo != "", "default_release", "enablerepo", a.FromRepo)
-	set(a.FromRepo != "" && s.Name == "dnf", "", "disablerepo", "*")
-	return s.change(ctx, args)
+	return ensure(ctx, h, pkg.Goal{State: pkg.Latest, Packages: specs}, options, a.Refresh)
 }
 
-func remover(purge bool) func(context.Context, *system, *targetArgs) (any, error) {
-	return func(ctx context.Context, s *system, a *targetArgs) (any, error) {
-		specs, _, err := a.targets(s, "")
+func remover(state pkg.State) func(context.Context, resource.Host, *targetArgs) (any, error) {
+	return func(ctx context.Context, h resource.Host, a *targetArgs) (any, error) {
+		specs, err := a.specs("")
 		if err != nil {
 			return nil, err
 		}
-		args := value.DictOf("name", specs, "state", "absent")
-		if purge && s.Name == "apt" { // the others know only one way to remove
-			args.Set("purge", true)
-		}
-		return s.change(ctx, args)
+		return ensure(ctx, h, pkg.Goal{State: state, Packages: specs}, pkg.Options{}, false)
 	}
 }
 
@@ -131,108 +170,21 @@ type upgradeArgs struct {
 	Dist bool `arg:"dist_upgrade" doc:"Let apt remove packages that are in the way."`
 }
 
-func upgrade(ctx context.Context, s *system, a *upgradeArgs) (any, error) {
-	args := value.DictOf(s.upgradeAll...)
-	if args.Set("update_cache", a.Refresh); a.Dist && s.Name == "apt" {
-		args.Set("upgrade", "dist")
+func upgrade(ctx context.Context, h resource.Host, a *upgradeArgs) (any, error) {
+	goal := pkg.Goal{State: pkg.Upgraded}
+	if a.Dist {
+		goal.State = pkg.FullyUpgraded
 	}
-	return s.change(ctx, args)
+	return ensure(ctx, h, goal, pkg.Options{}, a.Refresh)
 }
 
-func autoremove(ctx context.Context, s *system, _ *struct{}) (any, error) {
-	return s.change(ctx, value.DictOf("autoremove", true))
+func autoremove(ctx context.Context, h resource.Host, _ *struct{}) (any, error) {
+	return ensure(ctx, h, pkg.Goal{State: pkg.Absent}, pkg.Options{Autoremove: true}, false)
 }
 
-func refreshDB(ctx context.Context, s *system, _ *struct{}) (any, error) {
-	return true, s.refresh(ctx, true)
-}
-
-type listArgs struct {
-	AsList bool `arg:"versions_as_list" doc:"Give each package a list of versions."`
-}
-
-func listPackages(ctx context.Context, s *system, a *listArgs) (any, error) {
-	versions, err := s.versions(ctx)
-	if !a.AsList {
-		return versions, err
-	}
-	lists := map[string][]string{}
-	for name, text := range versions {
-		lists[name] = strings.Split(text, ",")
-	}
-	return lists, err
-}
-
-type namesArgs struct {
-	Names []string `arg:"_args,required" doc:"The packages."`
-}
-
-// oneOrAll returns the bare version if one package was asked for.
-func oneOrAll(names []string, versions map[string]string) any {
-	if len(names) == 1 && !strings.Contains(names[0], "*") {
-		return versions[names[0]]
-	}
-	return versions
-}
-
-func version(ctx context.Context, s *system, a *namesArgs) (any, error) {
-	installed, err := s.versions(ctx)
-	versions := map[string]string{}
-	for _, wanted := range a.Names {
-		if !strings.Contains(wanted, "*") {
-			versions[wanted] = installed[wanted]
-			continue
-		}
-		for name, v := range installed {
-			if pyre.Fnmatch(wanted, name) {
-				versions[name] = v
-			}
-		}
-	}
-	return oneOrAll(a.Names, versions), err
-}
-
-type latestArgs struct {
-	namesArgs
-	refreshArgs
-}
-
-func latestVersion(ctx context.Context, s *system, a *latestArgs) (any, error) {
-	if err := resource.CheckNames(a.Names...); err != nil {
-		return nil, err
-	}
-	if err := s.refresh(ctx, a.Refresh); err != nil {
-		return nil, err
-	}
-	installed, err := s.versions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	candidates, err := s.candidates(ctx, s.Host, a.Names)
-	versions := map[string]string{}
-	for _, name := range a.Names {
-		if versions[name] = candidates[name]; candidates[name] == installed[name] {
-			versions[name] = ""
-		}
-	}
-	return oneOrAll(a.Names, versions), err
-}
-
-type availableArgs struct {
-	Name string `arg:"name,required" doc:"The package."`
-	refreshArgs
-}
-
-func upgradeAvailable(ctx context.Context, s *system, a *availableArgs) (any, error) {
-	latest, err := latestVersion(ctx, s, &latestArgs{namesArgs{[]string{a.Name}}, a.refreshArgs})
-	return latest != "", err
-}
-
-func listUpgrades(ctx context.Context, s *system, a *refreshArgs) (any, error) {
-	if err := s.refresh(ctx, a.Refresh); err != nil {
-		return nil, err
-	}
-	return s.upgrades(ctx, s.Host)
+func refreshDB(ctx context.Context, h resource.Host, _ *struct{}) (any, error) {
+	_, err := openManager(ctx, h, pkg.Options{}, true)
+	return true, err
 }
 
 type selectionReturn struct {
@@ -242,24 +194,31 @@ type selectionReturn struct {
 	Comment string      `json:"comment"`
 }
 
-func (m managers) selector(selection, changed, unchanged string) func(context.Context, *system, *targetArgs) (any, error) {
-	return func(ctx context.Context, s *system, a *targetArgs) (any, error) {
-		names, _, err := a.targets(s, "")
+func holder(held bool) func(context.Context, resource.Host, *targetArgs) (any, error) {
+	changed, unchanged := "Package %s is now being held.", "Package %s is already set to be held."
+	if !held {
+		changed, unchanged = "Package %s is no longer being held.", "Package %s is already set not to be held."
+	}
+	return func(ctx context.Context, h resource.Host, a *targetArgs) (any, error) {
+		specs, err := a.specs("")
 		if err != nil {
 			return nil, err
 		}
-		returns, anyChanged := map[string]selectionReturn{}, false
-		for _, name := range names {
-			result, err := m.Find("dpkg_selections").Run(ctx, s.Call, value.DictOf("name", name, "selection", selection))
-			if err != nil {
-				return nil, err
-			}
-			changes, comment := value.NewDict(0), unchanged
-			if value.Truthy(result.Get("changed")) {
-				changes, comment, anyChanged = value.DictOf("old", result.Get("before"), "new", selection), changed, true
-			}
-			returns[name] = selectionReturn{name, changes, true, fmt.Sprintf("Package %s %s.", name, comment)}
+		m, err := detect.Manager(h, pkg.Options{})
+		if err != nil {
+			return nil, err
 		}
-		return module.Changed(anyChanged, returns), nil
+		changes, err := m.Hold(ctx, namesOf(specs), held)
+		if err != nil {
+			return nil, err
+		}
+		returns := map[string]selectionReturn{}
+		for _, name := range namesOf(specs) {
+			returns[name] = selectionReturn{name, value.NewDict(0), true, fmt.Sprintf(unchanged, name)}
+		}
+		for _, c := range changes {
+			returns[c.Subject] = selectionReturn{c.Subject, value.DictOf("old", c.Old, "new", c.New), true, fmt.Sprintf(changed, c.Subject)}
+		}
+		return module.Changed(len(changes) > 0, returns), nil
 	}
 }

@@ -1,0 +1,17 @@
+// Package debian holds the modules for apt's sources and keys, and for debconf.
+package debian
+
+import (
+	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/tool"
+)
+
+// Modules returns the package's modules, for the system under root.
+func Modules(root string) []*module.Module {
+	return []*module.Module{
+		tool.Define(root, module.Spec{Name: "apt_repository", Summary: "Add or remove a line of apt's sources."}, runRepository),
+		tool.Define(root, module.Spec{Name: "deb822_repository", Summary: "Manage a .sources file of apt, and its key."}, runDeb822),
+		tool.Define(root, module.Spec{Name: "apt_key", Summary: "Add or remove a key that apt trusts."}, runKey),
+		tool.Define(root, module.Spec{Name: "debconf", Summary: "Answer a package's configuration question."}, runDebconf),
+	}
+}

@@ -1,0 +1,140 @@
+package debian
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource/pkg"
+	"example.com/drover/internal/resource/pkg/apt"
+)
+
+// RetryArgs say how hard to try for new lists of packages.
+type RetryArgs struct {
+	Retries  int `arg:"update_cache_retries" default:"5" doc:"How many times to try to update the lists."`
+	MaxDelay int `arg:"update_cache_retry_max_delay" default:"12" doc:"The most seconds between two tries; the wait doubles up to this."`
+}
+
+// Options returns apt's defaults, with these retries.
+func (a RetryArgs) Options(shared pkg.Options) apt.Options {
+	options := apt.Defaults(shared)
+	options.RefreshTries = a.Retries
+	options.RefreshMaxDelay = time.Duration(a.MaxDelay) * time.Second
+	return options
+}
+
+type repositoryArgs struct {
+	Repo          string `arg:"repo,required" doc:"A line for sources.list, or ppa:OWNER/NAME."`
+	State         string `arg:"state" choices:"absent,present" default:"present" doc:"Whether apt should use the source."`
+	Filename      string `arg:"filename" doc:"The file in sources.list.d for a new source, without .list; by default it is named after the address."`
+	Mode          any    `arg:"mode" default:"0644" doc:"The permissions of a new file."`
+	Codename      string `arg:"codename" doc:"The Ubuntu release to take from a PPA, if not the host's own."`
+	ValidateCerts bool   `arg:"validate_certs" default:"true" doc:"Check certificates when fetching a PPA's key."`
+	UpdateCache   bool   `arg:"update_cache" alias:"update-cache" default:"true" doc:"Update the lists of packages after a change, and undo the change if that fails."`
+	RetryArgs
+	InstallPythonApt bool `arg:"install_python_apt" doc:"For Ansible's own library, which Drover does not need."`
+}
+
+type repositoryResult struct {
+	module.Result
+	Repo    string        `json:"repo"`
+	State   string        `json:"state"`
+	Added   []string      `json:"sources_added"`
+	Removed []string      `json:"sources_removed"`
+	Diff    []module.Diff `json:"diff"`
+}
+
+func runRepository(ctx context.Context, h tool.Host, args *repositoryArgs) (*repositoryResult, error) {
+	archive, err := parsePPA(h, args.Repo, args.Codename)
+	if err != nil {
+		return nil, err
+	}
+	files, err := args.edit(h, archive)
+	if err != nil {
+		return nil, err
+	}
+	r := &repositoryResult{Result: module.Result{Changed: len(files) > 0}, Repo: args.Repo, State: args.State}
+	for _, f := range files {
+		diff := module.Diff{Before: f.original, After: f.text(), BeforeHeader: f.path, AfterHeader: f.path}
+		if f.original == "" {
+			r.Added, diff.BeforeHeader = append(r.Added, f.path), "/dev/null"
+		} else if len(f.lines) == 0 {
+			r.Removed, diff.AfterHeader = append(r.Removed, f.path), "/dev/null"
+		}
+		if h.Diff {
+			r.Diff = append(r.Diff, diff)
+		}
+	}
+	if !r.Changed || h.Check {
+		return r, nil
+	}
+	if archive != nil && args.State == "present" {
+		if err := archive.trust(ctx, h, args.ValidateCerts); err != nil {
+			return nil, err
+		}
+	}
+	if err := args.save(ctx, h, files); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// edit returns the files that must change, with their new lines.
+func (a *repositoryArgs) edit(h tool.Host, archive *ppa) ([]*sourceFile, error) {
+	line := parseSourceLine(a.Repo)
+	spellings, name := []string{line.source}, suggestedName(line.source)
+	if archive != nil {
+		spellings, name = archive.sources(), underscored(a.Repo+"_"+archive.codename)
+	} else if !line.enabled {
+		return nil, fmt.Errorf("Invalid repository string: %s", a.Repo)
+	}
+	files, err := readSourceFiles(h)
+	if err != nil {
+		return nil, err
+	}
+	for _, source := range spellings {
+		for _, f := range files {
+			if a.State == "present" && f.has(source) {
+				return nil, nil
+			}
+			if a.State == "absent" && f.has(source) {
+				f.remove(source)
+			}
+		}
+	}
+	if a.State == "present" && !slices.ContainsFunc(files, func(f *sourceFile) bool { return f.enable(spellings[0]) }) {
+		path := cmp.Or(a.Filename, name) + ".list"
+		if !strings.HasPrefix(path, "/") {
+			path = h.Root + sourcesFolder + path
+		}
+		f, err := readSourceFile(path)
+		if err != nil {
+			return nil, err
+		}
+		f.lines = append(f.lines, sourceLine{source: spellings[0], enabled: true})
+		return []*sourceFile{f}, nil
+	}
+	return slices.DeleteFunc(files, func(f *sourceFile) bool { return !f.changed }), nil
+}
+
+// save puts the files back if apt cannot use them, since one bad source stops every later update.
+func (a *repositoryArgs) save(ctx context.Context, h tool.Host, files []*sourceFile) (err error) {
+	for _, f := range files {
+		err = errors.Join(err, f.write(ctx, h, f.text(), a.Mode))
+	}
+	if err == nil && a.UpdateCache {
+		err = apt.New(h.Resource(), a.Options(pkg.Options{})).Refresh(ctx)
+	}
+	if err != nil {
+		for _, f := range files {
+			err = errors.Join(err, f.write(context.WithoutCancel(ctx), h, f.original, a.Mode))
+		}
+	}
+	return err
+}

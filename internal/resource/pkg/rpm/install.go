@@ -1,0 +1,117 @@
+package rpm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/drover/internal/resource"
+)
+
+// install makes sure that specs are installed; with latest, in their newest versions.
+func (m *Manager) install(ctx context.Context, specs []string, latest bool) error {
+	groups, specs := splitGroups(specs)
+	targets, err := m.survey(ctx, specs, true)
+	if err != nil {
+		return err
+	}
+	var installs, upgrades, downgrades []string
+	for _, t := range targets {
+		switch {
+		case t.outranked && !m.options.AllowDowngrade:
+		case m.options.OnlyUpgrade:
+			if t.present && !t.isFile || t.upgrades {
+				upgrades = append(upgrades, t.argument)
+			}
+		default:
+			if !t.present || isPattern(t.spec) { // a pattern may be installed in part
+				installs = append(installs, t.argument)
+			}
+			if t.present && latest && !t.isFile {
+				upgrades = append(upgrades, t.argument)
+			}
+			if t.outranked && m.program == yum3 { // yum's install skips an older version
+				downgrades = append(downgrades, t.argument)
+			}
+		}
+	}
+	if len(downgrades) > 0 {
+		if err := m.transact(ctx, append(m.fetching("downgrade"), downgrades...)); err != nil {
+			return err
+		}
+	}
+	if !m.options.OnlyUpgrade {
+		installs = append(installs, groups...)
+	}
+	if err := m.add(ctx, installs); err != nil {
+		return err
+	}
+	if len(upgrades) > 0 {
+		if err := m.upgrade(ctx, upgrades...); err != nil {
+			return err
+		}
+	}
+	if latest || m.options.OnlyUpgrade {
+		return m.upgradeGroups(ctx, groups)
+	}
+	return nil
+}
+
+func (m *Manager) add(ctx context.Context, specs []string) error {
+	if len(specs) == 0 {
+		return nil
+	}
+	err := m.transact(ctx, append(m.fetching("install"), specs...))
+	if errors.Is(err, ErrNoRepositories) {
+		needsNone := func(spec string) bool { return isFile(spec) || len(matching(m.work.installed, spec)) > 0 }
+		missing := slices.DeleteFunc(slices.Clone(specs), needsNone)
+		switch {
+		case len(missing) > 0:
+			return MissingError(missing)
+		case !slices.ContainsFunc(specs, isFile):
+			return nil
+		}
+	}
+	return err
+}
+
+// upgrade upgrades some installed packages, or all.
+func (m *Manager) upgrade(ctx context.Context, specs ...string) error {
+	return ignore(m.transact(ctx, append(m.upgrading(), specs...)), ErrNoRepositories)
+}
+
+// remove makes sure that specs are not installed; with orphans, nor are the dependencies that nothing needs.
+func (m *Manager) remove(ctx context.Context, specs []string, orphans bool) error {
+	groups, specs := splitGroups(specs)
+	targets, err := m.survey(ctx, specs, false)
+	if err != nil {
+		return err
+	}
+	removals, err := m.removeStreams(ctx, groups)
+	if err != nil {
+		return err
+	}
+	for _, t := range targets {
+		if t.present || isBoolean(t.spec) {
+			removals = append(removals, t.spec)
+		}
+	}
+	if len(removals) > 0 {
+		command := resource.Argv{"remove", fmt.Sprintf("--setopt=clean_requirements_on_remove=%t", orphans)}
+		if err := m.transact(ctx, append(command, removals...)); err != nil {
+			return err
+		}
+	}
+	if orphans {
+		return m.transact(ctx, resource.Argv{"autoremove"})
+	}
+	return nil
+}
+
+func ignore(err, harmless error) error {
+	if errors.Is(err, harmless) {
+		return nil
+	}
+	return err
+}
