@@ -11,7 +11,7 @@ import (
 	"example.com/drover/internal/server/servertest"
 )
 
-// notRaised reports whether we leave out one of Salt's events. docs/ansible/differences.md has each.
+// notRaised reports whether we leave out one of Salt's events. docs/salt/differences.md has each.
 func notRaised(row *value.Dict) bool {
 	scene, tag := row.Text("scene"), row.Text("tag")
 	switch {
@@ -25,7 +25,7 @@ func notRaised(row *value.Dict) bool {
 	return true
 }
 
-// corrected returns the fields that we give an event. docs/ansible/differences.md has each difference.
+// corrected returns the fields that we give an event. docs/salt/differences.md has each difference.
 func corrected(row *value.Dict) *value.Dict {
 	data, scene := row.Dict("data"), row.Text("scene")
 	for _, key := range data.Dict("data").Keys() {

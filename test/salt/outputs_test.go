@@ -67,7 +67,7 @@ var mended = map[string]func(*outcome){
 `),
 }
 
-// deliberate are the other rows that we answer otherwise. docs/ansible/differences.md has each.
+// deliberate are the other rows that we answer otherwise. docs/salt/differences.md has each.
 var deliberate = map[string]func(*outcome){
 	// A text parameter gets the word as typed, so this runs true(1).
 	"default/cmd-yamlified": becomes(outcome{Stdout: "web1:\n"}),
