@@ -90,6 +90,8 @@ func TestRefusalsSayWhy(t *testing.T) {
 		"path escapes":                     {tarOf(t, "link->"+outside, "link/a=x")},
 		"unexpected EOF":                   {cut},
 		"not a whole zip or tar file":      {"archive_test.go"},
+		"Failed to find handler for":       {fileOf(t, "<html>Not Found</html>")},
+		"nothing was unpacked: zip":        {fileOf(t, "PK\x03\x04 cut short")},
 		"--to-command: Drover unpacks":     {cut, "extra_opts", "--to-command=sh"},
 		"it has no entries":                {tarOf(t)},
 		"b: Not found in archive":          {tarOf(t, "a/"), "include", "b"},
@@ -119,7 +121,7 @@ func TestAChangeLateInAFileOfTheSameSizeIsFound(t *testing.T) {
 func TestExtraOptions(t *testing.T) {
 	src := tarOf(t, "app-1.2/", "app-1.2/bin/run=x", "app-1.2/doc/a.txt=y")
 	for options, want := range map[string]string{
-		"--strip-components,1":                     "bin/run doc/a.txt",
+		"--strip-components,1":                     " bin/run doc/a.txt",
 		"--strip=2,--wildcards,*/bin/*":            "run",
 		"--no-anchored,a.txt":                      "app-1.2/doc/a.txt",
 		"--exclude,doc":                            "app-1.2/ app-1.2/bin/run",
@@ -127,11 +129,11 @@ func TestExtraOptions(t *testing.T) {
 		"--anchored,--exclude=doc":                 "app-1.2/ app-1.2/bin/run app-1.2/doc/a.txt",
 		"--no-wildcards,--exclude=*.txt":           "app-1.2/ app-1.2/bin/run app-1.2/doc/a.txt",
 		"--no-recursion,app-1.2":                   "app-1.2/",
-		"--strip=1,--one-top-level=bin":            "bin/run bin/doc/a.txt",
+		"--strip=1,--one-top-level=bin":            " bin/run bin/doc/a.txt",
 		`--transform,s/^app-\([0-9]\)[^\/]*/v\1/`:  "v1/ v1/bin/run v1/doc/a.txt",
 		`--xform=s|(app)-1.2|&.d|x;s/\.txt$/.md/g`: "app-1.2.d/ app-1.2.d/bin/run app-1.2.d/doc/a.md",
 	} {
-		moduletest.Expect(t, unarchive(t, src, t.TempDir(), "extra_opts", options, "list_files", true), "files", value.Strings(strings.Fields(want)))
+		moduletest.Expect(t, unarchive(t, src, t.TempDir(), "extra_opts", options, "list_files", true), "files", value.Strings(strings.Split(want, " ")))
 	}
 }
 

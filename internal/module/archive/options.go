@@ -134,12 +134,7 @@ func (s *selection) readTarOption(name, text string) error {
 		return s.readRenames(text)
 	case "--one-top-level":
 		s.top = cmp.Or(text, archiveEnding.ReplaceAllString(s.archiveName, ""))
-	case "--owner":
-		s.owner = &text
-	case "--group":
-		s.group = &text
-	case "--mode":
-		s.mode = text
+	case "--owner", "--group", "--mode": // tar heeds these only when it packs
 	case "--anchored", "--no-anchored":
 		s.anchored, s.unanchored = name == "--anchored", name == "--no-anchored"
 	case "--no-wildcards":

@@ -25,13 +25,13 @@ type selection struct {
 	strip   int
 	renames []rename
 	// flatten drops every folder, as unzip -j does.
-	flatten                bool
+	flatten bool
+	// omitNewer is keep_newer for a zip file: a newer file is not listed, and gets no owner or mode.
+	omitNewer              bool
 	keepOld, keepNewer     bool
 	ownOwner, numericOnly  bool
 	umasked, touch         bool
 	keepFolders, keepLinks bool
-	owner, group           *string
-	mode                   any
 
 	// found has the items of include that have matched.
 	found map[string]bool
@@ -73,8 +73,11 @@ var quoteWildcards = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
 
 // placed returns the name that an entry or a hard link's target gets, or "" if nothing is left of it.
 func (s *selection) placed(name, kind string) string {
-	name = s.renamed(name, kind)
-	name = strings.TrimLeft(name, "/")
+	isFolder := strings.HasSuffix(name, "/")
+	name = strings.TrimLeft(s.renamed(name, kind), "/")
+	if name == "" && isFolder && !s.isZip { // tar takes a folder without a name for dest
+		name = "./"
+	}
 	for range s.strip {
 		if _, name, _ = strings.Cut(name, "/"); name == "" {
 			break

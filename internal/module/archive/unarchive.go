@@ -2,7 +2,7 @@
 package archive
 
 import (
-	"cmp"
+	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
@@ -93,7 +93,12 @@ func runUnarchive(ctx context.Context, call *module.Call, args *UnarchiveArgs) (
 	if err == nil {
 		err = u.finish(ctx)
 	}
-	if result.Changed, result.Info = len(u.changed) > 0, managed.Describe(args.Dest); err != nil {
+	result.Changed, result.Info = len(u.changed) > 0, managed.Describe(args.Dest)
+	if err != nil && !u.hasEntries && ctx.Err() == nil && (!u.isZip || errors.Is(err, zip.ErrFormat)) {
+		// Playbooks look for the first four words.
+		return nil, fmt.Errorf("Failed to find handler for %s, so nothing was unpacked: %w", args.Src, err)
+	}
+	if err != nil {
 		return result, fmt.Errorf("failed to unpack %s to %s: %w", args.Src, args.Dest, err)
 	}
 	if args.ListFiles {
@@ -108,7 +113,8 @@ func runUnarchive(ctx context.Context, call *module.Call, args *UnarchiveArgs) (
 func (a *UnarchiveArgs) newUnpacker(call *module.Call, isZip bool) (*unpacker, error) {
 	chosen := selection{
 		isZip: isZip, archiveName: filepath.Base(a.Src), include: a.Include, exclude: a.Exclude,
-		keepNewer: a.KeepNewer, umasked: os.Geteuid() != 0, found: map[string]bool{},
+		keepNewer: a.KeepNewer && !isZip, omitNewer: a.KeepNewer && isZip,
+		umasked: os.Geteuid() != 0, found: map[string]bool{},
 		// tar puts a folder in the place of a link to one. Under / that would take /lib and /bin from the host.
 		keepLinks: isZip || managed.RealPath(a.Dest) == "/",
 	}
@@ -117,10 +123,6 @@ func (a *UnarchiveArgs) newUnpacker(call *module.Call, isZip bool) (*unpacker, e
 	}
 	if err := chosen.readOptions(a.ExtraOpts); err != nil {
 		return nil, fmt.Errorf("extra_opts: %w", err)
-	}
-	a.Owner, a.Group = cmp.Or(a.Owner, chosen.owner), cmp.Or(a.Group, chosen.group)
-	if a.Mode == nil {
-		a.Mode = chosen.mode
 	}
 	return newUnpacker(call, a.Dest, chosen, a.Attributes)
 }

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -27,7 +27,9 @@ type unpacker struct {
 	out        *tree.Writer
 	attributes managed.Attributes
 	uid, gid   int
-	owners     *tree.OwnerNames
+	// ownUID and ownGID are those of this process.
+	ownUID, ownGID int
+	owners         *tree.OwnerNames
 
 	// hasEntries is set once the archive has shown one, wanted or not.
 	hasEntries      bool
@@ -39,6 +41,7 @@ type unpacker struct {
 func newUnpacker(call *module.Call, dest string, chosen selection, attributes managed.Attributes) (u *unpacker, err error) {
 	u = &unpacker{
 		selection: chosen, call: call, dest: dest, attributes: attributes,
+		ownUID: os.Geteuid(), ownGID: os.Getegid(),
 		owners: tree.NewOwnerNames(), seen: map[string]bool{}, implied: map[string]bool{},
 	}
 	if u.uid, u.gid, err = attributes.For(call).Owners(); err != nil && !call.Check { // an earlier task may yet create them
@@ -53,10 +56,15 @@ func (u *unpacker) close() { u.out.Close() }
 func (u *unpacker) add(stored *tar.Header, content io.Reader) error {
 	u.hasEntries = true
 	name := u.placed(stored.Name, entryName)
-	if !u.wants(stored.Name) || name == "" {
+	if !u.wants(stored.Name) || u.isZip && name == "" || u.omits(name, stored) {
 		return nil
 	}
 	u.listed = append(u.listed, name)
+	if name == "" { // Ansible takes an entry that is stripped of its whole name for dest
+		u.implied["."] = true
+		return nil
+	}
+	outermost, _, nested := strings.Cut(name, "/")
 	name = path.Clean(name)
 	if err := tree.CheckName(name); err != nil {
 		return err
@@ -66,7 +74,7 @@ func (u *unpacker) add(stored *tar.Header, content io.Reader) error {
 		return fmt.Errorf("%s: %w", stored.Name, err)
 	}
 	u.seen[name] = true
-	if outermost, _, nested := strings.Cut(name, "/"); nested {
+	if nested {
 		u.implied[outermost] = true
 	}
 	if changed {
@@ -75,20 +83,47 @@ func (u *unpacker) add(stored *tar.Header, content io.Reader) error {
 	return nil
 }
 
+// omits reports whether keep_newer takes a zip file's entry out of the task altogether.
+func (u *unpacker) omits(name string, stored *tar.Header) bool {
+	if !u.omitNewer {
+		return false
+	}
+	now := u.out.Peek(path.Clean(name))
+	return now != nil && now.Mode().IsRegular() && now.ModTime().Unix() > stored.ModTime.Unix()
+}
+
+// keeps reports whether tar or unzip would leave alone what has an entry's name.
+func (u *unpacker) keeps(name string, stored *tar.Header, now fs.FileInfo) bool {
+	switch {
+	case now == nil:
+		return false
+	case u.keepOld:
+		return true
+	case stored.Typeflag != tar.TypeDir:
+		return u.keepNewer && now.ModTime().Unix() >= stored.ModTime.Unix()
+	case u.keepFolders:
+		return true
+	case !now.IsDir():
+		return false
+	case u.isZip:
+		return true
+	}
+	// Whatever a folder's age, tar replaces it only if it can remove it.
+	return u.keepNewer && (name == "." || !u.out.IsEmpty(name))
+}
+
 func (u *unpacker) place(name string, stored *tar.Header, content io.Reader) (changed bool, err error) {
-	e, err := u.entry(name, stored)
+	now := u.out.Peek(name)
+	if u.keeps(name, stored, now) {
+		return u.dressKept(name, now)
+	}
+	e, err := u.entry(name, stored, now)
 	if err != nil {
 		return false, err
 	}
-	isFolder := stored.Typeflag == tar.TypeDir
-	if u.keepOld || u.keepNewer && !isFolder || u.keepFolders && isFolder {
-		if now := u.out.Peek(name); now != nil && (u.keepOld || isFolder || now.ModTime().Unix() >= stored.ModTime.Unix()) {
-			return false, nil
-		}
-	}
 	switch stored.Typeflag {
 	case tar.TypeDir:
-		return u.placeFolder(e)
+		return u.placeFolder(e, now)
 	case tar.TypeSymlink:
 		return u.out.Symlink(e, u.renamed(stored.Linkname, symlinkTarget))
 	case tar.TypeLink:
@@ -102,12 +137,14 @@ func (u *unpacker) place(name string, stored *tar.Header, content io.Reader) (ch
 	case typeContinued:
 		return false, errors.New("it is continued from another volume")
 	}
+	if u.changedHands(e, now) { // only root could give it back, but whoever may write the folder can replace it
+		return true, u.out.File(e, content)
+	}
 	return u.out.Update(e, stored.Size, content) // POSIX has an unknown type unpacked as a file
 }
 
 // placeFolder decides what becomes of a link that has the folder's name.
-func (u *unpacker) placeFolder(e tree.Entry) (changed bool, err error) {
-	now := u.out.Peek(e.Name)
+func (u *unpacker) placeFolder(e tree.Entry, now fs.FileInfo) (changed bool, err error) {
 	if now == nil || now.Mode()&os.ModeSymlink == 0 {
 		return u.out.Folder(e)
 	}
@@ -122,39 +159,6 @@ func (u *unpacker) placeFolder(e tree.Entry) (changed bool, err error) {
 	}
 	_, err = u.out.Folder(e)
 	return true, err
-}
-
-// entry works out the owner, mode and time that an entry should end with.
-func (u *unpacker) entry(name string, stored *tar.Header) (tree.Entry, error) {
-	e := tree.Entry{Name: name, UID: u.uid, GID: u.gid, Mode: int(stored.Mode & 0o7777), Modified: stored.ModTime}
-	if os.Geteuid() == 0 && !u.ownOwner && stored.Uid != noOwner {
-		uid, gid := stored.Uid, stored.Gid
-		if !u.numericOnly {
-			uid, gid = u.owners.User(stored.Uname, uid), u.owners.Group(stored.Gname, gid)
-		}
-		if e.UID == tree.Keep {
-			e.UID = uid
-		}
-		if e.GID == tree.Keep {
-			e.GID = gid
-		}
-	}
-	if u.umasked && stored.Uid != noOwner {
-		e.Mode &= 0o777 &^ int(managed.Umask())
-	}
-	if u.touch {
-		e.Modified = time.Time{}
-	}
-	return e, u.applyMode(&e, stored.Typeflag == tar.TypeDir)
-}
-
-func (u *unpacker) applyMode(e *tree.Entry, isFolder bool) error {
-	if u.attributes.Mode == nil {
-		return nil
-	}
-	mode, err := managed.ParseMode(u.attributes.Mode, uint32(e.Mode), isFolder)
-	e.Mode = int(mode)
-	return err
 }
 
 func (u *unpacker) finish(ctx context.Context) error {
@@ -173,49 +177,4 @@ func (u *unpacker) finish(ctx context.Context) error {
 		}
 	}
 	return u.label(ctx)
-}
-
-// dressImplied gives the owner and mode that were asked for to the outermost
-// folders that have no entry of their own, as Ansible does.
-func (u *unpacker) dressImplied() error {
-	for name := range u.implied {
-		now := u.out.Peek(name)
-		if u.seen[name] || now == nil || !now.IsDir() {
-			continue
-		}
-		e := tree.Entry{Name: name, UID: u.uid, GID: u.gid, Mode: tree.Mode(now)}
-		if err := u.applyMode(&e, true); err != nil {
-			return err
-		}
-		changed, err := u.out.Folder(e)
-		if err != nil {
-			return err
-		}
-		if changed {
-			u.changed = append(u.changed, name)
-		}
-	}
-	return nil
-}
-
-// label sets the SELinux context and flags, if any were asked for.
-func (u *unpacker) label(ctx context.Context) error {
-	rest := u.attributes
-	if rest.Mode, rest.Owner, rest.Group, rest.UnsafeWrites = nil, nil, nil, false; rest == (managed.Attributes{}) {
-		return nil
-	}
-	settings := rest.For(u.call)
-	for name := range u.seen {
-		if now := u.out.Peek(name); now == nil || now.Mode()&os.ModeSymlink != 0 {
-			continue
-		}
-		changed, err := settings.Apply(ctx, filepath.Join(u.dest, name), false, nil)
-		if err != nil {
-			return err
-		}
-		if changed {
-			u.changed = append(u.changed, name)
-		}
-	}
-	return nil
 }

@@ -146,7 +146,7 @@ func (s *Settings) plan(now *Status, changes *Changes) (access, error) {
 		want.gid = gid
 	}
 	if want != now.access() && !now.IsFolder() {
-		want.mode = afterChown(want.mode)
+		want.mode = AfterChown(want.mode)
 	}
 	if s.Mode == nil {
 		return want, nil
@@ -163,8 +163,8 @@ func (s *Settings) plan(now *Status, changes *Changes) (access, error) {
 	return want, nil
 }
 
-// afterChown drops the bits that would run a program as its new owner.
-func afterChown(mode uint32) uint32 {
+// AfterChown drops the bits that would run a program as its new owner.
+func AfterChown(mode uint32) uint32 {
 	if mode&0o010 != 0 {
 		return mode &^ 0o6000
 	}

@@ -70,7 +70,7 @@ func duplicate(from, to place, like *Status) error {
 	}
 	mode := like.Mode
 	if out.Chown(like.UID, like.GID) != nil { // only root can give a file away
-		mode = afterChown(mode)
+		mode = AfterChown(mode)
 	}
 	copyExtendedAttributes(from, int(out.Fd()))
 	return errors.Join(unix.Fchmod(int(out.Fd()), mode), to.setTimes(like.Accessed, like.Modified), out.Sync())

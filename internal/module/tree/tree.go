@@ -119,6 +119,17 @@ func (w *Writer) Peek(name string) fs.FileInfo {
 	return info
 }
 
+// FolderAbove describes the nearest folder above name that exists, or returns nil.
+func (w *Writer) FolderAbove(name string) fs.FileInfo {
+	for w.root != nil && name != "." && filepath.IsLocal(name) {
+		name = path.Dir(name)
+		if info, err := w.root.Stat(name); err == nil {
+			return info
+		}
+	}
+	return nil
+}
+
 // Mode returns a file's mode as chmod takes it.
 func Mode(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Mode) & 0o7777 }
 
@@ -260,6 +271,17 @@ func (w *Writer) List(name string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	return fs.ReadDir(w.root.FS(), name)
+}
+
+// IsEmpty reports whether a folder is known to hold nothing, not even a draft.
+func (w *Writer) IsEmpty(name string) bool {
+	folder, err := w.root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	_, err = folder.Readdirnames(1)
+	return errors.Is(err, io.EOF)
 }
 
 // Remove removes a file, or a folder that is empty.
