@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/drover/internal/ansible/config"
@@ -22,7 +23,9 @@ func TestEverySettingOfAnsiblesIsAccountedFor(t *testing.T) {
 	known := map[string]bool{"NO_COLOR": true} // any text sets it, so it is read apart from the table
 	for _, s := range config.Settings() {
 		for _, name := range slices.Concat(s.Keys, s.Env) {
-			if known[name] {
+			// As in Ansible, every become method falls back on the same general names.
+			isShared := strings.HasPrefix(name, "privilege_escalation.become_") || strings.HasPrefix(name, "ANSIBLE_BECOME_")
+			if known[name] && !isShared {
 				t.Errorf("%s is in the table twice", name)
 			}
 			known[name] = true

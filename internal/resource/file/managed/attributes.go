@@ -137,7 +137,7 @@ func (s *Settings) plan(now *Status) (access, error) {
 		want.gid = gid
 	}
 	if want != now.access() && !now.IsFolder() {
-		want.mode = afterChown(want.mode)
+		want.mode = AfterChown(want.mode)
 	}
 	if s.Mode == nil {
 		return want, nil
@@ -163,8 +163,8 @@ func (a access) changesTo(want access, path string) (changes resource.Changes) {
 	return changes
 }
 
-// afterChown drops the bits that would run a program as its new owner.
-func afterChown(mode uint32) uint32 {
+// AfterChown drops the bits that would run a program as its new owner.
+func AfterChown(mode uint32) uint32 {
 	if mode&0o010 != 0 {
 		return mode &^ 0o6000
 	}
