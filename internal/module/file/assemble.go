@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/resource/file"
+
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
@@ -78,7 +80,7 @@ func (a *AssembleArgs) fragments(folder string) ([]string, error) {
 	var paths []string
 	var size int64
 	for _, entry := range entries {
-		path := join(folder, entry.Name())
+		path := file.Join(folder, entry.Name())
 		match, err := wanted.Search(entry.Name())
 		if err != nil {
 			return nil, err
@@ -123,15 +125,14 @@ func runAssemble(ctx context.Context, call *module.Call, args *AssembleArgs) (*c
 	if managed.Peek(args.Dest, true).IsFolder() {
 		return nil, fmt.Errorf("dest (%s) is a directory: name the file to write", args.Dest)
 	}
-	in := newInstaller(call, &InstallArgs{Force: true, Backup: args.Backup, Validate: args.Validate, Attributes: args.Attributes}, inMemory(content))
-	in.diff = false
-	it := in.newItem(0, args.Dest, args.Src)
-	if err := in.install(ctx, []*item{it}); err != nil {
+	install := InstallArgs{Force: true, Backup: args.Backup, Validate: args.Validate, Attributes: args.Attributes}
+	copier := file.NewCopier(call.Host(), file.MemorySource(content, ContentMode), install.goal(call))
+	if err := copier.File(ctx, args.Dest, false); err != nil {
 		return nil, err
 	}
-	sum := md5.Sum(content)
+	copied, sum := copier.Files[0], md5.Sum(content)
 	return &copyResult{
-		Result: module.Result{Changed: it.changed, Msg: "OK"}, Src: args.Src, Dest: args.Dest,
-		Checksum: it.SHA1, MD5: hex.EncodeToString(sum[:]), Backup: it.written.BackupPath, Info: fileargs.Describe(args.Dest),
+		Result: module.Result{Changed: len(copier.Changes) > 0, Msg: "OK"}, Src: args.Src, Dest: args.Dest,
+		Checksum: copied.SHA1, MD5: hex.EncodeToString(sum[:]), Backup: copied.BackupPath(), Info: fileargs.Describe(args.Dest),
 	}, nil
 }

@@ -1,20 +1,17 @@
 package file
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha1"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
+
+	"example.com/drover/internal/resource/file"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
-	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/resource/file/managed"
 )
 
@@ -87,27 +84,6 @@ type receiveArgs struct {
 	InstallArgs
 }
 
-type copyResult struct {
-	module.Result
-	Diff     any    `json:"diff,omitempty"`
-	Path     string `json:"path,omitempty"`
-	Dest     string `json:"dest,omitempty"`
-	Src      string `json:"src,omitempty"`
-	MD5      any    `json:"md5sum,omitempty"`
-	Checksum any    `json:"checksum,omitempty"`
-	Expected string `json:"expected_checksum,omitempty"`
-	Backup   string `json:"backup_file,omitempty"`
-	*validation
-	*fileargs.Info
-}
-
-// validation is what a validator that refused had to say.
-type validation struct {
-	ExitStatus int    `json:"exit_status"`
-	Stdout     string `json:"stdout"`
-	Stderr     string `json:"stderr"`
-}
-
 func runCopy(ctx context.Context, call *module.Call, args *CopyArgs) (*copyResult, error) {
 	if err := args.Check(); err != nil {
 		return nil, err
@@ -122,18 +98,19 @@ func runCopy(ctx context.Context, call *module.Call, args *CopyArgs) (*copyResul
 	if err != nil {
 		return nil, err
 	}
-	return newInstaller(call, &args.InstallArgs, inMemory(content)).receiveOne(ctx, Text, args.Dest)
+	return args.receiveOne(ctx, call, file.MemorySource(content, ContentMode), Text, args.Dest)
 }
 
 func runReceive(ctx context.Context, call *module.Call, args *receiveArgs) (*copyResult, error) {
-	for _, file := range call.Files {
-		if !filepath.IsLocal(file.Name) {
-			return nil, fmt.Errorf("the offered file %q would be outside dest", file.Name)
+	source := file.Source{Entries: make([]file.Entry, len(call.Files)), Receive: call.Receive}
+	for i, offered := range call.Files {
+		if !filepath.IsLocal(offered.Name) {
+			return nil, fmt.Errorf("the offered file %q would be outside dest", offered.Name)
 		}
+		source.Entries[i] = entryOf(offered)
 	}
-	in := newInstaller(call, &args.InstallArgs, source{files: call.Files, receive: call.Receive})
 	if args.Shape == Tree {
-		return in.receiveTree(ctx, args.Src)
+		return args.receiveTree(ctx, call, source, args.Src)
 	}
 	if len(call.Files) != 1 {
 		return nil, fmt.Errorf("%s takes one offered file, not %d", ReceiveFunction, len(call.Files))
@@ -141,75 +118,61 @@ func runReceive(ctx context.Context, call *module.Call, args *receiveArgs) (*cop
 	if args.Shape == Text {
 		args.Src = args.Dest
 	}
-	return in.receiveOne(ctx, args.Shape, args.Src)
+	return args.receiveOne(ctx, call, source, args.Shape, args.Src)
 }
 
-func (in *installer) receiveOne(ctx context.Context, shape Shape, src string) (*copyResult, error) {
-	dest, isInFolder := in.destOf(in.files[0].Name)
-	if isInFolder && shape == Text {
-		return nil, errors.New("can not use content with a dir as dest")
+func (a *InstallArgs) goal(call *module.Call) file.CopyGoal {
+	return file.CopyGoal{
+		Attributes: managed.Attributes(a.Attributes), KeepModes: a.Mode == "preserve", FolderMode: a.DirectoryMode,
+		KeepExisting: !a.Force, Follow: a.Follow, Backup: a.Backup, Validate: fileargs.Validator(call, a.Validate), SHA1: a.Checksum,
 	}
-	it := in.newItem(0, dest, src)
-	it.mayMakeFolder = isInFolder
-	err := in.install(ctx, []*item{it})
-	return in.report(it, err), err
 }
 
 // destOf returns where a single file goes, and whether Dest is its folder.
-func (in *installer) destOf(name string) (dest string, isInFolder bool) {
-	if strings.HasSuffix(in.Dest, "/") || managed.Peek(in.Dest, true).IsFolder() {
-		return join(in.Dest, name), true
+func (a *InstallArgs) destOf(name string) (dest string, isInFolder bool) {
+	if strings.HasSuffix(a.Dest, "/") || managed.Peek(a.Dest, true).IsFolder() {
+		return file.Join(a.Dest, name), true
 	}
-	return in.Dest, false
+	return a.Dest, false
 }
 
-// report gives the result of copying one file from the controller.
-func (in *installer) report(it *item, err error) *copyResult {
-	r := &copyResult{Dest: it.shownDest(), Checksum: it.SHA1}
-	r.Changed = it.changed && err == nil
-	switch {
-	case it.kept:
-		return &copyResult{Dest: it.dest, Src: it.src}
-	case it.stale:
-		r.Diff = []*contentDiff{}
-		if it.diff != nil {
-			r.Diff = []*contentDiff{it.diff}
+func (a *InstallArgs) receiveOne(ctx context.Context, call *module.Call, source file.Source, shape Shape, src string) (*copyResult, error) {
+	dest, isInFolder := a.destOf(source.Entries[0].Name)
+	if isInFolder && shape == Text {
+		return nil, errors.New("can not use content with a dir as dest")
+	}
+	single := a.newSingleCopy(call, source)
+	err := single.copier.File(ctx, dest, isInFolder)
+	return single.report(src, err), err
+}
+
+// receiveTree installs a folder from the controller.
+func (a *InstallArgs) receiveTree(ctx context.Context, call *module.Call, source file.Source, src string) (*copyResult, error) {
+	root := file.Join(a.Dest, "")
+	if status := managed.Peek(strings.TrimRight(root, "/"), true); status != nil && !status.IsFolder() {
+		return nil, fmt.Errorf("cannot copy the folder %s to %s: Not a directory", src, a.Dest)
+	}
+	if countFiles(source.Entries) == 1 { // Ansible then answers as for that file alone
+		single := a.newSingleCopy(call, source)
+		err := single.copier.Tree(ctx, root)
+		above := strings.TrimSuffix(src, TreePrefix(src))
+		return single.report(file.Join(above, single.copier.Files[0].Name), err), err
+	}
+	copier := file.NewCopier(call.Host(), source, a.goal(call))
+	r := &copyResult{Dest: root, Src: src}
+	if err := copier.Tree(ctx, root); err != nil {
+		r.explain(err, a.Checksum)
+		return r, err
+	}
+	r.Changed = len(copier.Changes) > 0
+	return r, nil
+}
+
+func countFiles(entries []file.Entry) (count int) {
+	for _, entry := range entries {
+		if entry.Kind == file.Regular {
+			count++
 		}
-		if in.call.Check && err == nil {
-			return &copyResult{Result: r.Result, Diff: r.Diff}
-		}
-	case err == nil:
-		r.Path, r.Diff = r.Dest, it.changes
 	}
-	if err != nil {
-		r.explain(err, in.Checksum)
-		return r
-	}
-	if it.stale {
-		r.Src, r.MD5, r.Backup = it.src, it.md5, it.written.BackupPath
-	}
-	r.Info = fileargs.Describe(r.Dest)
-	return r
-}
-
-func (r *copyResult) explain(err error, expected string) {
-	if invalid, ok := errors.AsType[*fileargs.InvalidError](err); ok {
-		r.validation = &validation{invalid.ExitCode, invalid.Stdout, invalid.Stderr}
-	}
-	if errors.Is(err, errUnexpectedChecksum) {
-		r.Expected = expected
-	}
-}
-
-func inMemory(content []byte) source {
-	sum := sha1.Sum(content)
-	return source{
-		files: []wire.File{{Size: int64(len(content)), SHA1: hex.EncodeToString(sum[:]), Mode: ContentMode}},
-		receive: func(indexes []int, each func(int, io.Reader) error) error {
-			if len(indexes) == 0 {
-				return nil
-			}
-			return each(0, bytes.NewReader(content))
-		},
-	}
+	return count
 }

@@ -1,9 +1,14 @@
 package file
 
 import (
-	"bytes"
-	"io"
+	"cmp"
+	"os"
 	"strings"
+	"time"
+
+	"example.com/drover/internal/module/fileargs"
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file"
 
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -23,38 +28,86 @@ type contentDiff struct {
 	NewLarger    int     `json:"src_larger,omitempty"`
 }
 
-// newContentDiff fills in all that is known before the new content arrives.
-func newContentDiff(it *item) *contentDiff {
+func newContentDiff(f *file.Copy, src string) *contentDiff {
 	d := &contentDiff{}
-	if it.Size > maxDiffed {
-		d.NewLarger = maxDiffed
-	}
-	old := managed.Peek(it.dest, true)
-	if !old.IsRegular() {
-		d.Before = new("")
-		return d
-	}
-	text, _ := managed.ReadAll(it.dest, maxDiffed) // a file can be replaced without being readable
 	switch {
-	case old.Size > maxDiffed:
+	case f.Old == nil:
+		d.Before = new("")
+	case f.Old.Size > maxDiffed:
 		d.OldLarger = maxDiffed
-	case strings.Contains(text, "\x00"):
+	case isBinary(f.Old):
 		d.OldBinary = 1
 	default:
-		d.BeforeHeader, d.Before = it.dest, &text
+		d.BeforeHeader, d.Before = f.Dest, cmp.Or(f.Old.Text, new(""))
+	}
+	switch {
+	case f.New.Size > maxDiffed:
+		d.NewLarger = maxDiffed
+	case isBinary(f.New):
+		d.NewBinary = 1
+	case f.New.Text != nil:
+		d.AfterHeader, d.After = src, f.New.Text
 	}
 	return d
 }
 
-func (d *contentDiff) needsContent() bool { return d != nil && d.NewLarger == 0 }
+func isBinary(content *file.Content) bool {
+	return content.Text != nil && strings.Contains(*content.Text, "\x00")
+}
 
-// read takes in the new content, and returns a reader of it.
-func (d *contentDiff) read(header string, content io.Reader) (io.Reader, error) {
-	data, err := io.ReadAll(content)
-	if bytes.IndexByte(data, 0) >= 0 {
-		d.NewBinary = 1
-	} else {
-		d.AfterHeader, d.After = header, new(string(data))
+// stateDiff begins the diff of a path. Ansible shows the state that was asked for, even where that changes nothing.
+func stateDiff(path string, was file.Kind, state string) *fileargs.Diff {
+	diff := &fileargs.Diff{}
+	diff.Note("path", path, path)
+	if string(was) != state {
+		diff.Note("state", string(was), state)
 	}
-	return bytes.NewReader(data), err
+	return diff
+}
+
+// noteChanges adds the changes to the file module's diff, but for those below a folder.
+func (a *fileArgs) noteChanges(diff *fileargs.Diff, found *file.Found, changes resource.Changes) {
+	for _, c := range changes {
+		if c.Old == nil || found.Status != nil && c.Subject != found.Path {
+			continue
+		}
+		switch c.Property {
+		case file.TargetProperty:
+			diff.Note("src", c.Old, c.New)
+		case file.ModifiedProperty:
+			diff.Note("mtime", seconds(c.Old.(time.Time)), seconds(c.New.(time.Time)))
+		case file.AccessedProperty:
+			diff.Note("atime", seconds(c.Old.(time.Time)), seconds(c.New.(time.Time)))
+		default:
+			diff.NoteAttributes(a.Attributes, c)
+		}
+	}
+	if a.Follow || a.State != "link" && a.State != "touch" {
+		return
+	}
+	link := found.Status
+	if !link.IsLink() && len(changes) > 0 { // it may be one now
+		link = managed.Peek(found.Path, false)
+	}
+	if link.IsLink() {
+		diff.NoteLinkMode(a.Attributes, link.Mode)
+	}
+}
+
+// folderContent is what removing a folder takes with it.
+type folderContent struct {
+	Folders []string `json:"directories"`
+	Files   []string `json:"files"`
+}
+
+func (c *folderContent) add(folder string) {
+	entries, _ := os.ReadDir(folder) // the removal reports what cannot be read
+	for _, entry := range entries {
+		if path := file.Join(folder, entry.Name()); entry.IsDir() {
+			c.Folders = append(c.Folders, path)
+			c.add(path)
+		} else {
+			c.Files = append(c.Files, path)
+		}
+	}
 }

@@ -1,12 +1,12 @@
 package file
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+
+	"example.com/drover/internal/resource/file"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
@@ -35,202 +35,137 @@ type fileResult struct {
 	*fileargs.Info
 }
 
-// fileTask is one run of the file module.
-type fileTask struct {
-	*fileArgs
-	call     *module.Call
-	settings *managed.Settings
-	times    fileTimes
-	// was is what stood at Path, or nil.
-	was    *managed.Status
-	result fileResult
-}
-
 func runFile(ctx context.Context, call *module.Call, args *fileArgs) (*fileResult, error) {
-	t := &fileTask{fileArgs: args, call: call, settings: args.For(call)}
-	t.settings.WarnOfUnknownOwners()
-	err := t.run(ctx)
-	if t.result.Dest == "" {
-		t.result.Path = &t.Path
+	r := &fileResult{}
+	err := args.ensure(ctx, call, r)
+	if r.Dest == "" {
+		r.Path = &args.Path
 	}
+	r.Info = fileargs.Describe(args.Path)
+	return r, err
+}
+
+// ensure fills in the result, and leaves in a.Path the path that it is about.
+func (a *fileArgs) ensure(ctx context.Context, call *module.Call, r *fileResult) error {
+	found, err := a.find()
 	if err != nil {
-		t.result.Diff = nil
+		return err
 	}
-	t.result.Info = fileargs.Describe(t.Path)
-	return &t.result, err
+	goal, err := a.goal(call, found)
+	if err != nil {
+		return err
+	}
+	shown := found
+	if goal.Kind == file.Regular || goal.Kind == file.Folder {
+		shown = found.Resolve(a.Follow)
+		a.Path = shown.Path
+	}
+	diff := stateDiff(shown.Path, shown.Kind(), a.State)
+	if goal.Kind == file.Absent && call.Diff && found.Status.IsFolder() {
+		var content folderContent
+		content.add(a.Path)
+		diff.Before.Set("path_content", value.From(content))
+	}
+
+	changes, err := file.Ensure(ctx, call.Host(), found, goal)
+	missing := shown.Status == nil
+	if err != nil {
+		if goal.Kind == file.Regular && missing {
+			r.State = "absent"
+		}
+		if goal.Kind == file.AnyKind || goal.Kind == file.HardLink && !errors.Is(err, file.ErrNoTarget) {
+			a.nameDest(r, goal)
+		}
+		return a.reword(err, found.Path)
+	}
+	r.Changed = len(changes) > 0
+	a.nameDest(r, goal)
+	if goal.Kind == file.Absent && (missing || !call.Check) {
+		r.State = "absent"
+	}
+	wouldCreate := goal.Kind == file.AnyKind && call.Check && r.Changed && changes[0].Property == file.KindProperty
+	if wouldCreate || goal.Kind == file.Absent && missing { // Ansible has no diff for these
+		return nil
+	}
+	a.noteChanges(diff, found, changes)
+	r.Diff = diff
+	return nil
 }
 
-func (t *fileTask) run(ctx context.Context) (err error) {
-	if err := t.settleState(); err != nil {
-		return err
+// find looks at the path, and settles the state if none was given.
+func (a *fileArgs) find() (*file.Found, error) {
+	hasSrc := a.Src != nil && *a.Src != ""
+	if hasSrc && a.State != "link" && a.State != "absent" && managed.Peek(a.Path, true).IsFolder() {
+		a.Path = file.Join(a.Path, filepath.Base(*a.Src))
 	}
-	if t.times, err = t.parse(t.State == "touch", t.call.Env); err != nil {
-		return err
-	}
-	switch t.State {
-	case "absent":
-		return t.ensureAbsent()
-	case "directory":
-		return t.ensureFolder(ctx)
-	case "touch":
-		return t.touch(ctx)
-	case "link":
-		return t.ensureLink(ctx)
-	case "hard":
-		return t.ensureHardLink(ctx)
-	}
-	return t.ensureFile(ctx)
-}
-
-func (t *fileTask) settleState() (err error) {
-	hasSrc := t.Src != nil && *t.Src != ""
-	if hasSrc && t.State != "link" && t.State != "absent" && managed.Peek(t.Path, true).IsFolder() {
-		t.Path = join(t.Path, filepath.Base(*t.Src))
-	}
-	if t.was, err = managed.Stat(t.Path, false); err != nil && !managed.IsMissing(err) {
-		return err
+	found, err := file.Find(a.Path)
+	if err != nil {
+		return nil, err
 	}
 	switch {
-	case t.State != "":
-	case t.was != nil:
-		t.State = t.was.State()
-	case t.Recurse:
-		t.State = "directory"
+	case a.State != "":
+	case found.Status != nil:
+		a.State = string(found.Kind())
+	case a.Recurse:
+		a.State = "directory"
 	default:
-		t.State = "file"
+		a.State = "file"
 	}
-	if t.Recurse && t.State != "directory" {
-		return errors.New("recurse option requires state to be 'directory'")
+	if a.Recurse && a.State != "directory" {
+		return nil, errors.New("recurse option requires state to be 'directory'")
 	}
-	if hasSrc && t.State != "link" && t.State != "hard" {
-		return errors.New("src option requires state to be 'link' or 'hard'")
+	if hasSrc && a.State != "link" && a.State != "hard" {
+		return nil, errors.New("src option requires state to be 'link' or 'hard'")
 	}
-	return nil
+	return found, nil
 }
 
-// followLink moves on to what a link at Path leads to, and returns the path by
-// which to change it.
-func (t *fileTask) followLink() (given string) {
-	given = t.Path
-	if t.Follow && t.was.IsLink() {
-		t.Path = managed.RealPath(given)
-		t.was = managed.Peek(t.Path, false)
+func (a *fileArgs) goal(call *module.Call, found *file.Found) (goal file.Goal, err error) {
+	goal = file.Goal{
+		Kind: file.Kind(a.State), Attributes: managed.Attributes(a.Attributes), Follow: a.Follow, Recurse: a.Recurse,
+		Target: a.Src, Replace: a.Force, AllowDangling: a.Force && a.State == "link",
 	}
-	return given
+	if a.State == "touch" {
+		goal.Kind = file.AnyKind
+	}
+	if goal.Kind == file.Link && a.Src == nil && a.Follow && found.Status.IsLink() {
+		goal.Target = new(found.Target())
+	}
+	goal.Times, err = a.parse(a.State == "touch", call.Env)
+	return goal, err
 }
 
-// stateDiff begins the diff of a path that goes from one state to another.
-func stateDiff(path string, was *managed.Status, state string) *fileargs.Diff {
-	changes := &fileargs.Diff{}
-	changes.Note("path", path, path)
-	if was.State() != state {
-		changes.Note("state", was.State(), state)
+// nameDest is for the states whose results call the path dest.
+func (a *fileArgs) nameDest(r *fileResult, goal file.Goal) {
+	switch goal.Kind {
+	case file.AnyKind:
+		r.Dest = a.Path
+	case file.Link, file.HardLink:
+		r.Dest, r.Src = a.Path, &goal.Target
 	}
-	return changes
 }
 
-// apply gives a file the task's attributes and times.
-func (t *fileTask) apply(ctx context.Context, path string, follow bool, changes *fileargs.Diff) error {
-	corrected, err := t.settings.Apply(ctx, path, follow)
-	t.result.Changed = t.result.Changed || len(corrected) > 0
-	if err != nil {
+// reword gives an error the words that playbooks look for.
+func (a *fileArgs) reword(err error, path string) error {
+	dangling, isDangling := errors.AsType[*file.DanglingError](err)
+	failed, isFailed := errors.AsType[*file.ChangeError](err)
+	switch {
+	case errors.Is(err, file.ErrNoTarget) && a.State == "link":
+		return errors.New("src is required for creating new symlinks")
+	case errors.Is(err, file.ErrNoTarget):
+		return errors.New("src is required for creating new hardlinks")
+	case isDangling && a.State == "link":
+		return fmt.Errorf("src file does not exist, use 'force=yes' if you really want to create the link: %s", dangling.Target)
+	case isDangling:
+		return errors.New("src does not exist")
+	case !isFailed || a.State == "absent":
 		return err
+	case failed.Property == file.ModifiedProperty || failed.Property == file.AccessedProperty:
+		return fmt.Errorf("Error while updating modification or access time: %w", err)
+	case a.State == "directory":
+		return fmt.Errorf("There was an issue creating %s as requested: %w", path, err)
+	case a.State == "touch":
+		return fmt.Errorf("Error, could not touch target: %w", err)
 	}
-	changes.NoteAttributes(t.Attributes, corrected...)
-	if !follow && (t.State == "link" || t.was.IsLink()) {
-		changes.NoteLinkMode(t.Attributes, 0o777)
-	}
-	changed, err := t.times.apply(t.call, path, follow, changes)
-	t.result.Changed = t.result.Changed || changed
-	return err
-}
-
-func (t *fileTask) ensureFile(ctx context.Context) error {
-	given := t.followLink()
-	if t.was == nil {
-		t.result.State = "absent"
-	}
-	if t.was == nil || t.was.IsFolder() || t.was.IsLink() {
-		return fmt.Errorf("file (%s) is %s, cannot continue", t.Path, t.was.State())
-	}
-	t.result.Diff = stateDiff(t.Path, t.was, t.State)
-	return t.apply(ctx, given, t.Follow, t.result.Diff)
-}
-
-func (t *fileTask) touch(ctx context.Context) error {
-	t.result.Dest = t.Path
-	missing := managed.Peek(t.Path, t.Follow) == nil
-	if t.result.Changed = missing; missing && t.call.Check {
-		return nil
-	}
-	if missing {
-		if err := managed.CreateEmpty(t.Path, true); err != nil {
-			t.result.Changed = false
-			return fmt.Errorf("Error, could not touch target: %w", err)
-		}
-	}
-	t.result.Diff = stateDiff(t.Path, t.was, t.State)
-	err := t.apply(ctx, t.Path, t.Follow, t.result.Diff)
-	if err != nil && t.was == nil { // it must not stay behind with the wrong owner or mode
-		t.result.Changed = false
-		return errors.Join(err, managed.Remove(t.Path))
-	}
-	return err
-}
-
-func (t *fileTask) ensureAbsent() error {
-	if t.was == nil {
-		t.result.State = "absent"
-		return nil
-	}
-	t.result.Diff = stateDiff(t.Path, t.was, t.State)
-	if t.call.Diff && t.was.IsFolder() {
-		var content folderContent
-		content.add(t.Path)
-		t.result.Diff.Before.Set("path_content", value.From(content))
-	}
-	if !t.call.Check {
-		if err := managed.Remove(t.Path); err != nil {
-			return err
-		}
-		t.result.State = "absent"
-	}
-	t.result.Changed = true
-	return nil
-}
-
-// folderContent is what removing a folder takes with it.
-type folderContent struct {
-	Folders []string `json:"directories"`
-	Files   []string `json:"files"`
-}
-
-func (c *folderContent) add(folder string) {
-	entries, _ := os.ReadDir(folder) // the removal reports what cannot be read
-	for _, entry := range entries {
-		if path := join(folder, entry.Name()); entry.IsDir() {
-			c.Folders = append(c.Folders, path)
-			c.add(path)
-		} else {
-			c.Files = append(c.Files, path)
-		}
-	}
-}
-
-// join is Python's os.path.join. Unlike filepath.Join it does not clean the
-// path, which would change how results spell it and where "link/.." leads.
-func join(folder, name string) string {
-	if folder == "" || folder[len(folder)-1] == '/' {
-		return folder + name
-	}
-	return folder + "/" + name
-}
-
-// parent is the folder that path is in.
-func parent(path string) string {
-	folder, _ := filepath.Split(path)
-	if len(folder) > 1 {
-		folder = folder[:len(folder)-1]
-	}
-	return cmp.Or(folder, ".")
+	return fmt.Errorf("Error while linking: %w", err)
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/drover/internal/resource/file"
+
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
@@ -86,9 +88,9 @@ func (f *finder) skip(path string, reason error) {
 func (f *finder) isFull() bool { return f.Limit != nil && f.result.Matched >= *f.Limit }
 
 // search looks in a folder that lies below the given ones.
-func (f *finder) search(ctx context.Context, folder string, above []fileID) error {
+func (f *finder) search(ctx context.Context, folder string, above []managed.ID) error {
 	status := managed.Peek(folder, true)
-	if f.isFull() || status == nil || slices.Contains(above, idOf(status)) {
+	if f.isFull() || status == nil || slices.Contains(above, status.ID()) {
 		return nil
 	}
 	if ctx.Err() != nil {
@@ -104,14 +106,14 @@ func (f *finder) search(ctx context.Context, folder string, above []fileID) erro
 		return nil
 	}
 	for _, entry := range slices.Concat(files, folders) {
-		if err := f.consider(join(folder, entry.Name()), entry.Name()); err != nil || f.isFull() {
+		if err := f.consider(file.Join(folder, entry.Name()), entry.Name()); err != nil || f.isFull() {
 			return err
 		}
 	}
-	above = append(above, idOf(status))
+	above = append(above, status.ID())
 	for _, entry := range folders {
 		if f.Recurse && (entry.IsDir() || f.Follow) {
-			if err := f.search(ctx, join(folder, entry.Name()), above); err != nil {
+			if err := f.search(ctx, file.Join(folder, entry.Name()), above); err != nil {
 				return err
 			}
 		}
@@ -129,7 +131,7 @@ func list(folder string) (files, folders []fs.DirEntry, err error) {
 	defer open.Close()
 	entries, err := open.ReadDir(0)
 	for _, entry := range entries {
-		if entry.IsDir() || entry.Type() == fs.ModeSymlink && managed.Peek(join(folder, entry.Name()), true).IsFolder() {
+		if entry.IsDir() || entry.Type() == fs.ModeSymlink && managed.Peek(file.Join(folder, entry.Name()), true).IsFolder() {
 			folders = append(folders, entry)
 		} else {
 			files = append(files, entry)

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/drover/internal/resource/file"
+
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/resource/file/managed"
@@ -33,7 +35,7 @@ func runTempfile(_ context.Context, call *module.Call, args *tempfileArgs) (*tem
 	if err != nil {
 		return nil, err
 	}
-	path := join(folder, args.Prefix+strings.ToLower(rand.Text()[:8])+args.Suffix)
+	path := file.Join(folder, args.Prefix+strings.ToLower(rand.Text()[:8])+args.Suffix)
 	if err := managed.CreatePrivate(path, args.State == "directory"); err != nil {
 		return nil, err
 	}

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/drover/internal/resource/file"
+
 	"example.com/drover/internal/lang/pytime"
-	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/fileargs"
-	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -19,23 +18,20 @@ type timeArgs struct {
 	ModificationFormat string `arg:"modification_time_format" default:"%Y%m%d%H%M.%S" doc:"How modification_time is written, as for strptime."`
 }
 
-// fileTimes are the times that a task asks for; a zero one is preserved.
-type fileTimes struct {
-	accessed, modified time.Time
-	bothNow            bool
-}
-
-func (a *timeArgs) parse(touch bool, env process.Environment) (times fileTimes, err error) {
+func (a *timeArgs) parse(touch bool, env process.Environment) (times file.Times, err error) {
 	otherwise := "preserve"
 	if touch {
 		otherwise = "now"
 	}
 	accessed, modified := cmp.Or(a.AccessTime, otherwise), cmp.Or(a.ModificationTime, otherwise)
-	times.bothNow = accessed == "now" && modified == "now"
-	if times.modified, err = parseTime(modified, a.ModificationFormat, env); err != nil {
+	if accessed == "now" && modified == "now" {
+		return file.Times{Now: true}, nil
+	}
+	times.Modified, err = parseTime(modified, a.ModificationFormat, env)
+	if err != nil {
 		return times, err
 	}
-	times.accessed, err = parseTime(accessed, a.AccessFormat, env)
+	times.Accessed, err = parseTime(accessed, a.AccessFormat, env)
 	return times, err
 }
 
@@ -55,34 +51,6 @@ func parseTime(text, format string, env process.Environment) (time.Time, error) 
 		return t, nil
 	}
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, env.Zone()), nil
-}
-
-func (f fileTimes) apply(call *module.Call, path string, follow bool, changes *fileargs.Diff) (changed bool, err error) {
-	if f.accessed.IsZero() && f.modified.IsZero() {
-		return false, nil
-	}
-	now := managed.Peek(path, follow)
-	if now == nil {
-		return true, nil
-	}
-	note := func(name string, before, after time.Time) {
-		if !after.IsZero() && !after.Equal(before) {
-			changes.Note(name, seconds(before), seconds(after))
-			changed = true
-		}
-	}
-	note("mtime", now.Modified, f.modified)
-	note("atime", now.Accessed, f.accessed)
-	if !changed || call.Check {
-		return changed, nil
-	}
-	if f.bothNow {
-		f = fileTimes{}
-	}
-	if err := managed.SetTimes(path, follow, f.accessed, f.modified); err != nil {
-		return false, fmt.Errorf("Error while updating modification or access time: %w", err)
-	}
-	return true, nil
 }
 
 // seconds is a time as Python's os.stat gives it.

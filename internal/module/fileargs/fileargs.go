@@ -5,6 +5,8 @@ package fileargs
 import (
 	"strconv"
 
+	"example.com/drover/internal/resource/file"
+
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/passwd"
@@ -48,7 +50,7 @@ func Describe(path string) *Info {
 	}
 	info := &Info{
 		UID: status.UID, GID: status.GID, Owner: strconv.Itoa(status.UID), Group: strconv.Itoa(status.GID),
-		Mode: managed.Octal(status.Mode), State: status.State(), SEContext: managed.Label(path, false), Size: status.Size,
+		Mode: managed.Octal(status.Mode), State: string(file.KindOf(status)), SEContext: managed.Label(path, false), Size: status.Size,
 	}
 	if user := passwd.UserByID(status.UID); user != nil {
 		info.Owner = user.Name

@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
+
+	"example.com/drover/internal/resource/file"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
@@ -35,15 +34,6 @@ func (a *pairArgs) examine(follow bool) (*managed.Status, error) {
 	return existing(a.Source, follow)
 }
 
-// apart refuses a copy that would never end, or would remove its own source.
-func (a *pairArgs) apart() error {
-	source, dest := strings.TrimSuffix(managed.RealPath(a.Source), "/")+"/", strings.TrimSuffix(managed.RealPath(a.Dest), "/")+"/"
-	if strings.HasPrefix(dest, source) || strings.HasPrefix(source, dest) {
-		return fmt.Errorf("cannot copy %s to %s: they are the same, or one is inside the other", a.Source, a.Dest)
-	}
-	return nil
-}
-
 type copyArgs struct {
 	pairArgs
 	Recurse        bool `arg:"recurse" doc:"Copy a folder, with all that is in it."`
@@ -61,86 +51,24 @@ func copyPath(ctx context.Context, call *module.Call, args *copyArgs) (any, erro
 	if !source.IsFolder() && managed.Peek(args.Dest, true).IsFolder() {
 		return nil, fmt.Errorf("%s is a folder: end dst with the new file's name", args.Dest)
 	}
-	if err := args.apart(); err != nil {
+	if err := file.CheckApart(args.Source, args.Dest); err != nil {
 		return nil, err
 	}
-	return call.Change(true, func() error {
-		if source.IsFolder() && args.RemoveExisting {
-			if err := managed.Remove(args.Dest); err != nil {
-				return err
-			}
-		}
-		return duplicate(ctx, call, managed.RealPath(args.Source), args.Dest)
-	})
-}
-
-// duplicate copies a tree with its modes, its files' times and, for root, its owners. Links stay links.
-func duplicate(ctx context.Context, call *module.Call, from, to string) error {
-	status, err := existing(from, false)
-	if err != nil {
-		return err
-	}
-	attributes := managed.Attributes{Mode: managed.Octal(status.Mode)}
-	if os.Geteuid() == 0 {
-		attributes.Owner, attributes.Group = new(strconv.Itoa(status.UID)), new(strconv.Itoa(status.GID))
-	}
-	switch {
-	case status.IsFolder():
-		return duplicateFolder(ctx, call, from, to, attributes)
-	case status.IsLink():
-		target, err := os.Readlink(from)
-		if err == nil {
-			err = managed.Symlink(target, to)
-		}
-		if attributes.Mode = nil; err == nil {
-			_, err = attributes.For(call.Host()).Apply(ctx, to, false)
-		}
-		return err
-	case !status.IsRegular():
-		return fmt.Errorf("cannot copy %s, which is not a file, folder or link", from)
-	}
-	// Its owner may have put a link in its place since.
-	content, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return managed.Failure("read", from, err)
-	}
-	defer content.Close()
-	if err := attributes.For(call.Host()).Write(ctx, &managed.File{Path: to, Content: content}); err != nil {
-		return err
-	}
-	return managed.SetTimes(to, false, status.Accessed, status.Modified)
-}
-
-func duplicateFolder(ctx context.Context, call *module.Call, from, to string, attributes managed.Attributes) error {
-	entries, err := os.ReadDir(from)
-	if err != nil {
-		return managed.Failure("list", from, err)
-	}
-	isNew := !managed.Peek(to, true).IsFolder()
-	if isNew {
-		if _, err := managed.MakeFolders(filepath.Dir(filepath.Clean(to))); err != nil {
-			return err
-		}
-		if err := managed.CreatePrivate(filepath.Clean(to), true); err != nil {
-			return err
+	if source.IsFolder() && args.RemoveExisting {
+		if _, err := ensure(ctx, call, args.Dest, file.Goal{Kind: file.Absent}); err != nil {
+			return nil, err
 		}
 	}
-	for _, entry := range entries {
-		if err := duplicate(ctx, call, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
-			return err
-		}
-	}
-	if isNew {
-		_, err = attributes.For(call.Host()).Apply(ctx, filepath.Clean(to), false)
-	}
-	return err
+	changes, err := file.Duplicate(ctx, call.Host(), managed.RealPath(args.Source), args.Dest)
+	return returning(true, changes, err)
 }
 
 func rename(_ context.Context, call *module.Call, args *pairArgs) (any, error) {
 	if _, err := args.examine(false); err != nil {
 		return nil, err
 	}
-	return call.Change(true, func() error { return managed.Rename(args.Source, args.Dest) })
+	changes, err := file.Rename(call.Host(), args.Source, args.Dest)
+	return returning(true, changes, err)
 }
 
 func move(ctx context.Context, call *module.Call, args *pairArgs) (any, error) {
@@ -149,22 +77,12 @@ func move(ctx context.Context, call *module.Call, args *pairArgs) (any, error) {
 	}
 	from, to := strings.TrimRight(args.Source, "/"), args.Dest
 	if managed.Peek(to, true).IsFolder() {
-		if to = filepath.Join(to, filepath.Base(from)); managed.Peek(to, false) != nil {
+		to = filepath.Join(to, filepath.Base(from))
+		if managed.Peek(to, false) != nil {
 			return nil, fmt.Errorf("Destination path '%s' already exists", to)
 		}
 	}
-	return call.Change(value.DictOf("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", args.Source, args.Dest)), func() error {
-		if err := managed.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
-			return err
-		}
-		if managed.Peek(from, false).IsFolder() {
-			if err := args.apart(); err != nil {
-				return err
-			}
-		}
-		if err := duplicate(ctx, call, from, to); err != nil {
-			return err
-		}
-		return managed.Remove(from)
-	})
+	changes, err := file.Move(ctx, call.Host(), from, to)
+	said := value.DictOf("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", args.Source, args.Dest))
+	return returning(said, changes, err)
 }

@@ -1,11 +1,15 @@
 // Package fileops holds Salt's file and cp functions. Every change goes through
-// package managed, as those of Ansible's file modules do.
+// resource/file, as those of Ansible's file modules do.
 package fileops
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/file"
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
@@ -58,3 +62,20 @@ func contentOf(path string) (string, error) {
 }
 
 func unchanged(v any) (any, error) { return module.Changed(false, v), nil }
+
+// returning gives a function the value v, unless it failed.
+func returning(v any, changes resource.Changes, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return module.Changed(len(changes) > 0, v), nil
+}
+
+// ensure brings a path to a goal.
+func ensure(ctx context.Context, call *module.Call, path string, goal file.Goal) (resource.Changes, error) {
+	found, err := file.Find(path)
+	if err != nil {
+		return nil, err
+	}
+	return file.Ensure(ctx, call.Host(), found, goal)
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/resource/file"
+
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
@@ -48,15 +50,11 @@ func editLine(ctx context.Context, call *module.Call, args *lineArgs) (any, erro
 	if args.ShowChanges {
 		said = difference(old, edited)
 	}
-	return call.Change(said, func() error {
-		if args.Backup {
-			path := managed.RealPath(args.Path)
-			if err := duplicate(ctx, call, path, path+time.Now().Format(".2006-01-02-15-04-05")); err != nil {
-				return err
-			}
-		}
-		return args.store(ctx, call, args.Path, edited)
-	})
+	edit := file.Edit{Path: args.Path, Old: &old, New: edited}
+	if args.Backup {
+		edit.Backup = managed.RealPath(args.Path) + time.Now().Format(".2006-01-02-15-04-05")
+	}
+	return args.store(ctx, call, edit, said)
 }
 
 // edit is given lines with their endings, and may change them.

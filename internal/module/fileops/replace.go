@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/resource/file"
+
 	"github.com/pmezard/go-difflib/difflib"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxDiffed bounds the lines that are compared, which can take quadratic time.
@@ -49,12 +50,7 @@ func replace(ctx context.Context, call *module.Call, args *replaceArgs) (any, er
 	if edited == old || args.DryRun {
 		return unchanged(said)
 	}
-	return call.Change(said, func() error {
-		if err := args.backUp(ctx, call); err != nil {
-			return err
-		}
-		return args.store(ctx, call, args.Path, edited)
-	})
+	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupPath()}, said)
 }
 
 func (a *replaceArgs) edit(old string) (string, error) {
@@ -87,15 +83,15 @@ func (a *replaceArgs) edit(old string) (string, error) {
 	return old + line + "\n", nil
 }
 
-func (a *replaceArgs) backUp(ctx context.Context, call *module.Call) error {
-	if a.Backup == false || a.Backup == "" {
-		return nil
+// backupPath is empty if no backup is wanted.
+func (a *replaceArgs) backupPath() string {
+	switch a.Backup {
+	case false, "":
+		return ""
+	case true:
+		return a.Path + ".bak"
 	}
-	ending := ".bak"
-	if a.Backup != true {
-		ending = fmt.Sprint(a.Backup)
-	}
-	return duplicate(ctx, call, managed.RealPath(a.Path), a.Path+ending)
+	return a.Path + fmt.Sprint(a.Backup)
 }
 
 func difference(old, edited string) string {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.com/drover/internal/resource/file"
+
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -40,33 +42,28 @@ type touchArgs struct {
 	Modified *int64 `arg:"mtime" doc:"When it was last written, in seconds since 1970; now by default."`
 }
 
-func touch(_ context.Context, call *module.Call, args *touchArgs) (any, error) {
-	var times [2]time.Time
-	for i, given := range []*int64{args.Accessed, args.Modified} {
-		if given != nil {
-			times[i] = time.Unix(*given, 0)
-		} else if args.Accessed != nil || args.Modified != nil {
-			times[i] = time.Now()
-		}
+func touch(ctx context.Context, call *module.Call, args *touchArgs) (any, error) {
+	times := file.Times{Now: true}
+	if args.Accessed != nil || args.Modified != nil {
+		times = file.Times{Accessed: timeOrNow(args.Accessed), Modified: timeOrNow(args.Modified)}
 	}
-	return call.Change(true, func() error {
-		if managed.Peek(args.Path, true) == nil {
-			if err := managed.CreateEmpty(args.Path, true); err != nil {
-				return err
-			}
-		}
-		return managed.SetTimes(args.Path, true, times[0], times[1])
-	})
+	changes, err := ensure(ctx, call, args.Path, file.Goal{Kind: file.AnyKind, Follow: true, Times: times})
+	return returning(true, changes, err)
 }
 
-func remove(_ context.Context, call *module.Call, args *pathArgs) (any, error) {
+func timeOrNow(seconds *int64) time.Time {
+	if seconds == nil {
+		return time.Now()
+	}
+	return time.Unix(*seconds, 0)
+}
+
+func remove(ctx context.Context, call *module.Call, args *pathArgs) (any, error) {
 	if err := absolute(args.Path); err != nil {
 		return nil, err
 	}
-	if _, err := managed.Stat(args.Path, false); managed.IsMissing(err) {
-		return unchanged(false)
-	}
-	return call.Change(true, func() error { return managed.Remove(args.Path) })
+	changes, err := ensure(ctx, call, args.Path, file.Goal{Kind: file.Absent})
+	return returning(len(changes) > 0, changes, err)
 }
 
 func rmdir(_ context.Context, call *module.Call, args *pathArgs) (any, error) {
@@ -79,7 +76,8 @@ func rmdir(_ context.Context, call *module.Call, args *pathArgs) (any, error) {
 	if entries, _ := os.ReadDir(args.Path); len(entries) > 0 { // so that a dry run says so too
 		return nil, fmt.Errorf("%s is not empty; file.remove removes it with all that is in it", args.Path)
 	}
-	return call.Change(true, func() error { return managed.RemoveEmpty(args.Path) })
+	changes, err := file.RemoveEmpty(call.Host(), args.Path)
+	return returning(true, changes, err)
 }
 
 type folderAccess struct {
@@ -106,18 +104,14 @@ func (a *folderAccess) makeFolders(ctx context.Context, call *module.Call, path 
 		return false, nil
 	case status != nil:
 		return false, fmt.Errorf("%s exists and is not a folder", path)
-	case call.Check:
-		return true, nil
 	}
-	if err := accountsExist(a.User, a.Group); err != nil {
-		return false, err
+	if !call.Check { // an earlier step of the real run may create them
+		if err := accountsExist(a.User, a.Group); err != nil {
+			return false, err
+		}
 	}
-	made, err := managed.MakeFolders(path)
-	settings := attributes.For(call.Host())
-	for i := len(made) - 1; i >= 0 && err == nil; i-- { // inside first: a mode may shut us out
-		_, err = settings.Apply(ctx, made[i], false)
-	}
-	return len(made) > 0, err
+	changes, err := ensure(ctx, call, path, file.Goal{Kind: file.Folder, Follow: true, Attributes: attributes})
+	return len(changes) > 0, err
 }
 
 type makedirsArgs struct {
@@ -145,36 +139,36 @@ type symlinkArgs struct {
 	Atomic bool `arg:"atomic" doc:"The same as force: a link is always replaced in one step."`
 }
 
-func symlink(_ context.Context, call *module.Call, args *symlinkArgs) (any, error) {
+func symlink(ctx context.Context, call *module.Call, args *symlinkArgs) (any, error) {
 	if err := absolute(args.Path); err != nil {
 		return nil, err
 	}
-	target, _ := os.Readlink(args.Path) // empty unless it is a link
-	switch old := managed.Peek(args.Path, false); {
-	case old == nil:
-	case !old.IsLink():
+	found, err := file.Find(args.Path)
+	switch {
+	case err != nil:
+		return nil, err
+	case found.Status == nil:
+	case !found.Status.IsLink():
 		return nil, fmt.Errorf("Existing path is not a symlink: %s", args.Path)
-	case target == args.Source:
-		return unchanged(true)
-	case !args.Force && !args.Atomic:
+	case found.Target() != args.Source && !args.Force && !args.Atomic:
 		return nil, fmt.Errorf("Found existing symlink: %s. Use force=True to replace it", args.Path)
 	}
-	return call.Change(true, func() error { return managed.Symlink(args.Source, args.Path) })
+	changes, err := file.Ensure(ctx, call.Host(), found, file.Goal{Kind: file.Link, Target: &args.Source, AllowDangling: true})
+	return returning(true, changes, err)
 }
 
-func hardLink(_ context.Context, call *module.Call, args *linkArgs) (any, error) {
+func hardLink(ctx context.Context, call *module.Call, args *linkArgs) (any, error) {
 	path := call.ExpandHome(args.Source)
 	if err := absolute(path, args.Path); err != nil {
 		return nil, err
 	}
 	source, err := existing(path, false)
-	switch old := managed.Peek(args.Path, false); {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case source.SameFile(old):
-		return unchanged(true)
-	case old != nil:
+	}
+	if old := managed.Peek(args.Path, false); old != nil && !old.SameFile(source) {
 		return nil, fmt.Errorf("Could not create '%s': it exists", args.Path)
 	}
-	return call.Change(true, func() error { return managed.HardLink(path, args.Path) })
+	changes, err := ensure(ctx, call, args.Path, file.Goal{Kind: file.HardLink, Target: &path, AllowDangling: true})
+	return returning(true, changes, err)
 }

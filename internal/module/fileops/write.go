@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"example.com/drover/internal/resource/file"
+
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
@@ -47,11 +49,11 @@ type inPlace struct {
 	UnsafeWrites bool `arg:"unsafe_writes" doc:"Write into the file itself where it cannot be replaced, as with one mounted into a container."`
 }
 
-// store replaces a file's content. The kernel's own files can only be written in place.
-func (p inPlace) store(ctx context.Context, call *module.Call, path, text string) error {
-	target := managed.RealPath(path)
-	attributes := managed.Attributes{UnsafeWrites: p.UnsafeWrites || strings.HasPrefix(target, "/proc/") || strings.HasPrefix(target, "/sys/")}
-	return attributes.For(call.Host()).Write(ctx, &managed.File{Path: path, Follow: true, Content: strings.NewReader(text)})
+// store makes an edit, and returns said as the function's value.
+func (p inPlace) store(ctx context.Context, call *module.Call, edit file.Edit, said any) (any, error) {
+	edit.UnsafeWrites = p.UnsafeWrites
+	changes, err := file.Rewrite(ctx, call.Host(), edit)
+	return returning(said, changes, err)
 }
 
 type rewriteArgs struct {
@@ -62,12 +64,13 @@ type rewriteArgs struct {
 func write(ctx context.Context, call *module.Call, args *rewriteArgs) (any, error) {
 	text, count := args.text()
 	said := fmt.Sprintf(`Wrote %d lines to "%s"`, count, args.Path)
+	edit := file.Edit{Path: args.Path, New: text}
 	if status := managed.Peek(args.Path, true); status.IsRegular() && status.Size == int64(len(text)) {
-		if old, err := contentOf(args.Path); err == nil && old == text {
-			return unchanged(said)
+		if old, err := contentOf(args.Path); err == nil {
+			edit.Old = &old
 		}
 	}
-	return call.Change(said, func() error { return args.store(ctx, call, args.Path, text) })
+	return args.store(ctx, call, edit, said)
 }
 
 func appendLines(_ context.Context, call *module.Call, args *linesArgs) (any, error) {
@@ -79,7 +82,8 @@ func appendLines(_ context.Context, call *module.Call, args *linesArgs) (any, er
 	if endsInMidLine(args.Path) {
 		text = "\n" + text
 	}
-	return call.Change(said, func() error { return managed.Append(args.Path, text) })
+	changes, err := file.Append(call.Host(), args.Path, text)
+	return returning(said, changes, err)
 }
 
 func endsInMidLine(path string) bool {
@@ -87,12 +91,12 @@ func endsInMidLine(path string) bool {
 	if !status.IsRegular() || status.Size == 0 {
 		return false
 	}
-	file, err := os.Open(path)
+	content, err := os.Open(path)
 	if err != nil {
 		return false
 	}
-	defer file.Close()
-	last, _ := io.ReadAll(io.NewSectionReader(file, status.Size-1, 1))
+	defer content.Close()
+	last, _ := io.ReadAll(io.NewSectionReader(content, status.Size-1, 1))
 	return len(last) == 1 && last[0] != '\n'
 }
 
@@ -102,12 +106,13 @@ func prepend(ctx context.Context, call *module.Call, args *rewriteArgs) (any, er
 	if count == 0 {
 		return unchanged(said)
 	}
+	edit := file.Edit{Path: args.Path, New: text}
 	if managed.Peek(args.Path, true) != nil {
 		old, err := contentOf(args.Path)
 		if err != nil {
 			return nil, err
 		}
-		text += old
+		edit.Old, edit.New = &old, text+old
 	}
-	return call.Change(said, func() error { return args.store(ctx, call, args.Path, text) })
+	return args.store(ctx, call, edit, said)
 }

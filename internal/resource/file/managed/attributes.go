@@ -171,12 +171,17 @@ func AfterChown(mode uint32) uint32 {
 	return mode &^ 0o4000
 }
 
+// Pending is the change by which a dry run says that a file would get the settings once it has been made.
+func (s *Settings) Pending(path string) resource.Change {
+	return resource.Change{Subject: path, Property: AttributesProperty, New: s.Attributes}
+}
+
 // Apply gives the file at path the settings, unless this is a dry run, and returns what differed.
 // A dry run takes it that a missing file is about to be made.
 func (s *Settings) Apply(ctx context.Context, path string, follow bool) (resource.Changes, error) {
 	now, err := Stat(path, follow)
 	if s.host.Check && IsMissing(err) {
-		return resource.Changes{{Subject: path, Property: AttributesProperty, New: s.Attributes}}, nil
+		return resource.Changes{s.Pending(path)}, nil
 	}
 	if err != nil {
 		return nil, err

@@ -67,20 +67,11 @@ func (s *Status) SameFile(other *Status) bool {
 	return s != nil && other != nil && s.Device == other.Device && s.Inode == other.Inode
 }
 
-// State names the kind of file as the file module does.
-func (s *Status) State() string {
-	switch {
-	case s == nil:
-		return "absent"
-	case s.IsLink():
-		return "link"
-	case s.IsFolder():
-		return "directory"
-	case s.Links > 1:
-		return "hard"
-	}
-	return "file"
-}
+// ID tells files apart, so that a walk through links ends.
+type ID struct{ device, inode uint64 }
+
+// ID returns the file's identity.
+func (s *Status) ID() ID { return ID{s.Device, s.Inode} }
 
 func (s *Status) access() access { return access{s.UID, s.GID, s.Mode} }
 

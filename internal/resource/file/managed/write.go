@@ -36,6 +36,8 @@ type File struct {
 	// Backup keeps a copy of what is replaced.
 	Backup bool
 
+	// Done is set once the path has the new content.
+	Done bool
 	// Changes is set to how the settings differ from what the file would have kept.
 	Changes resource.Changes
 	// BackupPath is set once a backup has been made.
@@ -230,6 +232,7 @@ func (d *staged) commit(ctx context.Context) (err error) {
 	if !d.inPlace {
 		err = at(d.target, false, func(p place) error { return unix.Renameat(p.folder, filepath.Base(d.path), p.folder, p.name) })
 		if err == nil {
+			d.Done = true
 			return d.settings.applyFlags(d.target, false, &d.Changes)
 		}
 		if !d.settings.UnsafeWrites {
@@ -239,6 +242,7 @@ func (d *staged) commit(ctx context.Context) (err error) {
 	if err := at(d.target, false, d.overwrite); err != nil {
 		return Failure("write into", d.Path, err)
 	}
+	d.Done = true
 	corrected, err := d.settings.Apply(ctx, d.target, false)
 	if err != nil {
 		return err

@@ -6,22 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/resource/file/managed"
 )
 
 // maxTreeEntries bounds a folder that is copied, since its list is one message.
 const maxTreeEntries = 250_000
 
-// Entry is something in a folder that is to be copied.
-type Entry struct {
-	wire.File // without its checksum
-	Path      string
-}
-
 // Survey lists what is below a folder, each folder before its content, under
 // names that begin with prefix. With follow, a link stands for what it leads to,
-// unless that is missing or would lead round in a circle.
+// unless that is missing or would lead round in a circle. It works out no checksums.
 func Survey(folder, prefix string, follow bool) ([]Entry, error) {
 	s := &surveyor{follow: follow}
 	err := s.add(folder, prefix, []string{managed.RealPath(folder)})
@@ -40,15 +33,16 @@ func (s *surveyor) add(folder, prefix string, inside []string) error {
 		return managed.Failure("list", folder, err)
 	}
 	for _, item := range listed {
-		entry, err := s.entry(join(folder, item.Name()), inside)
+		entry, err := s.entry(Join(folder, item.Name()), inside)
 		if err != nil {
 			return err
 		}
-		entry.Name = join(prefix, item.Name())
-		if s.entries = append(s.entries, entry); len(s.entries) > maxTreeEntries {
+		entry.Name = Join(prefix, item.Name())
+		s.entries = append(s.entries, entry)
+		if len(s.entries) > maxTreeEntries {
 			return fmt.Errorf("%s brings the copy to more than %d files: send an archive instead", folder, maxTreeEntries)
 		}
-		if entry.Kind == wire.Folder {
+		if entry.Kind == Folder {
 			if err := s.add(entry.Path, entry.Name, append(inside, managed.RealPath(entry.Path))); err != nil {
 				return err
 			}
@@ -63,20 +57,20 @@ func (s *surveyor) entry(path string, inside []string) (Entry, error) {
 		return Entry{}, err
 	}
 	if status.IsLink() && s.follow {
-		above := join(managed.RealPath(path), "")
+		above := Join(managed.RealPath(path), "")
 		circles := slices.ContainsFunc(inside, func(folder string) bool { return strings.HasPrefix(folder+"/", above) })
 		if target := managed.Peek(path, true); target != nil && !circles {
 			status = target
 		}
 	}
-	entry := Entry{File: wire.File{Mode: status.Mode}, Path: path}
+	entry := Entry{Mode: status.Mode, Path: path}
 	switch {
 	case status.IsRegular():
-		entry.Size = status.Size
+		entry.Kind, entry.Size = Regular, status.Size
 	case status.IsFolder():
-		entry.Kind = wire.Folder
+		entry.Kind = Folder
 	case status.IsLink():
-		entry.Kind = wire.Link
+		entry.Kind = Link
 		entry.Target, err = os.Readlink(path)
 	default:
 		err = fmt.Errorf("%s is a device, pipe or socket, which cannot be copied", path)
