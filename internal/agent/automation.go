@@ -13,6 +13,9 @@ import (
 	"example.com/drover/internal/agent/localbus"
 	"example.com/drover/internal/agent/schedule"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/beacons"
+	"example.com/drover/internal/module/entrylist"
+	"example.com/drover/internal/module/schedules"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/protocol/wire"
@@ -117,21 +120,29 @@ func (a *automation) adopt(pillar *value.Dict) {
 	}
 }
 
-// Scheduler implements schedule.Owner.
-func (h *Host) Scheduler() *schedule.Scheduler {
+var (
+	_ schedules.Owner = (*Host)(nil)
+	_ beacons.Owner   = (*Host)(nil)
+)
+
+// Scheduler implements schedules.Owner.
+func (h *Host) Scheduler() schedules.Scheduler {
 	if h.automation == nil {
 		return nil
 	}
 	return h.automation.scheduler
 }
 
-// Beacons implements beacon.Owner.
-func (h *Host) Beacons() *beacon.Set {
+// Beacons implements beacons.Owner.
+func (h *Host) Beacons() *entrylist.Roster {
 	if h.automation == nil {
 		return nil
 	}
-	return h.automation.beacons
+	return h.automation.beacons.Roster
 }
+
+// BeaconKinds implements beacons.Owner.
+func (*Host) BeaconKinds() []string { return beacon.Kinds() }
 
 // valueOf runs one of Salt's functions at once, as the daemon's own user.
 func (h *Host) valueOf(ctx context.Context, function string, args ...any) (any, error) {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/resource/grains"
 )
@@ -41,12 +41,12 @@ func (h *Host) collectGrains(ctx context.Context) *value.Dict {
 
 // proxyAnswers reports whether a built-in function is about a proxy agent, and tells nothing of the machine that it runs on.
 func proxyAnswers(function string) bool {
-	return isAboutAgent(function) && !strings.HasPrefix(function, "sys.") && executor.Builtin().Find(function) != nil
+	return isAboutAgent(function) && !strings.HasPrefix(function, "sys.") && builtin.Shared().Find(function) != nil
 }
 
 func (h *Host) deviceFunctions() []string {
 	names := append([]string{"sys.list_functions"}, h.config.Device.Functions()...)
-	for _, m := range executor.Builtin().All() {
+	for _, m := range builtin.Shared().All() {
 		if proxyAnswers(m.Name) {
 			names = append(names, m.Name)
 		}

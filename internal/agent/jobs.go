@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
@@ -257,7 +257,7 @@ func (j *jobs) describe(ctx context.Context) []*value.Dict {
 		target, kind := r.order.SaltTarget()
 		var args any = value.NewList()
 		if !r.order.Masked && !slices.ContainsFunc(r.order.Calls, hasSecretArgument) {
-			shown, _ := saltargs.HideEnvironment(executor.Builtin(), r.order.Work)
+			shown, _ := saltargs.HideEnvironment(builtin.Shared(), r.order.Work)
 			args = shown.SaltArguments(false)
 		}
 		all = append(all, value.DictOf(

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/sys/release"
 )
 
 var builtinNames = sync.OnceValue(func() (names []string) {
-	for _, m := range executor.Builtin().All() {
+	for _, m := range builtin.Shared().All() {
 		names = append(names, m.Name)
 	}
 	return names

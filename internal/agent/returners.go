@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
@@ -51,7 +51,7 @@ func (h *Host) keepForReturners(j *job.Job, returned job.Return) {
 		return
 	}
 	var environment *args.Environment
-	shown.Work, environment = args.HideEnvironment(executor.Builtin(), shown.Work)
+	shown.Work, environment = args.HideEnvironment(builtin.Shared(), shown.Work)
 	environment.Mask(&returned)
 	if j.NoLog || slices.ContainsFunc(j.Calls, isSecret) {
 		shown.Calls = nil
@@ -68,11 +68,11 @@ func (h *Host) keepForReturners(j *job.Job, returned job.Return) {
 
 // isSecret reports whether a call has a secret argument, or a private result.
 func isSecret(call job.Call) bool {
-	m := executor.Builtin().Find(call.Function)
+	m := builtin.Shared().Find(call.Function)
 	return m != nil && m.Private || hasSecretArgument(call)
 }
 
 func hasSecretArgument(call job.Call) bool {
-	m := executor.Builtin().Find(call.Function)
+	m := builtin.Shared().Find(call.Function)
 	return m != nil && m.HasSecret(len(call.Positional()), call.Kwargs)
 }

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"example.com/drover/internal/agent/schedule"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/redact"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
 	saltargs "example.com/drover/internal/salt/args"
@@ -25,7 +25,7 @@ func (h *Host) checkScheduled(call *job.Call, strict bool) error {
 	if h.snapshot()[call.Function] != "" {
 		return nil
 	}
-	m := executor.Builtin().Find(call.Function)
+	m := builtin.Shared().Find(call.Function)
 	if m == nil && slices.Contains(strings.Fields(controllerModules), module.ShortName(call.Function)) || m != nil && m.NeedsController(call.Kwargs) {
 		return fmt.Errorf("%s needs a controller, for its files or variables, and an agent has none: put it in a playbook, and schedule that on the server", call.Function)
 	}
@@ -78,7 +78,7 @@ func (a *automation) runScheduled(task *schedule.Task) {
 
 // withoutArguments masks those of some work, and their copies in its return.
 func withoutArguments(work job.Work, returned *job.Return) job.Work {
-	work, environment := saltargs.HideEnvironment(executor.Builtin(), work)
+	work, environment := saltargs.HideEnvironment(builtin.Shared(), work)
 	environment.Mask(returned)
 	for i, call := range work.Calls {
 		if len(call.Positional())+call.Kwargs.Len() > 0 {

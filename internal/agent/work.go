@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
@@ -90,7 +90,7 @@ func (h *Host) runCall(ctx context.Context, work *job.Work, call *job.Call) (*va
 }
 
 func (h *Host) bind(call *job.Call) (*value.Dict, error) {
-	m := executor.Builtin().Find(call.Function)
+	m := builtin.Shared().Find(call.Function)
 	switch {
 	case h.snapshot()[call.Function] != "" || m == nil && h.config.Device != nil:
 		m = &module.Module{Spec: module.Spec{Name: call.Function, Positional: []string{module.RestParam}}}
@@ -99,14 +99,5 @@ func (h *Host) bind(call *job.Call) (*value.Dict, error) {
 	case m == nil || strings.HasPrefix(m.Name, "_"):
 		return nil, fmt.Errorf("'%s' is not available.", call.Function)
 	}
-	if strings.Contains(m.Name, ".") && m == executor.Builtin().Find(call.Function) {
-		if err := checkSignature(m, call); err != nil {
-			return nil, err
-		}
-	}
-	args, err := m.Bind(call.Positional(), call.Kwargs)
-	if err != nil {
-		return nil, fmt.Errorf("Passed invalid arguments to %s: %w", call.Function, err)
-	}
-	return args, nil
+	return m.BindCall(call.Positional(), call.Kwargs)
 }

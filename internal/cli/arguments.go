@@ -14,7 +14,7 @@ import (
 // module of the user's own, whose parameters we cannot know. Ansible's modules
 // take templates; Salt's functions do not.
 func callArguments(m *module.Module, typed []string) (*value.Dict, error) {
-	if saltargs.IsSalt(m) {
+	if m.IsFunction() {
 		return m.Bind(saltargs.Parse(m, typed))
 	}
 	var verbatim []string

@@ -101,7 +101,7 @@ func (r *adHoc) callAsAgent(ctx context.Context, where *agentFlags, words []stri
 	}
 	known := workspace.Builtin().Modules
 	m := known.Find(words[0])
-	if m != nil && !saltargs.IsSalt(m) && where.proxyID == "" {
+	if m != nil && !m.IsFunction() && where.proxyID == "" {
 		return false, nil
 	}
 	host, err := r.openCaller(ctx, where, nil)

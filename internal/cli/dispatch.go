@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/playbook"
 	"example.com/drover/internal/ansible/taskexec"
@@ -88,7 +87,7 @@ func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
 	}
 	if len(d.direct) > 0 && (d.job.async || d.job.queue > 0 || d.job.ID != "" || len(d.job.Returners) > 0) {
 		return fmt.Errorf("--async, --queue, --jid and --return need a job that agents can do by themselves, and %s would need this process: "+
-			"it is not an agent, or the call has a template, a password, --stream or a file to send", hostpattern.Fold(taskexec.Names(d.direct)))
+			"it is not an agent, or the call has a template, a password, --stream or a file to send", job.Fold(taskexec.Names(d.direct)))
 	}
 	if d.job.Subset > 0 && len(d.direct) > 0 {
 		d.direct = slices.Clone(d.direct)

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/workspace"
 	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 )
 
 // withoutAgent is the state of a host that only the inventory has.
@@ -90,7 +90,7 @@ func pendingNote(agents []api.Host) string {
 	if len(pending) == 0 {
 		return ""
 	}
-	return " (not accepted yet: " + clip(hostpattern.Fold(pending), 80) + "; see `drover keys`)"
+	return " (not accepted yet: " + clip(job.Fold(pending), 80) + "; see `drover keys`)"
 }
 
 func (t *hostsTool) show(listed []api.Host) error {
@@ -105,7 +105,7 @@ func (t *hostsTool) show(listed []api.Host) error {
 		return t.encode(t.output.document(), append([]api.Host{}, listed...))
 	case len(names) == 0:
 	case t.fold:
-		t.console.Print(hostpattern.Fold(names) + "\n")
+		t.console.Print(job.Fold(names) + "\n")
 	case t.names || !t.spansAgents:
 		t.console.Print(strings.Join(names, "\n") + "\n")
 	default:

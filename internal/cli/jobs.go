@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/lang/value"
@@ -151,7 +150,7 @@ func (a *app) showJobCommand() *cobra.Command {
 		if status.Halted == job.Reported {
 			status.Halted = ""
 		}
-		for _, line := range [][2]string{{"halted", status.Halted}, {"running", hostpattern.Fold(status.Running)}, {"waiting", hostpattern.Fold(status.Waiting)}} {
+		for _, line := range [][2]string{{"halted", status.Halted}, {"running", job.Fold(status.Running)}, {"waiting", job.Fold(status.Waiting)}} {
 			if line[1] != "" {
 				a.console.Print(line[0] + ": " + line[1] + "\n")
 			}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
@@ -40,7 +39,7 @@ func (a *app) killJobCommand() *cobra.Command {
 		}
 		if len(left) > 0 {
 			return exitError{exitLost, fmt.Errorf("job %[1]s may still be running on %[2]s. An agent that is away ends it when it is back; `drover jobs show %[1]s` tells",
-				id, hostpattern.Fold(left))}
+				id, job.Fold(left))}
 		}
 		a.console.Note("It runs on no host. To see how it ended on each: drover jobs show " + id)
 		return nil

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
@@ -63,5 +62,5 @@ func (o *outcomes) caveat() string {
 		return ""
 	}
 	slices.Sort(hosts)
-	return "; the work may still be running on " + hostpattern.Fold(slices.Compact(hosts))
+	return "; the work may still be running on " + job.Fold(slices.Compact(hosts))
 }

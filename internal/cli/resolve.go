@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/ansible/workspace"
@@ -88,7 +87,7 @@ func (s *session) resolve(ctx context.Context, w *workspace.Workspace, flags tar
 		return nil, nil, err
 	}
 	if len(found.Undecided) > 0 {
-		w.Warn("left out, since their grains or pillar are not known: " + hostpattern.Fold(found.Undecided))
+		w.Warn("left out, since their grains or pillar are not known: " + job.Fold(found.Undecided))
 	}
 	matched := map[string]bool{}
 	for _, name := range found.Others {

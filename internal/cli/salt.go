@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
@@ -142,7 +141,7 @@ func (s *saltJob) run(ctx context.Context, client *api.Client, args []string) (e
 		return err
 	}
 	s.warnOfUndecided(started.Undecided)
-	s.log("debug", "job "+started.ID+" is for "+hostpattern.Fold(started.Hosts))
+	s.log("debug", "job "+started.ID+" is for "+job.Fold(started.Hosts))
 	if s.async {
 		s.screen.say("Executed command with job ID: %s", started.ID)
 		return nil
@@ -175,6 +174,6 @@ func (s *saltJob) previewTarget(ctx context.Context, client *api.Client) error {
 
 func (s *saltJob) warnOfUndecided(ids []string) {
 	if len(ids) > 0 {
-		s.log("warning", "left out, since their grains or pillar are not known: "+hostpattern.Fold(ids))
+		s.log("warning", "left out, since their grains or pillar are not known: "+job.Fold(ids))
 	}
 }

@@ -14,10 +14,9 @@ import (
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/agent/caller"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/job"
-	saltargs "example.com/drover/internal/salt/args"
 	"example.com/drover/internal/salt/roots"
 )
 
@@ -78,7 +77,7 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 	defer host.Close()
 	returned := host.Run(ctx, work)
 	v, _, _ := work.SaltReturn(returned)
-	m := executor.Builtin().Find(args[0])
+	m := builtin.Shared().Find(args[0])
 	if m == nil && len(work.Calls) == 1 && !slices.Contains(host.Modules(), args[0]) {
 		return exitError{saltNoFunction, errors.New(value.Str(v))}
 	}
@@ -86,7 +85,7 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 	switch {
 	case s.doc && isDict:
 		s.screen.showDocs(docs)
-	case saltargs.IsSalt(m) && len(returned.Results) == 1 && !returned.Results[0].Has("return"):
+	case m.IsFunction() && len(returned.Results) == 1 && !returned.Results[0].Has("return"):
 		err = errors.New(strings.TrimSpace(value.Str(v))) // it could not be called, so it has no value
 	default:
 		s.screen.show(value.DictOf("local", v))

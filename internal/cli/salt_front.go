@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.com/drover/internal/ansible/workspace"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/resource/grains"
@@ -196,7 +196,7 @@ func (w *saltWords) register(cmd *cobra.Command) {
 
 // calls reads the work for agents. words begin with the functions' names.
 func (w *saltWords) calls(words []string) ([]job.Call, error) {
-	onHosts := executor.Builtin()
+	onHosts := builtin.Shared()
 	calls, err := saltargs.Calls(onHosts, words[0], words[1:], w.separator, w.verbatim...)
 	if err != nil {
 		return nil, exitError{saltIncomplete, err}

@@ -3,14 +3,13 @@ package executor
 import (
 	"context"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/sys/passwd"
 )
@@ -117,14 +116,11 @@ func (o *otherUsers) makeWayFor(call *wire.Call) {
 // mindsProcesses reports whether a call may change an account or unmount a folder.
 // Restarting a helper before any other would slow a run that alternates between users.
 func mindsProcesses(call *wire.Call) bool {
-	family, _, _ := strings.Cut(call.Function, ".")
-	switch family {
-	case "apt", "dnf", "yum", "apk", "package": // a package's scripts may remove its user
-		return !slices.Contains([]string{"", "present", "installed"}, call.Args.Text("state")) || call.Args.Has("upgrade")
-	case "command", "shell", "user", "mount", "cmd", "pkg":
+	if call.Shell != nil || call.Python != nil || call.Program != nil {
 		return true
 	}
-	return call.Shell != nil || call.Python != nil || call.Program != nil
+	m := builtin.Shared().Find(call.Function)
+	return m != nil && m.MindsProcesses.Holds(call.Args)
 }
 
 func (o *otherUsers) close() {

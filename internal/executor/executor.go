@@ -11,6 +11,7 @@ import (
 	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/sys/process"
 )
@@ -29,7 +30,7 @@ type Executor struct {
 // New returns an executor. self returns the helper to start for become and for
 // async jobs; helperDir is where other users should prefer to keep their copy.
 func New(self func() (*helper.Binary, error), helperDir string) *Executor {
-	return &Executor{modules: Builtin(), self: self, others: otherUsers{self: self, helperDir: helperDir}}
+	return &Executor{modules: builtin.Shared(), self: self, others: otherUsers{self: self, helperDir: helperDir}}
 }
 
 // Close ends the helpers of other users.
@@ -69,7 +70,7 @@ func (e *Executor) run(ctx context.Context, request *wire.Call, streams wire.Str
 	}()
 	call := &module.Call{
 		Check: request.Check, Diff: request.Diff, Env: process.Inherit(request.Env), Files: request.Files, Streams: streams,
-		Agent: e.Agent,
+		Agent: e.Agent, Modules: e.modules,
 	}
 	var typed any
 	switch m := e.modules.Find(request.Function); {

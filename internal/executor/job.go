@@ -15,16 +15,10 @@ import (
 	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/async"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/sys/draft"
 	"example.com/drover/internal/sys/process"
-)
-
-// jobFormat versions a job's file. The file is the JSON that Ansible's own
-// async_status reads, with this number under jobFormatKey.
-const (
-	jobFormat    = 1
-	jobFormatKey = "drover_format"
 )
 
 // jobOrder is what a job's process reads from its stdin, which keeps the
@@ -35,17 +29,8 @@ type jobOrder struct {
 	Contents [][]byte  `json:"contents,omitempty"` // of the call's files
 }
 
-type jobState struct {
-	module.Result
-	Started     bool   `json:"started"`
-	Finished    bool   `json:"finished"`
-	ID          string `json:"ansible_job_id"`
-	ResultsFile string `json:"results_file,omitempty"`
-	Erased      string `json:"erased,omitempty"`
-}
-
 // startJob runs a call in a process that outlives the connection.
-func (e *Executor) startJob(call *module.Call, request *wire.Call) (*jobState, error) {
+func (e *Executor) startJob(call *module.Call, request *wire.Call) (*async.State, error) {
 	self, err := e.self()
 	if err != nil {
 		return nil, err
@@ -57,7 +42,7 @@ func (e *Executor) startJob(call *module.Call, request *wire.Call) (*jobState, e
 	if order.Contents, err = jobContents(call, request); err != nil {
 		return nil, err
 	}
-	state := &jobState{Started: true, ID: id, ResultsFile: order.Path}
+	state := &async.State{Started: true, ID: id, ResultsFile: order.Path}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot keep the job's state: %w; set ansible_async_dir to a folder that this user can write", err)
 	}
@@ -141,7 +126,7 @@ func (e *Executor) runJob(ctx context.Context, stdin io.Reader) error {
 }
 
 func saveJob(path string, state *value.Dict) error {
-	state.Set(jobFormatKey, int64(jobFormat))
+	state.Set(async.FormatKey, int64(async.Format))
 	data, err := state.MarshalJSON()
 	if err != nil {
 		return err

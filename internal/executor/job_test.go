@@ -9,6 +9,7 @@ import (
 
 	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/async"
 	"example.com/drover/internal/protocol/wire"
 )
 
@@ -38,7 +39,7 @@ func wantStatus(t *testing.T, result *value.Dict, finished, failed bool, text st
 	if failed {
 		said = result.Text("msg")
 	}
-	if value.Truthy(result.Get("finished")) != finished || value.Truthy(result.Get("failed")) != failed || !strings.Contains(said, text) || result.Has(jobFormatKey) {
+	if value.Truthy(result.Get("finished")) != finished || value.Truthy(result.Get("failed")) != failed || !strings.Contains(said, text) || result.Has(async.FormatKey) {
 		t.Errorf("got %s; want finished=%v failed=%v and %q", value.Repr(result), finished, failed, text)
 	}
 }

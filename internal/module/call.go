@@ -23,6 +23,8 @@ type Call struct {
 	Streams wire.Streams
 	// Agent is nil unless the call runs in an agent.
 	Agent Agent
+	// Modules are those that Invoke can reach.
+	Modules *Registry
 
 	given    *value.Dict
 	warnings []string

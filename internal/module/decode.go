@@ -49,7 +49,7 @@ func DecodeInto(name string, given *value.Dict, target any) error {
 // NeedsController reports whether one of Ansible's modules would read its src on the controller.
 func (m *Module) NeedsController(named *value.Dict) bool {
 	remote := m.Param("remote_src")
-	if strings.Contains(m.Name, ".") || remote == nil || !named.Has("src") {
+	if m.IsFunction() || remote == nil || !named.Has("src") {
 		return false
 	}
 	choice, given := named.Field("remote_src")

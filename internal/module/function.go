@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"example.com/drover/internal/lang/value"
 )
 
 // Function makes one of Salt's functions. The signature is its name, then the
@@ -17,9 +19,14 @@ func Function[A any](signature, summary string, run func(context.Context, *Call,
 	return function(signature, summary, run)
 }
 
-func function(signature, summary string, run any) *Module {
+// FunctionSpec describes one of Salt's functions. See Function for the signature.
+func FunctionSpec(signature, summary string) Spec {
 	names := strings.Fields(signature)
-	m := define(Spec{Name: names[0], Summary: summary, Positional: names[1:]}, run)
+	return Spec{Name: names[0], Summary: summary, Kind: SaltFunction, Positional: names[1:], Effect: Acts}
+}
+
+func function(signature, summary string, run any) *Module {
+	m := define(FunctionSpec(signature, summary), run)
 	m.finish = func(v any, err error) any {
 		returned, isWhole := v.(*Return)
 		switch {
@@ -52,6 +59,28 @@ func (c *Call) Change(v any, do func() error) (any, error) {
 		}
 	}
 	return Changed(true, v), nil
+}
+
+// Invoke runs another of Salt's functions as part of this call: as the same user, and dry if this is.
+// Its warnings become this call's.
+func (c *Call) Invoke(ctx context.Context, function string, positional []any, named *value.Dict) (*Return, error) {
+	m := c.Modules.Find(function)
+	if !m.IsFunction() {
+		return nil, fmt.Errorf("'%s' is not available.", function)
+	}
+	args, err := m.BindCall(positional, named)
+	if err != nil {
+		return nil, err
+	}
+	inner := *c
+	inner.given = args
+	typed, err := m.run(ctx, &inner, args)
+	c.warnings = inner.warnings
+	if result, isSkipped := typed.(Result); isSkipped {
+		return &Return{Result: result}, err
+	}
+	returned, _ := typed.(*Return)
+	return returned, err
 }
 
 // Given reports whether the call has the argument, even as None.

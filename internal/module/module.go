@@ -7,30 +7,11 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"strings"
 	"sync"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/resource"
 )
-
-// Spec describes a module.
-type Spec struct {
-	Name    string
-	Aliases []string // other short or fully qualified names
-	Summary string   // one line
-	// FreeForm marks a module whose argument is a command line, found under RawParams.
-	FreeForm bool
-	// IgnoresUnknown marks a module of Ansible's that does not look at options it lacks. They warn.
-	IgnoresUnknown bool
-	// NoCheckMode makes a dry run skip the module rather than call it.
-	NoCheckMode bool
-	// Positional names the parameters that may be given without a name, in
-	// order. It is how Salt's functions are called.
-	Positional []string
-	// Private keeps the result out of the job history: only the live caller sees it.
-	Private bool
-}
 
 const (
 	// RawParams is the argument that holds a task's free-form text.
@@ -74,7 +55,7 @@ func define(spec Spec, function any) *Module {
 	m.run = func(ctx context.Context, call *Call, given *value.Dict) (any, error) {
 		args := reflect.New(argsType)
 		expand := call.ExpandPath
-		if strings.Contains(m.Name, ".") { // Salt leaves $NAME in a path as it is
+		if m.IsFunction() { // Salt leaves $NAME in a path as it is
 			expand = call.ExpandHome
 		}
 		if err := m.Decode(given, args.Interface(), expand); err != nil {

@@ -170,15 +170,20 @@ func (c *Config) matchOptions() match.Options {
 	return match.Options{Nodegroups: cmp.Or(c.Nodegroups, value.NewDict(0)), Range: match.RangeServer(c.RangeServer)}
 }
 
-func (c *Config) pillarCompiler(ctx context.Context) (compiler *pillar.Compiler, err error) {
-	compiler = &pillar.Compiler{Roots: c.Roots, Match: c.matchOptions(), TargetByGrains: c.PillarByGrains}
+// pillarCompiler also returns the inventory that the compiler takes variables from, or nil.
+func (c *Config) pillarCompiler(ctx context.Context) (*pillar.Compiler, *inventory.Inventory, error) {
+	compiler := &pillar.Compiler{Roots: c.Roots, Match: c.matchOptions(), TargetByGrains: c.PillarByGrains}
 	if len(c.Inventory) == 0 {
-		return compiler, nil
+		return compiler, nil, nil
 	}
 	settings := config.Defaults()
 	settings.AnyUnparsedIsFailed = true // a host that lacks its pillar is worse than a server that says why
-	compiler.Inventory, err = inventory.Load(ctx, c.Inventory, inventory.Options{
+	listed, err := inventory.Load(ctx, c.Inventory, inventory.Options{
 		Files: loader.NewLoader(nil, nil), Config: settings, Warn: func(text string) { c.Log.Warn("inventory: " + text) },
 	})
-	return compiler, err
+	if err != nil {
+		return nil, nil, err
+	}
+	compiler.Inventory = listed
+	return compiler, listed, nil
 }

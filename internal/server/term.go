@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/drover/internal/executor"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
@@ -84,13 +84,13 @@ func (s *term) openParts(ctx context.Context) error {
 	c, a := s.config, &s.api
 	a.Log, a.Admitted = c.Log, func(peer *broker.Peer) { s.tell(peer, link.Accepted, "") }
 	a.About = api.Server{Version: release.Version(), Pin: s.authority.Pin(), Addresses: s.agentAddresses()}
-	a.Upkeep, a.Modules = upkeep{s}, executor.Builtin()
+	a.Upkeep, a.Modules = upkeep{s}, builtin.Shared()
 	a.Policy, a.Gate, a.Logins, a.Limits = c.policy, c.gate, c.logins, httpapi.NewLimits(c.APIRate)
 	restored, err := s.distrustJobsBefore()
 	if err != nil {
 		return err
 	}
-	compiler, err := c.pillarCompiler(ctx)
+	compiler, listed, err := c.pillarCompiler(ctx)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (s *term) openParts(ctx context.Context) error {
 		Store: stored, Events: a.Events, Audit: a.Audit, Tokens: a.Tokens, Pillar: compiler, Match: c.matchOptions(), Log: c.Log,
 		KeysCopy: s.keysFile(), AutoAccept: c.AutoAccept, Syndics: c.Syndics,
 		Reserved: func(id string) bool {
-			return compiler.Inventory != nil && compiler.Inventory.Host(id) != nil
+			return listed != nil && listed.Host(id) != nil
 		},
 	}); err != nil {
 		return err

@@ -30,7 +30,7 @@ var layers = map[string]layer{
 		"action config filter galaxy hostpattern inventory loader lookup play playbook python/... resume taskexec templating vars vault workspace",
 		"transport executor/become module/... resource/... protocol/... sys/... lang/...",
 	},
-	"agent": {". backlog beacon caller entrylist localbus proxy schedule", "salt/... executor/... module/... resource/... protocol/... sys/... lang/..."},
+	"agent": {". backlog beacon caller localbus proxy schedule", "salt/... executor/... module/... resource/... protocol/... sys/... lang/..."},
 	"server": {
 		". access audit broker ca console events fleet httpapi jobs metrics operations playbooks ratelimit reactor runners saltapi servertest signin/... store/... syndic tokens",
 		"salt/... module/... protocol/... sys/... lang/... ansible/inventory ansible/config ansible/loader",
@@ -46,16 +46,8 @@ var assemblies = map[string]string{
 
 // debts are imports that break the rules. None may be added, and each must go when its import does.
 var debts = map[string]string{
-	"ansible/taskexec":  "salt/args",
-	"executor":          "agent/beacon agent/schedule",
-	"salt/filters":      "ansible/filter",
-	"salt/pillar":       "ansible/filter ansible/inventory",
-	"server":            "executor",
-	"server/access":     "executor",
-	"server/jobs":       "ansible/hostpattern",
-	"server/operations": "ansible/hostpattern",
-	"server/saltapi":    "executor",
-	"transport/ssh":     "module",
+	"salt/filters": "ansible/filter",
+	"salt/pillar":  "ansible/filter",
 }
 
 // covers reports whether one of some patterns, which are relative to dir, stands for a package.

@@ -12,8 +12,8 @@ import (
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/ansible/workspace"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
@@ -115,7 +115,7 @@ func TestAHostGoesOnWithoutItsServer(t *testing.T) {
 func TestOnlyWhatRunsOnAHostIsScheduled(t *testing.T) {
 	f := oneHost(t, "", "")
 	for _, m := range workspace.Builtin().Modules.All() {
-		if executor.Builtin().Find(m.Name) == nil {
+		if builtin.Shared().Find(m.Name) == nil {
 			f.onHost("needs a controller", "schedule.add", "a", "seconds=9", "function="+m.Name)
 		}
 	}

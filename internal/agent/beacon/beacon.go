@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/agent/entrylist"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/entrylist"
 	"example.com/drover/internal/protocol/job"
 )
 
@@ -85,7 +85,8 @@ func kinds() []kind {
 	}
 }
 
-func kindNames() (names []string) {
+// Kinds names the sorts of beacon.
+func Kinds() (names []string) {
 	for _, k := range kinds() {
 		names = append(names, k.name)
 	}
@@ -119,7 +120,7 @@ func parse(name string, config any) (b *beacon, err error) {
 			return b, err
 		}
 	}
-	return nil, fmt.Errorf("there is no beacon %q: give a program as command, or as beacon_module one of %s", b.Kind, strings.Join(kindNames(), ", "))
+	return nil, fmt.Errorf("there is no beacon %q: give a program as command, or as beacon_module one of %s", b.Kind, strings.Join(Kinds(), ", "))
 }
 
 // Open reads the beacons, and runs none before Start.

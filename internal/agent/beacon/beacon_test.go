@@ -16,6 +16,8 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/beacons"
+	"example.com/drover/internal/module/entrylist"
 	"example.com/drover/internal/module/moduletest"
 )
 
@@ -30,7 +32,9 @@ type bench struct {
 	heard chan string
 }
 
-func (b *bench) Beacons() *Set { return b.set }
+func (b *bench) Beacons() *entrylist.Roster { return b.set.Roster }
+
+func (*bench) BeaconKinds() []string { return Kinds() }
 
 func (b *bench) Write(line []byte) (int, error) {
 	b.heard <- strings.ReplaceAll(string(line), b.dir, "DIR")
@@ -182,7 +186,7 @@ func TestPolledBeacons(t *testing.T) {
 	})
 	inBubble(t, "at run time", func(b *bench) {
 		call := func(want string, words ...string) {
-			if got := value.Repr(moduletest.Function(b, Modules(), &module.Call{Agent: b}, words...)); !strings.Contains(got, want) {
+			if got := value.Repr(moduletest.Function(b, beacons.Modules(), &module.Call{Agent: b}, words...)); !strings.Contains(got, want) {
 				b.Errorf("%v gave %s, want %s", words, got, want)
 			}
 		}

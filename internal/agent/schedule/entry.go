@@ -8,41 +8,11 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/schedules"
 	"example.com/drover/internal/protocol/job"
 )
 
 const century = 100 * 365 * 24 * time.Hour
-
-// settings are the keys of an entry, in the order that Salt lists them.
-type settings struct {
-	Function   string      `arg:"function,required"`
-	Seconds    float64     `arg:"seconds"`
-	Minutes    float64     `arg:"minutes"`
-	Hours      float64     `arg:"hours"`
-	Days       float64     `arg:"days"`
-	Args       any         `arg:"args" alias:"job_args"`
-	Kwargs     *value.Dict `arg:"kwargs" alias:"job_kwargs"`
-	MaxRunning int         `arg:"maxrunning" default:"1"`
-	Name       string      `arg:"name"`
-	Enabled    bool        `arg:"enabled" default:"true"`
-	JIDInclude bool        `arg:"jid_include" default:"true"`
-	Cron       string      `arg:"cron"`
-	When       any         `arg:"when"`
-	Once       string      `arg:"once"`
-	OnceFormat string      `arg:"once_fmt"`
-	Splay      any         `arg:"splay"`
-	RunOnStart bool        `arg:"run_on_start"`
-	Until      string      `arg:"until"`
-	After      string      `arg:"after"`
-	Range      *value.Dict `arg:"range"`
-	ReturnJob  bool        `arg:"return_job" default:"true"`
-	Returners  []string    `arg:"returner"`
-	Metadata   *value.Dict `arg:"metadata"`
-	NoLog      bool        `arg:"no_log"`
-	Persist    bool        `arg:"persist"`
-}
-
-func schema() *module.Module { return module.Describe[settings](module.Spec{Name: "schedule"}) }
 
 // Task is what an entry has done when its time comes.
 type Task struct {
@@ -73,8 +43,8 @@ func parse(name string, config any, zone *time.Location) (*plan, error) {
 	if !isDict {
 		return nil, errors.New("an entry must be `key: value` lines, with a function and a time")
 	}
-	var s settings
-	if err := schema().Decode(given, &s, nil); err != nil {
+	var s schedules.Settings
+	if err := schedules.Schema().Decode(given, &s, nil); err != nil {
 		return nil, err
 	}
 	if s.MaxRunning < 1 {
@@ -102,7 +72,7 @@ func oneOrMany(v any) []any {
 	return []any{v}
 }
 
-func (p *plan) readTimes(s *settings, zone *time.Location) error {
+func (p *plan) readTimes(s *schedules.Settings, zone *time.Location) error {
 	seconds, ways := s.Seconds+60*s.Minutes+3600*s.Hours+86400*s.Days, 0
 	for _, isUsed := range []bool{seconds != 0, s.Cron != "", s.When != nil, s.Once != ""} {
 		if isUsed {
@@ -176,7 +146,7 @@ func (p *plan) allows(t time.Time) bool {
 	return true
 }
 
-func (p *plan) readWindows(s *settings, zone *time.Location) error {
+func (p *plan) readWindows(s *schedules.Settings, zone *time.Location) error {
 	if s.After != "" {
 		after, err := parseMoment(s.After, zone)
 		if err != nil {

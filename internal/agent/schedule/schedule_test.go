@@ -19,6 +19,7 @@ import (
 	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
+	"example.com/drover/internal/module/schedules"
 	"example.com/drover/internal/protocol/job"
 )
 
@@ -35,7 +36,7 @@ type bench struct {
 	runs   []string
 }
 
-func (b *bench) Scheduler() *Scheduler { return b.scheduler }
+func (b *bench) Scheduler() schedules.Scheduler { return b.scheduler }
 
 func document(t testing.TB, text string) *value.Dict {
 	t.Helper()
@@ -108,7 +109,7 @@ func (b *bench) expect(length time.Duration, want string) {
 
 func (b *bench) call(want string, words ...string) {
 	b.Helper()
-	if got := value.Repr(moduletest.Function(b, Modules(), &module.Call{Agent: b}, words...)); !strings.Contains(got, want) {
+	if got := value.Repr(moduletest.Function(b, schedules.Modules(), &module.Call{Agent: b}, words...)); !strings.Contains(got, want) {
 		b.Errorf("%v gave %s, want %s", words, got, want)
 	}
 }

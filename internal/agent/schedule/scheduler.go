@@ -1,5 +1,4 @@
-// Package schedule runs functions on a host at set times, and holds Salt's
-// schedule.* functions.
+// Package schedule runs functions on a host at set times.
 //
 // Intervals count elapsed time, so setting the clock does not move them. Times
 // of the calendar follow the clock.
@@ -14,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/agent/entrylist"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/entrylist"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/sys/statefile"
 )

@@ -29,6 +29,8 @@ type Action struct {
 	Local bool
 	// Async marks an action that makes one call, which may run in the background.
 	Async bool
+	// Gives says what the run keeps of the action's result.
+	Gives Output
 	// Shown marks an action whose result is for reading, as debug's is.
 	Shown func(args *value.Dict) bool
 
@@ -36,6 +38,24 @@ type Action struct {
 	// *wire.Error, which keeps its meaning; a result beside it is kept.
 	Run func(context.Context, *Request) (*value.Dict, error)
 }
+
+// Output is what a run takes from a result.
+type Output int
+
+// The outputs. Every module that is no action gives Facts.
+const (
+	Facts Output = iota
+	// Nothing is for an action that only shows things, which may be facts.
+	Nothing
+	// Variables rank with registered ones, and IncludedVariables below those.
+	Variables
+	IncludedVariables
+	// NewHost and NewGroup are for ChangeInventory.
+	NewHost
+	NewGroup
+	// Stats are figures for the recap.
+	Stats
+)
 
 // Request is one run of an action for one host.
 type Request struct {

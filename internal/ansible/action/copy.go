@@ -19,7 +19,10 @@ func fileActions() []*Action {
 	return []*Action{
 		withArgs(file.CopyModule(), runCopy),
 		withArgs(file.AssembleModule(), runAssemble),
-		withArgs(module.Describe[templateArgs](module.Spec{Name: "template", Summary: "Render a Jinja template into a file on the host."}), runTemplate),
+		withArgs(module.Describe[templateArgs](module.Spec{
+			Name: "template", Summary: "Render a Jinja template into a file on the host.",
+			Effect: module.Ensures, Batchable: true,
+		}), runTemplate),
 		withArgs(module.Describe[fetchArgs](module.Spec{Name: "fetch", IgnoresUnknown: true, Summary: "Save a host's file on the controller."}), runFetch),
 	}
 }

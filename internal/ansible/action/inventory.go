@@ -13,8 +13,10 @@ import (
 // hosts have run the task, so that the order of a group does not depend on timing.
 func inventoryActions() []*Action {
 	return []*Action{
-		define(module.Spec{Name: "add_host", Summary: "Add a host to the inventory, for the rest of the run."}, Action{Local: true, Once: true}, addHost),
-		define(module.Spec{Name: "group_by", Summary: "Put the host in a group, for the rest of the run."}, Action{Local: true}, groupBy),
+		define(module.Spec{Name: "add_host", Summary: "Add a host to the inventory, for the rest of the run."},
+			Action{Gives: NewHost, Local: true, Once: true}, addHost),
+		define(module.Spec{Name: "group_by", Summary: "Put the host in a group, for the rest of the run."},
+			Action{Gives: NewGroup, Local: true}, groupBy),
 	}
 }
 

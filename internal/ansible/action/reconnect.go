@@ -23,8 +23,14 @@ import (
 // to dial again once its link is lost.
 func reconnectActions() []*Action {
 	return []*Action{
-		define(module.Spec{Name: "wait_for_connection", Summary: "Wait until the host can be reached."}, Action{}, waitForConnection),
-		define(module.Spec{Name: "reboot", Summary: "Restart the host, and wait until it is back."}, Action{}, reboot),
+		define(module.Spec{
+			Name: "wait_for_connection", Summary: "Wait until the host can be reached.",
+			Effect: module.Reads,
+		}, Action{}, waitForConnection),
+		define(module.Spec{
+			Name: "reboot", Summary: "Restart the host, and wait until it is back.",
+			Effect: module.Acts,
+		}, Action{}, reboot),
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 func reportActions() []*Action {
 	return []*Action{
 		define(module.Spec{Name: "debug", Summary: "Show a message or the value of an expression."},
-			Action{Local: true, Verbatim: []string{"var"}, Shown: func(*value.Dict) bool { return true }}, debug),
+			Action{Gives: Nothing, Local: true, Verbatim: []string{"var"}, Shown: func(*value.Dict) bool { return true }}, debug),
 		define(module.Spec{Name: "assert", Summary: "Fail unless conditions hold."},
 			Action{Local: true, Verbatim: []string{"that"}, Shown: notQuiet}, assert),
 		define(module.Spec{Name: "fail", Summary: "Fail with a message."}, Action{Local: true}, fail),

@@ -30,8 +30,14 @@ const findInterpreter = `drover_interpreter=; [ -x ` + scriptPath + ` ] || { rea
 // shellActions returns the actions that depend on a host's shell or interpreters.
 func shellActions() []*Action {
 	return []*Action{
-		define(module.Spec{Name: "raw", IgnoresUnknown: true, FreeForm: true, NoCheckMode: true, Summary: "Give a command line straight to the login shell; needs no helper."}, Action{}, raw),
-		define(module.Spec{Name: "script", FreeForm: true, Summary: "Send a script to the host and run it; needs no helper."}, Action{}, script),
+		define(module.Spec{
+			Name: "raw", IgnoresUnknown: true, FreeForm: true, NoCheckMode: true, Summary: "Give a command line straight to the login shell; needs no helper.",
+			Effect: module.RunsCommand,
+		}, Action{}, raw),
+		define(module.Spec{
+			Name: "script", FreeForm: true, Summary: "Send a script to the host and run it; needs no helper.",
+			Effect: module.RunsCommand,
+		}, Action{}, script),
 		{Module: system.SetupModule(), Run: runSetup},
 	}
 }

@@ -20,9 +20,12 @@ import (
 // variableActions return variables under "ansible_facts"; the runner stores them.
 func variableActions() []*Action {
 	return []*Action{
-		define(module.Spec{Name: "set_fact", Summary: "Set variables for the host, for the rest of the run."}, Action{Local: true}, setFact),
-		define(module.Spec{Name: "include_vars", Summary: "Load variables for the host from a file or a folder."}, Action{Local: true}, includeVars),
-		define(module.Spec{Name: "set_stats", Summary: "Add figures of your own to the run's recap."}, Action{Local: true}, setStats),
+		define(module.Spec{Name: "set_fact", Summary: "Set variables for the host, for the rest of the run."},
+			Action{Gives: Variables, Local: true}, setFact),
+		define(module.Spec{Name: "include_vars", Summary: "Load variables for the host from a file or a folder."},
+			Action{Gives: IncludedVariables, Local: true}, includeVars),
+		define(module.Spec{Name: "set_stats", Summary: "Add figures of your own to the run's recap."},
+			Action{Gives: Stats, Local: true}, setStats),
 		define(module.Spec{Name: "validate_argument_spec", IgnoresUnknown: true, Summary: "Check variables against an argument spec."},
 			Action{Local: true, Verbatim: []string{"argument_spec"}}, validateArguments),
 	}

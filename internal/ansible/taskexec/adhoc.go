@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/drover/internal/ansible/action"
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/playbook"
 	"example.com/drover/internal/lang/value"
@@ -82,10 +83,10 @@ func Returned(work *job.Work, r *job.Return) *event.Result {
 	switch {
 	case len(work.Calls) == 1 && len(r.Results) == 1:
 		d.Module = work.Calls[0].Function
-		d.accept(r.Results[0].Clone())
+		d.accept(r.Results[0].Clone(), action.Facts)
 	case len(r.Results) > 0 || r.Withheld:
 		returned, _, _ := work.SaltReturn(r)
-		d.accept(value.DictOf("changed", r.Outcome == event.Changed, "return", returned))
+		d.accept(value.DictOf("changed", r.Outcome == event.Changed, "return", returned), action.Facts)
 		if failed := failedCalls(work, r); failed != "" {
 			d.Data.Set("msg", "failed: "+failed)
 		}

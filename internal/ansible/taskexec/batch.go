@@ -16,11 +16,6 @@ import (
 // These bound the items that wait for an answer, on one host and on all.
 const maxAhead, maxAheadInAll = 256, 4096
 
-// batchable are the modules that make one call, and set no fact.
-var batchable = strings.Fields(`alternatives apt apt_key apt_repository authorized_key blockinfile command copy cron deb822_repository debconf dnf
-	dpkg_selections file find get_url git group ini_file known_hosts lineinfile locale_gen modprobe mount package ping pip replace rpm_key
-	service shell slurp stat sysctl systemd systemd_service template user yum yum_repository`)
-
 // batch lets a loop's items travel together where nothing can tell. Each item is a
 // coroutine that pauses once its call is sent, so only one evaluates at a time, and
 // the host runs them in order. An item that would see what those before it have done,
@@ -53,7 +48,9 @@ type flight struct {
 // mayBatch is false for a loop whose timing or order of evaluation is plain to see.
 func (r *Runner) mayBatch(task *playbook.Task) bool {
 	timed := task.Loop.Pause != nil || task.Async != nil || task.Timeout != nil || r.Config.TaskTimeout > 0 || r.Stream
-	return !timed && len(task.Until)+len(task.Loop.BreakWhen) == 0 && task.Retries == nil && task.DelegateTo == nil && slices.Contains(batchable, task.ShortModule())
+	repeats := len(task.Until)+len(task.Loop.BreakWhen) > 0 || task.Retries != nil
+	m := r.Catalogue.Modules.Find(task.ShortModule())
+	return m != nil && m.Batchable && !timed && !repeats && task.DelegateTo == nil
 }
 
 // judges reports whether something that could hold a lookup is evaluated after an item has run.

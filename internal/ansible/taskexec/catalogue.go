@@ -37,6 +37,14 @@ func NewCatalogue(onHosts *module.Registry, library *python.Library) *Catalogue 
 	return c
 }
 
+// gives returns what a run takes from the results of a module.
+func (c *Catalogue) gives(name string) action.Output {
+	if a := c.actions[c.Modules.Find(name)]; a != nil {
+		return a.Gives
+	}
+	return action.Facts
+}
+
 // Found is a module. Either Builtin or Program is set.
 type Found struct {
 	Builtin *module.Module
@@ -128,7 +136,7 @@ func (c *Catalogue) find(s search) (Found, error) {
 		return Found{}, needsAction(s.name, path)
 	}
 	builtin := c.builtin(s, name)
-	if builtin.Action != nil || builtin.Builtin != nil && strings.Contains(name, ".") {
+	if builtin.Action != nil || builtin.Builtin.IsFunction() {
 		return builtin, nil
 	}
 	for collection := range strings.FieldsSeq(s.collections) {

@@ -7,26 +7,15 @@ import (
 	"example.com/drover/internal/ansible/playbook"
 	"example.com/drover/internal/ansible/resume"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
 )
 
-var (
-	// readers only look at a host. A resumed run must see it as it is now, so they always run.
-	readers = strings.Fields("find getent package_facts ping service_facts setup stat wait_for_connection")
-	// ensurers look at a host or keep something on it as it should be, unless their state is in `replacing`.
-	ensurers = strings.Fields(`authorized_key blockinfile copy cron file group ini_file lineinfile mount service slurp sysctl
-		systemd_service sysvinit template uri user wait_for`)
-	replacing = []string{"absent", "touch", "remounted"}
-	// commands do what they are told, however often.
-	commands = strings.Fields("command raw script shell")
-	services = strings.Fields("service systemd_service sysvinit")
-)
-
-// onlyReads reports whether a call leaves its host as it is.
+// onlyReads reports whether a call leaves its host as it is. A resumed run must see the host as it is now, so it always makes such a call.
 func (c *call) onlyReads() bool {
 	if c.found.Builtin == nil {
 		return strings.HasSuffix(c.request.Module, "_facts") || strings.HasSuffix(c.request.Module, "_info")
 	}
-	return slices.Contains(readers, c.found.Builtin.Name)
+	return c.found.Builtin.Effect == module.Reads
 }
 
 // effect says what repeating a call would do.
@@ -35,9 +24,11 @@ func (c *call) effect() resume.Effect {
 	if c.found.Builtin == nil || c.request.Call.Async != nil {
 		return resume.Command
 	}
-	switch name := c.found.Builtin.Name; {
-	case slices.Contains(commands, name):
-		isGuarded := name != "raw" && (value.Truthy(args.Get("creates")) || value.Truthy(args.Get("removes")))
+	switch m := c.found.Builtin; m.Effect {
+	case module.Acts:
+		return resume.Command
+	case module.RunsCommand:
+		isGuarded := m.Param("creates") != nil && (value.Truthy(args.Get("creates")) || value.Truthy(args.Get("removes")))
 		if neverChanges(c.Task) {
 			return resume.Ensure
 		}
@@ -45,14 +36,20 @@ func (c *call) effect() resume.Effect {
 			return resume.Idempotent
 		}
 		return resume.Command
-	case name == "uri" && !slices.Contains([]string{"", "GET", "HEAD", "OPTIONS"}, strings.ToUpper(args.Text("method"))):
-		return resume.Command
-	case name == "reboot" || strings.Contains(name, "."): // Salt's functions act without looking first
-		return resume.Command
-	case slices.Contains(services, name) && slices.Contains([]string{"restarted", "reloaded"}, args.Text("state")):
-		return resume.Restart
-	case slices.Contains(ensurers, name) && !slices.Contains(replacing, args.Text("state")):
+	case module.Requests:
+		if !slices.Contains([]string{"", "GET", "HEAD", "OPTIONS"}, strings.ToUpper(args.Text("method"))) {
+			return resume.Command
+		}
 		return resume.Ensure
+	case module.Restarts:
+		if slices.Contains([]string{"restarted", "reloaded"}, args.Text("state")) {
+			return resume.Restart
+		}
+		return resume.Ensure
+	case module.Ensures:
+		if !slices.Contains([]string{"absent", "touch", "remounted"}, args.Text("state")) {
+			return resume.Ensure
+		}
 	}
 	return resume.Idempotent
 }
@@ -75,6 +72,7 @@ func neverChanges(task *playbook.Task) bool {
 }
 
 // MayBeCommand reports whether some call of a module is not idempotent.
-func (c *Catalogue) MayBeCommand(module string) bool {
-	return c.Modules.Find(module) == nil || strings.Contains(module, ".") || slices.Contains(slices.Concat(commands, services, []string{"reboot", "uri"}), module)
+func (c *Catalogue) MayBeCommand(name string) bool {
+	m := c.Modules.Find(name)
+	return m == nil || slices.Contains([]module.Effect{module.Restarts, module.Requests, module.RunsCommand, module.Acts}, m.Effect)
 }

@@ -1,6 +1,7 @@
 package taskexec
 
 import (
+	"example.com/drover/internal/ansible/action"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
 )
@@ -19,7 +20,7 @@ type gatherer struct {
 
 // newGatherer returns nil if something could look at each item's variables.
 func (s *step) newGatherer() *gatherer {
-	if s.Task.ShortModule() != "set_fact" || s.Task.Register != "" || s.Task.DelegateTo != nil || s.Config.Verbosity > 0 {
+	if s.Catalogue.gives(s.Task.ShortModule()) != action.Variables || s.Task.Register != "" || s.Task.DelegateTo != nil || s.Config.Verbosity > 0 {
 		return nil
 	}
 	return &gatherer{variables: value.NewDict(0)}

@@ -20,7 +20,7 @@ type originalKey struct {
 // original, if that has the options which found lacks. A misspelt option thus
 // gets the built-in module's error, which needs no Python on the host.
 func (c *Catalogue) Serving(found Found, args *value.Dict, name string, frame *playbook.Frame, baseDir string) Found {
-	if found.Builtin == nil || found.Builtin.IgnoresUnknown || strings.Contains(found.Builtin.Name, ".") { // Salt's functions have no original
+	if found.Builtin == nil || found.Builtin.IgnoresUnknown || found.Builtin.IsFunction() { // Salt's functions have no original
 		return found
 	}
 	var lacking []string

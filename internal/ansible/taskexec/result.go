@@ -3,6 +3,7 @@ package taskexec
 import (
 	"strings"
 
+	"example.com/drover/internal/ansible/action"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/wire"
@@ -75,16 +76,16 @@ func (d draft) overrule(failed bool) {
 }
 
 // accept takes a module's answer, and fills in what every result has.
-func (d draft) accept(data *value.Dict) {
+func (d draft) accept(data *value.Dict, gives action.Output) {
 	if d.Data = data; data == nil {
 		d.Data = value.NewDict(2)
 	}
-	if d.Module == "include_vars" && d.Data.Has("_ansible_no_log") {
+	if gives == action.IncludedVariables && d.Data.Has("_ansible_no_log") {
 		d.NoLog = true
 	}
 	// These are the controller's to say, and a module might forge them.
 	for _, key := range d.Data.Keys() {
-		if name := value.Str(key); strings.HasPrefix(name, "_ansible_") && d.Module != "set_fact" || name == "unreachable" {
+		if name := value.Str(key); strings.HasPrefix(name, "_ansible_") && gives != action.Variables || name == "unreachable" {
 			d.Data.Delete(key)
 		}
 	}

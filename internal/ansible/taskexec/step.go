@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"example.com/drover/internal/ansible/action"
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/resume"
 	"example.com/drover/internal/ansible/vars"
@@ -13,7 +14,6 @@ import (
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
-	saltargs "example.com/drover/internal/salt/args"
 )
 
 const (
@@ -161,11 +161,12 @@ func (s *step) attempt(call *call, result draft) bool {
 		return false
 	}
 	// One of Salt's functions can also fail by what it returns, here as in a job.
-	if saltargs.IsSalt(call.found.Builtin) && job.Retcode(data) != 0 {
+	if call.found.Builtin.IsFunction() && job.Retcode(data) != 0 {
 		data.Set("failed", true)
 	}
-	result.accept(data)
-	if s.added != nil && result.Module == "add_host" {
+	gives := s.Catalogue.gives(result.Module)
+	result.accept(data, gives)
+	if s.added != nil && gives == action.NewHost {
 		addition := value.Repr(result.Data.Get("add_host"))
 		if s.added[addition] {
 			result.Data.Set("changed", false)

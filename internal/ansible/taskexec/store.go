@@ -18,7 +18,8 @@ func (r *Runner) Store(task *playbook.Task, result *event.Result, hosts ...strin
 		if !part.Outcome.Succeeded() || result.Outcome == event.Failed && !result.Ignored {
 			continue
 		}
-		if part.Module == "add_host" || part.Module == "group_by" {
+		gives := r.Catalogue.gives(part.Module)
+		if gives == action.NewHost || gives == action.NewGroup {
 			if err := action.ChangeInventory(r.Inventory, part.Host, part.Data); err != nil {
 				r.Warn(task.At.Errorf("%s: %w", part.Module, err).Error())
 			}
@@ -27,7 +28,7 @@ func (r *Runner) Store(task *playbook.Task, result *event.Result, hosts ...strin
 			r.mu.Unlock()
 			r.Vars.InventoryChanged()
 		}
-		if part.Module == "set_stats" && !part.NoLog {
+		if gives == action.Stats && !part.NoLog {
 			r.addStats(part, hosts)
 		}
 		owners := hosts
@@ -54,7 +55,7 @@ func (r *Runner) RefreshInventory(ctx context.Context) error {
 		return err
 	}
 	for _, added := range r.additions {
-		if added.Module == "add_host" || fresh.Host(added.Host) != nil {
+		if r.Catalogue.gives(added.Module) == action.NewHost || fresh.Host(added.Host) != nil {
 			_ = action.ChangeInventory(fresh, added.Host, added.Data) // Store has warned of any fault
 		}
 	}
@@ -64,14 +65,14 @@ func (r *Runner) RefreshInventory(ctx context.Context) error {
 }
 
 func (r *Runner) storeFacts(host string, result *event.Result, facts *value.Dict) {
-	switch result.Module {
-	case "include_vars":
+	switch r.Catalogue.gives(result.Module) {
+	case action.IncludedVariables:
 		r.Vars.Include(host, facts)
-	case "set_fact":
+	case action.Variables:
 		if r.Vars.Set(host, facts); result.Data.Has(action.CacheableKey) {
 			r.Vars.AddFacts(host, facts)
 		}
-	case "debug": // `var: ansible_facts` only shows them
+	case action.Nothing:
 	default:
 		r.Vars.AddFacts(host, facts)
 	}
@@ -81,9 +82,10 @@ func (r *Runner) storeFacts(host string, result *event.Result, facts *value.Dict
 // task's own conditions, and to the items that follow.
 func (s *step) gains(result *event.Result) *value.Dict {
 	gained := value.NewDict(0)
+	gives := s.Catalogue.gives(result.Module)
 	switch facts := result.Data.Dict("ansible_facts"); {
-	case facts == nil || !result.Outcome.Succeeded() || result.FactsHost != result.Host || result.Module == "debug":
-	case result.Module == "set_fact" || result.Module == "include_vars":
+	case facts == nil || !result.Outcome.Succeeded() || result.FactsHost != result.Host || gives == action.Nothing:
+	case gives == action.Variables || gives == action.IncludedVariables:
 		gained.Update(facts)
 	default:
 		injected, namespaced := vars.FactVariables(facts)

@@ -20,10 +20,10 @@ import (
 	"example.com/drover/internal/ansible/templating"
 	"example.com/drover/internal/ansible/vars"
 	"example.com/drover/internal/ansible/vault"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/executor/helper/locate"
 	"example.com/drover/internal/lang/redact"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/transport"
@@ -152,7 +152,7 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 	w.Runner = &taskexec.Runner{
 		Options: o.Options, Config: o.Config, Inventory: inv, Vars: store, Files: files, Secrets: secrets, Warn: warn, LoadInventory: load,
 		IsAgent:   w.isAgent,
-		Catalogue: taskexec.NewCatalogue(executor.Modules(), library),
+		Catalogue: taskexec.NewCatalogue(builtin.Modules(), library),
 		Pool: transport.NewPool(map[string]transport.Dialer{
 			transport.Local: local.Dialer{Helpers: helpers},
 			transport.Agent: relay,
@@ -184,7 +184,7 @@ func (w *Workspace) Player() *play.Player {
 
 // Builtin returns a catalogue of the built-in modules alone, for documentation.
 func Builtin() *taskexec.Catalogue {
-	return taskexec.NewCatalogue(executor.Modules(), python.New(config.Defaults()))
+	return taskexec.NewCatalogue(builtin.Modules(), python.New(config.Defaults()))
 }
 
 func newLibrary(o *Options) *python.Library {

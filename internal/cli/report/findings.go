@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/cli/doctor"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 )
 
 // maxParticulars is how many of a group's messages, and of its commands, are shown without -v.
@@ -49,7 +49,7 @@ func describeFindings(same []doctor.Finding, inFull bool) *group {
 	for _, alike := range groupBy(same, func(f doctor.Finding) string { return f.Message }) {
 		message := strings.TrimPrefix(alike[0].Message, "Failed to connect to the host via ssh: ")
 		if len(alike) < len(same) {
-			message = hostpattern.Fold(hostsOf(alike)) + ": " + message
+			message = job.Fold(hostsOf(alike)) + ": " + message
 		}
 		messages = append(messages, message)
 	}

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 )
 
 // outcomeOrder puts last what most needs to stay on the screen.
@@ -167,7 +167,7 @@ func (m *merged) Close() error {
 }
 
 func (g *group) spans() []span {
-	spans := []span{{bold, hostpattern.Fold(g.hosts)}}
+	spans := []span{{bold, job.Fold(g.hosts)}}
 	if len(g.hosts) > 1 {
 		spans = append(spans, span{faint, " (" + strconv.Itoa(len(g.hosts)) + ")"})
 	}
@@ -193,7 +193,7 @@ func summary(hosts map[event.Outcome][]string, elapsed time.Duration) []span {
 		}
 		count := fmt.Sprintf("%d %s", len(hosts[outcome]), outcome)
 		if outcome == event.Unknown {
-			count += " (may have run on " + hostpattern.Fold(hosts[outcome]) + ")"
+			count += " (may have run on " + job.Fold(hosts[outcome]) + ")"
 		}
 		counts = append(counts, span{plain, separator}, span{colorOf(outcome), count})
 		total, separator = total+len(hosts[outcome]), ", "

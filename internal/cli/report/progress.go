@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 )
 
 // progressInterval is also the wait for the first line, so a quick run shows none.
@@ -97,6 +97,6 @@ func (p *progress) draw(frame rune) {
 	hosts := slices.SortedFunc(maps.Keys(p.awaited), func(a, b string) int { return cmp.Compare(p.awaited[a], p.awaited[b]) })
 	p.console.setStatus(append(spans,
 		span{faint, "  " + time.Since(p.since).Truncate(time.Second).String() + "  waiting for "},
-		span{plain, hostpattern.Fold(hosts)},
+		span{plain, job.Fold(hosts)},
 		span{faint, "  " + p.task})...)
 }

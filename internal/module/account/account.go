@@ -26,9 +26,15 @@ func Modules() []*module.Module { return database("/etc").modules() }
 type database string
 
 func (db database) modules() []*module.Module {
-	return append(db.saltFunctions(),
-		module.Define(module.Spec{Name: "user", Summary: "Manage a user account."}, db.runUser),
-		module.Define(module.Spec{Name: "group", Summary: "Manage a group."}, db.runGroup),
+	return append(module.MindingProcesses(db.saltFunctions()),
+		module.Define(module.Spec{
+			Name: "user", Summary: "Manage a user account.",
+			Effect: module.Ensures, Batchable: true, MindsProcesses: module.Always,
+		}, db.runUser),
+		module.Define(module.Spec{
+			Name: "group", Summary: "Manage a group.",
+			Effect: module.Ensures, Batchable: true,
+		}, db.runGroup),
 	)
 }
 

@@ -22,8 +22,14 @@ import (
 // Modules returns the package's modules.
 func Modules() []*module.Module {
 	return append(saltFunctions(),
-		module.Define(module.Spec{Name: "command", FreeForm: true, Summary: "Run a program, without a shell."}, runCommand),
-		module.Define(module.Spec{Name: "shell", FreeForm: true, Summary: "Run a command line through a shell."}, runShell),
+		module.Define(module.Spec{
+			Name: "command", FreeForm: true, Summary: "Run a program, without a shell.",
+			Effect: module.RunsCommand, Batchable: true, MindsProcesses: module.Always,
+		}, runCommand),
+		module.Define(module.Spec{
+			Name: "shell", FreeForm: true, Summary: "Run a command line through a shell.",
+			Effect: module.RunsCommand, Batchable: true, MindsProcesses: module.Always,
+		}, runShell),
 	)
 }
 

@@ -88,8 +88,10 @@ func saltFunctions() []*module.Module {
 
 // running is module.Function for what a dry run must skip.
 func running[A any](signature, summary string, run func(context.Context, *module.Call, *A) (*module.Return, error)) *module.Module {
-	names := strings.Fields(signature)
-	return module.Define(module.Spec{Name: names[0], Summary: summary, NoCheckMode: true, Positional: names[1:]}, run)
+	spec := module.FunctionSpec(signature, summary)
+	spec.NoCheckMode = true
+	spec.MindsProcesses = module.Always
+	return module.Define(spec, run)
 }
 
 func (a *lineArgs) argv(shell string) ([]string, error) {

@@ -18,7 +18,10 @@ const marker = "#Ansible: "
 
 // Modules returns the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{tool.Define("", module.Spec{Name: "cron", Summary: "Manage a job or a variable in a crontab."}, runCron)}
+	return []*module.Module{tool.Define("", module.Spec{
+		Name: "cron", Summary: "Manage a job or a variable in a crontab.",
+		Effect: module.Ensures, Batchable: true,
+	}, runCron)}
 }
 
 type cronArgs struct {

@@ -13,7 +13,10 @@ import (
 // Modules returns the package's modules. The sys functions describe registry.
 func Modules(registry *module.Registry) []*module.Module {
 	return append(slices.Concat(testFunctions(), catalogue{registry}.functions()),
-		module.Define(module.Spec{Name: "ping", Summary: "Check that the host can be reached and can run modules."}, ping))
+		module.Define(module.Spec{
+			Name: "ping", Summary: "Check that the host can be reached and can run modules.",
+			Effect: module.Reads, Batchable: true,
+		}, ping))
 }
 
 type pingArgs struct {

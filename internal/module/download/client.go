@@ -20,7 +20,10 @@ import (
 // Modules returns the package's modules.
 func Modules() []*module.Module {
 	return []*module.Module{
-		module.Define(module.Spec{Name: "get_url", Summary: "Download a file."}, runGetURL),
+		module.Define(module.Spec{
+			Name: "get_url", Summary: "Download a file.",
+			Batchable: true,
+		}, runGetURL),
 		URIModule(),
 	}
 }

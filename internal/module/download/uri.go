@@ -49,7 +49,10 @@ type URIArgs struct {
 
 // URIModule returns uri. The files that its call offers stand in for src and a multipart body's.
 func URIModule() *module.Module {
-	return module.Define(module.Spec{Name: "uri", Summary: "Make an HTTP request."}, runURI)
+	return module.Define(module.Spec{
+		Name: "uri", Summary: "Make an HTTP request.",
+		Effect: module.Requests,
+	}, runURI)
 }
 
 func runURI(ctx context.Context, call *module.Call, args *URIArgs) (any, error) {

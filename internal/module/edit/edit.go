@@ -28,9 +28,18 @@ const (
 // Modules returns the package's modules.
 func Modules() []*module.Module {
 	return []*module.Module{
-		module.Define(module.Spec{Name: "lineinfile", Summary: "Add, replace or remove a line of a file."}, runLineInFile),
-		module.Define(module.Spec{Name: "blockinfile", Summary: "Manage the lines between two markers in a file."}, runBlockInFile),
-		module.Define(module.Spec{Name: "replace", Summary: "Replace every match of a regular expression in a file."}, runReplace),
+		module.Define(module.Spec{
+			Name: "lineinfile", Summary: "Add, replace or remove a line of a file.",
+			Effect: module.Ensures, Batchable: true,
+		}, runLineInFile),
+		module.Define(module.Spec{
+			Name: "blockinfile", Summary: "Manage the lines between two markers in a file.",
+			Effect: module.Ensures, Batchable: true,
+		}, runBlockInFile),
+		module.Define(module.Spec{
+			Name: "replace", Summary: "Replace every match of a regular expression in a file.",
+			Batchable: true,
+		}, runReplace),
 	}
 }
 

@@ -18,21 +18,42 @@ const (
 // Modules returns the package's modules.
 func Modules() []*module.Module {
 	return []*module.Module{
-		module.Define(module.Spec{Name: "file", Summary: "Manage a file, folder or link, and its owner, mode and times."}, runFile),
-		module.Define(module.Spec{Name: "stat", Summary: "Describe a file."}, runStat),
-		module.Define(module.Spec{Name: "slurp", Summary: "Read a file, as base64."}, runSlurp),
+		module.Define(module.Spec{
+			Name: "file", Summary: "Manage a file, folder or link, and its owner, mode and times.",
+			Effect: module.Ensures, Batchable: true,
+		}, runFile),
+		module.Define(module.Spec{
+			Name: "stat", Summary: "Describe a file.",
+			Effect: module.Reads, Batchable: true,
+		}, runStat),
+		module.Define(module.Spec{
+			Name: "slurp", Summary: "Read a file, as base64.",
+			Effect: module.Ensures, Batchable: true,
+		}, runSlurp),
 		module.Define(module.Spec{Name: "tempfile", NoCheckMode: true, Summary: "Create a temporary file or folder."}, runTempfile),
-		module.Define(module.Spec{Name: "find", Summary: "List the files that meet some conditions."}, runFind),
+		module.Define(module.Spec{
+			Name: "find", Summary: "List the files that meet some conditions.",
+			Effect: module.Reads, Batchable: true,
+		}, runFind),
 		CopyModule(),
 		AssembleModule(),
-		module.Define(module.Spec{Name: ReceiveFunction, Summary: "Install files from the controller."}, runReceive),
-		module.Define(module.Spec{Name: SendFunction, Summary: "Send a file to the controller."}, runSend),
+		module.Define(module.Spec{
+			Name: ReceiveFunction, Summary: "Install files from the controller.",
+			HalfOf: []string{"copy", "template"},
+		}, runReceive),
+		module.Define(module.Spec{
+			Name: SendFunction, Summary: "Send a file to the controller.",
+			HalfOf: []string{"fetch"},
+		}, runSend),
 	}
 }
 
 // CopyModule returns copy, which takes CopyArgs.
 func CopyModule() *module.Module {
-	return module.Define(module.Spec{Name: "copy", Summary: "Put a file, a folder or some text on the host."}, runCopy)
+	return module.Define(module.Spec{
+		Name: "copy", Summary: "Put a file, a folder or some text on the host.",
+		Effect: module.Ensures, Batchable: true,
+	}, runCopy)
 }
 
 // AssembleModule returns assemble, which takes AssembleArgs.

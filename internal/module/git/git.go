@@ -16,7 +16,10 @@ import (
 
 // Modules returns the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{module.Define(module.Spec{Name: "git", Summary: "Check out a version of a Git repository."}, runGit)}
+	return []*module.Module{module.Define(module.Spec{
+		Name: "git", Summary: "Check out a version of a Git repository.",
+		Batchable: true,
+	}, runGit)}
 }
 
 type gitArgs struct {

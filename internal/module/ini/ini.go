@@ -19,7 +19,10 @@ import (
 // Modules returns the package's modules.
 func Modules() []*module.Module {
 	return []*module.Module{
-		module.Define(module.Spec{Name: "ini_file", Aliases: []string{"community.general.ini_file"}, Summary: "Manage an option or a section of an INI file."}, runINI),
+		module.Define(module.Spec{
+			Name: "ini_file", Aliases: []string{"community.general.ini_file"}, Summary: "Manage an option or a section of an INI file.",
+			Effect: module.Ensures, Batchable: true,
+		}, runINI),
 	}
 }
 

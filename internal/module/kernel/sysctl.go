@@ -21,9 +21,18 @@ func Modules() []*module.Module { return modulesUnder("") }
 
 func modulesUnder(root string) []*module.Module {
 	return []*module.Module{
-		tool.Define(root, module.Spec{Name: "sysctl", Aliases: []string{"ansible.posix.sysctl"}, Summary: "Manage a kernel setting."}, runSysctl),
-		tool.Define(root, module.Spec{Name: "modprobe", Aliases: []string{"community.general.modprobe"}, Summary: "Load or unload a kernel module."}, runModprobe),
-		tool.Define(root, module.Spec{Name: "mount", Aliases: []string{"ansible.posix.mount"}, Summary: "Manage a mount and its line in fstab."}, runMount),
+		tool.Define(root, module.Spec{
+			Name: "sysctl", Aliases: []string{"ansible.posix.sysctl"}, Summary: "Manage a kernel setting.",
+			Effect: module.Ensures, Batchable: true,
+		}, runSysctl),
+		tool.Define(root, module.Spec{
+			Name: "modprobe", Aliases: []string{"community.general.modprobe"}, Summary: "Load or unload a kernel module.",
+			Batchable: true,
+		}, runModprobe),
+		tool.Define(root, module.Spec{
+			Name: "mount", Aliases: []string{"ansible.posix.mount"}, Summary: "Manage a mount and its line in fstab.",
+			Effect: module.Ensures, Batchable: true, MindsProcesses: module.Always,
+		}, runMount),
 	}
 }
 

@@ -18,12 +18,19 @@ func modulesUnder(root string) []*module.Module {
 	community := func(name, summary string) module.Spec {
 		return module.Spec{Name: name, Aliases: []string{"community.general." + name}, Summary: summary}
 	}
+	batchable := func(spec module.Spec) module.Spec {
+		spec.Batchable = true
+		return spec
+	}
 	return []*module.Module{
-		tool.Define(root, module.Spec{Name: "getent", Summary: "Read a database of the name service into facts."}, runGetent),
+		tool.Define(root, module.Spec{
+			Name: "getent", Summary: "Read a database of the name service into facts.",
+			Effect: module.Reads,
+		}, runGetent),
 		tool.Define(root, module.Spec{Name: "hostname", Summary: "Set the host's name."}, runHostname),
 		tool.Define(root, community("timezone", "Set the time zone."), runTimezone),
-		tool.Define(root, community("locale_gen", "Generate or remove locales."), runLocaleGen),
-		tool.Define(root, community("alternatives", "Manage a link that update-alternatives keeps."), runAlternatives),
+		tool.Define(root, batchable(community("locale_gen", "Generate or remove locales.")), runLocaleGen),
+		tool.Define(root, batchable(community("alternatives", "Manage a link that update-alternatives keeps.")), runAlternatives),
 	}
 }
 

@@ -24,7 +24,10 @@ const lockAdvice = "To wait longer, raise lock_timeout"
 
 func modulesAt(root string) []*module.Module {
 	managers := []*module.Module{
-		module.Define(module.Spec{Name: "apt", Summary: "Install, upgrade and remove Debian packages."},
+		module.Define(module.Spec{
+			Name: "apt", Summary: "Install, upgrade and remove Debian packages.",
+			Batchable: true, MindsProcesses: module.WhenRemoving,
+		},
 			func(ctx context.Context, call *module.Call, args *aptArgs) (*aptResult, error) {
 				return runApt(ctx, call, call.HostAt(root), args)
 			}),
@@ -37,11 +40,20 @@ func modulesAt(root string) []*module.Module {
 	}
 	generic := packageModule{root: root, managers: module.NewRegistry(managers...)}
 	others := []*module.Module{
-		module.Define(module.Spec{Name: "package", Summary: "Install or remove packages with the host's own package manager."}, generic.run),
-		module.DefineOn(root, module.Spec{Name: "package_facts", Summary: "List the installed packages, as the fact `packages`."}, runFacts),
-		module.DefineOn(root, module.Spec{Name: "dpkg_selections", Summary: "Hold a package, or release it."}, runSelections),
+		module.Define(module.Spec{
+			Name: "package", Summary: "Install or remove packages with the host's own package manager.",
+			Batchable: true, MindsProcesses: module.WhenRemoving,
+		}, generic.run),
+		module.DefineOn(root, module.Spec{
+			Name: "package_facts", Summary: "List the installed packages, as the fact `packages`.",
+			Effect: module.Reads,
+		}, runFacts),
+		module.DefineOn(root, module.Spec{
+			Name: "dpkg_selections", Summary: "Hold a package, or release it.",
+			Batchable: true,
+		}, runSelections),
 	}
-	return slices.Concat(managers, others, saltFunctions(root), debian.Modules(root), redhat.Modules(root), pip.Modules(root))
+	return slices.Concat(managers, others, module.MindingProcesses(saltFunctions(root)), debian.Modules(root), redhat.Modules(root), pip.Modules(root))
 }
 
 // packageModule is Ansible's package. It takes any argument of the host's manager, so it is that module under another name.

@@ -25,8 +25,14 @@ const maxKeyList = 16 << 20
 // Modules returns the package's modules.
 func Modules() []*module.Module {
 	return []*module.Module{
-		module.Define(module.Spec{Name: "authorized_key", Aliases: []string{"ansible.posix.authorized_key"}, Summary: "Manage the SSH keys that may log in as a user."}, runAuthorizedKey),
-		module.Define(module.Spec{Name: "known_hosts", Summary: "Manage a host's key in a known_hosts file."}, runKnownHosts),
+		module.Define(module.Spec{
+			Name: "authorized_key", Aliases: []string{"ansible.posix.authorized_key"}, Summary: "Manage the SSH keys that may log in as a user.",
+			Effect: module.Ensures, Batchable: true,
+		}, runAuthorizedKey),
+		module.Define(module.Spec{
+			Name: "known_hosts", Summary: "Manage a host's key in a known_hosts file.",
+			Batchable: true,
+		}, runKnownHosts),
 	}
 }
 

@@ -32,9 +32,15 @@ const (
 // Modules returns the package's modules.
 func Modules() []*module.Module {
 	return []*module.Module{
-		module.Define(module.Spec{Name: ReceiveFunction, Summary: "Take in the controller's files."}, runReceive),
+		module.Define(module.Spec{
+			Name: ReceiveFunction, Summary: "Take in the controller's files.",
+			HalfOf: []string{"synchronize"},
+		}, runReceive),
 		module.Define(module.Spec{Name: ListFunction, Summary: "List the files to synchronize."}, runList),
-		module.Define(module.Spec{Name: SendFunction, Summary: "Send files to the controller."}, runSend),
+		module.Define(module.Spec{
+			Name: SendFunction, Summary: "Send files to the controller.",
+			HalfOf: []string{"synchronize"},
+		}, runSend),
 		module.Define(module.Spec{Name: LocalFunction, Summary: "Synchronize two of the host's folders."}, runLocal),
 	}
 }

@@ -13,7 +13,10 @@ const PythonArgument = "_python"
 
 // SetupModule returns the module that gathers facts.
 func SetupModule() *module.Module {
-	return module.Define(module.Spec{Name: "setup", Aliases: []string{"gather_facts"}, Summary: "Gather facts about the host."}, runSetup)
+	return module.Define(module.Spec{
+		Name: "setup", Aliases: []string{"gather_facts"}, Summary: "Gather facts about the host.",
+		Effect: module.Reads,
+	}, runSetup)
 }
 
 type setupArgs struct {

@@ -29,7 +29,10 @@ const (
 
 // Modules returns the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{module.Define(module.Spec{Name: "wait_for", NoCheckMode: true, Summary: "Wait for a port, a file or some time."}, runWait)}
+	return []*module.Module{module.Define(module.Spec{
+		Name: "wait_for", NoCheckMode: true, Summary: "Wait for a port, a file or some time.",
+		Effect: module.Ensures,
+	}, runWait)}
 }
 
 type waitArgs struct {

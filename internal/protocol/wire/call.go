@@ -106,6 +106,11 @@ func ShellResult(exitCode int, stdout, stderr string) *value.Dict {
 	return value.DictOf("changed", true, "rc", exitCode, "stdout", stdout, "stderr", stderr)
 }
 
+// Failure is the result of a call that was answered with nothing but an error.
+func Failure(err error) *value.Dict {
+	return value.DictOf("changed", false, "failed", true, "msg", err.Error())
+}
+
 // FileKind tells the entries of an offered folder apart.
 type FileKind string
 

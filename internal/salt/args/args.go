@@ -53,19 +53,16 @@ func Keyword(m *module.Module, word string, isFirst bool) *value.Dict {
 	return named
 }
 
-// IsSalt reports whether m is one of Salt's functions, and not one of Ansible's modules.
-func IsSalt(m *module.Module) bool { return m != nil && strings.Contains(m.Name, ".") }
-
 // accepts leaves `A=1` a word of the command of one of Ansible's modules. For any
 // other function a key that it lacks is still a key, so that the error names it.
 func accepts(m *module.Module, key string) bool {
-	return m == nil || IsSalt(m) || !m.FreeForm && len(m.Positional) == 0 || m.Param(key) != nil
+	return m == nil || m.IsFunction() || !m.FreeForm && len(m.Positional) == 0 || m.Param(key) != nil
 }
 
 // isCommandLine reports whether words[i], which reads as a keyword, is a command
 // such as `A=1 make`. Salt would fail for want of one.
 func isCommandLine(m *module.Module, words []string, i int) bool {
-	if i > 0 || !IsSalt(m) || len(m.Positional) == 0 || m.Positional[0] != "cmd" {
+	if i > 0 || !m.IsFunction() || len(m.Positional) == 0 || m.Positional[0] != "cmd" {
 		return false
 	}
 	key, text, _ := strings.Cut(words[0], "=")
@@ -76,7 +73,7 @@ func isCommandLine(m *module.Module, words []string, i int) bool {
 // isKeyword follows Salt, to which text of several lines is never KEY=VALUE,
 // unless the function has a parameter of that very name.
 func isKeyword(m *module.Module, key, text string) bool {
-	if strings.Contains(text, "\n") && (m == nil || IsSalt(m) && declared(m, key) == nil) {
+	if strings.Contains(text, "\n") && (m == nil || m.IsFunction() && declared(m, key) == nil) {
 		return false
 	}
 	return accepts(m, key)
@@ -119,7 +116,7 @@ func argument(m *module.Module, name, text string) any {
 			return parsed
 		}
 		return text
-	case m != nil && !IsSalt(m): // Ansible's modules convert text themselves
+	case m != nil && !m.IsFunction(): // Ansible's modules convert text themselves
 		return text
 	case param == nil:
 		return Value(text)

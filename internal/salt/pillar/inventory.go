@@ -7,6 +7,14 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
+// Inventory is a source of variables, which become part of a host's pillar.
+type Inventory interface {
+	// WrittenVariables returns a host's variables, not evaluated. A host that is not listed has none.
+	WrittenVariables(host string) (*value.Dict, error)
+	// Placement returns the variables that say where a listed host stands, which its templates may use.
+	Placement(host string) *value.Dict
+}
+
 // dictVariables gives a template the entries of a dict.
 type dictVariables struct{ entries *value.Dict }
 
@@ -25,14 +33,25 @@ func (d dictVariables) Names() (names []string) {
 // inventoryVariables returns what the inventory says of the host. A variable that
 // needs more than the others to evaluate, such as a lookup or a fact, is left out.
 func (c *compilation) inventoryVariables() (*value.Dict, error) {
-	raw, err := c.rawVariables()
-	if err != nil || !value.HasDeferred(raw) {
-		return raw, err
+	if c.Inventory == nil {
+		return value.NewDict(0), nil
+	}
+	written, err := c.Inventory.WrittenVariables(c.id)
+	if err != nil {
+		return nil, err
+	}
+	// ansible_* go before anything is evaluated, so that no other variable can quote a password.
+	raw := value.NewDict(written.Len())
+	for name, v := range written.Fields() {
+		if !isConnectionVariable(name) && name != "inventory_file" && name != "inventory_dir" {
+			raw.Set(name, v)
+		}
+	}
+	if !value.HasDeferred(raw) {
+		return raw, nil
 	}
 	visible := raw.Clone()
-	visible.Set("inventory_hostname", c.id)
-	visible.Set("group_names", value.Strings(c.Inventory.GroupNames(c.Inventory.Host(c.id))))
-	visible.Set("groups", c.Inventory.GroupsValue())
+	visible.Update(c.Inventory.Placement(c.id))
 	scope := ansibleJinja().NewScope(c.ctx, dictVariables{visible})
 	evaluated := value.NewDict(raw.Len())
 	for name := range raw.Fields() {
@@ -45,34 +64,4 @@ func (c *compilation) inventoryVariables() (*value.Dict, error) {
 		}
 	}
 	return evaluated, context.Cause(c.ctx)
-}
-
-// rawVariables drops ansible_* before anything is evaluated, so that no other
-// variable can quote a password.
-func (c *compilation) rawVariables() (*value.Dict, error) {
-	raw := value.NewDict(0)
-	if c.Inventory == nil {
-		return raw, nil
-	}
-	host := c.Inventory.Host(c.id)
-	if host == nil || host.Implicit() || host.Name != c.id {
-		return raw, nil
-	}
-	layers, err := c.Inventory.Layers(host, nil)
-	if err != nil {
-		return nil, err
-	}
-	merges := c.Inventory.Config().HashBehaviour == "merge"
-	for _, layer := range layers {
-		for name, v := range layer.Vars.Fields() {
-			if isConnectionVariable(name) || name == "inventory_file" || name == "inventory_dir" {
-				continue
-			}
-			if merges {
-				v = value.Merged(raw.Get(name), v)
-			}
-			raw.Set(name, v)
-		}
-	}
-	return raw, nil
 }

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/lang/redact"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/match"
@@ -44,7 +43,7 @@ var (
 type Compiler struct {
 	Roots roots.Roots
 	// Inventory may be nil.
-	Inventory *inventory.Inventory
+	Inventory Inventory
 	Match     match.Options
 	// TargetByGrains lets what a host says of itself choose its files.
 	TargetByGrains bool

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/match"
 )
@@ -120,8 +120,9 @@ func (e *entry) add(place string, function any) (err error) {
 // though as an expression it would also admit system.reboot, sysctl and systemd.
 var families = sync.OnceValue(func() map[string]bool {
 	all := map[string]bool{}
-	for _, m := range executor.Builtin().All() {
-		if family, _, found := strings.Cut(m.Name, "."); found {
+	for _, m := range builtin.Shared().All() {
+		if m.IsFunction() {
+			family, _, _ := strings.Cut(m.Name, ".")
 			all[family] = true
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
@@ -135,7 +134,7 @@ func (m *Manager) narrow(request *job.Request, resolved *fleet.Resolved) error {
 	if len(resolved.Hosts) == 0 {
 		var why string
 		if len(resolved.Undecided) > 0 {
-			why = "; left out, since their grains or pillar are not known: " + hostpattern.Fold(resolved.Undecided)
+			why = "; left out, since their grains or pillar are not known: " + job.Fold(resolved.Undecided)
 		}
 		return api.Errorf(api.NoMatch, "no host matches %.200q%s", request.Expression, why)
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
@@ -49,7 +48,7 @@ func (d *Desk) ChangeKeys(ctx context.Context, change *api.KeyChange) error {
 	if err == nil {
 		err = d.parts.Fleet.Change(ctx, d.User.Name, change, d.parts.Admitted)
 	}
-	return d.Record(fmt.Sprintf("key.%.20s", change.Action), hostpattern.Fold(ids), err)
+	return d.Record(fmt.Sprintf("key.%.20s", change.Action), job.Fold(ids), err)
 }
 
 // permitReplacing is because accepting a denied key deletes the one that its id had.

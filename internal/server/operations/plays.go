@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module/file"
-	"example.com/drover/internal/module/synchronize"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
@@ -49,11 +47,6 @@ func (d *Desk) Relay(ctx context.Context, id, host string) (*jobs.Relay, error) 
 	return relay, nil
 }
 
-// halves are the functions that a module with a half on the controller calls on the host.
-var halves = map[string][]string{
-	file.ReceiveFunction: {"copy", "template"}, file.SendFunction: {"fetch"}, synchronize.ReceiveFunction: {"synchronize"}, synchronize.SendFunction: {"synchronize"},
-}
-
 func (d *Desk) permitCall(host match.Host, call *wire.Call) error {
 	if d.User.Owns(host) {
 		return nil
@@ -62,10 +55,10 @@ func (d *Desk) permitCall(host match.Host, call *wire.Call) error {
 		return d.forbidden("%s on %s, which takes the permission .*", beyond, host.ID)
 	}
 	typed := job.Call{Function: call.Function, Kwargs: call.Args}
+	var names []string
 	if m := d.parts.Modules.Find(call.Function); m != nil {
-		typed = args.Unbind(m, call.Args)
+		typed, names = args.Unbind(m, call.Args), m.HalfOf
 	}
-	names := halves[call.Function]
 	if names == nil {
 		names = []string{typed.Function}
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/ansible/hostpattern"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/match"
@@ -34,7 +33,7 @@ func (d *Desk) Start(ctx context.Context, request *job.Request) (started *api.St
 func describe(request *job.Request) string {
 	on := request.Expression
 	if len(request.Hosts) > 0 {
-		on = fmt.Sprintf("%s (%d hosts)", hostpattern.Fold(request.Hosts[:min(len(request.Hosts), 200)]), len(request.Hosts))
+		on = fmt.Sprintf("%s (%d hosts)", job.Fold(request.Hosts[:min(len(request.Hosts), 200)]), len(request.Hosts))
 	}
 	work := fmt.Sprintf("%.200s", strings.Join(request.Functions(), ","))
 	if request.Check {
@@ -89,7 +88,7 @@ func (d *Desk) lacking(ctx context.Context, hosts []string, passes func(match.Ho
 	if len(seen) == 0 && hidden {
 		return "some of the hosts that the target matches"
 	}
-	return fmt.Sprintf("%.300s", hostpattern.Fold(seen))
+	return fmt.Sprintf("%.300s", job.Fold(seen))
 }
 
 // Retry starts a job on the hosts where an earlier one failed, of those that the user sees.

@@ -59,7 +59,7 @@ func sendEvent(ctx context.Context, d *operations.Desk, args *eventArgs) (any, e
 type deskKey struct{}
 
 func define[A any](name, summary string, positional []string, run func(context.Context, *operations.Desk, *A) (any, error)) *module.Module {
-	return module.Define(module.Spec{Name: name, Summary: summary, Positional: positional},
+	return module.Define(module.Spec{Name: name, Summary: summary, Kind: module.SaltFunction, Positional: positional},
 		func(ctx context.Context, _ *module.Call, args *A) (*module.Return, error) {
 			v, err := run(ctx, ctx.Value(deskKey{}).(*operations.Desk), args)
 			return &module.Return{Value: v}, err

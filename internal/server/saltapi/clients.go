@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/trust"
@@ -161,7 +161,7 @@ func (c *local) request(client string) (*job.Request, error) {
 	}
 	for i, function := range functions {
 		name := value.Str(function)
-		request.Calls = append(request.Calls, call(executor.Builtin().Find(name), name, lists[i], c.Kwargs))
+		request.Calls = append(request.Calls, call(builtin.Shared().Find(name), name, lists[i], c.Kwargs))
 	}
 	return request, nil
 }

@@ -18,7 +18,6 @@ import (
 	"example.com/drover/internal/executor/become"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/sys/process"
 )
@@ -43,7 +42,7 @@ func (c *conn) runShell(ctx context.Context, call *wire.Call, streams wire.Strea
 	s := &shellCall{call: call, streams: streams, terminal: !c.endpoint.NoTerminal || call.Become != nil}
 	command, err := s.command(c.shell())
 	if err != nil {
-		return module.Outcome(nil, err), nil
+		return wire.Failure(err), nil
 	}
 	s.stderr = &sideOutput{live: streams.Stderr}
 	defer s.stderr.end()
@@ -164,7 +163,7 @@ func (s *shellCall) finish(ctx context.Context) (*value.Dict, error) {
 		sink = io.MultiWriter(sink, s.streams.Stdout)
 	}
 	if n, _ := io.CopyN(sink, s.output, process.MaxOutput+1); n > process.MaxOutput { // wait tells how it ended
-		return module.Outcome(nil, process.ErrTooMuchOutput), nil
+		return wire.Failure(process.ErrTooMuchOutput), nil
 	}
 	exitCode, err := s.session.wait()
 	if errors.Is(err, errQuietExit) && ctx.Err() != nil && strings.HasSuffix(stdout.String(), interruptEcho) {
@@ -181,7 +180,7 @@ func (s *shellCall) finish(ctx context.Context) (*value.Dict, error) {
 	case err != nil:
 		return nil, err
 	case !whole:
-		return module.Outcome(nil, process.ErrTooMuchOutput), nil
+		return wire.Failure(process.ErrTooMuchOutput), nil
 	}
 	return wire.ShellResult(exitCode, stdout.String(), stderr), nil
 }

@@ -21,7 +21,10 @@ import (
 
 // Modules returns the package's modules, for the system under root.
 func Modules(root string) []*module.Module {
-	return []*module.Module{tool.Define(root, module.Spec{Name: "pip", Summary: "Install and remove Python packages."}, run)}
+	return []*module.Module{tool.Define(root, module.Spec{
+		Name: "pip", Summary: "Install and remove Python packages.",
+		Batchable: true,
+	}, run)}
 }
 
 type pipArgs struct {

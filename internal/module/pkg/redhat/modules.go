@@ -9,7 +9,13 @@ import (
 // Modules returns the package's modules, for the system under root.
 func Modules(root string) []*module.Module {
 	return []*module.Module{
-		tool.Define(root, module.Spec{Name: "yum_repository", Summary: "Manage a repository of dnf or yum."}, runRepository),
-		tool.Define(root, module.Spec{Name: "rpm_key", Summary: "Add or remove a key that rpm trusts."}, runKey),
+		tool.Define(root, module.Spec{
+			Name: "yum_repository", Summary: "Manage a repository of dnf or yum.",
+			Batchable: true,
+		}, runRepository),
+		tool.Define(root, module.Spec{
+			Name: "rpm_key", Summary: "Add or remove a key that rpm trusts.",
+			Batchable: true,
+		}, runKey),
 	}
 }

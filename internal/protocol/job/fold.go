@@ -1,4 +1,4 @@
-package hostpattern
+package job
 
 import (
 	"cmp"

@@ -1,15 +1,20 @@
-package beacon
+// Package beacons holds Salt's beacons.* functions. The agent's daemon runs the beacons.
+package beacons
 
 import (
 	"context"
 
-	"example.com/drover/internal/agent/entrylist"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/entrylist"
 )
 
 // Owner is a module.Agent that may have beacons.
-type Owner interface{ Beacons() *Set }
+type Owner interface {
+	// Beacons is nil outside the daemon.
+	Beacons() *entrylist.Roster
+	BeaconKinds() []string
+}
 
 // Modules returns the beacons.* functions.
 func Modules() []*module.Module {
@@ -31,7 +36,7 @@ func Modules() []*module.Module {
 func function[A any](signature, summary string, run func(*entrylist.Roster, *module.Call, *A) (any, error)) *module.Module {
 	return module.Function(signature, summary, func(_ context.Context, call *module.Call, args *A) (any, error) {
 		if owner, isOwner := call.Agent.(Owner); isOwner && owner.Beacons() != nil {
-			return run(owner.Beacons().Roster, call, args)
+			return run(owner.Beacons(), call, args)
 		}
 		return nil, entrylist.ErrNoDaemon
 	})
@@ -65,8 +70,8 @@ func list(r *entrylist.Roster, _ *module.Call, args *listArgs) (any, error) {
 	return r.Listing(all, args.ListArgs)
 }
 
-func available(r *entrylist.Roster, _ *module.Call, args *entrylist.ListArgs) (any, error) {
-	return r.Listing(value.Strings(kindNames()), *args)
+func available(r *entrylist.Roster, call *module.Call, args *entrylist.ListArgs) (any, error) {
+	return r.Listing(value.Strings(call.Agent.(Owner).BeaconKinds()), *args)
 }
 
 type beaconArgs struct {

@@ -1,4 +1,5 @@
-package executor
+// Package async holds async_status, which reads the file of a background job. The executor writes it.
+package async
 
 import (
 	"context"
@@ -14,6 +15,23 @@ import (
 	"example.com/drover/internal/module"
 )
 
+// Format versions a job's file. The file is the JSON that Ansible's own
+// async_status reads, with this number under FormatKey.
+const (
+	Format    = 1
+	FormatKey = "drover_format"
+)
+
+// State is a job as its file, and async_status, describe it.
+type State struct {
+	module.Result
+	Started     bool   `json:"started"`
+	Finished    bool   `json:"finished"`
+	ID          string `json:"ansible_job_id"`
+	ResultsFile string `json:"results_file,omitempty"`
+	Erased      string `json:"erased,omitempty"`
+}
+
 type asyncStatusArgs struct {
 	ID   string  `arg:"jid,required" doc:"The job's ansible_job_id."`
 	Mode string  `arg:"mode" choices:"status,cleanup" default:"status" doc:"Report on the job, or erase its record."`
@@ -21,8 +39,9 @@ type asyncStatusArgs struct {
 	Wait float64 `arg:"_wait"` // seconds to hold the answer back while the job runs
 }
 
-func asyncStatusModule() *module.Module {
-	return module.Define(module.Spec{Name: "async_status", Summary: "Report on a background job."}, asyncStatus)
+// Modules returns the package's modules.
+func Modules() []*module.Module {
+	return []*module.Module{module.Define(module.Spec{Name: "async_status", Summary: "Report on a background job."}, asyncStatus)}
 }
 
 func asyncStatus(ctx context.Context, _ *module.Call, args *asyncStatusArgs) (any, error) {
@@ -30,14 +49,14 @@ func asyncStatus(ctx context.Context, _ *module.Call, args *asyncStatusArgs) (an
 		return nil, fmt.Errorf("%q is not a job id", args.ID)
 	}
 	path := filepath.Join(args.Dir, args.ID)
-	missing := jobState{Started: true, Finished: true, ID: args.ID, ResultsFile: path}
+	missing := State{Started: true, Finished: true, ID: args.ID, ResultsFile: path}
 	if args.Mode == "cleanup" {
 		if err := os.Remove(path); errors.Is(err, os.ErrNotExist) {
 			return missing, errors.New("could not find job")
 		} else if err != nil {
 			return nil, err
 		}
-		return withOutput(module.Outcome(jobState{ID: args.ID, Erased: path}, nil)), nil
+		return withOutput(module.Outcome(State{ID: args.ID, Erased: path}, nil)), nil
 	}
 	deadline := time.Now().Add(time.Duration(args.Wait * float64(time.Second)))
 	for {
@@ -73,11 +92,11 @@ func readJob(path string) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	format, ours := state.Delete(jobFormatKey)
+	format, ours := state.Delete(FormatKey)
 	switch {
 	case !ours: // Ansible's jobs drop "started" when they finish
 		state.Set("finished", !state.Has("started") || value.Truthy(state.Get("finished")))
-	case format != int64(jobFormat):
+	case format != int64(Format):
 		return nil, fmt.Errorf("%s is in format %v, from a later release: upgrade drover to read it", path, format)
 	case !owned && !value.Truthy(state.Get("finished")):
 		return nil, errors.New("the job ended without a result: it was killed, or the host restarted")

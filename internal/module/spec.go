@@ -1,0 +1,95 @@
+package module
+
+import (
+	"slices"
+
+	"example.com/drover/internal/lang/value"
+)
+
+// Spec describes a module.
+type Spec struct {
+	Name    string
+	Aliases []string // other short or fully qualified names
+	Summary string   // one line
+	Kind    Kind
+	// FreeForm marks a module whose argument is a command line, found under RawParams.
+	FreeForm bool
+	// IgnoresUnknown marks a module of Ansible's that does not look at options it lacks. They warn.
+	IgnoresUnknown bool
+	// NoCheckMode makes a dry run skip the module rather than call it.
+	NoCheckMode bool
+	// Positional names the parameters that may be given without a name, in
+	// order. It is how Salt's functions are called.
+	Positional []string
+	// Private keeps the result out of the job history: only the live caller sees it.
+	Private bool
+
+	// Effect says what repeating a call would do. A resumed run goes by it.
+	Effect Effect
+	// Batchable marks a module that makes one call and sets no fact, so that a loop's items may travel together.
+	Batchable bool
+	// MindsProcesses says when another user's idle helper would be in a call's way.
+	MindsProcesses When
+	// HalfOf names the modules whose half on the host this is. Permission for one of them covers it.
+	HalfOf []string
+}
+
+// Kind says whose conventions a module follows, in its arguments and its result.
+type Kind int
+
+// The kinds.
+const (
+	AnsibleModule Kind = iota
+	SaltFunction
+)
+
+// Effect classes modules by what a second call does.
+type Effect int
+
+// The effects.
+const (
+	// Converges changes nothing the second time, but may undo what a later task has done.
+	Converges Effect = iota
+	// Reads only looks at the host.
+	Reads
+	// Ensures looks at something or keeps it as it should be, unless its state removes or replaces that.
+	Ensures
+	// Restarts is Ensures, unless its state restarts or reloads a service.
+	Restarts
+	// Requests is Ensures, unless its HTTP method may change something.
+	Requests
+	// RunsCommand does what it is told each time, unless creates or removes guards it.
+	RunsCommand
+	// Acts does its work each time, without looking first.
+	Acts
+)
+
+// When says which of a module's calls something holds for.
+type When int
+
+// The values of When.
+const (
+	Never When = iota
+	Always
+	// WhenRemoving is for a package manager: the scripts of a package that goes may remove its user.
+	WhenRemoving
+)
+
+// Holds reports whether a call with these arguments is one of those.
+func (w When) Holds(args *value.Dict) bool {
+	if w == WhenRemoving {
+		return args.Has("upgrade") || !slices.Contains([]string{"", "present", "installed"}, args.Text("state"))
+	}
+	return w == Always
+}
+
+// MindingProcesses sets MindsProcesses for all the calls of some modules, and returns them.
+func MindingProcesses(modules []*Module) []*Module {
+	for _, m := range modules {
+		m.MindsProcesses = Always
+	}
+	return modules
+}
+
+// IsFunction reports whether m is one of Salt's functions. m may be nil.
+func (m *Module) IsFunction() bool { return m != nil && m.Kind == SaltFunction }
