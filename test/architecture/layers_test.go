@@ -18,7 +18,7 @@ type layer struct {
 
 // layers gives every package its place. docs/internals/architecture.md says what each is for.
 var layers = map[string]layer{
-	"lang":      {"jinja nested printable pyre pytime redact textfile value words yaml", ""},
+	"lang":      {"charset filter jinja nested printable pyre pytime redact textfile value words yaml", ""},
 	"sys":       {"crypt delay draft owned passwd process release resolver statefile", "lang/..."},
 	"protocol":  {"api event job link/... trust wire", "sys/... lang/..."},
 	"resource":  {". download facts file/... grains gunzip pkg/... service", "sys/... lang/..."},
@@ -44,12 +44,6 @@ var assemblies = map[string]string{
 	"agent/proxy":       "transport/...",
 }
 
-// debts are imports that break the rules. None may be added, and each must go when its import does.
-var debts = map[string]string{
-	"salt/filters": "ansible/filter",
-	"salt/pillar":  "ansible/filter",
-}
-
 // covers reports whether one of some patterns, which are relative to dir, stands for a package.
 func covers(patterns, dir, name string) bool {
 	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
@@ -70,15 +64,10 @@ func violations(packages map[string][]string) (found []string) {
 		if strings.HasSuffix(name, "test") || strings.Contains(name, "test/") {
 			continue
 		}
-		allowed := strings.Join([]string{top + "/...", layers[top].mayImport, assemblies[name], debts[name]}, " ")
+		allowed := strings.Join([]string{top + "/...", layers[top].mayImport, assemblies[name]}, " ")
 		for _, imported := range packages[name] {
 			if strings.HasSuffix(imported, "test") || !covers(allowed, ".", imported) {
 				found = append(found, fmt.Sprintf("%s imports %s, which %s may not", name, imported, top))
-			}
-		}
-		for debt := range strings.FieldsSeq(debts[name]) {
-			if !slices.Contains(packages[name], debt) {
-				found = append(found, fmt.Sprintf("%s no longer imports %s: take that out of debts", name, debt))
 			}
 		}
 	}

@@ -11,9 +11,9 @@ import (
 
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/templating"
+	"example.com/drover/internal/lang/charset"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/file"
-	"example.com/drover/internal/resource/file/managed"
 )
 
 type templateArgs struct {
@@ -75,13 +75,13 @@ func (a *templateArgs) render(eval *templating.Evaluator, path string) ([]byte, 
 	if err != nil || a.OutputEncoding == "utf-8" || a.OutputEncoding == "" {
 		return []byte(text), err
 	}
-	charset, err := managed.FindCharset(a.OutputEncoding)
+	codec, err := charset.Find(a.OutputEncoding)
 	if err != nil { // the controller can afford the large tables too
-		if charset, err = htmlindex.Get(strings.ReplaceAll(a.OutputEncoding, "euc_", "euc-")); err != nil {
+		if codec, err = htmlindex.Get(strings.ReplaceAll(a.OutputEncoding, "euc_", "euc-")); err != nil {
 			return nil, fmt.Errorf("output_encoding: unknown encoding: %s", a.OutputEncoding)
 		}
 	}
-	content, err := charset.NewEncoder().Bytes([]byte(text))
+	content, err := codec.NewEncoder().Bytes([]byte(text))
 	if err != nil {
 		return nil, fmt.Errorf("what %s gives cannot be written in %s: %w", path, a.OutputEncoding, err)
 	}

@@ -1,112 +1,36 @@
-// Package filter holds the filters and tests that Ansible adds to Jinja's own.
+// Package filter holds the filters and tests that Ansible adds to Jinja's own: those of
+// lang/filter, and those that look at the controller or need more than the language has.
 package filter
 
 import (
-	"fmt"
 	"maps"
 
+	"example.com/drover/internal/ansible/loader"
+	pure "example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/jinja"
-	"example.com/drover/internal/lang/value"
-)
-
-type (
-	filters = map[string]jinja.Filter
-	tests   = map[string]jinja.Test
+	"example.com/drover/internal/resource/file/managed"
 )
 
 // Filters returns the filters by name. See also AddVault.
 func Filters() map[string]jinja.Filter {
-	all := merged(logicFilters(), jsonFilters(), yamlFilters(), textFilters(), encodingFilters(), hashFilters(),
-		regexFilters(), pathFilters(), windowsPathFilters(), urlFilters(), dictFilters(), listFilters(), setFilters(),
-		mathFilters(), sizeFilters(), randomFilters(), timeFilters(), versionFilters(), queryFilters(), addressFilters())
-	for _, name := range []string{"password_hash", "from_yaml", "from_yaml_all", "json_query"} {
-		all[name] = all[name].Slow()
-	}
+	all := pure.Filters()
+	all["expanduser"] = pure.TextFunction(loader.ExpandHome)
+	all["expandvars"] = pure.TextFunction(expandVars)
+	all["relpath"] = pure.OnText("start='.'", relpath)
+	all["realpath"] = onFiles(managed.RealPath)
+	all["fileglob"] = onFiles(fileGlob)
+	all["password_hash"] = pure.OnText("hashtype='sha512', salt=None, salt_size=None, rounds=None, ident=None", new(passwordHasher).filter).Slow()
 	return all
 }
 
 // Tests returns the tests by name. See also AddVault.
 func Tests() map[string]jinja.Test {
-	all := merged(logicTests(), regexTests(), pathTests(), urlTests(), setTests(), resultTests(), versionTests())
+	all := pure.Tests()
+	maps.Copy(all, pathTests())
 	for alias, name := range map[string]string{
-		"is_abs": "abs", "is_dir": "directory", "is_file": "file", "is_link": "link", "is_mount": "mount",
-		"is_same_file": "same_file", "issubset": "subset", "issuperset": "superset", "isnan": "nan",
-		"change": "changed", "failure": "failed", "skip": "skipped", "success": "succeeded", "successful": "succeeded",
-		"version_compare": "version",
+		"is_abs": "abs", "is_dir": "directory", "is_file": "file", "is_link": "link", "is_mount": "mount", "is_same_file": "same_file",
 	} {
 		all[alias] = all[name]
 	}
 	return all
 }
-
-func merged[T any](tables ...map[string]T) map[string]T {
-	all := map[string]T{}
-	for _, table := range tables {
-		maps.Copy(all, table)
-	}
-	return all
-}
-
-// asText returns v, which must be a string.
-func asText(v any, what string) (string, error) {
-	switch v := v.(type) {
-	case string:
-		return v, nil
-	case value.Bytes:
-		return string(v), nil
-	}
-	return "", fmt.Errorf("%s must be a string, not %s", what, value.TypeName(v))
-}
-
-// anyText returns any value as text: bytes as they are, the rest as str() would.
-func anyText(v any) string {
-	if data, ok := v.(value.Bytes); ok {
-		return string(data)
-	}
-	return value.Str(v)
-}
-
-// onText returns a filter whose input must be a string.
-func onText(parameters string, run func(c *jinja.Call, text string) (any, error)) jinja.Filter {
-	return jinja.NewFilter(parameters, func(c *jinja.Call, input any) (any, error) {
-		text, err := asText(input, "the input")
-		if err != nil {
-			return nil, err
-		}
-		return run(c, text)
-	})
-}
-
-// textFunction returns a filter without parameters that applies f to a string.
-func textFunction[T any](f func(string) T) jinja.Filter {
-	return onText("", func(_ *jinja.Call, text string) (any, error) { return f(text), nil })
-}
-
-// onItems returns a filter whose input is iterated.
-func onItems(parameters string, run func(c *jinja.Call, items []any) (any, error)) jinja.Filter {
-	return jinja.NewFilter(parameters, func(c *jinja.Call, input any) (any, error) {
-		items, err := jinja.Iterate(input)
-		if err != nil {
-			return nil, err
-		}
-		return run(c, items)
-	})
-}
-
-// optionalInt returns argument i, or fallback if it is None.
-func optionalInt(c *jinja.Call, i, fallback int) (int, error) {
-	if c.Args[i] == nil {
-		return fallback, nil
-	}
-	return c.Int(i)
-}
-
-// optionalText returns argument i, or fallback if it is None.
-func optionalText(c *jinja.Call, i int, fallback string) string {
-	if c.Args[i] == nil {
-		return fallback
-	}
-	return c.Text(i)
-}
-
-var errTooManyItems = fmt.Errorf("the result would have more than the limit of %d items", jinja.MaxItems)

@@ -6,16 +6,17 @@ import (
 	"path/filepath"
 	"syscall"
 
+	pure "example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/jinja"
 )
 
 // pathTests look at the controller's files, not at a host's.
-func pathTests() tests {
+func pathTests() map[string]jinja.Test {
 	is := func(holds func(string) bool) jinja.Test {
 		return onPath("", func(_ *jinja.Call, path string) (bool, error) { return holds(path), nil })
 	}
 	anything := func(fs.FileMode) bool { return true }
-	return tests{
+	return map[string]jinja.Test{
 		"abs":         is(filepath.IsAbs),
 		"exists":      is(hasMode(os.Stat, anything)),
 		"link_exists": is(hasMode(os.Lstat, anything)),
@@ -29,7 +30,7 @@ func pathTests() tests {
 
 func onPath(parameters string, run func(c *jinja.Call, path string) (bool, error)) jinja.Test {
 	return jinja.NewTest(parameters, func(c *jinja.Call, input any) (bool, error) {
-		path, err := asText(input, "the path")
+		path, err := pure.AsText(input, "the path")
 		if err != nil {
 			return false, err
 		}

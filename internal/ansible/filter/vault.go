@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"example.com/drover/internal/ansible/vault"
+	pure "example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/jinja"
 )
 
@@ -19,9 +20,9 @@ type Decryptions interface {
 // AddVault adds the filters and tests that deal with vaults to those from
 // Filters and Tests.
 func AddVault(filters map[string]jinja.Filter, tests map[string]jinja.Test, record Decryptions) {
-	filters["vault"] = onText("secret, salt=None, vault_id='filter_default', wrap_object=False", encrypt)
-	filters["unvault"] = onText("secret, vault_id='filter_default'", func(c *jinja.Call, text string) (any, error) {
-		password, err := asText(c.Args[0], "the secret")
+	filters["vault"] = pure.OnText("secret, salt=None, vault_id='filter_default', wrap_object=False", encrypt)
+	filters["unvault"] = pure.OnText("secret, vault_id='filter_default'", func(c *jinja.Call, text string) (any, error) {
+		password, err := pure.AsText(c.Args[0], "the secret")
 		if err != nil || !vault.IsEncrypted([]byte(text)) {
 			return text, err
 		}
@@ -40,7 +41,7 @@ func AddVault(filters map[string]jinja.Filter, tests map[string]jinja.Test, reco
 }
 
 func encrypt(c *jinja.Call, text string) (any, error) {
-	password, err := asText(c.Args[0], "the secret")
+	password, err := pure.AsText(c.Args[0], "the secret")
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func encrypt(c *jinja.Call, text string) (any, error) {
 	if c.Bool(1) {
 		salt = []byte(c.Text(1))
 	}
-	envelope, err := vault.Secret{ID: optionalText(c, 2, ""), Password: password}.Encrypt([]byte(text), salt)
+	envelope, err := vault.Secret{ID: pure.OptionalText(c, 2, ""), Password: password}.Encrypt([]byte(text), salt)
 	return string(envelope), err
 }
 

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/drover/internal/ansible/filter"
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/vault"
+	"example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/sys/crypt"
 	"example.com/drover/internal/sys/draft"

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/charset"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
@@ -215,9 +216,9 @@ func mediaType(contentType string) string {
 	return strings.ToLower(strings.TrimSpace(kind))
 }
 
-func decodeText(raw, charset string) string {
-	charset, _, _ = strings.Cut(charset, ",")
-	if encoding, err := managed.FindCharset(cmp.Or(charset, "utf-8")); err == nil {
+func decodeText(raw, names string) string {
+	name, _, _ := strings.Cut(names, ",")
+	if encoding, err := charset.Find(cmp.Or(name, "utf-8")); err == nil {
 		if text, err := encoding.NewDecoder().String(raw); err == nil {
 			return text
 		}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"example.com/drover/internal/lang/charset"
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
@@ -76,7 +77,7 @@ type document struct {
 // open reads the file, which may be missing. The document is never nil.
 func (a *fileArgs) open(call *module.Call) (d *document, err error) {
 	d = &document{fileArgs: a, call: call}
-	if d.charset, err = managed.FindCharset(a.Encoding); err != nil {
+	if d.charset, err = charset.Find(a.Encoding); err != nil {
 		return d, err
 	}
 	if managed.Peek(a.Path, true).IsFolder() {

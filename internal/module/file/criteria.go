@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"example.com/drover/internal/lang/charset"
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/resource/file/managed"
@@ -70,7 +71,7 @@ func (a *criteriaArgs) compile() (c *criteria, err error) {
 			return nil, fmt.Errorf("contains: %w", err)
 		}
 	}
-	c.charset, err = managed.FindCharset(cmp.Or(a.Encoding, "utf-8"))
+	c.charset, err = charset.Find(cmp.Or(a.Encoding, "utf-8"))
 	return c, err
 }
 

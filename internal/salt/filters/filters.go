@@ -7,7 +7,7 @@ import (
 	"maps"
 	"strings"
 
-	"example.com/drover/internal/ansible/filter"
+	"example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/jinja"
 )
 

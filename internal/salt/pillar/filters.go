@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/drover/internal/ansible/filter"
+	"example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/jinja"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/filters"

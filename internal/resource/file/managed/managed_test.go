@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
+	charsets "example.com/drover/internal/lang/charset"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/process"
@@ -226,7 +227,7 @@ func TestCharsetsGoByPythonsNames(t *testing.T) {
 	for name, want := range map[string]string{
 		"UTF_8": "é", "latin-1": "\xe9", "iso-8859-15": "\xe9", "cp1252": "\xe9", "Windows-1252": "\xe9", "cp437": "\x82", "utf-16-be": "\x00\xe9",
 	} {
-		charset, err := managed.FindCharset(name)
+		charset, err := charsets.Find(name)
 		must(t, err)
 		if got, _ := charset.NewEncoder().String("é"); got != want {
 			t.Errorf("%s gave %q", name, got)

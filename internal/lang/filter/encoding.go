@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"example.com/drover/internal/lang/charset"
 	"example.com/drover/internal/lang/jinja"
-	"example.com/drover/internal/resource/file/managed"
 )
 
 func encodingFilters() filters {
@@ -41,7 +41,7 @@ func b64decode(c *jinja.Call, input any) (any, error) {
 	if err != nil || padding < (4-len(digits)%4)%4 {
 		return nil, errors.New("Incorrect padding: the input is not complete base 64")
 	}
-	codec, err := managed.FindCharset(c.Text(0))
+	codec, err := charset.Find(c.Text(0))
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func isAlphanumeric(r rune) bool {
 }
 
 func encodeText(text, encodingName string) (string, error) {
-	codec, err := managed.FindCharset(encodingName)
+	codec, err := charset.Find(encodingName)
 	if err != nil {
 		return "", err
 	}

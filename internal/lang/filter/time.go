@@ -9,8 +9,8 @@ import (
 
 func timeFilters() filters {
 	return filters{
-		"strftime": onText("second=None, utc=False", strftime),
-		"to_datetime": onText("format='%Y-%m-%d %H:%M:%S'", func(c *jinja.Call, text string) (any, error) {
+		"strftime": OnText("second=None, utc=False", strftime),
+		"to_datetime": OnText("format='%Y-%m-%d %H:%M:%S'", func(c *jinja.Call, text string) (any, error) {
 			return pytime.Strptime(text, c.Text(0))
 		}),
 	}

@@ -1,4 +1,5 @@
-package managed
+// Package charset finds text encodings by the names that Python gives them.
+package charset
 
 import (
 	"fmt"
@@ -10,10 +11,10 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-// FindCharset returns the encoding that has one of Python's names. Under UTF-8
+// Find returns the encoding that has one of Python's names. Under UTF-8
 // and ASCII, all bytes pass unchanged. The multi-byte encodings of East Asia are
 // left out for the sake of the host program's size.
-func FindCharset(name string) (encoding.Encoding, error) {
+func Find(name string) (encoding.Encoding, error) {
 	key := charsetKey(name)
 	switch key {
 	case "utf8", "u8", "ascii", "usascii":

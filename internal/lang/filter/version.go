@@ -57,7 +57,7 @@ func versionIs(c *jinja.Call, input any) (bool, error) {
 type versionParser func(text string) (value.Tuple, error)
 
 func versionScheme(c *jinja.Call) (versionParser, error) {
-	name := optionalText(c, 3, "loose")
+	name := OptionalText(c, 3, "loose")
 	if c.Args[2] != nil && c.Args[3] != nil {
 		return nil, errors.New("Cannot specify both 'strict' and 'version_type'")
 	}

@@ -25,7 +25,7 @@ func jsonFilters() filters {
 	return filters{
 		"to_json":      jsonWriter("*, indent=None, sort_keys=False, "+shared, false),
 		"to_nice_json": jsonWriter("indent=4, sort_keys=True, *, "+shared, true),
-		"from_json":    onText("", func(_ *jinja.Call, text string) (any, error) { return value.ParseJSONUpTo(text, maxJSONValues) }),
+		"from_json":    OnText("", func(_ *jinja.Call, text string) (any, error) { return value.ParseJSONUpTo(text, maxJSONValues) }),
 	}
 }
 

@@ -56,7 +56,7 @@ func mayBacktrack(c *jinja.Call, input any) bool {
 }
 
 func compile(pattern any, ignoreCase, multiline bool) (*pyre.Regexp, error) {
-	text, err := asText(pattern, "the pattern")
+	text, err := AsText(pattern, "the pattern")
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func regexReplace(c *jinja.Call, input any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	replacement, err := asText(c.Args[1], "the replacement")
+	replacement, err := AsText(c.Args[1], "the replacement")
 	if err != nil {
 		return nil, err
 	}

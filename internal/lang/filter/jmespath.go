@@ -33,7 +33,7 @@ type query struct {
 var quotedInQuery = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`(?:\\\\.|[^`\\\\])*`")
 
 func jsonQuery(c *jinja.Call, input any) (any, error) {
-	text, err := asText(c.Args[0], "the query")
+	text, err := AsText(c.Args[0], "the query")
 	if err != nil {
 		return nil, err
 	}

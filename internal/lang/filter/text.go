@@ -15,10 +15,10 @@ const maxCommentRepeat = 10000
 func textFilters() filters {
 	return filters{
 		"quote": jinja.NewFilter("", quote),
-		"split": onText("sep=None, maxsplit=-1", func(c *jinja.Call, text string) (any, error) {
+		"split": OnText("sep=None, maxsplit=-1", func(c *jinja.Call, text string) (any, error) {
 			return c.Method(text, "split", c.Args)
 		}),
-		"comment": onText("style='plain', *, decoration=None, beginning=None, end=None, newline=None, "+
+		"comment": OnText("style='plain', *, decoration=None, beginning=None, end=None, newline=None, "+
 			"prefix=None, postfix=None, prefix_count=1, postfix_count=1", comment),
 	}
 }
@@ -53,28 +53,28 @@ func comment(c *jinja.Call, text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoration, newline := optionalText(c, 1, style.decoration), optionalText(c, 4, "\n")
+	decoration, newline := OptionalText(c, 1, style.decoration), OptionalText(c, 4, "\n")
 	bare := strings.TrimRight(decoration, " \t\r\n")
 
 	decorated := strings.Count(text, newline)*len(decoration) +
-		before*len(optionalText(c, 5, bare)+newline) + after*len(optionalText(c, 6, bare)+newline)
+		before*len(OptionalText(c, 5, bare)+newline) + after*len(OptionalText(c, 6, bare)+newline)
 	if decorated > jinja.MaxOutput {
 		return nil, jinja.ErrTooLong
 	}
 
 	var out strings.Builder
-	if beginning := optionalText(c, 2, style.beginning); beginning != "" {
+	if beginning := OptionalText(c, 2, style.beginning); beginning != "" {
 		out.WriteString(beginning + newline)
 	}
-	if prefix := optionalText(c, 5, bare); prefix == newline {
+	if prefix := OptionalText(c, 5, bare); prefix == newline {
 		out.WriteString(strings.Repeat(newline, before))
 	} else if prefix != "" {
 		out.WriteString(strings.Repeat(prefix+newline, before))
 	}
 	body := decoration + strings.ReplaceAll(text, newline, newline+decoration)
 	out.WriteString(strings.ReplaceAll(body, decoration+newline, bare+newline))
-	out.WriteString(strings.Repeat(newline+optionalText(c, 6, bare), after))
-	if end := optionalText(c, 3, style.end); end != "" {
+	out.WriteString(strings.Repeat(newline+OptionalText(c, 6, bare), after))
+	if end := OptionalText(c, 3, style.end); end != "" {
 		out.WriteString(newline + end)
 	}
 	return out.String(), nil

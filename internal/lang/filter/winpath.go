@@ -10,15 +10,15 @@ const windowsSeparators = `\/`
 
 func windowsPathFilters() filters {
 	return filters{
-		"win_splitdrive": textFunction(func(path string) value.Tuple {
+		"win_splitdrive": TextFunction(func(path string) value.Tuple {
 			drive, rest := splitDrive(path)
 			return value.Tuple{drive, rest}
 		}),
-		"win_basename": textFunction(func(path string) string {
+		"win_basename": TextFunction(func(path string) string {
 			_, rest := splitDrive(path)
 			return rest[strings.LastIndexAny(rest, windowsSeparators)+1:]
 		}),
-		"win_dirname": textFunction(windowsDirname),
+		"win_dirname": TextFunction(windowsDirname),
 	}
 }
 

@@ -50,7 +50,7 @@ func humanToBytes(c *jinja.Call, input any) (any, error) {
 	number, err := strconv.ParseFloat(text[:len(text)-len(rest)], 64)
 	unit := strings.TrimSpace(rest)
 	if unit == "" {
-		unit = optionalText(c, 0, "B")
+		unit = OptionalText(c, 0, "B")
 	}
 	exponent := sizeExponent(unit, c.Bool(1))
 	bytes := math.RoundToEven(math.Ldexp(number, 10*exponent))

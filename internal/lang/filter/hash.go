@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"cmp"
 	"crypto"
 	_ "crypto/md5" // linked for crypto.Hash, as are those below
 	"crypto/sha1"
@@ -11,14 +10,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
-	"sync"
 
 	_ "golang.org/x/crypto/blake2b"
 	_ "golang.org/x/crypto/blake2s"
 
 	"example.com/drover/internal/lang/jinja"
-	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/sys/crypt"
 )
 
 var hashes = map[string]crypto.Hash{
@@ -37,8 +33,6 @@ func hashFilters() filters {
 		"md5": fixed("md5"), "sha1": fixed("sha1"), "checksum": fixed("sha1"),
 		"hash":    jinja.NewFilter("hashtype='sha1'", func(c *jinja.Call, input any) (any, error) { return digest(c.Text(0), input) }),
 		"to_uuid": jinja.NewFilter("namespace='361E6D51-FAEC-444A-9079-341386DA8E2E'", toUUID),
-		"password_hash": onText("hashtype='sha512', salt=None, salt_size=None, rounds=None, ident=None",
-			new(passwordHasher).filter),
 	}
 }
 
@@ -62,31 +56,4 @@ func toUUID(c *jinja.Call, input any) (any, error) {
 	id[6] = id[6]&0x0f | 0x50
 	id[8] = id[8]&0x3f | 0x80
 	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]), nil
-}
-
-// passwordHasher remembers hashes whose salt was given. Each takes a good part
-// of a second, and every host of a play asks for the same one.
-type passwordHasher struct{ results sync.Map }
-
-type hashRequest struct {
-	scheme, password string
-	options          crypt.Options
-}
-
-func (r hashRequest) hash() (string, error) { return crypt.Hash(r.scheme, r.password, r.options) }
-
-func (h *passwordHasher) filter(c *jinja.Call, password string) (any, error) {
-	saltSize, sizeErr := value.ToInt(optionalText(c, 2, "0"))
-	rounds, roundsErr := value.ToInt(optionalText(c, 3, "0"))
-	if err := cmp.Or(sizeErr, roundsErr); err != nil {
-		return nil, err
-	}
-	request := hashRequest{c.Text(0), password, crypt.Options{
-		Salt: optionalText(c, 1, ""), SaltSize: int(saltSize), Rounds: int(rounds), Ident: optionalText(c, 4, ""),
-	}}
-	if request.options.Salt == "" {
-		return request.hash()
-	}
-	result, _ := h.results.LoadOrStore(request, sync.OnceValues(request.hash))
-	return result.(func() (string, error))()
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func urlFilters() filters {
-	return filters{"urlsplit": onText("query=''", urlSplit), "urldecode": textFunction(urlDecode)}
+	return filters{"urlsplit": OnText("query=''", urlSplit), "urldecode": TextFunction(urlDecode)}
 }
 
 func urlTests() tests {

@@ -74,7 +74,7 @@ func mandatory(c *jinja.Call, input any) (any, error) {
 		return input, nil
 	}
 	message := fmt.Sprintf("Mandatory variable '%s' not defined.", cmp.Or(undefined.Name(), "?"))
-	return nil, errors.New(optionalText(c, 0, message))
+	return nil, errors.New(OptionalText(c, 0, message))
 }
 
 func typeDebug(_ *jinja.Call, input any) (any, error) {
