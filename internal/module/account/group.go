@@ -3,10 +3,11 @@ package account
 import (
 	"context"
 	"errors"
-	"fmt"
+
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/account"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/sys/passwd"
 )
 
 type groupArgs struct {
@@ -29,36 +30,29 @@ type groupResult struct {
 	GID    *int   `json:"gid,omitempty"`
 }
 
-func (db database) runGroup(ctx context.Context, call *module.Call, args *groupArgs) (*groupResult, error) {
-	r := &groupResult{Name: args.Name, State: args.State}
-	t, err := newTools(call, args.Local, &r.outcome)
-	if err = errors.Join(err, args.check()); err != nil {
+func (at root) runGroup(ctx context.Context, call *module.Call, args *groupArgs) (*groupResult, error) {
+	accounts, err := account.Open(at.host(call), args.Local)
+	if err := errors.Join(err, args.check()); err != nil {
 		return nil, err
 	}
-	var group *passwd.Group
-	if !args.Local || db.entry("group", args.Name) != nil {
-		group = passwd.GroupByName(args.Name)
+	group := accounts.Group(args.Name)
+	existed, present := group.Entry != nil, args.State == "present"
+	var changes resource.Changes
+	if present {
+		goal := account.GroupGoal{GID: args.GID, NonUnique: args.NonUnique, System: args.System, GIDMin: args.GIDMin, GIDMax: args.GIDMax}
+		changes, err = group.Ensure(ctx, goal)
+	} else {
+		changes, err = group.Remove(ctx, args.Force)
 	}
-	switch present := args.State == "present"; {
-	case call.Check && present == (group == nil):
-		return &groupResult{outcome: outcome{Result: module.Result{Changed: true}}}, nil
-	case present && group == nil:
-		err = args.create(ctx, t)
-	case present && unlessEqual(args.GID, group.GID) != nil:
-		err = args.renumber(ctx, t)
-	case !present && group != nil:
-		err = args.remove(ctx, t)
-	}
-	if err != nil || args.State == "absent" {
+	r := &groupResult{outcome: outcomeOf(accounts, changes)}
+	if call.Check && existed != present { // Ansible says no more of a creation or removal that it does not make
 		return r, err
 	}
-	if r.Changed {
-		group = passwd.GroupByName(args.Name)
+	r.Name, r.State = args.Name, args.State
+	if err == nil && group.Entry != nil {
+		r.System, r.GID = &args.System, &group.Entry.GID
 	}
-	if group != nil {
-		r.System, r.GID = &args.System, &group.GID
-	}
-	return r, nil
+	return r, err
 }
 
 func (a *groupArgs) check() error {
@@ -73,55 +67,4 @@ func (a *groupArgs) check() error {
 		return errors.New("'gid_max' can not be used with 'local'")
 	}
 	return nil
-}
-
-// checkLocalGID does for libuser what groupadd does by itself.
-func (a *groupArgs) checkLocalGID() error {
-	if a.Local && a.GID != nil && !a.NonUnique {
-		if other := passwd.GroupByID(*a.GID); other != nil && other.Name != a.Name {
-			return fmt.Errorf("GID '%d' already exists with group '%s'", *a.GID, other.Name)
-		}
-	}
-	return nil
-}
-
-func (a *groupArgs) create(ctx context.Context, t *tools) error {
-	if err := a.checkLocalGID(); err != nil {
-		return err
-	}
-	c, system := t.command("groupadd"), "-r"
-	if t.onlyBusyBox("groupadd") {
-		if a.NonUnique || a.GIDMin != nil || a.GIDMax != nil {
-			return beyondBusyBox("honour non_unique, gid_min or gid_max")
-		}
-		c, system = command{"addgroup"}, "-S"
-	}
-	c.number("-g", a.GID)
-	c.flag(a.NonUnique, "-o")
-	c.flag(a.System, system)
-	c.override("GID_MIN", a.GIDMin)
-	c.override("GID_MAX", a.GIDMax)
-	return t.run(ctx, c, a.Name)
-}
-
-func (a *groupArgs) renumber(ctx context.Context, t *tools) error {
-	if err := a.checkLocalGID(); err != nil {
-		return err
-	}
-	if t.onlyBusyBox("groupmod") {
-		return beyondBusyBox("change a group's gid")
-	}
-	c := t.command("groupmod")
-	c.number("-g", a.GID)
-	c.flag(a.NonUnique, "-o")
-	return t.run(ctx, c, a.Name)
-}
-
-func (a *groupArgs) remove(ctx context.Context, t *tools) error {
-	if t.onlyBusyBox("groupdel") {
-		return t.run(ctx, command{"delgroup"}, a.Name)
-	}
-	c := t.command("groupdel")
-	c.flag(a.Force, "-f")
-	return t.run(ctx, c, a.Name)
 }

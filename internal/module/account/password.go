@@ -1,16 +1,9 @@
 package account
 
 import (
-	"context"
-	"strconv"
 	"strings"
-	"time"
-)
 
-const (
-	secondsPerDay = 86400
-	// never stands for an empty field of shadow.
-	never = -1
+	"example.com/drover/internal/resource/account"
 )
 
 type passwordArgs struct {
@@ -24,81 +17,20 @@ type passwordArgs struct {
 	Inactive       *int     `arg:"password_expire_account_disable" doc:"How many days after its password expires the account is disabled."`
 }
 
-// shadow is a user's password and how it ages, in days.
-type shadow struct {
-	hash                                          string
-	minDays, maxDays, warnDays, inactive, expires int
-	missing                                       bool
+func (a *passwordArgs) password() account.Password {
+	return account.Password{Hash: a.Password, OnlyOnCreation: a.UpdatePassword != "always", Locked: a.Lock}
 }
 
-// shadowOf reads the user's entry; without one, the hash is the one in passwd.
-func (t *userTask) shadowOf(inPasswd string) shadow {
-	fields := t.db.entry("shadow", t.Name)
-	if len(fields) < 8 {
-		return shadow{inPasswd, never, never, never, never, never, true}
-	}
-	days := func(column int) int {
-		if n, err := strconv.Atoi(fields[column]); err == nil {
-			return n
-		}
-		return never
-	}
-	return shadow{fields[1], days(3), days(4), days(5), days(6), days(7), false}
-}
-
-// hash returns what belongs in shadow, if a password is given.
-func (a *passwordArgs) hash() *string {
-	if a.Password != nil && a.Lock != nil && *a.Lock {
-		return new("!" + *a.Password)
-	}
-	return a.Password
-}
-
-// passwordOptions returns what usermod needs to correct the hash that is there now.
-func (a *passwordArgs) passwordOptions(now string) []string {
-	switch locked := strings.HasPrefix(now, "!"); {
-	case a.Password != nil && a.UpdatePassword == "always" && strings.TrimLeft(now, "!") != strings.TrimLeft(*a.Password, "!"):
-		return []string{"-p", *a.hash()}
-	case a.Lock == nil || *a.Lock == locked:
-		return nil
-	case locked:
-		return []string{"-U"}
-	}
-	return []string{"-L"}
-}
-
-func (a *passwordArgs) expiryDay() *int {
+func (a *passwordArgs) aging() account.Aging {
+	aging := account.Aging{Inactive: a.Inactive, MinDays: a.MinDays, MaxDays: a.MaxDays, WarnDays: a.WarnDays}
 	switch {
 	case a.Expires == nil:
-		return nil
 	case *a.Expires < 0:
-		return new(never)
+		aging.Expires = new(account.Never)
+	default:
+		aging.Expires = new(int(*a.Expires / account.SecondsPerDay))
 	}
-	return new(int(*a.Expires / secondsPerDay))
-}
-
-func expiryDate(day *int) *string {
-	switch {
-	case day == nil:
-		return nil
-	case *day == never:
-		return new("")
-	}
-	return new(time.Unix(int64(*day)*secondsPerDay, 0).UTC().Format(time.DateOnly))
-}
-
-func (t *userTask) ensureAging(ctx context.Context) error {
-	if t.MinDays == nil && t.MaxDays == nil && t.WarnDays == nil {
-		return nil
-	}
-	now, c := t.shadowOf(""), command{"chage"}
-	c.number("-m", unlessEqual(t.MinDays, now.minDays))
-	c.number("-M", unlessEqual(t.MaxDays, now.maxDays))
-	c.number("-W", unlessEqual(t.WarnDays, now.warnDays))
-	if len(c) == 1 {
-		return nil
-	}
-	return t.run(ctx, c, t.Name)
+	return aging
 }
 
 // looksHashed reports whether text could be a hash, or one of the marks that

@@ -1,16 +1,17 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/account"
+
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/sys/passwd"
 )
 
 type nameArgs struct {
@@ -78,123 +79,172 @@ type (
 	}
 )
 
-func (db database) saltFunctions() []*module.Module {
-	return []*module.Module{
-		module.Function("user.add name uid gid groups home shell unique system fullname roomnumber workphone homephone other createhome", "Create a user.", db.addUser),
-		module.Function("user.delete name remove force", "Remove a user.", db.deleteUser),
-		changeUser(db, "user.chuid name uid", "Change a user's number.", func(a *uidArgs, _ *passwd.User) userArgs { return userArgs{UID: &a.UID} }),
-		changeUser(db, "user.chgid name gid", "Change a user's primary group.", func(a *gidArgs, _ *passwd.User) userArgs { return userArgs{Group: new(strconv.Itoa(a.GID))} }),
-		changeUser(db, "user.chshell name shell", "Change a user's login shell.", func(a *shellArgs, _ *passwd.User) userArgs { return userArgs{Shell: &a.Shell} }),
-		changeUser(db, "user.chhome name home persist", "Change a user's home folder.", func(a *homeArgs, _ *passwd.User) userArgs { return userArgs{Home: &a.Home, MoveHome: a.Persist} }),
-		changeUser(db, "user.chgroups name groups append", "Change a user's other groups.", func(a *groupsArgs, _ *passwd.User) userArgs { return userArgs{Groups: a.Groups, Append: a.Append} }),
-		changeUser(db, "user.chfullname name fullname", "Change a user's full name.", func(a *fullNameArgs, user *passwd.User) userArgs {
-			return userArgs{Comment: joinComment(append([]string{a.FullName}, splitComment(user.Comment)[1:]...)...)}
-		}),
-		lookUp("user.info name", "Describe a user.", db.userInfo),
-		lookUp("user.list_groups name", "List a user's groups.", db.allGroupsOf),
-		lookUp("user.primary_group name", "Name a user's primary group.", primaryGroup),
-		listing("user.list_users", "List the users' names.", "passwd", func(names []string) any { return slices.Sorted(slices.Values(names)) }),
-		listing("user.getent", "Describe every user.", "passwd", func(names []string) any { return describeAll(names, db.userInfo) }),
+func (at root) saltFunctions() []*module.Module {
+	return append(at.saltLookUps(),
+		module.Function(
+			"user.add name uid gid groups home shell unique system fullname roomnumber workphone homephone other createhome",
+			"Create a user.", at.addUser,
+		),
+		module.Function("user.delete name remove force", "Remove a user.", at.deleteUser),
+		module.Function("user.chuid name uid", "Change a user's number.", at.setUID),
+		module.Function("user.chgid name gid", "Change a user's primary group.", at.setPrimaryGroup),
+		module.Function("user.chshell name shell", "Change a user's login shell.", at.setShell),
+		module.Function("user.chhome name home persist", "Change a user's home folder.", at.setHome),
+		module.Function("user.chgroups name groups append", "Change a user's other groups.", at.setGroups),
+		module.Function("user.chfullname name fullname", "Change a user's full name.", at.setFullName),
 
-		module.Function("group.add name gid system", "Create a group.", db.addGroup),
-		module.Function("group.delete name", "Remove a group.", func(ctx context.Context, call *module.Call, a *nameArgs) (any, error) {
-			return db.changeGroup(ctx, call, &groupArgs{Name: a.Name, State: "absent"})
-		}),
-		module.Function("group.chgid name gid", "Change a group's number.", func(ctx context.Context, call *module.Call, a *gidArgs) (any, error) {
-			return db.changeGroup(ctx, call, &groupArgs{Name: a.Name, State: "present", GID: &a.GID})
-		}),
-		module.Function("group.adduser name username", "Add a user to a group.", db.membership(true)),
-		module.Function("group.deluser name username", "Take a user out of a group.", db.membership(false)),
-		lookUp("group.info name", "Describe a group.", groupInfo),
-		listing("group.getent", "Describe every group.", "group", func(names []string) any { return describeAll(names, groupInfo) }),
-	}
+		module.Function("group.add name gid system", "Create a group.", at.addGroup),
+		module.Function("group.delete name", "Remove a group.", at.deleteGroup),
+		module.Function("group.chgid name gid", "Change a group's number.", at.setGID),
+		module.Function("group.adduser name username", "Add a user to a group.", at.joinGroup),
+		module.Function("group.deluser name username", "Take a user out of a group.", at.leaveGroup),
+	)
 }
 
-func lookUp[R any](signature, summary string, find func(name string) R) *module.Module {
-	return module.Function(signature, summary, func(_ context.Context, _ *module.Call, a *nameArgs) (any, error) { return find(a.Name), nil })
-}
-
-func listing(name, summary, file string, show func(names []string) any) *module.Module {
-	return module.Function(name, summary, func(ctx context.Context, _ *module.Call, _ *struct{}) (any, error) {
-		names, err := passwd.Names(ctx, file)
-		return show(names), err
-	})
-}
-
-func (a *nameArgs) name() string { return a.Name }
-
-// changeUser makes a function that changes an account, and never creates one.
-func changeUser[A any, P interface {
-	*A
-	name() string
-}](db database, signature, summary string, change func(P, *passwd.User) userArgs) *module.Module {
-	return module.Function(signature, summary, func(ctx context.Context, call *module.Call, a *A) (any, error) {
-		user := passwd.UserByName(P(a).name())
-		if user == nil {
-			return nil, noSuchUser(P(a).name())
-		}
-		args := change(a, user)
-		args.Name = user.Name
-		return db.applyUser(ctx, call, args)
-	})
+// succeeded is the value of a function that changes an account: whether it could.
+func succeeded(changes resource.Changes, err error) (any, error) {
+	return module.Changed(err == nil && len(changes) > 0, err == nil), err
 }
 
 func noSuchUser(name string) error { return fmt.Errorf("User '%s' does not exist", name) }
 
-func (db database) applyUser(ctx context.Context, call *module.Call, args userArgs) (any, error) {
-	args.State = cmp.Or(args.State, "present")
-	r, err := db.runUser(ctx, call, &args)
-	return module.Changed(err == nil && r.Changed, err == nil), err
+func (at root) findUser(call *module.Call, name string) (*account.User, error) {
+	accounts, err := account.Open(at.host(call), false)
+	if err != nil {
+		return nil, err
+	}
+	return accounts.User(name), nil
 }
 
-func (db database) addUser(ctx context.Context, call *module.Call, a *addUserArgs) (any, error) {
-	if passwd.UserByName(a.Name) != nil {
-		return module.Changed(false, false), fmt.Errorf("User '%s' already exists", a.Name)
+func (at root) existingUser(call *module.Call, name string) (*account.User, error) {
+	user, err := at.findUser(call, name)
+	if err == nil && user.Entry == nil {
+		return nil, noSuchUser(name)
 	}
-	return db.applyUser(ctx, call, userArgs{
-		Name: a.Name, UID: a.UID, Group: a.GID, Groups: a.Groups, Home: a.Home, Shell: a.Shell, NonUnique: !a.Unique, System: a.System,
-		CreateHome: a.CreateHome, Comment: joinComment(a.FullName, a.RoomNumber, a.WorkPhone, a.HomePhone, a.Other),
-	})
+	return user, err
 }
 
-func (db database) deleteUser(ctx context.Context, call *module.Call, a *deleteUserArgs) (any, error) {
-	if passwd.UserByName(a.Name) == nil {
-		return module.Changed(false, false), noSuchUser(a.Name)
+func (at root) addUser(ctx context.Context, call *module.Call, a *addUserArgs) (any, error) {
+	user, err := at.findUser(call, a.Name)
+	if err != nil {
+		return succeeded(nil, err)
 	}
-	return db.applyUser(ctx, call, userArgs{Name: a.Name, State: "absent", Remove: a.Remove, Force: a.Force})
+	if user.Entry != nil {
+		return succeeded(nil, fmt.Errorf("User '%s' already exists", a.Name))
+	}
+	return succeeded(user.Ensure(ctx, account.UserGoal{
+		UID: a.UID, NonUnique: !a.Unique, System: a.System, Group: a.GID, Groups: tool.SplitNames(a.Groups...),
+		Home: a.Home, CreateHome: a.CreateHome, Shell: a.Shell,
+		Comment: joinComment(a.FullName, a.RoomNumber, a.WorkPhone, a.HomePhone, a.Other),
+	}))
 }
 
-func (db database) addGroup(ctx context.Context, call *module.Call, a *addGroupArgs) (any, error) {
-	if passwd.GroupByName(a.Name) != nil {
-		return module.Changed(false, false), fmt.Errorf("Group %s already exists", a.Name)
+func (at root) deleteUser(ctx context.Context, call *module.Call, a *deleteUserArgs) (any, error) {
+	user, err := at.existingUser(call, a.Name)
+	if err != nil {
+		return succeeded(nil, err)
 	}
-	r, err := db.runGroup(ctx, call, &groupArgs{Name: a.Name, State: "present", GID: a.GID, System: a.System})
-	return module.Changed(err == nil && r.Changed, err == nil), err
+	return succeeded(user.Remove(ctx, account.Removal{Files: a.Remove, Force: a.Force}))
 }
 
-func (db database) changeGroup(ctx context.Context, call *module.Call, args *groupArgs) (any, error) {
-	if _, err := findGroup(args.Name); err != nil {
-		return module.Changed(false, false), err
+// changeUser changes an account, and never creates one.
+func (at root) changeUser(ctx context.Context, call *module.Call, name string, goal account.UserGoal) (any, error) {
+	user, err := at.existingUser(call, name)
+	if err != nil {
+		return nil, err
 	}
-	r, err := db.runGroup(ctx, call, args)
-	return module.Changed(err == nil && r.Changed, err == nil), err
+	return succeeded(user.Ensure(ctx, goal))
 }
 
-func (db database) membership(joins bool) func(context.Context, *module.Call, *memberArgs) (any, error) {
-	return func(ctx context.Context, call *module.Call, a *memberArgs) (any, error) {
-		group, err := findGroup(a.Name)
-		if err != nil {
-			return nil, err
-		}
-		if passwd.UserByName(a.Username) == nil {
-			return nil, noSuchUser(a.Username)
-		}
-		args := userArgs{Name: a.Username, Groups: []string{group.Name}, Append: joins}
-		if !joins {
-			args.Groups = slices.DeleteFunc(append(args.Groups, db.groupsOf(a.Username)...), func(name string) bool { return name == group.Name })
-		}
-		return db.applyUser(ctx, call, args)
+func (at root) setUID(ctx context.Context, call *module.Call, a *uidArgs) (any, error) {
+	return at.changeUser(ctx, call, a.Name, account.UserGoal{UID: &a.UID})
+}
+
+func (at root) setPrimaryGroup(ctx context.Context, call *module.Call, a *gidArgs) (any, error) {
+	return at.changeUser(ctx, call, a.Name, account.UserGoal{Group: new(strconv.Itoa(a.GID))})
+}
+
+func (at root) setShell(ctx context.Context, call *module.Call, a *shellArgs) (any, error) {
+	return at.changeUser(ctx, call, a.Name, account.UserGoal{Shell: &a.Shell})
+}
+
+func (at root) setHome(ctx context.Context, call *module.Call, a *homeArgs) (any, error) {
+	return at.changeUser(ctx, call, a.Name, account.UserGoal{Home: &a.Home, MoveHome: a.Persist})
+}
+
+func (at root) setGroups(ctx context.Context, call *module.Call, a *groupsArgs) (any, error) {
+	goal := account.UserGoal{Groups: tool.SplitNames(a.Groups...), LeaveOthers: a.Groups != nil && !a.Append}
+	return at.changeUser(ctx, call, a.Name, goal)
+}
+
+func (at root) setFullName(ctx context.Context, call *module.Call, a *fullNameArgs) (any, error) {
+	user, err := at.existingUser(call, a.Name)
+	if err != nil {
+		return nil, err
 	}
+	parts := splitComment(user.Entry.Comment)
+	parts[0] = a.FullName
+	return succeeded(user.Ensure(ctx, account.UserGoal{Comment: joinComment(parts...)}))
+}
+
+func (at root) findGroup(call *module.Call, name string) (*account.Group, error) {
+	accounts, err := account.Open(at.host(call), false)
+	if err != nil {
+		return nil, err
+	}
+	return accounts.Group(name), nil
+}
+
+func (at root) existingGroup(call *module.Call, name string) (*account.Group, error) {
+	group, err := at.findGroup(call, name)
+	if err == nil && group.Entry == nil {
+		return nil, fmt.Errorf("Group %s does not exist", name)
+	}
+	return group, err
+}
+
+func (at root) addGroup(ctx context.Context, call *module.Call, a *addGroupArgs) (any, error) {
+	group, err := at.findGroup(call, a.Name)
+	if err != nil {
+		return succeeded(nil, err)
+	}
+	if group.Entry != nil {
+		return succeeded(nil, fmt.Errorf("Group %s already exists", a.Name))
+	}
+	return succeeded(group.Ensure(ctx, account.GroupGoal{GID: a.GID, System: a.System}))
+}
+
+func (at root) deleteGroup(ctx context.Context, call *module.Call, a *nameArgs) (any, error) {
+	group, err := at.existingGroup(call, a.Name)
+	if err != nil {
+		return succeeded(nil, err)
+	}
+	return succeeded(group.Remove(ctx, false))
+}
+
+func (at root) setGID(ctx context.Context, call *module.Call, a *gidArgs) (any, error) {
+	group, err := at.existingGroup(call, a.Name)
+	if err != nil {
+		return succeeded(nil, err)
+	}
+	return succeeded(group.Ensure(ctx, account.GroupGoal{GID: &a.GID}))
+}
+
+func (at root) joinGroup(ctx context.Context, call *module.Call, a *memberArgs) (any, error) {
+	group, err := account.LookUpGroup(a.Name)
+	if err != nil {
+		return nil, err
+	}
+	return at.changeUser(ctx, call, a.Username, account.UserGoal{Groups: []string{group.Name}})
+}
+
+func (at root) leaveGroup(ctx context.Context, call *module.Call, a *memberArgs) (any, error) {
+	group, err := account.LookUpGroup(a.Name)
+	if err != nil {
+		return nil, err
+	}
+	kept := slices.DeleteFunc(account.GroupsOf(at.host(call), a.Username), func(name string) bool { return name == group.Name })
+	return at.changeUser(ctx, call, a.Username, account.UserGoal{Groups: kept, LeaveOthers: true})
 }
 
 // splitComment returns the five parts of an account's description.
@@ -204,50 +254,4 @@ func splitComment(comment string) []string {
 
 func joinComment(parts ...string) *string {
 	return new(strings.TrimRight(strings.Join(parts, ","), ","))
-}
-
-func describeAll(names []string, describe func(string) *value.Dict) (all []*value.Dict) {
-	for _, name := range names {
-		all = append(all, describe(name))
-	}
-	return all
-}
-
-func primaryGroup(name string) string {
-	if user := passwd.UserByName(name); user != nil {
-		if group := passwd.GroupByID(user.GID); group != nil {
-			return group.Name
-		}
-	}
-	return ""
-}
-
-func (db database) allGroupsOf(name string) []string {
-	groups := db.groupsOf(name)
-	if primary := primaryGroup(name); primary != "" {
-		groups = append(groups, primary)
-	}
-	slices.Sort(groups)
-	return slices.Compact(groups)
-}
-
-// userInfo is empty if there is no such user.
-func (db database) userInfo(name string) *value.Dict {
-	user := passwd.UserByName(name)
-	if user == nil {
-		return value.NewDict(0)
-	}
-	comment := splitComment(user.Comment)
-	return value.DictOf(
-		"name", user.Name, "passwd", user.Password, "uid", user.UID, "gid", user.GID, "groups", db.allGroupsOf(name), "home", user.Home, "shell", user.Shell,
-		"fullname", comment[0], "roomnumber", comment[1], "workphone", comment[2], "homephone", comment[3], "other", comment[4],
-	)
-}
-
-func groupInfo(name string) *value.Dict {
-	group := passwd.GroupByName(name)
-	if group == nil {
-		return value.NewDict(0)
-	}
-	return value.DictOf("name", group.Name, "passwd", "x", "gid", group.GID, "members", group.Members)
 }

@@ -23,26 +23,28 @@ func TestSaltCommands(t *testing.T) {
 		{"group.deluser", []any{"name", "g1", "username", "ann"}, "usermod|-G||--|ann"},
 		{"group.add", []any{"name", "g3", "gid", 4103}, "groupadd|-g|4103|--|g3"},
 	} {
-		h := newFakeHost(t, shadowTools)
+		h := newFakeHost(t)
 		moduletest.Expect(t, h.run(t, false, c.function, c.args...), "return", true, "changed", c.want != "")
-		if got := h.commands(); got != c.want {
+		if got := h.Commands(); got != c.want {
 			t.Errorf("%s ran %q, want %q", c.function, got, c.want)
 		}
 	}
 }
 
 func TestSaltNeitherCreatesNorAdoptsByMistake(t *testing.T) {
-	h := newFakeHost(t, shadowTools)
+	h := newFakeHost(t)
 	moduletest.Expect(t, h.run(t, false, "user.add", "name", "ann", "shell", "/bin/zsh"), "failed", true, "return", false)
 	moduletest.Expect(t, h.run(t, false, "user.chuid", "name", "anne", "uid", 5), "failed", true)
 	moduletest.Expect(t, h.run(t, false, "group.chgid", "name", "g9", "gid", 5), "failed", true)
-	if got := h.commands(); got != "" {
+	moduletest.Expect(t, h.run(t, false, "group.chgid", "name", "4101", "gid", 5), "failed", true)
+	moduletest.Expect(t, h.run(t, false, "group.delete", "name", "4101"), "failed", true)
+	if got := h.Commands(); got != "" {
 		t.Errorf("ran %q", got)
 	}
 }
 
 func TestSaltLookUps(t *testing.T) {
-	h := newFakeHost(t, shadowTools)
+	h := newFakeHost(t)
 	moduletest.Expect(t, h.run(t, false, "user.info", "name", "ann").Dict("return"), "uid", 4100, "fullname", "Ann", "groups", []string{"ann", "g1"})
 	moduletest.Expect(t, h.run(t, false, "user.info", "name", "anne"), "return", value.NewDict(0))
 	moduletest.Expect(t, h.run(t, false, "group.info", "name", "g1").Dict("return"), "gid", 4101, "members", []string{"bob", "ann"})

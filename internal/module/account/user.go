@@ -3,11 +3,13 @@ package account
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
+	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/account"
+
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/sys/passwd"
 )
 
 type userArgs struct {
@@ -66,35 +68,26 @@ type userInfo struct {
 	Groups  *string `json:"groups,omitempty"`
 }
 
-// userTask is one run of the user module.
-type userTask struct {
-	*userArgs
-	*tools
-	db     database
-	result *userResult
-}
-
-func (db database) runUser(ctx context.Context, call *module.Call, args *userArgs) (*userResult, error) {
-	r := &userResult{Name: args.Name, State: args.State}
-	tools, err := newTools(call, args.Local, &r.outcome)
-	if err = errors.Join(err, args.check(call)); err != nil {
+func (at root) runUser(ctx context.Context, call *module.Call, args *userArgs) (*userResult, error) {
+	accounts, err := account.Open(at.host(call), args.Local)
+	if err := errors.Join(err, args.check(call)); err != nil {
 		return nil, err
 	}
-	t := &userTask{args, tools, db, r}
-	var user *passwd.User
-	if !args.Local || db.entry("passwd", args.Name) != nil {
-		user = passwd.UserByName(args.Name)
-	}
-	switch present := args.State == "present"; {
-	case call.Check && present == (user == nil):
-		return &userResult{outcome: outcome{Result: module.Result{Changed: true}}}, nil
-	case present:
-		return r, t.ensure(ctx, user)
-	case user != nil:
+	user := accounts.User(args.Name)
+	existed, present := user.Entry != nil, args.State == "present"
+	r := &userResult{Name: args.Name, State: args.State}
+	var changes resource.Changes
+	if present {
+		changes, err = args.ensure(ctx, user, r)
+	} else if existed {
 		r.Force, r.Remove = &args.Force, &args.Remove
-		return r, t.remove(ctx)
+		changes, err = user.Remove(ctx, account.Removal{Files: args.Remove, Force: args.Force})
 	}
-	return r, nil
+	if call.Check && existed != present { // Ansible says no more of a creation or removal that it does not make
+		r = &userResult{}
+	}
+	r.outcome = outcomeOf(accounts, changes)
+	return r, err
 }
 
 func (a *userArgs) check(call *module.Call) error {
@@ -115,49 +108,40 @@ func (a *userArgs) check(call *module.Call) error {
 	return nil
 }
 
-func (t *userTask) ensure(ctx context.Context, user *passwd.User) (err error) {
-	r, existed := t.result, user != nil
-	if t.Password != nil {
-		r.Password = "NOT_LOGGING_PASSWORD"
+func (a *userArgs) goal() account.UserGoal {
+	return account.UserGoal{
+		UID: a.UID, NonUnique: a.NonUnique, UIDMin: a.UIDMin, UIDMax: a.UIDMax, System: a.System, SEUser: a.SEUser,
+		Group: a.Group, Groups: tool.SplitNames(a.Groups...), LeaveOthers: a.Groups != nil && !a.Append,
+		Comment: a.Comment, Shell: a.Shell, Password: a.password(), Aging: a.aging(),
+		Home: a.Home, CreateHome: a.CreateHome, MoveHome: a.MoveHome, Skeleton: a.Skeleton, Umask: a.Umask,
 	}
-	if existed {
-		r.Append, r.MoveHome = &t.Append, &t.MoveHome
-		err = t.modify(ctx, user)
-	} else {
-		r.System, r.CreateHome = &t.System, &t.CreateHome
-		err = t.create(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	if r.Changed {
-		if user = passwd.UserByName(t.Name); user == nil {
-			return fmt.Errorf("failed to look up user name: %s", t.Name)
-		}
-	}
-	r.userInfo = &userInfo{UID: user.UID, Group: user.GID, Comment: user.Comment, Home: user.Home, Shell: user.Shell}
-	if t.Groups != nil {
-		r.Groups = new(strings.Join(t.Groups, ","))
-	}
-	if existed && t.CreateHome {
-		if err := t.ensureHome(ctx, user); err != nil {
-			return err
-		}
-	}
-	if err := t.ensureAging(ctx); err != nil || !t.GenerateKey {
-		return err
-	}
-	return t.ensureKey(ctx, user)
 }
 
-func (t *userTask) remove(ctx context.Context) error {
-	if t.onlyBusyBox("userdel") {
-		c := command{"deluser"}
-		c.flag(t.Remove, "--remove-home")
-		return t.run(ctx, c, t.Name)
+// ensure fills in the parts of the result that tell of the user.
+func (a *userArgs) ensure(ctx context.Context, user *account.User, r *userResult) (resource.Changes, error) {
+	if a.Password != nil {
+		r.Password = "NOT_LOGGING_PASSWORD"
 	}
-	c := t.command("userdel")
-	c.flag(t.Force && !t.Local, "-f")
-	c.flag(t.Remove, "-r")
-	return t.run(ctx, c, t.Name)
+	if user.Entry != nil {
+		r.Append, r.MoveHome = &a.Append, &a.MoveHome
+	} else {
+		r.System, r.CreateHome = &a.System, &a.CreateHome
+	}
+	changes, err := user.Ensure(ctx, a.goal())
+	entry := user.Entry
+	if err != nil || entry == nil {
+		return changes, err
+	}
+	r.userInfo = &userInfo{UID: entry.UID, Group: entry.GID, Comment: entry.Comment, Home: entry.Home, Shell: entry.Shell}
+	if a.Groups != nil {
+		r.Groups = new(strings.Join(a.Groups, ","))
+	}
+	if !a.GenerateKey {
+		return changes, nil
+	}
+	key, keyChanges, err := user.EnsureKey(ctx, a.keyGoal(a.Force))
+	if key.Path != "" {
+		r.keyInfo = newKeyInfo(key)
+	}
+	return append(changes, keyChanges...), err
 }

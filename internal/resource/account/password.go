@@ -1,0 +1,131 @@
+package account
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/drover/internal/resource"
+)
+
+// Never is an empty field of shadow: a limit that does not apply.
+const Never = -1
+
+// SecondsPerDay converts a time to the days that shadow counts in.
+const SecondsPerDay = 86400
+
+// Password is what is wanted of a user's password. What is nil is left as it is.
+type Password struct {
+	Hash *string
+	// OnlyOnCreation keeps the hash of a user who exists.
+	OnlyOnCreation bool
+	Locked         *bool
+}
+
+// Aging says when a password and its account expire. Each is a number of days or Never, and nil leaves it as it is.
+type Aging struct {
+	// Expires is when the account ends, counted from 1970.
+	Expires *int
+	// Inactive is how long the account outlives its password.
+	Inactive                   *int
+	MinDays, MaxDays, WarnDays *int
+}
+
+// shadow is a user's password and how it ages, in days.
+type shadow struct {
+	hash                                          string
+	minDays, maxDays, warnDays, inactive, expires int
+	missing                                       bool
+}
+
+// readShadow reads the user's entry; without one, the hash is the one in passwd.
+func (e *userEditor) readShadow(inPasswd string) shadow {
+	fields := entry(e.host, "shadow", e.name)
+	if len(fields) < 8 {
+		return shadow{inPasswd, Never, Never, Never, Never, Never, true}
+	}
+	days := func(column int) int {
+		if n, err := strconv.Atoi(fields[column]); err == nil {
+			return n
+		}
+		return Never
+	}
+	return shadow{fields[1], days(3), days(4), days(5), days(6), days(7), false}
+}
+
+// passwordChange is a new value for the hash in shadow.
+type passwordChange struct {
+	hash string
+	// options are what useradd or usermod needs to get there.
+	options []string
+	changes resource.Changes
+}
+
+func (c *command) setPassword(password *passwordChange) {
+	c.flag(true, password.options...)
+	c.changes = append(c.changes, password.changes...)
+}
+
+// first returns the password of a new user, or nil if none is given.
+func (p Password) first() *passwordChange {
+	if p.Hash == nil {
+		return nil
+	}
+	hash := *p.Hash
+	if p.Locked != nil && *p.Locked {
+		hash = "!" + hash
+	}
+	return &passwordChange{hash, []string{"-p", hash}, resource.Changes{{Property: PasswordProperty, New: Hidden}}}
+}
+
+// changeFrom returns what corrects the hash that is there now, or nil if that is as wanted.
+func (p Password) changeFrom(now string) *passwordChange {
+	var change *passwordChange
+	switch locked := isLocked(now); {
+	case p.Hash != nil && !p.OnlyOnCreation && strings.TrimLeft(now, "!") != strings.TrimLeft(*p.Hash, "!"):
+		change = p.first()
+		change.changes[0].Old = Hidden
+	case !differs(p.Locked, locked):
+		return nil
+	case locked:
+		change = &passwordChange{hash: now[1:], options: []string{"-U"}}
+	default:
+		change = &passwordChange{hash: "!" + now, options: []string{"-L"}}
+	}
+	if len(change.changes) == 0 || isLocked(change.hash) != isLocked(now) {
+		change.changes = append(change.changes, resource.Change{Property: LockedProperty, Old: isLocked(now), New: !isLocked(now)})
+	}
+	return change
+}
+
+func isLocked(hash string) bool { return strings.HasPrefix(hash, "!") }
+
+// expiryDiffers is also true of a user whom shadow lacks, since setting an expiry adds their entry.
+func (e *userEditor) expiryDiffers(now shadow) bool {
+	wanted := e.goal.Aging.Expires
+	return differs(wanted, now.expires) || wanted != nil && now.missing && len(entries(e.host, "shadow")) > 0
+}
+
+// expiryDate spells a day as useradd takes it.
+func expiryDate(day int) string {
+	if day == Never {
+		return ""
+	}
+	return time.Unix(int64(day)*SecondsPerDay, 0).UTC().Format(time.DateOnly)
+}
+
+func (e *userEditor) ensureAging(ctx context.Context) error {
+	wanted := e.goal.Aging
+	if wanted.MinDays == nil && wanted.MaxDays == nil && wanted.WarnDays == nil {
+		return nil
+	}
+	now, c := e.readShadow(""), newCommand("chage")
+	set(c, "-m", MinDaysProperty, now.minDays, wanted.MinDays)
+	set(c, "-M", MaxDaysProperty, now.maxDays, wanted.MaxDays)
+	set(c, "-W", WarnDaysProperty, now.warnDays, wanted.WarnDays)
+	if len(c.changes) == 0 {
+		return nil
+	}
+	return e.run(ctx, c)
+}
