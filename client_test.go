@@ -59,7 +59,8 @@ func TestAttachMergesStoredAndLiveReturnsAcrossARestart(t *testing.T) {
 	var progress []string
 	for r, err := range attached.Returns(t.Context()) {
 		returned, expected := attached.Progress()
-		if progress = append(progress, fmt.Sprint(returned, "/", expected, " ", r.Outcome, " ", err)); returned == 1 {
+		progress = append(progress, fmt.Sprint(returned, "/", expected, " ", r.Outcome, " ", err))
+		if returned == 1 {
 			f.Server.Close()
 			write(t, gate, "")
 			f.Start()

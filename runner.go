@@ -68,7 +68,8 @@ func (r *Runner) Stream(ctx context.Context, pattern string, call Call) iter.Seq
 			return
 		}
 		for result := range r.each(ctx, hosts, func(*inventory.Host) *playbook.Task { return task }) {
-			if r.announce(result); !yield(result, nil) {
+			r.announce(result)
+			if !yield(result, nil) {
 				return
 			}
 		}

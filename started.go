@@ -50,7 +50,8 @@ func (s *Started) Returns(ctx context.Context) iter.Seq2[Return, error] {
 				return
 			}
 			for _, r := range update.Returns {
-				if s.count(r.Host); !yield(publicReturn(&r), nil) {
+				s.count(r.Host)
+				if !yield(publicReturn(&r), nil) {
 					return
 				}
 			}

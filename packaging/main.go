@@ -44,7 +44,8 @@ func run() (err error) {
 	formats := flag.String("formats", strings.Join(allFormats, ","), "what to write; packages are only for Linux")
 	flag.StringVar(&r.debCompression, "deb-compression", "gzip", "gzip, xz, zstd or none")
 	flag.StringVar(&r.out, "out", repository+"/dist", "the `folder` to write to")
-	if flag.Parse(); flag.NArg() > 0 {
+	flag.Parse()
+	if flag.NArg() > 0 {
 		return fmt.Errorf("%q is not an option; see -help", flag.Arg(0))
 	}
 	r.formats = strings.Split(*formats, ",")

@@ -71,7 +71,8 @@ func (r *release) agentPackage(p platform, format string) *nfpm.Info {
 }
 
 func describe(info *nfpm.Info, format, summary, more string) {
-	if info.Description = summary; format != "apk" { // which takes one line
+	info.Description = summary
+	if format != "apk" { // which takes one line
 		info.Description += "\n" + more
 	}
 }

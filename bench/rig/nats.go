@@ -25,7 +25,8 @@ func natsServer(args []string) error {
 	if err != nil {
 		return err
 	}
-	if server.Start(); !server.ReadyForConnections(time.Minute) {
+	server.Start()
+	if !server.ReadyForConnections(time.Minute) {
 		return errors.New("NATS did not start")
 	}
 	if err := os.WriteFile(filepath.Join(args[0], "address"), []byte(server.Addr().String()+" "+issuer.Pin()), 0o600); err != nil {

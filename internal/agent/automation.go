@@ -105,7 +105,8 @@ func (a *automation) connected(welcome *link.Welcome) {
 		family.inUse.Store(a.host)
 		family.first.backlog.Wake()
 	}
-	if a.backlog.Wake(); !welcome.Pillar {
+	a.backlog.Wake()
+	if !welcome.Pillar {
 		a.adopt(nil)
 	}
 }

@@ -28,7 +28,8 @@ func (m *membership) connect(ctx context.Context, handlerFor func(*connection) l
 		began := time.Now()
 		c, err := m.connectTo(ctx, address, handlerFor)
 		if err == nil {
-			if m.lastGood = address; m.stalled == address {
+			m.lastGood = address
+			if m.stalled == address {
 				m.stalled = ""
 			}
 			return c, nil

@@ -178,7 +178,8 @@ func (j *jobs) begin(order *link.Order) (ctx context.Context, finish func(), err
 		r.cancel(nil)
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		if delete(j.running, r); j.byID[order.ID] == r {
+		delete(j.running, r)
+		if j.byID[order.ID] == r {
 			delete(j.byID, order.ID)
 		}
 		j.ended.Done()

@@ -124,7 +124,8 @@ func TestALedgerOfFormat1OpensWhereverItWasTorn(t *testing.T) {
 		l.close()
 		l, err = openLedger(path, new(serverClock), true, slog.New(slog.DiscardHandler))
 		check(t, err)
-		if l.close(); len(l.undelivered()) != 2 || !l.has("b") || !l.has("d") {
+		l.close()
+		if len(l.undelivered()) != 2 || !l.has("b") || !l.has("d") {
 			t.Errorf("cut at %d: %v", cut, l.entries)
 		}
 	}

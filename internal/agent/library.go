@@ -92,7 +92,8 @@ func (l *library) SyncModules(ctx context.Context, env string) (changed []string
 	}
 	for _, m := range offered {
 		fetched, err := l.fetch(ctx, env, m)
-		if failures = append(failures, err); fetched {
+		failures = append(failures, err)
+		if fetched {
 			changed = append(changed, moduleName(m.Name))
 		}
 	}

@@ -64,7 +64,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	config, err := LoadConfig(*dir, *file, slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: level})))
 	if err == nil {
 		level.Set(conf.Level(config.LogLevel))
-		if config.ID = cmp.Or(*id, config.ID); *servers != "" {
+		config.ID = cmp.Or(*id, config.ID)
+		if *servers != "" {
 			config.Servers = strings.Split(*servers, ",")
 		}
 		config.Pin = cmp.Or(*pin, config.Pin)

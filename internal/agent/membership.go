@@ -73,7 +73,8 @@ func loadMembership(c *Config) (m *membership, stored bool, err error) {
 			return nil, false, errors.New("the join token is for another server than the one in master_finger")
 		case trust.Digest(token.Secret) != m.Spent:
 			m.joinSecret, m.Pin, m.Servers, m.ID = token.Secret, token.Pin, token.Servers, cmp.Or(m.ID, token.Host)
-			if m.Cluster = nil; token.Spread {
+			m.Cluster = nil
+			if token.Spread {
 				m.Cluster = token.Servers
 			}
 		}

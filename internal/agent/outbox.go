@@ -136,7 +136,8 @@ func (o *outbox) use(c *connection) {
 	defer o.mu.Unlock()
 	o.link, o.inFlight, o.unsent = c, 0, nil
 	for id, p := range o.parcels {
-		if p.sent, o.unsent = false, append(o.unsent, id); c == nil && p.spooler != nil {
+		p.sent, o.unsent = false, append(o.unsent, id)
+		if c == nil && p.spooler != nil {
 			p.spooler.Reset(0)
 		}
 	}
@@ -192,7 +193,8 @@ func (o *outbox) write(id string, w io.Writer) error {
 func (o *outbox) erase(id string) {
 	o.mu.Lock()
 	p := o.parcels[id]
-	if delete(o.parcels, id); p != nil && p.sent {
+	delete(o.parcels, id)
+	if p != nil && p.sent {
 		o.inFlight--
 	}
 	o.pump()
@@ -205,7 +207,8 @@ func (o *outbox) erase(id string) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.erased = true; p.content == nil {
+	p.erased = true
+	if p.content == nil {
 		_ = os.Remove(o.path(p)) // otherwise it is sent, and erased, after the next start
 	}
 }

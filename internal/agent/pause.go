@@ -17,7 +17,8 @@ const (
 
 // afterFailure bounds the pause that follows an attempt, given how long that took.
 func afterFailure(pause, took time.Duration, fleet int) time.Duration {
-	if pause = min(pause, maxBusyPause); took < time.Second {
+	pause = min(pause, maxBusyPause)
+	if took < time.Second {
 		pause = min(pause, maxQuickPause)
 	}
 	return max(pause, min(time.Duration(fleet)*pausePerHost, maxFleetPause))

@@ -20,7 +20,9 @@ func (a *app) auditCommand() *cobra.Command {
 			page, err := client.Audit(ctx, query)
 			if err != nil {
 				return err
-			} else if all = append(all, page...); len(page) < query.Limit {
+			}
+			all = append(all, page...)
+			if len(page) < query.Limit {
 				break
 			}
 		}

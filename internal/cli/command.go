@@ -63,7 +63,8 @@ func acceptPrefixes(cmd *cobra.Command) {
 			if !strings.HasPrefix(name, typed) {
 				continue
 			}
-			if own = append(own, meant); !slices.Contains(ownFlags, meant) {
+			own = append(own, meant)
+			if !slices.Contains(ownFlags, meant) {
 				ansibles = append(ansibles, meant)
 			}
 		}

@@ -37,7 +37,8 @@ func (a *app) eventsCommand() *cobra.Command {
 				line = append([]byte(e.Tag+"\t"), line...)
 			}
 			a.console.Print(string(line) + "\n")
-			if count--; err != nil || count == 0 {
+			count--
+			if err != nil || count == 0 {
 				return err
 			} else if err := a.console.Flush(); err != nil {
 				return err

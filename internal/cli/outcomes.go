@@ -41,7 +41,8 @@ func (o *outcomes) Event(e event.Event) {
 		if !result.Ignored && isUnreached(result.Code) {
 			o.unreached = append(o.unreached, cmp.Or(result.Delegate, result.Host))
 		}
-		if delete(o.awaited, result.Host); result.Outcome == event.Unknown {
+		delete(o.awaited, result.Host)
+		if result.Outcome == event.Unknown {
 			o.unknown[result.Host] = true
 		}
 	}

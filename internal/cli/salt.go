@@ -150,7 +150,8 @@ func (s *saltJob) run(ctx context.Context, client *api.Client, args []string) (e
 }
 
 func (s *saltJob) setTarget(typed string) {
-	switch s.request.Expression = typed; s.request.Match {
+	s.request.Expression = typed
+	switch s.request.Match {
 	case "":
 		s.request.Match = "glob" // without one, an empty target would preview every host
 	case "list":

@@ -109,7 +109,8 @@ func (s *saltCall) open(ctx context.Context) (*caller.Caller, error) {
 		}
 	}
 	return s.openCaller(ctx, where, func(config *agent.Config) {
-		if config.ID = cmp.Or(s.id, config.ID); s.server != "" {
+		config.ID = cmp.Or(s.id, config.ID)
+		if s.server != "" {
 			config.Servers = []string{s.server}
 		}
 		if !config.Raw.Has("file_roots") {

@@ -95,7 +95,8 @@ func lacks(cmd *cobra.Command, instead string, specs ...string) {
 		name, letter, _ := strings.Cut(spec, "/")
 		cmd.Flags().FuncP(name, letter, "", func(string) error { return lackingFlag{name, instead} })
 		flag := cmd.Flags().Lookup(name)
-		if flag.Hidden = true; !hasValue {
+		flag.Hidden = true
+		if !hasValue {
 			flag.NoOptDefVal = "true"
 		}
 	}
@@ -163,7 +164,8 @@ func (s *saltFront) withServer(run func(context.Context, *api.Client, []string) 
 			address = api.Address{Dir: s.dir, Token: os.Getenv("DROVER_TOKEN")}.WithSaved()
 		}
 		signsIn := s.login.Auth+s.login.User+s.login.Password != ""
-		if s.login.app = s.app; signsIn {
+		s.login.app = s.app
+		if signsIn {
 			session, err := s.login.run(ctx, address, s.keepLogin)
 			if err != nil {
 				return err

@@ -43,7 +43,8 @@ func (s *saltScreen) register(cmd *cobra.Command) {
 	flags.StringVar(&s.outputter, "out", "", "the `outputter`: "+strings.Join(output.Names(), ", "))
 	flags.Func("out-indent", "indent by this `many` spaces; below 0, write one line", func(text string) error {
 		indent, err := strconv.Atoi(text)
-		if s.options.Indent = &indent; err != nil {
+		s.options.Indent = &indent
+		if err != nil {
 			return errors.New("it must be a whole number")
 		}
 		return nil
@@ -101,7 +102,8 @@ func (s *saltScreen) show(data any) { s.showAs(s.outputter, data) }
 
 func (s *saltScreen) showAs(outputter string, data any) {
 	text, err := output.Format(outputter, data, s.options)
-	if s.err = cmp.Or(s.err, err); s.file != nil {
+	s.err = cmp.Or(s.err, err)
+	if s.file != nil {
 		s.write(s.file, text)
 	} else {
 		s.write(s.front.stdio.Out, text)

@@ -75,7 +75,8 @@ func describeVariable(text *strings.Builder, v explain.Variable) {
 	for i, d := range v.Definitions {
 		cells := []string{"  over", where(value.Position{File: d.File, Line: d.Line}), d.Source, value.Repr(d.Value)}
 		if i == 0 {
-			if cells[0] = "  from"; value.Equal(d.Value, v.Value) {
+			cells[0] = "  from"
+			if value.Equal(d.Value, v.Value) {
 				cells = slices.Delete(cells, 3, 4)
 			}
 		}

@@ -17,7 +17,8 @@ func (m *Module) Bind(positional []any, named *value.Dict) (*value.Dict, error) 
 	}
 	for i, v := range positional {
 		if i == len(m.Positional) {
-			return nil, fmt.Errorf("%s has no parameter left for %s; name it as KEY=VALUE, or put quotes around a value that has spaces", m.Name, value.Repr(v))
+			const hint = "name it as KEY=VALUE, or put quotes around a value that has spaces"
+			return nil, fmt.Errorf("%s has no parameter left for %s; %s", m.Name, value.Repr(v), hint)
 		}
 		name := m.Positional[i]
 		if name == RestParam {

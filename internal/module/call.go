@@ -69,7 +69,8 @@ func ExpandVariables(text string, lookup func(name string) (string, bool)) strin
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "$")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		end := len(rest) - len(strings.TrimLeftFunc(rest, isNameRune))

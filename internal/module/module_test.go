@@ -15,7 +15,8 @@ import (
 
 func TestRun(t *testing.T) {
 	m := Define(Spec{Name: "sample", NoCheckMode: true}, func(_ context.Context, call *Call, args *commonArgs) (*Result, error) {
-		if call.Warn("careful"); args.Force == nil {
+		call.Warn("careful")
+		if args.Force == nil {
 			return &Result{Changed: true}, errors.New("half done")
 		}
 		return nil, nil

@@ -24,7 +24,8 @@ func (*fragile) Close() error                                   { return nil }
 func (c *fragileConn) Alive() bool                              { return !c.lost }
 
 func (c *fragileConn) Call(context.Context, *wire.Call, wire.Streams) (*value.Dict, error) {
-	if c.calls++; c.calls <= c.broken {
+	c.calls++
+	if c.calls <= c.broken {
 		c.lost = true
 		return nil, wire.Errorf(c.code, "the link has gone")
 	}

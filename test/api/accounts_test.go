@@ -43,7 +43,8 @@ func TestALoginAndItsStreamsEndWithItsAccount(t *testing.T) {
 		want(t, m.statuses(login), admitted)
 		var last error
 		for _, err := range m.as(user).Events(t.Context(), api.EventQuery{Tag: "none"}) {
-			if last = err; err == nil {
+			last = err
+			if err == nil {
 				must(0, change())(t)
 				want(t, m.statuses(login), turnedAway)
 			}

@@ -91,7 +91,8 @@ func (d description) operation(s *schemas, op httpapi.Operation) object {
 	}
 	for parameter := range strings.FieldsSeq(d.query) {
 		name, kind, _ := strings.Cut(parameter, ":")
-		if parameters = append(parameters, object{"name": name, "in": "query", "schema": object{"type": kind}}); kind == "time" {
+		parameters = append(parameters, object{"name": name, "in": "query", "schema": object{"type": kind}})
+		if kind == "time" {
 			parameters[len(parameters)-1]["schema"] = object{"type": "string", "format": "date-time"}
 		}
 	}
@@ -124,7 +125,8 @@ func TestTheOpenAPIFileIsThatOfTheCode(t *testing.T) {
 		if paths[path] == nil {
 			paths[path] = object{}
 		}
-		if paths[path][strings.ToLower(method)] = descriptions[op.Route].operation(s, op); descriptions[op.Route].summary == "" {
+		paths[path][strings.ToLower(method)] = descriptions[op.Route].operation(s, op)
+		if descriptions[op.Route].summary == "" {
 			t.Errorf("%s has no description", op.Route)
 		}
 	}

@@ -120,7 +120,8 @@ func (m *team) ask(request, token, body string, headers ...string) answer {
 	defer cancel()
 	method, path, _ := strings.Cut(request, " ")
 	r := must(http.NewRequestWithContext(ctx, method, "https://"+m.Server.APIAddress+path, strings.NewReader(body)))(m.t)
-	if r.Header.Set("Content-Type", "application/json"); token != "" {
+	r.Header.Set("Content-Type", "application/json")
+	if token != "" {
 		r.Header.Set("Authorization", "Bearer "+token)
 	}
 	for i := 0; i < len(headers); i += 2 {

@@ -88,7 +88,8 @@ func (s *site) interrupt(args []string, started func() bool) {
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		s.Fatal(err)
 	}
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 130 {
 		s.Errorf("got %v", cmd.ProcessState)
 	}
 }

@@ -104,10 +104,12 @@ func TestNativeRunsStartNoPython(t *testing.T) {
 		_, err := os.Stat(filepath.Join(s.dir, "started"))
 		return err == nil
 	}
-	if s.evaluate(0, "lookup('items', ['a']) | upper if true else 0 | same", `"A"`); started() {
+	s.evaluate(0, "lookup('items', ['a']) | upper if true else 0 | same", `"A"`)
+	if started() {
 		t.Error("Python was started")
 	}
-	if s.evaluate(2, "0 | same", "does not work as Python 3"); !started() {
+	s.evaluate(2, "0 | same", "does not work as Python 3")
+	if !started() {
 		t.Error("this test cannot tell whether Python was started")
 	}
 }

@@ -63,7 +63,8 @@ func walk(t *testing.T, h *home, p page) {
 		lines := squeezed(output)
 		for _, want := range squeezed(b.text) {
 			at := slices.Index(lines, want)
-			if compared++; at < 0 {
+			compared++
+			if at < 0 {
 				t.Fatalf("%s:%d shows %q, which is missing or out of order in:\n%s", p.name, b.line, want, output)
 			}
 			lines = lines[at+1:]

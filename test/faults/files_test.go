@@ -87,7 +87,8 @@ func (r *reader) read(name string) {
 	found, err := os.ReadFile(path)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.reads++; !isWhole(name, string(found)) {
+	r.reads++
+	if !isWhole(name, string(found)) {
 		r.torn = append(r.torn, violation{filesWhole, fmt.Sprintf("%s had %d bytes, from %.30q (error: %v)", path, len(found), found, err)})
 	}
 }

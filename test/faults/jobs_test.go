@@ -46,7 +46,8 @@ func (l *agentLane) jobStream(seed uint64) func(context.Context) {
 				request.Queue = 600
 			}
 			l.working.Go(func() { l.runJob(j, request); <-places })
-			if time.Sleep(jobInterval); stopping.Err() != nil {
+			time.Sleep(jobInterval)
+			if stopping.Err() != nil {
 				return
 			}
 		}

@@ -76,7 +76,8 @@ func (l *lane) play(number int64, env []string) error {
 	bounded, cancel := context.WithTimeout(l.Context(), 2*patience)
 	defer cancel()
 	context.AfterFunc(bounded, func() { _ = p.Process.Kill() })
-	if _ = p.Wait(); l.Context().Err() != nil { // the report says how it went
+	_ = p.Wait()
+	if l.Context().Err() != nil { // the report says how it went
 		return nil
 	}
 	var report playReport

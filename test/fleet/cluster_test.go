@@ -34,7 +34,8 @@ func twoPorts(t *testing.T, host string) string {
 	for {
 		first := servertest.Must(net.Listen("tcp", host+":0"))(t)
 		second, err := net.Listen("tcp", fmt.Sprint(host, ":", first.Addr().(*net.TCPAddr).Port+1))
-		if first.Close(); err == nil {
+		first.Close()
+		if err == nil {
 			second.Close()
 			return first.Addr().String()
 		}
@@ -181,7 +182,8 @@ func (c *cluster) check(acknowledged []string) {
 			}
 		}
 	}
-	if c.Logf("%d jobs: %v", len(acknowledged), counts); counts[drover.Changed] == 0 {
+	c.Logf("%d jobs: %v", len(acknowledged), counts)
+	if counts[drover.Changed] == 0 {
 		c.Error("nothing ran")
 	}
 }

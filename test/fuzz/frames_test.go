@@ -160,7 +160,8 @@ func feedSession(t *testing.T, frames []frame, forged []byte) {
 	var handler listener
 	session := link.NewSession(link.ServerSide, secret, func([]byte) error { return nil }, &handler, func(error) {})
 	defer session.End(errors.New("the test is over"))
-	if session.Receive(forged); session.Err() != nil {
+	session.Receive(forged)
+	if session.Err() != nil {
 		t.Fatalf("a forged frame ended the session: %v", session.Err())
 	}
 	var want []frame
@@ -175,7 +176,8 @@ func feedSession(t *testing.T, frames []frame, forged []byte) {
 		session.Receive(signed)
 		synctest.Wait()
 	}
-	if synctest.Wait(); !slices.Equal(handler.heard, want) {
+	synctest.Wait()
+	if !slices.Equal(handler.heard, want) {
 		t.Fatalf("sent %v, and heard %v", want, handler.heard)
 	}
 }

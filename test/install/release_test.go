@@ -146,7 +146,8 @@ func TestReleaseAPKsAreWellFormed(t *testing.T) {
 		} {
 			apk := released(t, name+"_*_"+arch+".apk")
 			listing := lab.MustRun(t, command("", "tar", "-tzf", apk))
-			if wantMatch(t, apk, listing, files); name == "drover" {
+			wantMatch(t, apk, listing, files)
+			if name == "drover" {
 				wantHelpers(t, apk, listing)
 			}
 			wantMatch(t, apk, lab.MustRun(t, command("", "tar", "-xOzf", apk, "--occurrence", ".PKGINFO")),

@@ -64,7 +64,8 @@ func (b *bench) runDrover(t *testing.T) (ours transcript) {
 	ours.add(check, predicted)
 	results := b.play(t, drover(t), first)[0]
 	for i, c := range b.Cases {
-		if expectOutcome(t, first, i, results[i], c.firstOutcome()); c.OwnCheck {
+		expectOutcome(t, first, i, results[i], c.firstOutcome())
+		if c.OwnCheck {
 			expectOutcome(t, check, i, predicted[i], c.firstOutcome())
 		}
 	}

@@ -98,7 +98,8 @@ func runPlaybook(b *testing.B, inventory, book string) {
 	books, err := w.Player().Load(book)
 	must(b, err)
 	summary, err := w.Player().Run(b.Context(), books, play.Options{JournalDir: filepath.Dir(book)})
-	if must(b, err); summary.Failed {
+	must(b, err)
+	if summary.Failed {
 		b.Fatal("a host failed")
 	}
 }

@@ -51,7 +51,8 @@ func withholding(t *testing.T, server, lastItem string) (dir string) {
 		_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
 			sent = append(sent, p...)
 			if hold := bytes.Contains(sent, []byte(`"function":"ping"`)) && !bytes.Contains(sent, []byte(lastItem)); hold != holding {
-				if holding = hold; hold {
+				holding = hold
+				if hold {
 					held.Lock()
 				} else {
 					held.Unlock()

@@ -73,7 +73,8 @@ func (f *fleet) call(t *testing.T, row *clientRow) any {
 		return map[string]any{"jid": started.ID, "minions": started.Hosts}
 	case "cmd", "cmd_subset":
 		for host, r := range servertest.Must(started.Wait(t.Context()))(t) {
-			if byHost[host] = r.Value; r.Outcome == drover.Unreachable {
+			byHost[host] = r.Value
+			if r.Outcome == drover.Unreachable {
 				byHost[host] = false
 			} else if row.Kwargs.FullReturn {
 				byHost[host] = full(&j, &r)
@@ -89,7 +90,8 @@ func (f *fleet) call(t *testing.T, row *clientRow) any {
 		return inTurn
 	}
 	for r, err := range started.Returns(t.Context()) {
-		switch servertest.Must(0, err)(t); {
+		servertest.Must(0, err)(t)
+		switch {
 		case row.Method == "cmd_batch":
 			inTurn = append(inTurn, map[string]any{r.Host: r.Value})
 		case r.Outcome.Answered():

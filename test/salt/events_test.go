@@ -70,7 +70,8 @@ func (f *fleet) since(cursor string) (events []*api.Event, next string) {
 		query.Since = time.Unix(1, 0)
 	}
 	for e, err := range f.Client.Events(f.T.Context(), query) {
-		if cursor = servertest.Must(e, err)(f.T).Cursor; e.Tag != "" {
+		cursor = servertest.Must(e, err)(f.T).Cursor
+		if e.Tag != "" {
 			events = append(events, e)
 		}
 	}

@@ -58,7 +58,8 @@ func TestNothingGrows(t *testing.T) {
 	began, rounds := time.Now(), 0
 	for ; rounds < leastRounds || time.Since(began) < *soakFor; rounds++ {
 		host, next := hosts[rounds%len(hosts)], time.Now().Add(roundTime)
-		if s.round(host); rounds%4 == 0 {
+		s.round(host)
+		if rounds%4 == 0 {
 			s.reconnect(host)
 		}
 		s.Await("the subscriber that reads has every event", func() bool { return heard.Load() == int64(s.events) })
@@ -113,7 +114,8 @@ func (s *soak) follow() *atomic.Int64 {
 	s.T.Cleanup(following.Wait)
 	following.Go(func() {
 		for e, err := range s.Client.Events(s.T.Context(), api.EventQuery{Tag: "soak/*"}) {
-			if subscribed.Store(true); err == nil && e.Tag != "" {
+			subscribed.Store(true)
+			if err == nil && e.Tag != "" {
 				heard.Add(1)
 			}
 		}

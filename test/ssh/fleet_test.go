@@ -166,7 +166,8 @@ func answer(terminal io.ReadWriter, typed []string) {
 		if err != nil {
 			return
 		}
-		if shown += string(c); strings.Contains(shown, typed[0]) {
+		shown += string(c)
+		if strings.Contains(shown, typed[0]) {
 			fmt.Fprintln(terminal, typed[1])
 			shown, typed = "", typed[2:]
 		}
@@ -195,7 +196,8 @@ func (j *job) finish(code int) (results []record) {
 			results = append(results, r)
 		}
 	}
-	if _ = j.cmd.Wait(); j.cmd.ProcessState.ExitCode() != code {
+	_ = j.cmd.Wait()
+	if j.cmd.ProcessState.ExitCode() != code {
 		j.t.Fatalf("%v: %v, want exit code %d\n%+v\n%s", j.cmd.Args, j.cmd.ProcessState, code, results, &j.stderr)
 	}
 	return results

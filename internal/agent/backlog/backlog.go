@@ -104,7 +104,8 @@ func (b *Backlog) Add(ask *link.Ask) error {
 	b.last++
 	b.items, b.bytes = append(b.items, &item{b.last, len(content), content}), b.bytes+len(content)
 	for len(b.items) > maxCount || b.bytes > maxBytes {
-		if b.dropped++; b.dropped == 1 {
+		b.dropped++
+		if b.dropped == 1 {
 			b.log.Warn("too much is waiting for the server, so the oldest events and scheduled results are being dropped", "waiting", len(b.items), "bytes", b.bytes)
 		}
 		b.pop()
@@ -120,7 +121,8 @@ func (b *Backlog) Add(ask *link.Ask) error {
 func (b *Backlog) pop() {
 	first := b.items[0]
 	b.items[0] = nil
-	if b.items, b.bytes = b.items[1:], b.bytes-first.size; first.content == nil {
+	b.items, b.bytes = b.items[1:], b.bytes-first.size
+	if first.content == nil {
 		_ = os.Remove(b.path(first)) // otherwise it is sent after the next start
 	}
 }
@@ -187,7 +189,8 @@ func (b *Backlog) Run(ctx context.Context, send func(context.Context, *link.Ask)
 			case <-ctx.Done():
 			}
 		case err == nil || ask == nil || errors.Is(err, link.ErrRefused):
-			if pause = firstPause; err != nil {
+			pause = firstPause
+			if err != nil {
 				b.log.Error("an event or a scheduled result is dropped", "reason", err)
 			}
 			b.done(it)

@@ -229,7 +229,8 @@ func polled(look watcher) watcher {
 			}
 			limited, cancel := context.WithTimeout(ctx, lookTimeout)
 			err := look(limited, b)
-			if cancel(); ctx.Err() == nil {
+			cancel()
+			if ctx.Err() == nil {
 				b.report(err)
 			}
 		}

@@ -171,7 +171,8 @@ func (w *fileWatch) notice(r *root, event fsnotify.Event) {
 // relocate follows a change to a folder above a root, which may have brought the root or taken it away.
 func (w *fileWatch) relocate(r *root, op fsnotify.Op) {
 	before := *r
-	if w.arm(r); r.exists && op.Has(fsnotify.Create) {
+	w.arm(r)
+	if r.exists && op.Has(fsnotify.Create) {
 		w.record(&before, fsnotify.Create, r.path, false)
 	} else if before.exists && !r.exists {
 		w.record(&before, fsnotify.Remove, r.path, false)

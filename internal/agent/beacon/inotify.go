@@ -72,7 +72,8 @@ func (r *root) readExclusions() error {
 			for i, part := range parts {
 				parts[i] = pyre.Escape(part)
 			}
-			if text = "^" + strings.Join(parts, ".*"); len(parts) > 1 {
+			text = "^" + strings.Join(parts, ".*")
+			if len(parts) > 1 {
 				text += "$"
 			}
 		}

@@ -52,7 +52,8 @@ func readLog(settings *value.Dict) (watcher, error) {
 		t := &tail{path: s.File, visit: func(line string) {
 			for _, r := range rules {
 				match, err := r.pattern.Match(line)
-				if b.report(err); match != nil {
+				b.report(err)
+				if match != nil {
 					b.raise(r.tag, value.DictOf("match", "yes", "raw", line, "error", ""))
 				}
 			}
@@ -120,7 +121,8 @@ func (f *logFile) isAt(path string) bool {
 func (t *tail) catchUp(ctx context.Context) error {
 	err := errors.Join(t.previous.read(ctx, t.visit), t.current.read(ctx, t.visit))
 	t.previous.close()
-	if t.previous = nil; err != nil || t.current.isAt(t.path) {
+	t.previous = nil
+	if err != nil || t.current.isAt(t.path) {
 		return err
 	}
 	next, err := openLog(t.path)

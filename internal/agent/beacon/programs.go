@@ -35,7 +35,8 @@ func readServices(settings *value.Dict) (watcher, error) {
 	return polled(func(ctx context.Context, b *beacon) (failures error) {
 		for _, s := range services {
 			running, err := b.Call(ctx, "service.status", s.name)
-			if failures = errors.Join(failures, err); err != nil || !s.isNews(value.Str(running)) {
+			failures = errors.Join(failures, err)
+			if err != nil || !s.isNews(value.Str(running)) {
 				continue
 			}
 			state := value.DictOf("running", running)
@@ -87,7 +88,8 @@ func processNames() (map[string]bool, error) {
 		}
 		comm, _ := os.ReadFile("/proc/" + entry.Name() + "/comm") // it may have ended since
 		name := strings.TrimSuffix(string(comm), "\n")
-		if names[name] = true; len(name) == kernelKeeps {
+		names[name] = true
+		if len(name) == kernelKeeps {
 			line, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline")
 			if program, _, _ := strings.Cut(string(line), "\x00"); strings.HasPrefix(filepath.Base(program), name) {
 				names[filepath.Base(program)] = true
@@ -107,7 +109,8 @@ type meter struct {
 }
 
 func (m *meter) Write(p []byte) (int, error) {
-	if m.printed += len(p); m.printed > maxOutput {
+	m.printed += len(p)
+	if m.printed > maxOutput {
 		m.end(fmt.Errorf("it printed more than %d MiB", maxOutput>>20))
 	}
 	return len(p), nil

@@ -79,7 +79,8 @@ func readDiskUsage(settings *value.Dict) (watcher, error) {
 					continue
 				}
 				used, free := figure(disks.Dict(mount), "used"), figure(disks.Dict(mount), "available")
-				if isMounted = true; percentOf(used, used+free) >= t.limit {
+				isMounted = true
+				if percentOf(used, used+free) >= t.limit {
 					b.raise("", value.DictOf("diskusage", percentOf(used, used+free), "mount", mount))
 				}
 			}
@@ -101,7 +102,8 @@ type onChange struct {
 // isNews takes the state at each look.
 func (o *onChange) isNews(state string) bool {
 	last := o.last
-	if o.last = state; last == "" {
+	o.last = state
+	if last == "" {
 		return o.EmitAtStartup
 	}
 	return state != last || !o.OnChangeOnly

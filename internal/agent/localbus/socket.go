@@ -128,7 +128,8 @@ func (b *Bus) serve(ctx context.Context, conn net.Conn, handle Handler) {
 		if err == nil {
 			reply.Result, err = handle(ctx, request)
 		}
-		if reply.OK = err == nil; err != nil {
+		reply.OK = err == nil
+		if err != nil {
 			reply.Error = err.Error()
 		}
 		_ = out.Encode(reply) // a program that only writes may be gone, and its other lines still count

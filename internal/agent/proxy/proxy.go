@@ -43,7 +43,8 @@ func Load(dir, file string, log *slog.Logger) (*Config, error) {
 // New takes settings that stand for the file from.
 func New(dir string, raw *value.Dict, from string, log *slog.Logger) (*Config, error) {
 	c := &Config{dir: dir, from: from, shared: raw.Clone(), devices: raw.Dict("devices"), log: log}
-	if c.shared.Delete("devices"); c.devices.Len() == 0 {
+	c.shared.Delete("devices")
+	if c.devices.Len() == 0 {
 		return nil, fmt.Errorf("%s names no device: list them under `devices`, as docs/salt/returners-engines-proxies.md shows", from)
 	}
 	return c, nil
@@ -88,7 +89,8 @@ func (c *Config) agent(id string) (*agent.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch config.ID = id; options.Text("proxytype") {
+	config.ID = id
+	switch options.Text("proxytype") {
 	case "ssh":
 		config.Device, err = newShell(id, options, c.from, log)
 	case "driver":

@@ -66,7 +66,8 @@ func answerCommands(channels <-chan ssh.NewChannel) {
 			return
 		}
 		for request := range requests {
-			if _ = request.Reply(true, nil); request.Type != "exec" {
+			_ = request.Reply(true, nil)
+			if request.Type != "exec" {
 				continue
 			}
 			answer, status := "% Unknown command\r\n", uint32(1)
@@ -122,7 +123,8 @@ devices:
 		}
 	}
 	dry := servertest.Request("pdu1", "outlet.on")
-	if dry.Check = true; f.Run(dry)["pdu1"].Outcome != event.Skipped {
+	dry.Check = true
+	if f.Run(dry)["pdu1"].Outcome != event.Skipped {
 		t.Error("a driver without a check mode was given a dry run")
 	}
 

@@ -88,7 +88,8 @@ func (s *shell) Call(ctx context.Context, call *wire.Call, streams wire.Streams)
 	code, _ := value.ToInt(ran.Get("rc")) // wire.ShellResult has set it
 	stdout, stderr := tidy(ran.Text("stdout")), tidy(ran.Text("stderr"))
 	returned := module.Changed(true, code)
-	if returned.Retcode = int(code); code != 0 {
+	returned.Retcode = int(code)
+	if code != 0 {
 		err = fmt.Errorf("the command exited with %d", code)
 	}
 	switch call.Function {

@@ -160,7 +160,8 @@ func TestTimes(t *testing.T) {
 		delays := map[time.Duration]bool{}
 		for _, run := range b.ranWithin(510 * time.Second) {
 			at, _ := time.ParseDuration(run[2:])
-			if delays[at%(50*time.Second)] = true; at%(50*time.Second) > 5*time.Second {
+			delays[at%(50*time.Second)] = true
+			if at%(50*time.Second) > 5*time.Second {
 				b.Error("too late:", run)
 			}
 		}

@@ -98,7 +98,8 @@ func (s *Scheduler) Start(ctx context.Context) {
 func (s *Scheduler) Stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ctx = nil; s.timer != nil {
+	s.ctx = nil
+	if s.timer != nil {
 		s.timer.Stop()
 	}
 	now := s.now()
@@ -150,7 +151,8 @@ func (s *Scheduler) look() {
 		}
 		sl.starting = false
 		if wait, isAwaited := sl.wait(now); isAwaited && sl.enabled {
-			if sleep = min(sleep, wait); sl.every == 0 {
+			sleep = min(sleep, wait)
+			if sl.every == 0 {
 				sleep = min(sleep, lookInterval)
 			}
 		}
@@ -183,7 +185,8 @@ func (s *Scheduler) launch(p *plan) bool {
 		s.options.Run(&p.Task)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.running[p.Name]--; s.running[p.Name] == 0 {
+		s.running[p.Name]--
+		if s.running[p.Name] == 0 {
 			delete(s.running, p.Name)
 		}
 	}()

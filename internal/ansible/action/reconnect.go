@@ -42,7 +42,8 @@ func (p patience) until(ctx context.Context, try func(context.Context) error) er
 	for deadline := time.Now().Add(p.total); ; {
 		attempt, cancel := context.WithTimeout(ctx, max(p.attempt, time.Second))
 		err := try(attempt)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return nil
 		}
 		// Trying a wrong password again and again would lock the account.

@@ -61,7 +61,8 @@ func (r *Request) push(ctx context.Context, rules *synchronize.Rules, src string
 	}
 	offers := make([]Offer, len(listing.Items))
 	for i, item := range listing.Items {
-		if offers[i].File = item.File; item.Kind == wire.Regular {
+		offers[i].File = item.File
+		if item.Kind == wire.Regular {
 			if offers[i], err = r.Sources.Offer(item.Name, listing.Path(i), nil); err != nil {
 				return nil, err
 			}

@@ -157,7 +157,8 @@ func (a *includeVarsArgs) pathsBelow(dir string, depth int) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if below = append(below, more...); wanted {
+		below = append(below, more...)
+		if wanted {
 			own = append(own, path)
 		}
 	}

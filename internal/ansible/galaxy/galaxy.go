@@ -42,7 +42,8 @@ func (in *Installer) Install(ctx context.Context, listed []*Requirement) error {
 		for _, key := range r.foreign {
 			in.Warn(r.At.Errorf("%s has no meaning in a requirements file, and is passed over", key).Error())
 		}
-		if queue = queue[1:]; r.origin == fromGalaxy {
+		queue = queue[1:]
+		if r.origin == fromGalaxy {
 			wanted = append(wanted, r)
 			continue
 		}
@@ -54,7 +55,11 @@ func (in *Installer) Install(ctx context.Context, listed []*Requirement) error {
 		}
 	}
 	for _, r := range wanted {
-		if has := map[bool]func(string) bool{false: in.HasRole, true: in.HasCollection}[r.IsCollection]; !has(r.Name) && in.first("galaxy "+r.Name) {
+		has := in.HasRole
+		if r.IsCollection {
+			has = in.HasCollection
+		}
+		if !has(r.Name) && in.first("galaxy "+r.Name) {
 			failures = append(failures, r.At.Errorf("%s is only named, and Drover does not ask Galaxy: give its git URL or archive, or install it with ansible-galaxy", r.Name))
 		}
 	}
@@ -173,7 +178,8 @@ func (in *Installer) installCollections(from fetched, dir string, force bool) (n
 	}
 	for _, dir := range dirs {
 		more, err := in.installCollection(from, dir, force)
-		if needs = append(needs, more...); err != nil {
+		needs = append(needs, more...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -165,7 +165,8 @@ func parseCollection(entry any, at value.Position) (*Requirement, error) {
 	} else if !slices.Contains([]string{"", "galaxy", "url", "file", "dir", "subdirs"}, kind) {
 		return nil, at.Errorf("the type %s is not one of git, url, file, dir, subdirs and galaxy", kind)
 	}
-	if r.classify(); kind == "url" {
+	r.classify()
+	if kind == "url" {
 		r.origin = fromArchive
 	}
 	switch r.origin {

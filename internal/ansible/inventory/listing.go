@@ -199,7 +199,8 @@ func (gr *grapher) group(g *group, depth int) {
 		gr.group(child, depth+1)
 	}
 	for _, host := range hosts {
-		if gr.line(host.Name, depth+1); gr.withVars {
+		gr.line(host.Name, depth+1)
+		if gr.withVars {
 			gr.vars(gr.hostVars(host), depth+2)
 		}
 	}

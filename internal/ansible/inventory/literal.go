@@ -66,7 +66,8 @@ func (p *literalParser) items(closer string) (items []any, hasComma, ok bool) {
 }
 
 func (p *literalParser) value() (any, bool) {
-	if p.depth++; p.depth > value.MaxDepth {
+	p.depth++
+	if p.depth > value.MaxDepth {
 		return nil, false
 	}
 	defer func() { p.depth-- }()

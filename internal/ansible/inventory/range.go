@@ -97,7 +97,8 @@ func expandRanges(pattern string) ([]string, error) {
 			return nil, fmt.Errorf("%s: %w", pattern, err)
 		}
 		suffix := ""
-		if rest = tail; !strings.Contains(tail, "[") {
+		rest = tail
+		if !strings.Contains(tail, "[") {
 			suffix, rest = tail, ""
 		}
 		longer := make([]string, 0, int64(len(names))*r.size())

@@ -99,7 +99,8 @@ func (s *source) parseYAML(ctx context.Context, doc any) error {
 func (s *source) addHosts(g *group, pattern string, vars *value.Dict, at value.Position) error {
 	pattern, port := SplitPort(pattern)
 	if strings.Contains(pattern, "[") {
-		if s.inv.ranged += min(countNames(pattern), MaxHosts); s.inv.ranged > maxRanged {
+		s.inv.ranged += min(countNames(pattern), MaxHosts)
+		if s.inv.ranged > maxRanged {
 			return fmt.Errorf("%.80s: an inventory's ranges can stand for at most %d names in all: list the hosts in one group, and make that a child of the others", pattern, maxRanged)
 		}
 	}

@@ -79,7 +79,8 @@ func cutRow(text, delimiter string) (row []string, rest string) {
 		if end < 0 {
 			return append(row, quoted+unquoted), ""
 		}
-		if row = append(row, quoted+unquoted[:end]); unquoted[end] == '\n' {
+		row = append(row, quoted+unquoted[:end])
+		if unquoted[end] == '\n' {
 			return row, unquoted[end+1:]
 		}
 		text = unquoted[end+len(delimiter):]

@@ -157,7 +157,8 @@ func (s *iniSection) interpolate(text string, depth int) (string, error) {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "%")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String(), nil
 		}
 		if rest, escaped := strings.CutPrefix(after, "%"); escaped {

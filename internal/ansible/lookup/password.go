@@ -185,7 +185,8 @@ func alphabet(chars any) []rune {
 	}
 	names := texts(chars, "")
 	if text, ok := chars.(string); ok {
-		if names = texts(text, ","); strings.Contains(text, ",,") {
+		names = texts(text, ",")
+		if strings.Contains(text, ",,") {
 			names = append([]string{","}, names...)
 		}
 	}

@@ -158,7 +158,8 @@ func (b *batch) sections(group []*member) {
 func (b *batch) gatherFacts(group []*member) {
 	settings := b.settings(&b.play.Frame, nil)
 	wanted := settings.Bool(b.play.GatherFacts, b.Config.Gathering != "explicit")
-	if b.abort(malformed(settings.Err)); !wanted {
+	b.abort(malformed(settings.Err))
+	if !wanted {
 		return
 	}
 	if b.Config.Gathering == "smart" {
@@ -195,7 +196,8 @@ func (b *batch) hostLists() (all, active, inBatch []string) {
 	for _, host := range b.all {
 		all = append(all, host.Name)
 		if m := members[host.Name]; !b.accounts[host.Name].out() && (m == nil || !m.ended) {
-			if active = append(active, host.Name); m != nil {
+			active = append(active, host.Name)
+			if m != nil {
 				inBatch = append(inBatch, host.Name)
 			}
 		}

@@ -37,7 +37,8 @@ func (b *batch) task(task *playbook.Task, group []*member, at place) {
 	}
 	if !at.handler {
 		selected, err := b.selects(task)
-		if b.abort(malformed(err)); !selected || err != nil {
+		b.abort(malformed(err))
+		if !selected || err != nil {
 			return
 		}
 	}

@@ -104,7 +104,8 @@ func (c *checker) include(task *playbook.Task, args *value.Dict) {
 		return
 	}
 	included, err := c.Loader.Include(task, args, nil)
-	if c.block(task.At, "include", err); err == nil {
+	c.block(task.At, "include", err)
+	if err == nil {
 		c.tasks(slices.Concat(included.Tasks, included.Handlers))
 	}
 }

@@ -23,7 +23,8 @@ var mentionsOmit = regexp.MustCompile(`\bomit\b`)
 
 func (c *checker) module(task *playbook.Task, name string) {
 	found, err := c.Catalogue.Find(name, &task.Frame, c.play.Dir)
-	if c.block(task.At, "module", err); err != nil {
+	c.block(task.At, "module", err)
+	if err != nil {
 		return
 	}
 	if found.Builtin == nil {

@@ -49,10 +49,12 @@ func (s *stage) list(text *strings.Builder, number int, listing Listing) error {
 	var all []string
 	for _, task := range s.listed() {
 		tags := s.shownTags(&task.Frame)
-		if all = append(all, tags...); listing.Tasks {
+		all = append(all, tags...)
+		if listing.Tasks {
 			name := value.Str(task.Module)
 			if value.Truthy(task.Name) {
-				if name = value.Str(task.Name); task.Role != nil && task.ShortModule() != "include_role" {
+				name = value.Str(task.Name)
+				if task.Role != nil && task.ShortModule() != "include_role" {
 					name = task.Role.FullName() + " : " + name
 				}
 			}

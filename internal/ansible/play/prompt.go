@@ -24,7 +24,8 @@ func (s *stage) prompt() error {
 		if err != nil {
 			return p.At.Errorf("vars_prompt %s: %w", p.Name, err)
 		}
-		if s.vars.Prompted.SetAt(p.Name, answer, p.At); !p.Unsafe {
+		s.vars.Prompted.SetAt(p.Name, answer, p.At)
+		if !p.Unsafe {
 			s.vars.Prompted.SetAt(p.Name, value.Authored(answer, p.At), p.At)
 		}
 	}

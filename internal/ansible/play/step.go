@@ -67,7 +67,8 @@ func (b *batch) newStep(task *playbook.Task, group []*member, at place) (*step, 
 	}
 	found, _ := b.Catalogue.Find(value.Str(task.Module), &task.Frame, b.play.Dir) // running the task reports the error
 	s.once = b.inStep && (s.once || found.Action != nil && found.Action.Once || steersWholePlay(task))
-	if s.fatal = b.inStep && (s.fatal || s.once); s.once {
+	s.fatal = b.inStep && (s.fatal || s.once)
+	if s.once {
 		s.workers = group[:1]
 	}
 	s.results = make([]*event.Result, len(s.workers))

@@ -89,7 +89,8 @@ func (l *Loader) expand(t *Task, outer Frame, found *gathered) (*Task, error) {
 // modernise turns the removed `include` into what it would have chosen to be.
 func (l *Loader) modernise(t *Task) {
 	file := cmp.Or(t.args.Get(module.RawParams), t.args.Get("file"))
-	if t.Module = "import_tasks"; t.Loop != nil || value.HasDeferred(file) || t.handlers {
+	t.Module = "import_tasks"
+	if t.Loop != nil || value.HasDeferred(file) || t.handlers {
 		t.Module = "include_tasks"
 	}
 	l.deprecated(t.At, "include is an early spelling: write %s", t.Module)

@@ -124,7 +124,8 @@ func (l *Loader) playbook(name, relativeTo string, outer Frame, at value.Positio
 	if l.Library != nil {
 		l.Library.AddPlaybook(filepath.Dir(path))
 	}
-	if outer.Files = extend(outer.Files, path); collection != "" {
+	outer.Files = extend(outer.Files, path)
+	if collection != "" {
 		outer.Collections = []string{collection}
 	}
 	var plays []*Play

@@ -132,7 +132,8 @@ func (l *Loader) locate(role *Role, use roleUse) error {
 			path = name
 		}
 		if info, err := os.Stat(path); err == nil && info.IsDir() && name != "" {
-			if role.Name = use.Name; filepath.IsAbs(name) && use.included {
+			role.Name = use.Name
+			if filepath.IsAbs(name) && use.included {
 				role.Name = filepath.Base(name)
 			}
 			role.Path, err = filepath.Abs(path)
@@ -165,7 +166,8 @@ func (l *Loader) readRoleData(role *Role, frame *Frame, use roleUse) (meta *valu
 		frame.Collections = []string{role.Collection}
 	}
 	frame.Collections = append(frame.Collections, entry{value: meta.Get("collections")}.strings()...)
-	if role.AllowDuplicates = use.AllowDuplicates; !use.included && meta.Get("allow_duplicates") != nil {
+	role.AllowDuplicates = use.AllowDuplicates
+	if !use.included && meta.Get("allow_duplicates") != nil {
 		if role.AllowDuplicates, err = value.ToBool(meta.Get("allow_duplicates")); err != nil {
 			return nil, meta.PositionOf("allow_duplicates").Errorf("allow_duplicates: %w", err)
 		}

@@ -19,7 +19,8 @@ func (l *Loader) tasks(list entry, frame Frame, found *gathered) ([]*Task, error
 		if !ok {
 			return nil, list.errorf("a task must be a dictionary, and this is %s", value.Repr(item))
 		}
-		if l.taskCount++; l.taskCount > MaxTasks {
+		l.taskCount++
+		if l.taskCount > MaxTasks {
 			return nil, limitError{list.errorf("imports come to more than %d tasks", MaxTasks)}
 		}
 		load := l.task

@@ -85,7 +85,8 @@ echo '{"python": "%[1]s/python", "version": "2.20.0", "dir": "%[1]s/site/ansible
 func TestPythonIsAskedOnceUntilItsPackagesChange(t *testing.T) {
 	root := t.TempDir()
 	cfg, runs := fakePython(t, root)
-	if New(cfg).CollectionDir(root, Builtin); runs() != 0 {
+	New(cfg).CollectionDir(root, Builtin)
+	if runs() != 0 {
 		t.Fatal("Python was started before it was needed")
 	}
 	for i, want := range []int{1, 1, 2, 2} {

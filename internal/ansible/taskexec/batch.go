@@ -114,7 +114,8 @@ func (f *flight) join(c *call) wire.Handler {
 	if f.alone || feeds || c.endpoint != f.endpoint || become != f.become {
 		f.settle(0)
 	}
-	if f.endpoint, f.become, f.dest = c.endpoint, become, c.request.Args.Text("dest"); f.alone {
+	f.endpoint, f.become, f.dest = c.endpoint, become, c.request.Args.Text("dest")
+	if f.alone {
 		return c.request.Conn
 	}
 	return inTurn{f, c.request.Conn}

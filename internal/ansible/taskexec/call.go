@@ -42,7 +42,8 @@ func (s *step) prepare(result draft) (*call, error) {
 	if err != nil {
 		return nil, task.At.Errorf("%w", err)
 	}
-	if result.Module = name; found.Builtin != nil {
+	result.Module = name
+	if found.Builtin != nil {
 		result.Module = found.Builtin.Name
 	}
 	c := &call{step: s, found: found, request: action.Request{
@@ -57,7 +58,8 @@ func (s *step) prepare(result draft) (*call, error) {
 	c.passOver()
 	found, c.request.Module = c.foreignManager(name)
 	found = s.Catalogue.Serving(found, c.request.Args, name, &task.Frame, s.scope.BaseDir())
-	if c.found, c.request.NoLog = found, result.NoLog; found.Deprecated != "" && s.Config.DeprecationWarnings {
+	c.found, c.request.NoLog = found, result.NoLog
+	if found.Deprecated != "" && s.Config.DeprecationWarnings {
 		s.Warn(found.Deprecated)
 	}
 	c.request.Call.Check = s.Bool(task.CheckMode, s.Check)
@@ -67,7 +69,8 @@ func (s *step) prepare(result draft) (*call, error) {
 	result.ShowData = found.Action != nil && found.Action.Shown != nil && found.Action.Shown(c.request.Args)
 
 	worker := s.Host
-	if result.Delegate = s.delegateName; s.delegate != nil {
+	result.Delegate = s.delegateName
+	if s.delegate != nil {
 		worker = s.delegate
 		if s.Bool(task.DelegateFacts, false) {
 			result.FactsHost = worker.Name
@@ -92,7 +95,8 @@ func (c *call) connect(host *inventory.Host) error {
 	endpoint := w.endpoint(&c.Task.Keywords, &c.Settings)
 	c.endpoint, c.request.Conn = endpoint, c.Pool.Handler(host.Name, endpoint)
 	c.request.Worker, c.request.HostVar = host, w.settings.Eval.Var
-	if c.request.Connection = endpoint.Connection; c.delegate != nil {
+	c.request.Connection = endpoint.Connection
+	if c.delegate != nil {
 		c.request.Delegator = func() (*action.Request, error) {
 			own := *c
 			err := own.connect(c.Host)

@@ -32,7 +32,8 @@ func (w *worker) variable(spellings ...string) (name string, v any) {
 			continue
 		}
 		v, _, err := w.settings.Eval.Var(name)
-		if w.settings.note(value.Position{}, name, err); v != nil {
+		w.settings.note(value.Position{}, name, err)
+		if v != nil {
 			return name, v
 		}
 	}

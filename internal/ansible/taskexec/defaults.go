@@ -70,7 +70,8 @@ func (c *call) hostDefaults() []any {
 	if err == nil {
 		chosen, _, err = scope.Evaluator().Var(variable)
 	}
-	if c.Err = cmp.Or(c.Err, err); !value.Truthy(chosen) || strings.HasPrefix(value.Str(chosen), "auto") {
+	c.Err = cmp.Or(c.Err, err)
+	if !value.Truthy(chosen) || strings.HasPrefix(value.Str(chosen), "auto") {
 		return nil
 	}
 	return []any{value.DictOf(argument, value.Str(chosen))}

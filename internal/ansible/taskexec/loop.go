@@ -164,7 +164,8 @@ func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Di
 		return result, false
 	}
 	after := Settings{Eval: scope.With(loopVars).Evaluator()}
-	if stop, _ = after.Holds("break_when", s.Task.Loop.BreakWhen); after.Err != nil {
+	stop, _ = after.Holds("break_when", s.Task.Loop.BreakWhen)
+	if after.Err != nil {
 		result.Data.Delete("skipped")
 		draft{result}.fail(after.Err).noteException()
 		result.Ignored = one.begin().Ignored

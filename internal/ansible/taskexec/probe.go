@@ -46,7 +46,8 @@ func (r *Runner) probe(ctx context.Context, host *inventory.Host, p *Probe) erro
 	}
 	w := &worker{Runner: r, host: host, scope: scope, settings: &Settings{Eval: scope.Evaluator()}}
 	p.Endpoint = w.endpoint(&task.Keywords, w.settings)
-	if p.Become = w.become(&task.Keywords, w.settings, p.Endpoint); w.settings.Err != nil {
+	p.Become = w.become(&task.Keywords, w.settings, p.Endpoint)
+	if w.settings.Err != nil {
 		return w.settings.Err
 	}
 	defer r.Pool.Disconnect(host.Name) // a large fleet would use up the file descriptors
@@ -54,7 +55,8 @@ func (r *Runner) probe(ctx context.Context, host *inventory.Host, p *Probe) erro
 	if err := ping(ctx, conn, nil); err != nil {
 		return err
 	}
-	if p.Answered = true; p.Become == nil {
+	p.Answered = true
+	if p.Become == nil {
 		return nil
 	}
 	return ping(ctx, conn, p.Become)

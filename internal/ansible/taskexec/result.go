@@ -77,7 +77,8 @@ func (d draft) overrule(failed bool) {
 
 // accept takes a module's answer, and fills in what every result has.
 func (d draft) accept(data *value.Dict, gives action.Output) {
-	if d.Data = data; data == nil {
+	d.Data = data
+	if data == nil {
 		d.Data = value.NewDict(2)
 	}
 	if gives == action.IncludedVariables && d.Data.Has("_ansible_no_log") {

@@ -92,7 +92,8 @@ func Flatten(v any) []string {
 func (s *Settings) Holds(keyword string, conditions []playbook.Condition) (holds bool, failing any) {
 	for _, condition := range conditions {
 		holds, err := s.Eval.Condition(condition.Value, condition.At)
-		if s.note(value.Position{}, keyword, err); !holds || err != nil {
+		s.note(value.Position{}, keyword, err)
+		if !holds || err != nil {
 			if deferred, ok := condition.Value.(value.Deferred); ok {
 				return false, deferred.Source()
 			}

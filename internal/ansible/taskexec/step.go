@@ -128,7 +128,8 @@ func (s *step) attempts(call *call, result draft) {
 		if attempt > retries {
 			result.Data.Set("attempts", int64(retries))
 			// The result says that it failed, but failed_when has the last word on the task.
-			if result.judge(); len(s.Task.FailedWhen) == 0 {
+			result.judge()
+			if len(s.Task.FailedWhen) == 0 {
 				result.Outcome = event.Failed
 			}
 			result.Data.Set("failed", true)

@@ -69,7 +69,8 @@ func (r *Runner) storeFacts(host string, result *event.Result, facts *value.Dict
 	case action.IncludedVariables:
 		r.Vars.Include(host, facts)
 	case action.Variables:
-		if r.Vars.Set(host, facts); result.Data.Has(action.CacheableKey) {
+		r.Vars.Set(host, facts)
+		if result.Data.Has(action.CacheableKey) {
 			r.Vars.AddFacts(host, facts)
 		}
 	case action.Nothing:

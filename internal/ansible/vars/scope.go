@@ -77,7 +77,8 @@ func (s *Store) scopeIn(ctx context.Context, baseDir string, play *Play, frame *
 			return nil, err
 		}
 	}
-	if scope.aboveFacts = len(scope.low); play != nil {
+	scope.aboveFacts = len(scope.low)
+	if play != nil {
 		scope.low = add(add(scope.low, "play vars", play.PlayVars), "play vars_prompt", play.Prompted)
 	}
 	scope.high = add(scope.high, "role vars", publicVars)

@@ -45,7 +45,8 @@ func (h *hostWork) identify(ctx context.Context) error {
 	}
 	variable := func(name, otherwise string) string {
 		v, found, varErr := scope.Evaluator().Var(name)
-		if err = errors.Join(err, varErr); !found || v == nil {
+		err = errors.Join(err, varErr)
+		if !found || v == nil {
 			return otherwise
 		}
 		return value.Str(v)
@@ -126,7 +127,8 @@ func (h *hostWork) result(err error) *event.Result {
 		if r.Outcome == event.Unreachable && changed {
 			r.Outcome = event.Unknown // unreachable would say that nothing was done
 		}
-		if r.Data.Set("msg", err.Error()); r.Outcome.Lost() {
+		r.Data.Set("msg", err.Error())
+		if r.Outcome.Lost() {
 			r.Data.Set("unreachable", true)
 		} else {
 			r.Data.Set("failed", true)

@@ -131,7 +131,8 @@ func (q *inquiry) within(title string, play *vars.Play, frame *playbook.Frame) (
 		if len(v.Definitions) == 0 {
 			continue
 		}
-		if v.Value = v.Definitions[0].Value; q.name != "" {
+		v.Value = v.Definitions[0].Value
+		if q.name != "" {
 			q.evaluate(scope, &v)
 		}
 		all = append(all, v)

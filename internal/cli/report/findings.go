@@ -42,7 +42,8 @@ func describeFindings(same []doctor.Finding, inFull bool) *group {
 	if first.Failed == "" {
 		return g
 	}
-	if g.remark = "at " + spell(first.Failed); first.AtBastion {
+	g.remark = "at " + spell(first.Failed)
+	if first.AtBastion {
 		g.remark = "at the bastion's " + spell(first.Failed)
 	}
 	var messages, commands []string

@@ -56,7 +56,8 @@ func (j *jsonLines) Event(e event.Event) {
 		data.Update(host)
 	}
 	out, err := value.JSONStyle{}.Append(nil, data)
-	if j.err = cmp.Or(j.err, err); err == nil {
+	j.err = cmp.Or(j.err, err)
+	if err == nil {
 		j.console.Print(string(out) + "\n")
 	}
 }

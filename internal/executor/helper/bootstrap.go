@@ -134,7 +134,8 @@ func (b *bootstrap) hear() (verb, detail string, err error) {
 		if text := strings.TrimSpace(string(line)); text != "" {
 			b.lastNoise = text
 		}
-		if noise += len(line); err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		noise += len(line)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return "", "", err
 		}
 	}
@@ -171,7 +172,8 @@ func (b *bootstrap) send(binary *Binary, mayCompress bool) error {
 		if err == nil {
 			_, _, err = b.hear() // it asks for more
 		}
-		if heading = ""; err != nil {
+		heading = ""
+		if err != nil {
 			return err
 		}
 		b.watchdog.Reset(uploadTimeout)

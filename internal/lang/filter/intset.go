@@ -43,7 +43,8 @@ func newIntSet(items []any) *intSet {
 
 // hashInt is Python's hash() of an integer.
 func hashInt(n int64) int64 {
-	if n %= 1<<61 - 1; n == -1 {
+	n %= 1<<61 - 1
+	if n == -1 {
 		return -2
 	}
 	return n
@@ -90,7 +91,8 @@ func (s *intSet) crowded(extra int) bool { return (s.fill+extra)*5 >= (len(s.slo
 
 func (s *intSet) add(n int64) {
 	const large = 50000
-	switch s.insert(n); {
+	s.insert(n)
+	switch {
 	case !s.crowded(0):
 	case s.used > large:
 		s.resize(s.used * 2)

@@ -149,7 +149,10 @@ func (n ipNet) part(query string) (any, bool) {
 		}
 		return value.Int(new(big.Int).Sub(n.size(), big.NewInt(2))), true
 	case "type":
-		return map[bool]string{true: "network", false: "address"}[n.isNetwork()], true
+		if n.isNetwork() {
+			return "network", true
+		}
+		return "address", true
 	}
 	return nil, false
 }

@@ -44,7 +44,8 @@ func parseIPNet(v any, version int) (n ipNet, ok bool) {
 	if hasLength {
 		bits = prefixLength(length, bits)
 	}
-	if n.Prefix, n.hasLength = netip.PrefixFrom(address, bits), hasLength; numeric {
+	n.Prefix, n.hasLength = netip.PrefixFrom(address, bits), hasLength
+	if numeric {
 		n.text = n.String()
 	}
 	return n, ok && n.IsValid()

@@ -121,7 +121,8 @@ func subnet(c *jinja.Call, input any) (any, error) {
 func supernet(n ipNet, bits int, index *big.Int) any {
 	width, chosen := int64(n.Addr().BitLen()), int64(bits)
 	if index != nil {
-		if chosen += index.Int64(); index.Sign() < 0 {
+		chosen += index.Int64()
+		if index.Sign() < 0 {
 			chosen = width + index.Int64()
 		}
 	}

@@ -96,7 +96,8 @@ func plainFunctionInQuery(name string, args []any) (any, error) {
 		texts, size := make([]string, len(items)), 0
 		for i, item := range items {
 			texts[i] = item.(string)
-			if size += len(texts[i]) + len(text); size > jinja.MaxOutput {
+			size += len(texts[i]) + len(text)
+			if size > jinja.MaxOutput {
 				return nil, jinja.ErrTooLong
 			}
 		}

@@ -99,7 +99,8 @@ func zip(lists [][]any, length int, fill any) (any, error) {
 	for i := range rows {
 		row := make(value.Tuple, len(lists))
 		for j, list := range lists {
-			if row[j] = fill; i < len(list) {
+			row[j] = fill
+			if i < len(list) {
 				row[j] = list[i]
 			}
 		}
@@ -193,7 +194,8 @@ func countSelections(n, size int, everyOrder bool) float64 {
 		size = min(size, n-size)
 	}
 	for i := range size {
-		if count *= float64(n - i); !everyOrder {
+		count *= float64(n - i)
+		if !everyOrder {
 			count /= float64(i + 1)
 		}
 	}

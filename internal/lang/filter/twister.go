@@ -76,7 +76,8 @@ func (t *twister) seed(key []uint32) {
 	i := 1
 	mix := func(factor, addend uint32) {
 		s[i] = (s[i] ^ (s[i-1]^s[i-1]>>30)*factor) + addend
-		if i++; i == stateSize {
+		i++
+		if i == stateSize {
 			s[0], i = s[stateSize-1], 1
 		}
 	}

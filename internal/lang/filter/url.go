@@ -71,7 +71,8 @@ func (u urlParts) dict() (*value.Dict, error) {
 	address := u.netloc
 	if at := strings.LastIndexByte(address, '@'); at >= 0 {
 		username, password, hasPassword := strings.Cut(address[:at], ":")
-		if d.Set("username", username); hasPassword {
+		d.Set("username", username)
+		if hasPassword {
 			d.Set("password", password)
 		}
 		address = address[at+1:]

@@ -86,7 +86,8 @@ func concatenate(a, b any) (any, error) {
 func joinTexts(parts []string, separator string) (string, error) {
 	size := 0
 	for _, part := range parts {
-		if size += len(part) + len(separator); size > MaxOutput {
+		size += len(part) + len(separator)
+		if size > MaxOutput {
 			return "", ErrTooLong
 		}
 	}

@@ -186,7 +186,8 @@ func (e *Environment) compileExpression(cache *programCache[string], text string
 }
 
 func (e *Environment) parse(compiled *program, l *lexer, lexerErr error, rule func(*parser)) *program {
-	if compiled.err = lexerErr; lexerErr == nil {
+	compiled.err = lexerErr
+	if lexerErr == nil {
 		l.emit(tokenEOF, "", nil)
 		p := &parser{env: e, program: compiled, tokens: l.tokens}
 		rule(p)

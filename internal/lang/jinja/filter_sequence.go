@@ -62,7 +62,8 @@ func mapItems(items []any, convert func(any) (any, error)) (_ *value.List, err e
 			return nil, err
 		}
 		within, _ := value.Items(converted[i])
-		if size += ownSize(converted[i]) + len(within)*nodeSize; size > maxValueSize {
+		size += ownSize(converted[i]) + len(within)*nodeSize
+		if size > maxValueSize {
 			return nil, errTooHeavy
 		}
 	}

@@ -20,14 +20,16 @@ func Percent(format string, operand any) (string, error) {
 	for {
 		before, after, found := strings.Cut(p.rest, "%")
 		out.WriteString(before)
-		if p.rest = after; !found {
+		p.rest = after
+		if !found {
 			break
 		}
 		text, err := p.conversion()
 		if err != nil {
 			return "", err
 		}
-		if out.WriteString(text); out.Len() > MaxOutput {
+		out.WriteString(text)
+		if out.Len() > MaxOutput {
 			return "", ErrTooLong
 		}
 	}
@@ -176,7 +178,8 @@ func (f *formatter) format(text string, nested bool) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if out.WriteString(formatted); out.Len() > MaxOutput {
+		out.WriteString(formatted)
+		if out.Len() > MaxOutput {
 			return "", ErrTooLong
 		}
 		text = text[end+1:]
@@ -190,7 +193,8 @@ func closingBrace(text string) int {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return i
 			}
 		}

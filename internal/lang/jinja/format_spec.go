@@ -60,7 +60,8 @@ func parseSpec(text string) (spec, error) {
 	if takeByte(&rest, ".") != 0 {
 		s.precision = takeNumber(&rest)
 	}
-	if s.verb = takeByte(&rest, "bcdeEfFgGnosxX%"); rest != "" {
+	s.verb = takeByte(&rest, "bcdeEfFgGnosxX%")
+	if rest != "" {
 		return s, fmt.Errorf("invalid format specifier '%s'", text)
 	}
 	return s, nil
@@ -89,7 +90,8 @@ func (s spec) format(v any) (string, error) {
 
 func firstRunes(text string, n int) string {
 	for i := range text {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return text[:i]
 		}
 	}

@@ -44,7 +44,8 @@ func (r *render) countPlaces(v any, places map[any]int) {
 		return
 	}
 	// Two visits mark all that is below as shared; more could take exponential time.
-	if places[v]++; places[v] <= 2 {
+	places[v]++
+	if places[v] <= 2 {
 		for _, item := range items {
 			r.countPlaces(item, places)
 		}

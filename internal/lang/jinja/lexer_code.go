@@ -64,7 +64,8 @@ func (l *lexer) operator(r rune) error {
 	switch text {
 	case "//", "**", "==", "!=", ">=", "<=":
 	default:
-		if text = text[:1]; !strings.ContainsRune("+-/*%~[](){}><=.:|,;", r) {
+		text = text[:1]
+		if !strings.ContainsRune("+-/*%~[](){}><=.:|,;", r) {
 			return l.fail("unexpected char %s", value.Repr(string(r)))
 		}
 	}

@@ -66,7 +66,8 @@ func (l *loop) run(out *output) error {
 }
 
 func (l *loop) advance() {
-	if l.index++; l.live != nil {
+	l.index++
+	if l.live != nil {
 		l.items = l.live.Items
 	}
 }

@@ -61,7 +61,8 @@ func capitalizeWords(s string, inWord func(rune) bool) string {
 	within := false
 	return strings.Map(func(r rune) rune {
 		starts := !within
-		if within = inWord(r); starts {
+		within = inWord(r)
+		if starts {
 			return unicode.ToTitle(r)
 		}
 		return unicode.ToLower(r)
@@ -198,7 +199,10 @@ func replace(c *Call, s string) (_ any, err error) {
 			return nil, err
 		}
 	}
-	if growth := len(replacement) - len(old); growth > 0 && count < 0 && strings.Count(s, old) > MaxOutput/growth || count > 0 && growth > MaxOutput/min(count, len(s)+1) {
+	growth := len(replacement) - len(old)
+	allTooLong := count < 0 && growth > 0 && strings.Count(s, old) > MaxOutput/growth
+	countTooLong := count > 0 && growth > MaxOutput/min(count, len(s)+1)
+	if allTooLong || countTooLong {
 		return nil, ErrTooLong
 	}
 	return strings.Replace(s, old, replacement, count), nil
@@ -226,7 +230,8 @@ func expandTabs(c *Call, s string) (any, error) {
 		switch {
 		case r != '\t':
 			out.WriteRune(r)
-			if column++; r == '\n' || r == '\r' {
+			column++
+			if r == '\n' || r == '\r' {
 				column = 0
 			}
 		case size > 0:

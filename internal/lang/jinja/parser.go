@@ -91,7 +91,8 @@ func (p *parser) endTag() {
 // descend counts one more level of the tree, which bounds the stack that
 // parsing and evaluation need.
 func (p *parser) descend() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.fail("more than %d operators, brackets or tags are nested", maxNesting)
 	}
 }

@@ -133,7 +133,8 @@ func (p *parser) dottedName() string {
 
 func (p *parser) filter(input expression) expression {
 	e := p.plugin("filter", input)
-	if e.arguments = p.arguments(); e.filter == nil {
+	e.arguments = p.arguments()
+	if e.filter == nil {
 		return e
 	}
 	switch unqualified(e.name) {

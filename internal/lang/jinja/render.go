@@ -198,7 +198,8 @@ func (o *output) write(f *frame, at site, v any) error {
 	if v == nil || o.muted {
 		return nil
 	}
-	switch o.pieces++; o.pieces {
+	o.pieces++
+	switch o.pieces {
 	case 1:
 		if f.private { // the template may yet change it
 			v = value.WithEntries(v, func(entry any) any { return entry })

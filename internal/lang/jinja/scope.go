@@ -126,7 +126,8 @@ func (o origin) enter(t *value.Template) error {
 	s := o.scope
 	if slices.ContainsFunc(s.trail.steps, func(step step) bool { return step.template == t && step.scope.sameAs(s) }) {
 		kind := errors.New(errRunaway.Error())
-		if s.trail.cycles++; s.trail.cycles > maxCycles {
+		s.trail.cycles++
+		if s.trail.cycles > maxCycles {
 			kind = errRunaway
 		}
 		return fmt.Errorf("%w: the variable '%s' is defined in terms of itself", kind, o.variable)

@@ -59,7 +59,8 @@ func newSubject(text string) subject {
 	for i, offset := 0, 0; i < count; i++ {
 		r, size := decodeRune(text[offset:])
 		s.runes[i] = r
-		if offset += size; s.offsets != nil {
+		offset += size
+		if s.offsets != nil {
 			s.offsets[i+1] = offset
 		}
 	}
@@ -123,7 +124,8 @@ func (re *Regexp) each(text string, limit int, visit func(*Match) error) error {
 		if err := visit(m); err != nil {
 			return err
 		}
-		if how, from = anywhere, end; m.Text(0) == "" {
+		how, from = anywhere, end
+		if m.Text(0) == "" {
 			how = advancing
 		}
 	}

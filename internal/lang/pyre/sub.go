@@ -49,7 +49,8 @@ func (m *Match) Expand(replacement string) (string, error) {
 
 func (m *Match) expand(out *strings.Builder, pieces []piece) error {
 	for _, p := range pieces {
-		if out.WriteString(p.text); p.group >= 0 {
+		out.WriteString(p.text)
+		if p.group >= 0 {
 			out.WriteString(m.Text(p.group))
 		}
 		if out.Len() > len(m.text)+maxGrowth {
@@ -63,7 +64,8 @@ func (re *Regexp) parseReplacement(replacement string) ([]piece, error) {
 	var pieces []piece
 	for {
 		literal, rest, found := strings.Cut(replacement, `\`)
-		if pieces = append(pieces, piece{literal, -1}); !found {
+		pieces = append(pieces, piece{literal, -1})
+		if !found {
 			return pieces, nil
 		}
 		escape, size, err := re.replacementEscape(rest)

@@ -38,7 +38,8 @@ func strftime(format string, t time.Time, extra map[string]string) string {
 	var out strings.Builder
 	for {
 		literal, rest, found := strings.Cut(format, "%")
-		if out.WriteString(literal); !found {
+		out.WriteString(literal)
+		if !found {
 			return out.String()
 		}
 		afterFlags := strings.TrimLeft(rest, "-_0^#")
@@ -65,7 +66,8 @@ func formatField(t time.Time, verb byte, flags string, width int) (string, bool)
 	text, isText := textField(t, verb)
 	padding := " "
 	if n, digits := numericField(t, verb); digits > 0 {
-		if text = strconv.FormatInt(n, 10); strings.IndexByte("ekl", verb) < 0 {
+		text = strconv.FormatInt(n, 10)
+		if strings.IndexByte("ekl", verb) < 0 {
 			padding = "0"
 		}
 		if !strings.Contains(flags, "-") {

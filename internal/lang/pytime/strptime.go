@@ -70,7 +70,8 @@ func formatPattern(format string) (string, error) {
 		if i := strings.IndexByte("eklhP", verb); i >= 0 {
 			verb = "dHIbp"[i]
 		}
-		switch rest = rest[1:]; {
+		rest = rest[1:]
+		switch {
 		case shorthand(verb) != "":
 			rest = shorthand(verb) + rest
 		case fieldPatterns[verb] != "":

@@ -95,7 +95,8 @@ func (p *jsonParser) document() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.peek(); p.offset < len(p.text) {
+	p.peek()
+	if p.offset < len(p.text) {
 		return nil, p.fail("unexpected text after the value")
 	}
 	return v, nil
@@ -236,7 +237,8 @@ func (p *jsonParser) number() (any, error) {
 		return nil, p.fail("expected a digit after '.'")
 	}
 	if p.skipOneOf("eE") {
-		if p.skipOneOf("+-"); !p.skipDigits() {
+		p.skipOneOf("+-")
+		if !p.skipDigits() {
 			return nil, p.fail("expected a digit in the exponent")
 		}
 	}

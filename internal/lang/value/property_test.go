@@ -75,9 +75,11 @@ func TestDictKeepsPythonsOrder(t *testing.T) {
 				t.Fatalf("%s[%s] is %v", Repr(d), Repr(key), v)
 			}
 			original, before := d, Repr(d)
-			switch d = d.Clone(); {
+			d = d.Clone()
+			switch {
 			case rapid.IntRange(0, 4).Draw(t, "operation") == 4:
-				if d.Delete(key); i >= 0 {
+				d.Delete(key)
+				if i >= 0 {
 					model = slices.Delete(model, i, i+1)
 				}
 			case i >= 0:
@@ -120,7 +122,8 @@ func TestDeepCopySharesNothing(t *testing.T) {
 		if !Equal(v, copied) {
 			t.Fatalf("the copy of %s is %s", before, Repr(copied))
 		}
-		if spoil(copied); Repr(v) != before {
+		spoil(copied)
+		if Repr(v) != before {
 			t.Fatalf("%s became %s", before, Repr(v))
 		}
 	})

@@ -62,10 +62,12 @@ func TestHasDeferredSeesChanges(t *testing.T) {
 		t.Error("found one in plain data")
 	}
 	d.Set("b", Tuple{&Template{}})
-	if list.Append(&Encrypted{}); !HasDeferred(d) || !HasDeferred(list) {
+	list.Append(&Encrypted{})
+	if !HasDeferred(d) || !HasDeferred(list) {
 		t.Error("missed one that was added")
 	}
-	if d.Delete("b"); HasDeferred(d) {
+	d.Delete("b")
+	if HasDeferred(d) {
 		t.Error("found one that was deleted")
 	}
 }

@@ -19,7 +19,8 @@ func Split(text string) ([]string, error) {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\' && quote != '\'':
-			if i++; i == len(text) {
+			i++
+			if i == len(text) {
 				return nil, errors.New("No escaped character: the text ends in a backslash")
 			}
 			if quote != 0 && text[i] != quote && text[i] != '\\' {

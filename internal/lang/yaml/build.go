@@ -77,18 +77,21 @@ func (b *builder) alias(n *syntax.Node, trusted bool) (any, error) {
 		return nil, b.fail(n, "the alias *%s is inside the value that it names", n.Value)
 	}
 	b.size += anchor.size
-	if b.aliased += anchor.size; b.aliased > MaxAliasedValues {
+	b.aliased += anchor.size
+	if b.aliased > MaxAliasedValues {
 		return nil, b.fail(n, "aliases expand to more than %d values", MaxAliasedValues)
 	}
 	b.textSize += anchor.textSize
-	if b.aliasedText += anchor.textSize; b.aliasedText > maxAliasedText {
+	b.aliasedText += anchor.textSize
+	if b.aliasedText > maxAliasedText {
 		return nil, b.fail(n, "aliases expand to more than %d MiB of text", maxAliasedText>>20)
 	}
 	return anchor.value, b.reach(n, b.depth+anchor.height)
 }
 
 func (b *builder) reach(n *syntax.Node, depth int) error {
-	if b.deepest = max(b.deepest, depth); depth > value.MaxDepth {
+	b.deepest = max(b.deepest, depth)
+	if depth > value.MaxDepth {
 		return b.fail(n, "nested more than %d deep", value.MaxDepth)
 	}
 	return nil

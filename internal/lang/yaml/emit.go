@@ -172,7 +172,8 @@ func (e *emitter) flow(n *node, outerMargin int) {
 		e.node(n.children[i+step-1], asItem)
 	}
 	e.flowDepth--
-	if e.margin = outerMargin; e.Canonical && len(n.children) > 0 {
+	e.margin = outerMargin
+	if e.Canonical && len(n.children) > 0 {
 		e.write(",")
 		e.indent()
 	}

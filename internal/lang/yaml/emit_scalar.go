@@ -125,7 +125,8 @@ func (e *emitter) foldable(text []rune, mayFold bool) {
 			if r == '\n' && !isBreak(at(text, i-1)) {
 				e.breakLine() // one break alone would be read as a space
 			}
-			if e.writeBreak(r); !isBreak(at(text, i+1)) {
+			e.writeBreak(r)
+			if !isBreak(at(text, i+1)) {
 				e.spaced = true
 				e.indent()
 			}
@@ -142,7 +143,8 @@ func (e *emitter) doubleQuoted(text []rune, mayFold bool) {
 		case e.needsEscape(r) || isBreak(r) || r == '"' || r == '\\':
 			e.write(escape(r))
 		case mayFold && e.canFold(text, i):
-			if e.indent(); text[i+1] == ' ' {
+			e.indent()
+			if text[i+1] == ' ' {
 				e.write(`\`)
 			}
 		default:

@@ -80,7 +80,8 @@ func runCommand(ctx context.Context, call *module.Call, args *commandArgs) (*res
 	}
 	argv := make([]string, len(written))
 	for i, word := range written {
-		if argv[i] = word; args.ExpandVars {
+		argv[i] = word
+		if args.ExpandVars {
 			argv[i] = call.ExpandPath(word)
 		}
 	}

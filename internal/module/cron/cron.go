@@ -163,7 +163,8 @@ func (a *cronArgs) editVariable(lines []string) ([]string, error) {
 		return func(line string) bool { return strings.HasPrefix(line, name+"=") }
 	}
 	at := slices.IndexFunc(lines, declares(a.Name))
-	if lines = slices.DeleteFunc(lines, declares(a.Name)); a.State == "absent" {
+	lines = slices.DeleteFunc(lines, declares(a.Name))
+	if a.State == "absent" {
 		return lines, nil
 	}
 	if anchor := a.InsertAfter + a.InsertBefore; at < 0 && anchor != "" {

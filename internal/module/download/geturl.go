@@ -165,7 +165,8 @@ func (t *transfer) save(ctx context.Context, got *download.Response) (err error)
 	}
 	file := &managed.File{Path: t.Dest, Content: content, Backup: t.Backup}
 	err = t.settings.Write(ctx, file)
-	if t.result.Set("changed", err == nil); file.BackupPath != "" {
+	t.result.Set("changed", err == nil)
+	if file.BackupPath != "" {
 		t.result.Set("backup_file", file.BackupPath)
 	}
 	return err

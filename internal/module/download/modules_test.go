@@ -81,7 +81,8 @@ func TestHeadersCannotDecideTheOutcome(t *testing.T) {
 		}
 	})
 	result := run(t, "uri", "url", address)
-	if moduletest.Expect(t, result, "changed", false, "status", int64(200), "x_fine", "yes"); result.Has("ansible_facts") {
+	moduletest.Expect(t, result, "changed", false, "status", int64(200), "x_fine", "yes")
+	if result.Has("ansible_facts") {
 		t.Error("a header set facts")
 	}
 }

@@ -179,7 +179,8 @@ func (d *document) saveLines(ctx context.Context, text, msg string) error {
 	if d.call.Diff {
 		content.Before, content.After = d.text, text
 	}
-	if d.result.Diff = content; d.exists || !d.call.Check {
+	d.result.Diff = content
+	if d.exists || !d.call.Check {
 		header := d.Path + " (file attributes)"
 		d.result.Diff = []any{content, attributesDiff{d.attributes, header, header}}
 	}

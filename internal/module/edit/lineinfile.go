@@ -96,7 +96,8 @@ func (e *lineEditor) edit(r *result) (msg string, err error) {
 		return e.ensure()
 	}
 	removed, err := e.remove()
-	if r.Found = &removed; removed > 0 {
+	r.Found = &removed
+	if removed > 0 {
 		msg = fmt.Sprintf("%d line(s) removed", removed)
 	}
 	return msg, err
@@ -202,7 +203,8 @@ func (e *lineEditor) locate() (present, insertAt int, err error) {
 		if match == nil {
 			continue
 		}
-		if insertAt = i + 1; before {
+		insertAt = i + 1
+		if before {
 			insertAt = i
 		}
 		if e.FirstMatch {

@@ -84,7 +84,8 @@ func (r *Roster) put(name string, config any, mode Mode, vet func() error) error
 func (r *Roster) Delete(name string, mode Mode) error {
 	return r.change(mode, func() error { return r.editable(name) }, func(e *edits, isLive bool) {
 		e.Entries.Delete(name)
-		if delete(e.Switches, name); isLive && r.file.Has(name) {
+		delete(e.Switches, name)
+		if isLive && r.file.Has(name) {
 			r.hidden[name] = true
 		}
 	})
@@ -108,7 +109,8 @@ func (r *Roster) Clear(mode Mode) (names []string, err error) {
 func (r *Roster) Switch(name string, on bool, mode Mode) (changed bool, err error) {
 	err = r.change(mode, func() error {
 		entry, found := r.find(name)
-		if changed = entry.Enabled != on; !found {
+		changed = entry.Enabled != on
+		if !found {
 			return r.Missing(name)
 		}
 		return nil

@@ -115,7 +115,8 @@ func (r *Roster) section(document *value.Dict, origin Origin, before *value.Dict
 			good.Set(name, config)
 			continue
 		}
-		if faults = append(faults, given.PositionOf(name).Errorf("%s: %s: %w", r.Key, name, err)); before.Has(name) {
+		faults = append(faults, given.PositionOf(name).Errorf("%s: %s: %w", r.Key, name, err))
+		if before.Has(name) {
 			good.Set(name, before.Get(name))
 		}
 	}

@@ -36,7 +36,8 @@ func (c *checkout) writeArchive(ctx context.Context) error {
 	if old, _ := managed.Checksum(c.Archive, sha1.New()); err != nil || old == sum {
 		return err
 	}
-	if c.result.Changed = true; c.call.Check {
+	c.result.Changed = true
+	if c.call.Check {
 		return nil
 	}
 	content, err := os.Open(fresh)

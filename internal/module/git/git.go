@@ -130,7 +130,8 @@ func (c *checkout) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.result.Before = &before; !c.Update {
+	c.result.Before = &before
+	if !c.Update {
 		c.result.After = before
 		return nil
 	}
@@ -148,7 +149,8 @@ func (c *checkout) refresh(ctx context.Context) error {
 	if err != nil || before == c.result.After {
 		return err
 	}
-	if c.result.Changed = true; c.call.Diff {
+	c.result.Changed = true
+	if c.call.Diff {
 		c.result.Diff = map[string]string{"prepared": c.difference(ctx, before, c.result.After)}
 	}
 	return nil
@@ -171,7 +173,8 @@ func (c *checkout) relocate(ctx context.Context) error {
 	if err != nil || now == managed.RealPath(c.SeparateGitDir) {
 		return err
 	}
-	if c.result.Changed, c.result.GitDirBefore, c.result.GitDirNow = true, now, c.SeparateGitDir; !c.call.Check {
+	c.result.Changed, c.result.GitDirBefore, c.result.GitDirNow = true, now, c.SeparateGitDir
+	if !c.call.Check {
 		_, err = c.git(ctx, "init", "--separate-git-dir="+c.SeparateGitDir)
 	}
 	return err
@@ -189,7 +192,8 @@ func (c *checkout) discardChanges(ctx context.Context) error {
 	if !c.Force {
 		return errors.New(msg + " (force=no).")
 	}
-	if c.result.Changed, c.result.Msg = true, msg; !c.call.Check {
+	c.result.Changed, c.result.Msg = true, msg
+	if !c.call.Check {
 		_, err = c.git(ctx, "reset", "--hard", "HEAD", "--")
 	}
 	return err

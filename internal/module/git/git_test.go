@@ -27,7 +27,8 @@ func TestNoValueBecomesAnOption(t *testing.T) {
 func TestAFailureDoesNotShowThePassword(t *testing.T) {
 	h := newHost(t, `echo "fatal: $*" >&2; exit 128`)
 	result := h.Run("git", "repo", "https://ann:hunter22^@git.example/app", "dest", h.Root+"/app")
-	if h.ExpectFailure(result, "https://********@git.example/app"); strings.Contains(result.Text("msg"), "hunter22") {
+	h.ExpectFailure(result, "https://********@git.example/app")
+	if strings.Contains(result.Text("msg"), "hunter22") {
 		t.Errorf("the message is %q", result.Text("msg"))
 	}
 }

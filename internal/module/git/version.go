@@ -98,7 +98,8 @@ func (c *checkout) clone(ctx context.Context) error {
 	if _, err := c.git(ctx, append(argv, "--", c.Repo, c.Dest)...); err != nil {
 		return err
 	}
-	if c.dir = c.Dest; c.Bare && c.Remote != "origin" {
+	c.dir = c.Dest
+	if c.Bare && c.Remote != "origin" {
 		_, err = c.git(ctx, "remote", "add", c.Remote, c.Repo)
 	}
 	if err == nil && c.Refspec != "" {

@@ -141,7 +141,8 @@ func (a *iniArgs) setOption(section []string) ([]string, string) {
 		case at < 0:
 			spare = append(spare, i)
 		default:
-			if missing = slices.Delete(missing, at, at+1); old.value == "" && a.AllowNoValue {
+			missing = slices.Delete(missing, at, at+1)
+			if old.value == "" && a.AllowNoValue {
 				rewrite(i, a.Option)
 			} else if old.commented || !a.IgnoreSpaces {
 				rewrite(i, a.format(a.Option, old.value))

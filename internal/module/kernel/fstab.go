@@ -51,11 +51,13 @@ func (m *mounter) editFstab(ctx context.Context, before string) (edited bool, er
 		code, _, _ := strings.Cut(line, " #")
 		fields := strings.Fields(code)
 		if m.isOurs(fields) {
-			if found = true; !keep {
+			found = true
+			if !keep {
 				continue
 			}
 			fields = append(fields, "0", "0")[:len(wanted)]
-			if fields[1] = m.Path; !slices.EqualFunc(fields, wanted, func(have, want string) bool { return have == want || unescape(have) == want }) {
+			fields[1] = m.Path
+			if !slices.EqualFunc(fields, wanted, func(have, want string) bool { return have == want || unescape(have) == want }) {
 				line = strings.Join(escaped, " ")
 			}
 		}

@@ -67,7 +67,8 @@ func runMount(ctx context.Context, h tool.Host, args *mountArgs) (*mountResult, 
 	}}
 	err := m.converge(ctx)
 	if args.OptsNoLog {
-		if m.result.Opts = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"; err != nil {
+		m.result.Opts = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
+		if err != nil {
 			err = errors.New(strings.ReplaceAll(err.Error(), args.Opts, "********"))
 		}
 	}

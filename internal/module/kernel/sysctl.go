@@ -128,7 +128,8 @@ func (a *sysctlArgs) edit(lines []string, wanted string) (edited []string, diffe
 			continue
 		}
 		if name, text = strings.TrimSpace(name), strings.TrimSpace(text); name == a.Name {
-			if old, text = new(text), wanted; a.State == "absent" {
+			old, text = new(text), wanted
+			if a.State == "absent" {
 				continue
 			}
 		}

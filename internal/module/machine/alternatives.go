@@ -133,7 +133,11 @@ func (g *linkGroup) describe() *value.Dict {
 	if g.current == "" {
 		return value.NewDict(0)
 	}
-	return value.DictOf("state", map[bool]string{true: "selected", false: "auto"}[g.manual], "path", g.current)
+	state := "auto"
+	if g.manual {
+		state = "selected"
+	}
+	return value.DictOf("state", state, "path", g.current)
 }
 
 // plan returns the arguments of each command that is needed.

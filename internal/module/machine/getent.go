@@ -49,7 +49,8 @@ func runGetent(ctx context.Context, h tool.Host, args *getentArgs) (*module.Resu
 	case cannotList:
 		return nil, errors.New("Enumeration not supported on this database.")
 	case keyNotFound:
-		if result.Msg = "One or more supplied key could not be found in the database."; args.FailKey || args.Key == nil {
+		result.Msg = "One or more supplied key could not be found in the database."
+		if args.FailKey || args.Key == nil {
 			return nil, errors.New(result.Msg)
 		}
 		entries.Set(*args.Key, nil)

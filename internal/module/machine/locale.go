@@ -84,7 +84,8 @@ func (a *localeArgs) edit(h tool.Host, lines []string, name string) ([]string, e
 	}
 	for i, line := range lines {
 		if lists(line) {
-			if lines[i] = strings.TrimLeft(line, "# \t"); a.State == "absent" {
+			lines[i] = strings.TrimLeft(line, "# \t")
+			if a.State == "absent" {
 				lines[i] = "# " + lines[i]
 			}
 		}

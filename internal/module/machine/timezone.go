@@ -52,7 +52,8 @@ func runTimezone(ctx context.Context, h tool.Host, args *timezoneArgs) (*timezon
 		}
 		before.Set(s.name, s.now)
 		after.Set(s.name, s.wanted)
-		if result.Changed = result.Changed || s.now != s.wanted; s.now != s.wanted && !h.Check {
+		result.Changed = result.Changed || s.now != s.wanted
+		if s.now != s.wanted && !h.Check {
 			if err := s.set(ctx, s.wanted); err != nil {
 				return nil, err
 			}

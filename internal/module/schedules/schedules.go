@@ -94,7 +94,8 @@ func list(s Scheduler, _ *module.Call, args *listArgs) (any, error) {
 	for _, entry := range entries {
 		if (entry.Enabled || args.ShowDisabled) && (args.Where == "" || (args.Where == "pillar") == (entry.Origin == entrylist.Pillar)) {
 			shown := describe(entry)
-			if all.Set(entry.Name, shown); args.YAML {
+			all.Set(entry.Name, shown)
+			if args.YAML {
 				shown.Set("saved", entry.Saved)
 			}
 		}
@@ -163,7 +164,8 @@ func modify(s Scheduler, call *module.Call, args *entryArgs) (any, error) {
 	config := canonical(entrylist.Settings(old.Config))
 	config.Set("enabled", old.Enabled)
 	for name, v := range canonical(args.Settings).Fields() {
-		if config.Set(name, v); v == nil {
+		config.Set(name, v)
+		if v == nil {
 			config.Delete(name)
 		}
 	}

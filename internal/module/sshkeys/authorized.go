@@ -53,7 +53,8 @@ type authorizedArgs struct {
 // outcome is a module's arguments, with what became of its file.
 func outcome(args any, changed bool, diff *module.Diff, described string) *value.Dict {
 	result := value.From(args).(*value.Dict)
-	if result.Set("changed", changed); diff != nil {
+	result.Set("changed", changed)
+	if diff != nil {
 		result.Set("diff", value.From(diff))
 	}
 	if info := fileargs.Describe(described); info != nil {

@@ -60,7 +60,8 @@ func (k knownHost) covers(name string) (covered bool) {
 	for pattern := range strings.SplitSeq(strings.ToLower(k.hosts), ",") {
 		pattern, negated := strings.CutPrefix(pattern, "!")
 		if pattern == name || strings.ContainsAny(pattern, "*?") && pyre.Fnmatch(strings.ReplaceAll(pattern, "[", "[[]"), name) {
-			if covered = true; negated {
+			covered = true
+			if negated {
 				return false
 			}
 		}

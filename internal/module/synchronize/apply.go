@@ -142,8 +142,10 @@ func (r *receiver) entry(item Item, now fs.FileInfo) (tree.Entry, error) {
 		e.Modified = time.Unix(0, item.Modified)
 	}
 	mode, err := r.modeOf(item.Mode&0o7777, item.Kind == wire.Folder)
-	if e.Mode = int(mode); !r.perms {
-		if e.Mode &= 0o777 &^ int(managed.Umask()); now != nil && now.Mode()&fs.ModeSymlink == 0 {
+	e.Mode = int(mode)
+	if !r.perms {
+		e.Mode &= 0o777 &^ int(managed.Umask())
+		if now != nil && now.Mode()&fs.ModeSymlink == 0 {
 			e.Mode = tree.Mode(now)
 		}
 	}
@@ -168,7 +170,8 @@ func (r *receiver) place(item Item, e tree.Entry, now fs.FileInfo) (err error) {
 	kind := ".f"
 	switch item.Kind {
 	case wire.Folder:
-		if kind = ".d"; now == nil || !now.IsDir() {
+		kind = ".d"
+		if now == nil || !now.IsDir() {
 			kind, now = "cd", nil
 		}
 		changed, err = r.out.Folder(e)
@@ -225,11 +228,13 @@ func (r *receiver) clear(folder string, listed map[string]bool) (emptied bool, e
 		name, suffix := path.Join(folder, child.Name()), ""
 		goes := !listed[name] && (r.deleteExcluded || !r.excludes(name, child.IsDir()))
 		if goes && child.IsDir() {
-			if suffix = "/"; err == nil {
+			suffix = "/"
+			if err == nil {
 				goes, err = r.clear(name, listed)
 			}
 		}
-		if emptied = emptied && goes; goes && err == nil {
+		emptied = emptied && goes
+		if goes && err == nil {
 			r.lines, err = append(r.lines, "*deleting   "+name+suffix), r.out.Remove(name)
 		}
 	}

@@ -50,7 +50,8 @@ type lister struct {
 func (r *Rules) List(src string) (Listing, error) {
 	l := &lister{Rules: r, owners: tree.NewOwnerNames()}
 	name := "."
-	if l.Base = src; !strings.HasSuffix(src, "/") && path.Base(src) != ".." {
+	l.Base = src
+	if !strings.HasSuffix(src, "/") && path.Base(src) != ".." {
 		l.Base, name = path.Dir(src), path.Base(src)
 	}
 	err := l.add(name, nil)
@@ -80,11 +81,13 @@ func (l *lister) add(name string, above []*managed.Status) error {
 	case !status.IsRegular():
 		return fmt.Errorf("%s is a device, pipe or socket, which cannot be copied: exclude it", at)
 	default:
-		if item.Size = status.Size; l.checksum {
+		item.Size = status.Size
+		if l.checksum {
 			item.SHA1, err = managed.Checksum(at, sha1.New())
 		}
 	}
-	if l.Items = append(l.Items, item); err != nil || !status.IsFolder() || !l.recursive && name != "." {
+	l.Items = append(l.Items, item)
+	if err != nil || !status.IsFolder() || !l.recursive && name != "." {
 		return err
 	}
 	if slices.ContainsFunc(above, status.SameFile) {

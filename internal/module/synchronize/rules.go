@@ -124,8 +124,12 @@ func (r *Rules) excludes(name string, isFolder bool) bool {
 
 // modeOf applies --chmod, whose clauses may begin with D for folders or F for files.
 func (r *Rules) modeOf(mode uint32, isFolder bool) (_ uint32, err error) {
+	otherKind := "D"
+	if isFolder {
+		otherKind = "F"
+	}
 	for _, clause := range r.chmod {
-		if strings.HasPrefix(clause, map[bool]string{true: "F", false: "D"}[isFolder]) {
+		if strings.HasPrefix(clause, otherKind) {
 			continue
 		}
 		if mode, err = managed.ParseMode(strings.TrimLeft(clause, "DF"), mode, isFolder); err != nil {

@@ -199,7 +199,8 @@ func (w *waiter) report(result *value.Dict) {
 		if text, matched := w.match.Group(i); matched {
 			group = text
 		}
-		if groups.Append(group); w.pattern.GroupNames()[i] != "" {
+		groups.Append(group)
+		if w.pattern.GroupNames()[i] != "" {
 			named.Set(w.pattern.GroupNames()[i], group)
 		}
 	}

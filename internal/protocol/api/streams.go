@@ -47,7 +47,8 @@ func read[T any](ctx context.Context, c *Client, request call, alive func(), eac
 		if failure := new(Failure); bytes.HasPrefix(line, []byte(`{"error":`)) && json.Unmarshal(line, failure) == nil && failure.Error != nil {
 			return failure.Error
 		}
-		if alive(); len(line) == 1 {
+		alive()
+		if len(line) == 1 {
 			continue
 		}
 		v := new(T)

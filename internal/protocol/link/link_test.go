@@ -69,10 +69,12 @@ func TestOnlyThePeersOwnFramesCountAndEachOnce(t *testing.T) {
 		} {
 			agent.Receive(frame)
 		}
-		if synctest.Wait(); !slices.Equal(handler.heard, []string{"0", "1"}) || agent.Err() != nil {
+		synctest.Wait()
+		if !slices.Equal(handler.heard, []string{"0", "1"}) || agent.Err() != nil {
 			t.Errorf("heard %q, %v", handler.heard, agent.Err())
 		}
-		if agent.Receive(frames[3]); agent.Err() == nil {
+		agent.Receive(frames[3])
+		if agent.Err() == nil {
 			t.Error("a lost frame was not noticed")
 		}
 	})
@@ -86,7 +88,8 @@ func TestAStreamHoldsBackAWriterThatIsNotRead(t *testing.T) {
 			finished = true
 			return err
 		}).Open(&Ask{})
-		if synctest.Wait(); finished || stream.unread.Len() != window {
+		synctest.Wait()
+		if finished || stream.unread.Len() != window {
 			t.Errorf("%d bytes wait, and finished is %v", stream.unread.Len(), finished)
 		}
 		if got, err := io.ReadAll(stream); err != nil || !bytes.Equal(got, content) {

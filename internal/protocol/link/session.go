@@ -179,7 +179,8 @@ func (s *Session) Receive(frame []byte) {
 	default:
 		err = s.enqueue(message{kind, content[headerSize:]})
 	}
-	if s.received = place; err != nil {
+	s.received = place
+	if err != nil {
 		s.End(err)
 	}
 }
@@ -189,7 +190,8 @@ func (m message) weight() int { return len(m.payload) + 128 }
 func (s *Session) enqueue(m message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.held += m.weight(); s.held > maxBacklog {
+	s.held += m.weight()
+	if s.held > maxBacklog {
 		return fmt.Errorf("the peer is more than %d MiB of messages ahead", maxBacklog>>20)
 	}
 	if s.err == nil {

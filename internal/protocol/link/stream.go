@@ -105,7 +105,8 @@ func (s *Session) accept(id uint32, payload []byte) error {
 		limit = MaxAgentStreams
 	}
 	// Those that the peer has given up may still be at work, and then get a refusal.
-	if s.serving++; s.serving > 4*limit {
+	s.serving++
+	if s.serving > 4*limit {
 		return errors.New("the peer opens streams faster than they can be refused")
 	}
 	stream, refused := s.newStream(id), s.serving > 2*limit

@@ -42,7 +42,8 @@ func (h *host) packageManager() string {
 		{"swupd", "/usr/bin/swupd", ""},
 	}) {
 		if (m.family == family || !hasOwnManager(family)) && h.exists(m.path) {
-			if found = m.name; h.linkName(m.path) == "dnf5" {
+			found = m.name
+			if h.linkName(m.path) == "dnf5" {
 				found = "dnf5"
 			}
 		}

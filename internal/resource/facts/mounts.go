@@ -51,7 +51,8 @@ func measureMounts(ctx context.Context, mounts []mount, f *findings, measure fun
 			m.Note = "Could not get extra information due to timeout"
 			f.warnf("the mounts probe timed out on %s (%s), so its sizes are missing", m.Mount, m.Device)
 		}
-		if listed[i] = m; u != nil {
+		listed[i] = m
+		if u != nil {
 			listed[i] = measuredMount{m, *u}
 		}
 	}

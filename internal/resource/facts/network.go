@@ -51,11 +51,11 @@ func (n network) report(f *findings) {
 	for _, l := range n.links {
 		interfaces.Set(l.name, l.facts)
 	}
-	all := map[bool][]string{} // by whether they are IPv4
+	var all addressesByFamily
 	for _, a := range n.addresses {
 		a.addTo(interfaces)
 		if ip := a.Addr(); !ip.IsLoopback() {
-			all[ip.Is4()] = append(all[ip.Is4()], ip.String())
+			all.add(ip, ip.String())
 		}
 	}
 	var names []string
@@ -67,17 +67,27 @@ func (n network) report(f *findings) {
 	f.set("interfaces", names)
 	f.set("default_ipv4", n.describe(n.route4, interfaces))
 	f.set("default_ipv6", n.describe(n.route6, interfaces))
-	f.set("all_ipv4_addresses", all[true])
-	f.set("all_ipv6_addresses", all[false])
-	local := map[bool][]string{}
+	f.set("all_ipv4_addresses", all.ipv4)
+	f.set("all_ipv6_addresses", all.ipv6)
+	var local addressesByFamily
 	for _, p := range n.local {
 		text := p.String()
 		if p.IsSingleIP() {
 			text = p.Addr().String()
 		}
-		local[p.Addr().Is4()] = append(local[p.Addr().Is4()], text)
+		local.add(p.Addr(), text)
 	}
-	f.set("locally_reachable_ips", value.DictOf("ipv4", local[true], "ipv6", local[false]))
+	f.set("locally_reachable_ips", value.DictOf("ipv4", local.ipv4, "ipv6", local.ipv6))
+}
+
+type addressesByFamily struct{ ipv4, ipv6 []string }
+
+func (a *addressesByFamily) add(ip netip.Addr, text string) {
+	if ip.Is4() {
+		a.ipv4 = append(a.ipv4, text)
+	} else {
+		a.ipv6 = append(a.ipv6, text)
+	}
 }
 
 func (a address) facts() *value.Dict {

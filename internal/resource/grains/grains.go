@@ -157,10 +157,13 @@ func resolver(dns *value.Dict) *value.Dict {
 		items, _ := value.Items(dns.Get(key))
 		return items
 	}
-	isIPv6 := map[bool][]any{}
+	var ipv4, ipv6 []any
 	for _, server := range list("nameservers") {
-		family := strings.Contains(value.Str(server), ":")
-		isIPv6[family] = append(isIPv6[family], server)
+		if strings.Contains(value.Str(server), ":") {
+			ipv6 = append(ipv6, server)
+		} else {
+			ipv4 = append(ipv4, server)
+		}
 	}
 	var options []string
 	for name, v := range dns.Dict("options").Fields() {
@@ -169,7 +172,7 @@ func resolver(dns *value.Dict) *value.Dict {
 		}
 		options = append(options, name)
 	}
-	return value.DictOf("dns", value.DictOf("nameservers", list("nameservers"), "ip4_nameservers", isIPv6[false], "ip6_nameservers", isIPv6[true],
+	return value.DictOf("dns", value.DictOf("nameservers", list("nameservers"), "ip4_nameservers", ipv4, "ip6_nameservers", ipv6,
 		"sortlist", list("sortlist"), "domain", dns.Text("domain"), "search", list("search"), "options", options))
 }
 

@@ -52,7 +52,8 @@ func Unbind(m *module.Module, args *value.Dict) job.Call {
 	named := args.Clone()
 	if first := append(m.Positional[:len(m.Positional):len(m.Positional)], module.RawParams)[0]; named.Has(first) {
 		v, _ := named.Delete(first)
-		if positional = []any{v}; first == module.RestParam {
+		positional = []any{v}
+		if first == module.RestParam {
 			positional, _ = value.Items(v)
 		}
 	}

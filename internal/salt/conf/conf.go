@@ -29,7 +29,8 @@ func Read(path, dir string) (settings *value.Dict, from string, err error) {
 }
 
 func read(path, dir string, parse func(text, file string) (any, error)) (settings *value.Dict, from string, err error) {
-	if from = path; path == "" {
+	from = path
+	if path == "" {
 		from = filepath.Join(dir, "config.yml")
 	}
 	info, err := os.Stat(from)

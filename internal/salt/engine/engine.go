@@ -171,7 +171,8 @@ func eachLine(r io.Reader, limit int, visit func(line []byte, whole bool)) {
 		if line = bytes.TrimSpace(line); len(line) > 0 && !skipping {
 			visit(line, !cut)
 		}
-		if skipping = cut; err != nil && !cut {
+		skipping = cut
+		if err != nil && !cut {
 			return
 		}
 	}

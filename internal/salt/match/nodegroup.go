@@ -25,7 +25,8 @@ func (e *expansion) add(words []string) error {
 			continue
 		}
 		e.words = append(e.words, word)
-		if e.length += len(word); e.length > maxLength || len(e.words) > maxWords {
+		e.length += len(word)
+		if e.length > maxLength || len(e.words) > maxWords {
 			return errTooLong
 		}
 	}

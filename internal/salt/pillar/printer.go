@@ -68,7 +68,8 @@ func (p *printer) taint() { p.shielded, p.tainted = true, true }
 // Print implements jinja.Printer.
 func (p *printer) Print(v any) (string, error) {
 	text := value.Str(v)
-	if p.spent += len(text); p.spent > maxPrinted {
+	p.spent += len(text)
+	if p.spent > maxPrinted {
 		return "", errTooLarge
 	}
 	switch v := v.(type) {
@@ -90,7 +91,8 @@ func noneAsText(v any) any {
 // Captured implements jinja.Printer. The template gets the real text to compute with.
 func (p *printer) Captured(form string) (string, error) {
 	text, _ := p.fill(form)
-	if p.spent += len(form); p.spent > maxPrinted {
+	p.spent += len(form)
+	if p.spent > maxPrinted {
 		return "", errTooLarge
 	}
 	return p.printedAs(text, form), nil

@@ -23,7 +23,8 @@ func (c *compilation) read(env, name string) (source, error) {
 	if err := context.Cause(c.ctx); err != nil {
 		return source{}, err
 	}
-	if c.files++; c.files > maxFiles {
+	c.files++
+	if c.files > maxFiles {
 		return source{}, explained("more than the limit of %d files are read", maxFiles)
 	}
 	file, err := c.Roots.Open(env, name)

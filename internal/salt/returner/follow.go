@@ -78,7 +78,8 @@ func (f *follower) follow(ctx context.Context) {
 			return
 		}
 		if entry == nil {
-			if f.noteOutage(ctx, 0); f.behind {
+			f.noteOutage(ctx, 0)
+			if f.behind {
 				f.log.Info("a returner has caught up", "returner", f.name)
 				f.set(f.place, false)
 			}
@@ -140,7 +141,8 @@ func (f *follower) deliver(ctx context.Context, entry *Entry) bool {
 	return f.persist(ctx, func() error {
 		for len(left) > 0 {
 			sent, err := f.sink.Send(ctx, entry.Load, left)
-			if left = left[sent:]; !errors.Is(err, ErrRejected) {
+			left = left[sent:]
+			if !errors.Is(err, ErrRejected) {
 				if err != nil && ctx.Err() == nil {
 					f.noteOutage(ctx, entry.Place)
 				}

@@ -142,7 +142,8 @@ func (r Roots) locate(env, name string) (location, error) {
 		file, query, _ := strings.Cut(rest, "?")
 		options, err := url.ParseQuery(query)
 		env = cmp.Or(options.Get("saltenv"), env)
-		if options.Del("saltenv"); err != nil || len(options) > 0 {
+		options.Del("saltenv")
+		if err != nil || len(options) > 0 {
 			return location{}, fmt.Errorf("%q: only saltenv=NAME may follow the ?", name)
 		}
 		name = file

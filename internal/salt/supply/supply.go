@@ -67,7 +67,8 @@ type bounded struct {
 }
 
 func (b *bounded) Write(p []byte) (int, error) {
-	if b.left -= len(p); b.left < 0 {
+	b.left -= len(p)
+	if b.left < 0 {
 		return 0, fmt.Errorf("a module may take %d MiB", maxModule>>20)
 	}
 	return b.Hash.Write(p)

@@ -77,7 +77,8 @@ func Run(ctx context.Context, c Command) (Output, error) {
 	if err := errors.Join(stdout.open(), stderr.open()); err != nil {
 		return Output{}, err
 	}
-	if cmd.Stdout, cmd.Stderr = stdout.writeEnd, stderr.writeEnd; c.MergeStderr {
+	cmd.Stdout, cmd.Stderr = stdout.writeEnd, stderr.writeEnd
+	if c.MergeStderr {
 		cmd.Stderr = cmd.Stdout
 	}
 	if err := Start(cmd); err != nil {

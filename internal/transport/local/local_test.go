@@ -31,7 +31,8 @@ func TestCallsRunInTheWorkingFolder(t *testing.T) {
 	if got, want := result.Text("stdout"), dir+"\n"+dir; err != nil || got != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
-	if conn.Close(); conn.Alive() {
+	conn.Close()
+	if conn.Alive() {
 		t.Error("the connection is alive after Close")
 	}
 }

@@ -78,7 +78,10 @@ func (c *builtinClient) keepAlive(conn *heardConn) {
 		}
 		if conn.heard.Swap(false) {
 			unanswered = 0
-		} else if unanswered++; unanswered >= max(c.hop.aliveCount, 1) {
+		} else {
+			unanswered++
+		}
+		if unanswered >= max(c.hop.aliveCount, 1) {
 			c.close()
 			return
 		}

@@ -141,7 +141,8 @@ Host * !staged
 	} {
 		t.Run(c.address+" "+c.args, func(t *testing.T) {
 			h, err := new(Dialer).plan(t.Context(), transport.Endpoint{Address: c.address, SSHArgs: "-F " + dir + "/config " + c.args})
-			if wantError(t, err, c.err); err == nil && h.route() != c.route {
+			wantError(t, err, c.err)
+			if err == nil && h.route() != c.route {
 				t.Errorf("got %s, want %s", h.route(), c.route)
 			}
 		})

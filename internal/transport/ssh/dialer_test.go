@@ -136,7 +136,8 @@ func TestSilentServerTimesOut(t *testing.T) {
 	s.Stall()
 	s.endpoint.Timeout = 50 * time.Millisecond
 	err := login(t, &Dialer{}, s.endpoint)
-	if wantError(t, err, "timed out after 50ms"); wire.CodeOf(err) != wire.Unreachable {
+	wantError(t, err, "timed out after 50ms")
+	if wire.CodeOf(err) != wire.Unreachable {
 		t.Errorf("got the code %q", wire.CodeOf(err))
 	}
 }
@@ -151,7 +152,8 @@ func TestSlowLoginCostsNoOtherCall(t *testing.T) {
 	if _, err := host.Call(ctx, &wire.Call{Function: "ping"}, wire.Streams{}); wire.CodeOf(err) != wire.Unreachable {
 		t.Errorf("got %v", err)
 	}
-	if must(host.Call(t.Context(), rawCall("true"), wire.Streams{})); s.Connections() != 1 {
+	must(host.Call(t.Context(), rawCall("true"), wire.Streams{}))
+	if s.Connections() != 1 {
 		t.Errorf("there were %d connections", s.Connections())
 	}
 }
@@ -184,7 +186,8 @@ func TestConnectionAttempts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		_, err := new(Dialer).dialBuiltin(t.Context(), endpoint)
-		if wantError(t, err, "refused"); time.Since(start) != 2*time.Second {
+		wantError(t, err, "refused")
+		if time.Since(start) != 2*time.Second {
 			t.Errorf("it paused for %v", time.Since(start))
 		}
 	})

@@ -76,7 +76,8 @@ func (s *handshake) run(ctx context.Context, config *ssh.ClientConfig, via *buil
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		err = failure.Err // it would repeat the address
 	}
-	if s.dialErr = err; err != nil {
+	s.dialErr = err
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.hop.address(), err)
 	}
 	defer context.AfterFunc(ctx, func() { socket.Close() })()
@@ -149,7 +150,8 @@ var errPasswordWithheld = refused("no password is sent to a host whose key has c
 // password gives the password once: a wrong one must not count twice towards a lock-out.
 func (s *handshake) password() (string, error) {
 	password := s.hop.password
-	switch s.hop.password = ""; {
+	s.hop.password = ""
+	switch {
 	case s.keys.doubtful:
 		return "", errPasswordWithheld
 	case password == "":

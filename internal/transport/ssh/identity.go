@@ -34,12 +34,15 @@ type keyFile struct {
 func readKeyFile(path string) *keyFile {
 	k := &keyFile{path: path}
 	data, err := os.ReadFile(path)
-	if data = []byte(textfile.Decode(data)); err == nil {
+	data = []byte(textfile.Decode(data))
+	if err == nil {
 		k.signer, err = ssh.ParsePrivateKey(data)
 	}
 	if missing, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
 		k.locked, k.public = data, missing.PublicKey
-	} else if k.err = err; err == nil {
+	} else if err != nil {
+		k.err = err
+	} else {
 		k.public = k.signer.PublicKey()
 	}
 	// The private half may be in an agent alone, with the public one named here.
@@ -151,7 +154,8 @@ func (ids *identities) signerFor(file *keyFile, inAgent []ssh.Signer, unlock fun
 	case i >= 0:
 		return inAgent[i]
 	case file.err != nil:
-		if ids.passed = append(ids.passed, fmt.Sprintf("%s cannot be used (%v)", file.path, file.err)); file.public != nil && !errors.Is(file.err, fs.ErrNotExist) {
+		ids.passed = append(ids.passed, fmt.Sprintf("%s cannot be used (%v)", file.path, file.err))
+		if file.public != nil && !errors.Is(file.err, fs.ErrNotExist) {
 			ids.foreign = file.path
 		}
 	case unlock == nil:

@@ -112,7 +112,8 @@ func parseCommandLine(args []string) (o options, configPath string, err error) {
 	o = options{}
 	for len(args) > 0 {
 		arg := args[0]
-		if args = args[1:]; len(arg) < 2 || arg[0] != '-' {
+		args = args[1:]
+		if len(arg) < 2 || arg[0] != '-' {
 			return nil, "", needsSystem("the SSH arguments include %s", arg)
 		}
 		// Switches may lead up to one flag that takes a value, as in -Cp 22.

@@ -122,7 +122,8 @@ func (s *shellCall) prepare(ctx context.Context) error {
 		if strings.Contains(string(line), s.marker) {
 			break
 		}
-		if _, _ = said.Write(line); err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		_, _ = said.Write(line)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return s.unlessDisconnected(wire.Errorf(wire.NoHelper, "the script could not be sent: %s", &said))
 		}
 	}

@@ -52,7 +52,8 @@ func New(library *python.Library, files *loader.Loader, warn func(string)) *Plug
 func (p *Plugins) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed = true; p.python != nil {
+	p.closed = true
+	if p.python != nil {
 		p.python.stop()
 	}
 }

@@ -116,7 +116,8 @@ func newPeer(requests io.Writer, replies io.Reader, warn func(message), stop fun
 	go func() {
 		err := p.read(replies)
 		stop()
-		if p.err = err; err == nil {
+		p.err = err
+		if err == nil {
 			p.err = fmt.Errorf("the Python process that runs plugins ended (%s)", lastWords())
 		}
 		close(p.ended)

@@ -64,7 +64,8 @@ func TestPythonReadsVariablesDuringACall(t *testing.T) {
 		"those variables belong to another call": {Op: "names", Data: value.NewList(int64(1))},
 	} {
 		p := fakePeer(t, func(m message, send func(message)) bool {
-			if question.ID = m.ID; m.Op != "" {
+			question.ID = m.ID
+			if m.Op != "" {
 				m = question
 			}
 			send(m)
