@@ -17,7 +17,7 @@ import (
 type ending int
 
 const (
-	goingOn ending = iota
+	notEnded ending = iota
 	endBatch
 	endPlay
 	endPlaybook
@@ -29,15 +29,15 @@ const (
 // strategy has one group; the others have one for each host, and there a member
 // is changed only by its own goroutine, under mu if others read the field.
 type batch struct {
-	*stage
-	*progress
+	*playScope
+	progress *progress
 	name     string
 	all      []*inventory.Host // the whole play's
 	size     int               // counting hosts that earlier plays have lost
 	members  []*member
 	handlers handlers
 
-	inStep        bool // the strategy is linear
+	lockstep      bool // the strategy is linear
 	pinned        bool
 	forceHandlers bool
 	// maxFailed is max_fail_percentage, or negative.
@@ -54,11 +54,11 @@ type batch struct {
 // member is a host in a batch.
 type member struct {
 	*inventory.Host
-	*account
+	*hostStatus
 	// failing is set from a failure to the next rescue or always.
 	failing bool
-	// pardons counts the times that clear_host_errors has found the host at work.
-	pardons int
+	// errorClears counts the times that clear_host_errors has applied to the host while it was running tasks.
+	errorClears int
 	// ended is set if the play is over for the host, with no failure.
 	ended bool
 	// restarting is set until a resumed run has taken the host back to the top of its block.
@@ -80,8 +80,8 @@ func (m *member) runnable() bool {
 	return !m.failing && !m.lost && !m.ended && !m.restarting && m.leaving == nil
 }
 
-// those returns the members that keep accepts, sharing group if that is all of them.
-func those(group []*member, keep func(*member) bool) []*member {
+// filter returns the members for which keep is true. If that is all of them, it returns group itself.
+func filter(group []*member, keep func(*member) bool) []*member {
 	reject := func(m *member) bool { return !keep(m) }
 	if !slices.ContainsFunc(group, reject) {
 		return group
@@ -97,20 +97,20 @@ func names(group []*member) []string {
 	return all
 }
 
-func (r *run) newBatch(s *stage, name string, all, hosts []*inventory.Host, startAt *playbook.Task) (*batch, error) {
+func (r *run) newBatch(s *playScope, name string, all, hosts []*inventory.Host, startAt *playbook.Task) (*batch, error) {
 	strategy, err := s.strategy()
 	settings := s.settings(&s.play.Frame, nil)
 	b := &batch{
-		stage: s, progress: &r.progress, name: name, all: all, size: len(hosts),
-		inStep: strategy == linear, pinned: strategy == hostPinned, forks: make(chan struct{}, max(r.Config.Forks, 1)),
-		forceHandlers: settings.Bool(s.play.ForceHandlers, r.Config.ForceHandlers),
+		playScope: s, progress: &r.progress, name: name, all: all, size: len(hosts),
+		lockstep: strategy == linear, pinned: strategy == hostPinned, forks: make(chan struct{}, max(r.runner.Config.Forks, 1)),
+		forceHandlers: settings.Bool(s.play.ForceHandlers, r.runner.Config.ForceHandlers),
 		maxFailed:     settings.Percentage(s.play.MaxFailPercentage, -1),
 	}
 	b.handlers.add(s.play.Handlers)
 	for _, host := range hosts {
-		if account := r.accounts[host.Name]; !account.out() {
+		if status := r.progress.statuses[host.Name]; !status.isOut() {
 			b.members = append(b.members, &member{
-				Host: host, account: account, startAt: startAt,
+				Host: host, hostStatus: status, startAt: startAt,
 				due: map[*playbook.Task]bool{}, rolesBegun: map[string]bool{}, rolesDone: map[string]bool{},
 			})
 		}
@@ -121,19 +121,19 @@ func (r *run) newBatch(s *stage, name string, all, hosts []*inventory.Host, star
 
 // perform runs the play to its end.
 func (b *batch) perform() (ending, error) {
-	if b.inStep {
+	if b.lockstep {
 		b.sections(b.members)
 	} else {
 		if b.maxFailed >= 0 {
-			b.Warn("max_fail_percentage has no effect under the free strategy, where hosts do not wait for each other")
+			b.runner.Warn("max_fail_percentage has no effect under the free strategy, where hosts do not wait for each other")
 		}
 		atOnce := len(b.members)
 		if b.pinned {
-			atOnce = b.Config.Forks
+			atOnce = b.runner.Config.Forks
 		}
 		taskexec.Each(b.members, atOnce, func(i int, _ *member) { b.sections(b.members[i : i+1]) })
 	}
-	if len(those(b.members, (*member).out)) == b.size {
+	if len(filter(b.members, (*member).isOut)) == b.size {
 		b.end(endPlaybook)
 	}
 	return b.ending, cmp.Or(b.err, context.Cause(b.ctx))
@@ -143,27 +143,27 @@ func (b *batch) sections(group []*member) {
 	b.gatherFacts(group)
 	sections := [][]*playbook.Task{b.play.PreTasks, b.play.Tasks, b.play.PostTasks}
 	for i, tasks := range sections {
-		b.tasks(tasks, group, place{})
+		b.tasks(tasks, group, nesting{})
 		if i == len(sections)-1 {
-			b.notifyOwed(those(group, (*member).runnable))
+			b.notifyOwed(filter(group, (*member).runnable))
 		}
 		if b.forceHandlers {
-			regardless(group, func() { b.flush(group, place{}) })
+			includingFailed(group, func() { b.flush(group, nesting{}) })
 		} else {
-			b.flush(group, place{})
+			b.flush(group, nesting{})
 		}
 	}
 }
 
 func (b *batch) gatherFacts(group []*member) {
 	settings := b.settings(&b.play.Frame, nil)
-	wanted := settings.Bool(b.play.GatherFacts, b.Config.Gathering != "explicit")
+	wanted := settings.Bool(b.play.GatherFacts, b.runner.Config.Gathering != "explicit")
 	b.abort(malformed(settings.Err))
 	if !wanted {
 		return
 	}
-	if b.Config.Gathering == "smart" {
-		group = those(group, func(m *member) bool { return !b.Vars.Gathered(m.Name) })
+	if b.runner.Config.Gathering == "smart" {
+		group = filter(group, func(m *member) bool { return !b.runner.Vars.Gathered(m.Name) })
 	}
 	args := value.NewDict(0)
 	for _, setting := range []*playbook.Setting{b.play.GatherSubset, b.play.GatherTimeout, b.play.FactPath} {
@@ -179,11 +179,11 @@ func (b *batch) gatherFacts(group []*member) {
 	task, _ := playbook.NewTask(frame, "gather_facts", args, b.play.At) // only text can fail to parse
 	task.Name = "Gathering Facts"
 	if selected, _ := b.selects(task); selected && len(group) > 0 { // the first task reports a fault in the tags
-		b.step(task, group, place{})
+		b.step(task, group, nesting{})
 	}
 }
 
-// publishHosts sets ansible_play_hosts and its kin.
+// publishHosts sets ansible_play_hosts and the related variables.
 func (b *batch) publishHosts() { b.vars.SetHosts(b.hostLists) }
 
 func (b *batch) hostLists() (all, active, inBatch []string) {
@@ -195,7 +195,7 @@ func (b *batch) hostLists() (all, active, inBatch []string) {
 	}
 	for _, host := range b.all {
 		all = append(all, host.Name)
-		if m := members[host.Name]; !b.accounts[host.Name].out() && (m == nil || !m.ended) {
+		if m := members[host.Name]; !b.progress.statuses[host.Name].isOut() && (m == nil || !m.ended) {
 			active = append(active, host.Name)
 			if m != nil {
 				inBatch = append(inBatch, host.Name)
@@ -205,7 +205,7 @@ func (b *batch) hostLists() (all, active, inBatch []string) {
 	return all, active, inBatch
 }
 
-// change alters what members' standing in the play is.
+// change alters members under the lock, and updates the variables that list the play's hosts.
 func (b *batch) change(group []*member, alter func(*member)) {
 	if len(group) == 0 {
 		return
@@ -229,24 +229,26 @@ func (b *batch) abort(err error) {
 	if err != nil {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.ending, b.err = endPlaybook, cmp.Or(b.err, err)
+		b.ending = endPlaybook
+		b.err = cmp.Or(b.err, err)
 	}
 }
 
-func (b *batch) over() bool {
+func (b *batch) isOver() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.ending != goingOn || b.ctx.Err() != nil
+	return b.ending != notEnded || b.ctx.Err() != nil
 }
 
 // limitFailures applies max_fail_percentage.
 func (b *batch) limitFailures() {
-	if !b.inStep || b.maxFailed < 0 {
+	if !b.lockstep || b.maxFailed < 0 {
 		return
 	}
-	if failed := those(b.members, func(m *member) bool { return m.failed }); float64(len(failed))/float64(b.size) > b.maxFailed/100 {
+	failed := filter(b.members, func(m *member) bool { return m.failed })
+	if float64(len(failed))/float64(b.size) > b.maxFailed/100 {
 		b.change(b.members, func(m *member) { m.failed = m.failed || !m.lost })
-		b.Emit(event.NoHostsLeft{})
+		b.player.Emit(event.NoHostsLeft{})
 		b.end(endPlaybook)
 	}
 }

@@ -2,17 +2,17 @@ package play
 
 import "example.com/drover/internal/ansible/playbook"
 
-// place is what the surroundings of a task mean for running it.
-type place struct {
+// nesting says what a task is nested in.
+type nesting struct {
 	// rescuable is set if a failure leads to some block's rescue.
 	rescuable bool
 	// handler is set in a handler, and in the tasks that one includes.
 	handler bool
 }
 
-func (b *batch) tasks(tasks []*playbook.Task, group []*member, at place) {
+func (b *batch) tasks(tasks []*playbook.Task, group []*member, at nesting) {
 	for _, task := range tasks {
-		if group = those(group, (*member).runnable); len(group) == 0 || b.over() {
+		if group = filter(group, (*member).runnable); len(group) == 0 || b.isOver() {
 			return
 		}
 		switch {
@@ -26,13 +26,13 @@ func (b *batch) tasks(tasks []*playbook.Task, group []*member, at place) {
 	}
 }
 
-func (b *batch) task(task *playbook.Task, group []*member, at place) {
+func (b *batch) task(task *playbook.Task, group []*member, at nesting) {
 	for _, m := range group {
 		if m.startAt == task {
 			m.startAt = nil
 		}
 	}
-	if group = those(group, func(m *member) bool { return m.startAt == nil }); len(group) == 0 {
+	if group = filter(group, func(m *member) bool { return m.startAt == nil }); len(group) == 0 {
 		return
 	}
 	if !at.handler {
@@ -45,7 +45,7 @@ func (b *batch) task(task *playbook.Task, group []*member, at place) {
 	b.step(task, group, at)
 }
 
-func (b *batch) block(block *playbook.Block, group []*member, at place) {
+func (b *batch) block(block *playbook.Block, group []*member, at nesting) {
 	inside := at
 	rescues := len(block.Rescue) > 0 && (at.handler || b.selectsAny(block.Rescue))
 	inside.rescuable = at.rescuable || rescues
@@ -57,20 +57,21 @@ func (b *batch) block(block *playbook.Block, group []*member, at place) {
 		m.trail.EnterBlock()
 	}
 	b.tasks(block.Tasks, group, inside)
-	fell := map[*member]bool{}
+	rescued := map[*member]bool{}
 	for _, m := range group {
 		m.trail.CleanUp()
 		if rescues && m.failing {
-			m.failing, fell[m] = false, true
+			m.failing = false
+			rescued[m] = true
 		}
 	}
-	b.tasks(block.Rescue, those(group, func(m *member) bool { return fell[m] }), at)
+	b.tasks(block.Rescue, filter(group, func(m *member) bool { return rescued[m] }), at)
 	if len(block.Always) > 0 {
-		regardless(group, func() { b.tasks(block.Always, group, at) })
+		includingFailed(group, func() { b.tasks(block.Always, group, at) })
 	}
 	var again []*member
 	for _, m := range group {
-		if outermost := m.trail.LeaveBlock(b.blockEnd(block, m, fell[m])); outermost && m.restarting {
+		if outermost := m.trail.LeaveBlock(b.blockEnd(block, m, rescued[m])); outermost && m.restarting {
 			m.restarting = false
 			again = append(again, m)
 		}
@@ -80,27 +81,28 @@ func (b *batch) block(block *playbook.Block, group []*member, at place) {
 	}
 }
 
-// regardless does some work on failing members too, which then go on failing
-// unless the work has cleared their errors.
-func regardless(group []*member, work func()) {
-	pardons := map[*member]int{}
+// includingFailed runs work on failing members too, as `always` and force_handlers do.
+// They are failing again afterwards, unless work has cleared their errors.
+func includingFailed(group []*member, work func()) {
+	clearsBefore := map[*member]int{}
 	for _, m := range group {
 		if m.failing {
-			m.failing, pardons[m] = false, m.pardons
+			m.failing = false
+			clearsBefore[m] = m.errorClears
 		}
 	}
 	work()
-	for m, before := range pardons {
-		m.failing = m.failing || m.pardons == before
+	for m, before := range clearsBefore {
+		m.failing = m.failing || m.errorClears == before
 	}
 }
 
 // role runs a role's own tasks, where it has not run yet. One whose tasks were
 // all skipped has not run.
-func (b *batch) role(block *playbook.Block, group []*member, at place) {
+func (b *batch) role(block *playbook.Block, group []*member, at nesting) {
 	role := block.Role
 	if !role.AllowDuplicates {
-		group = those(group, func(m *member) bool { return !m.rolesDone[role.Identity] })
+		group = filter(group, func(m *member) bool { return !m.rolesDone[role.Identity] })
 	}
 	b.tasks(block.Tasks, group, at)
 	for _, m := range group {

@@ -37,14 +37,14 @@ func (p *Player) Check(ctx context.Context, names ...string) ([]Finding, error) 
 	}
 	for _, book := range books {
 		for _, play := range book.Plays {
-			c := &checker{stage: p.stage(ctx, play), findingSet: found, seen: map[string]bool{}}
+			c := &checker{playScope: p.newPlayScope(ctx, play), findings: found, seen: map[string]bool{}}
 			c.wholePlay()
 		}
 	}
-	found.unloaded(p.Catalogue.Library)
+	found.unloaded(p.Runner.Catalogue.Library)
 	findings := make([]Finding, 0, len(found))
 	for finding := range found {
-		finding.Text = p.Secrets.Text(finding.Text)
+		finding.Text = p.Runner.Secrets.Text(finding.Text)
 		findings = append(findings, finding)
 	}
 	slices.SortFunc(findings, func(a, b Finding) int {
@@ -58,9 +58,9 @@ type findingSet map[Finding]bool
 func (s findingSet) add(finding Finding) { s[finding] = true }
 
 type checker struct {
-	*stage
-	findingSet
-	seen map[string]bool // roles and files
+	*playScope
+	findings findingSet
+	seen     map[string]bool // roles and files
 }
 
 func (c *checker) first(key string) bool {
@@ -79,10 +79,12 @@ func (s findingSet) block(at value.Position, kind string, errs ...error) {
 		finding := Finding{At: at, Kind: kind, Text: err.Error(), Blocking: true}
 		if match := leadingPosition.FindStringSubmatch(finding.Text); match != nil && filepath.IsAbs(match[1]) {
 			line, _ := value.ToInt(match[2]) // it is all digits
-			finding.At, finding.Text = value.Position{File: match[1], Line: int(line)}, finding.Text[len(match[0]):]
+			finding.At = value.Position{File: match[1], Line: int(line)}
+			finding.Text = finding.Text[len(match[0]):]
 		}
 		if errors.Is(err, lookup.ErrWithheld) || errors.Is(err, vault.ErrWithheld) {
-			finding.Text, finding.Blocking = "not checked: "+finding.Text, false
+			finding.Text = "not checked: " + finding.Text
+			finding.Blocking = false
 		}
 		s.add(finding)
 	}
@@ -91,15 +93,15 @@ func (s findingSet) block(at value.Position, kind string, errs ...error) {
 func (c *checker) wholePlay() {
 	play := c.play
 	_, err := c.strategy()
-	c.block(play.At, "keyword", err)
+	c.findings.block(play.At, "keyword", err)
 	c.templates(play.Name, play.Hosts, play.PlayVars, value.NewList(play.VarsFiles...))
 	for _, path := range c.candidates(value.NewList(play.VarsFiles...), &play.Frame, "vars") {
 		c.varsFile(path, play.At)
 	}
 	c.chosenForHosts()
-	for _, host := range c.Inventory.Hosts() {
-		layers, err := c.Inventory.Layers(host, []string{play.Dir})
-		c.block(play.At, "include", err)
+	for _, host := range c.runner.Inventory.Hosts() {
+		layers, err := c.runner.Inventory.Layers(host, []string{play.Dir})
+		c.findings.block(play.At, "include", err)
 		for _, layer := range layers {
 			if c.first(fmt.Sprintf("%p", layer.Vars)) {
 				c.templates(layer.Vars)
@@ -164,13 +166,13 @@ func breakWhen(task *playbook.Task) []playbook.Condition {
 }
 
 func (c *checker) condition(v any, at value.Position) {
-	c.block(at, "template", c.Vars.Engine.CheckCondition(v, at))
+	c.findings.block(at, "template", c.runner.Vars.Engine.CheckCondition(v, at))
 	c.expression(v, at)
 }
 
 func (c *checker) expression(v any, at value.Position) {
 	if text, written := v.(string); written && text != "" {
-		c.block(at, "template", c.Vars.Engine.Check(text, true, at)...)
+		c.findings.block(at, "template", c.runner.Vars.Engine.Check(text, true, at)...)
 	}
 	c.templates(v)
 }
@@ -179,7 +181,7 @@ func (c *checker) templates(values ...any) {
 	for _, v := range values {
 		switch v := v.(type) {
 		case *value.Template:
-			c.block(v.At, "template", c.Vars.Engine.Check(v.Text, false, v.At)...)
+			c.findings.block(v.At, "template", c.runner.Vars.Engine.Check(v.Text, false, v.At)...)
 		case *value.List:
 			c.templates(v.Items...)
 		case *value.Dict:

@@ -30,8 +30,9 @@ func (c *checker) follow(task *playbook.Task, name string, args *value.Dict) {
 		c.expression(args.Get("var"), task.At)
 	case "template":
 		for _, path := range c.candidates(args.Get("src"), &task.Frame, "templates") {
-			if text, err := c.Files.Text(path); err == nil && c.first(path) && !args.Has("variable_start_string") && !args.Has("block_start_string") {
-				c.block(value.Position{File: path}, "template", c.Vars.Engine.CheckFile(text, path)...)
+			hasOwnDelimiters := args.Has("variable_start_string") || args.Has("block_start_string")
+			if text, err := c.runner.Files.Text(path); err == nil && c.first(path) && !hasOwnDelimiters {
+				c.findings.block(value.Position{File: path}, "template", c.runner.Vars.Engine.CheckFile(text, path)...)
 			}
 		}
 	case "include_vars":
@@ -39,25 +40,25 @@ func (c *checker) follow(task *playbook.Task, name string, args *value.Dict) {
 			c.varsFile(path, task.At)
 		}
 	case "include_tasks":
-		for _, frame := range c.rounds(task) {
+		for _, frame := range c.loopFrames(task) {
 			c.includeTasks(task, frame, file, args.Get("apply"))
 		}
 	case "include_role":
-		for _, frame := range c.rounds(task) {
+		for _, frame := range c.loopFrames(task) {
 			c.includeRole(task, frame, args.Clone())
 		}
 	}
 }
 
-// rounds returns a frame for each item of a task's loop, if those are the same
+// loopFrames returns a frame for each item of a task's loop, if those are the same
 // on every host, and otherwise the task's own.
-func (c *checker) rounds(task *playbook.Task) []*playbook.Frame {
+func (c *checker) loopFrames(task *playbook.Task) []*playbook.Frame {
 	if task.Loop == nil || !slices.Contains([]string{"", "items", "list"}, task.Loop.Lookup) {
 		return []*playbook.Frame{&task.Frame}
 	}
 	settings := c.settings(&task.Frame, nil)
 	name := settings.Text(task.Loop.Var, "item")
-	items, written := value.Items(task.Loop.Terms) // their parts that the include does not use may need a host
+	items, written := value.Items(task.Loop.Terms) // not evaluated, since fields that the include does not use may need a host
 	if !written {
 		items, _ = value.Items(settings.Value(&playbook.Setting{Value: task.Loop.Terms}))
 	}
@@ -96,15 +97,15 @@ func (c *checker) includeRole(task *playbook.Task, frame *playbook.Frame, args *
 }
 
 func (c *checker) unfollowed(task *playbook.Task) {
-	c.add(Finding{At: task.At, Kind: "include", Text: "not checked: what this includes is known only in a run"})
+	c.findings.add(Finding{At: task.At, Kind: "include", Text: "not checked: what this includes is known only in a run"})
 }
 
 func (c *checker) include(task *playbook.Task, args *value.Dict) {
 	if !c.first(task.At.String() + value.Repr(args)) {
 		return
 	}
-	included, err := c.Loader.Include(task, args, nil)
-	c.block(task.At, "include", err)
+	included, err := c.player.Loader.Include(task, args, nil)
+	c.findings.block(task.At, "include", err)
 	if err == nil {
 		c.tasks(slices.Concat(included.Tasks, included.Handlers))
 	}
@@ -122,7 +123,8 @@ func (c *checker) candidates(name any, frame *playbook.Frame, folder string) []s
 		}
 		return paths
 	}
-	text, searchPath := c.lenient(name, frame, nil), frame.SearchPath(c.play.Dir)
+	text := c.renderLenient(name, frame, nil)
+	searchPath := frame.SearchPath(c.play.Dir)
 	pattern := placeholder.ReplaceAllString(text, "*")
 	if pattern == text {
 		if path, err := loader.Find(searchPath, folder, text); err == nil {
@@ -152,8 +154,8 @@ func isFolder(path string) bool {
 
 func (c *checker) varsFile(path string, at value.Position) {
 	if c.first(path) {
-		variables, err := c.Files.LoadVars(path)
-		c.block(at, "include", err)
+		variables, err := c.runner.Files.LoadVars(path)
+		c.findings.block(at, "include", err)
 		c.templates(variables)
 	}
 }

@@ -22,16 +22,16 @@ const (
 var mentionsOmit = regexp.MustCompile(`\bomit\b`)
 
 func (c *checker) module(task *playbook.Task, name string) {
-	found, err := c.Catalogue.Find(name, &task.Frame, c.play.Dir)
-	c.block(task.At, "module", err)
+	found, err := c.runner.Catalogue.Find(name, &task.Frame, c.play.Dir)
+	c.findings.block(task.At, "module", err)
 	if err != nil {
 		return
 	}
 	if found.Builtin == nil {
-		c.block(task.At, "module", c.program(task, found, name))
+		c.findings.block(task.At, "module", c.program(task, found, name))
 		return
 	}
-	args, _ := task.Args(name) // the module's name is known, so they were parsed long ago
+	args, _ := task.Args(name) // any error was reported when the task was loaded
 	args = args.Clone()
 	if extra, ok := task.ExtraArgs.(*value.Dict); ok {
 		args.Update(extra)
@@ -42,28 +42,28 @@ func (c *checker) module(task *playbook.Task, name string) {
 			named.Delete(key) // it may come to anything
 		}
 	}
-	if serving := c.Catalogue.Serving(found, named, name, &task.Frame, c.play.Dir); serving.Builtin == nil {
-		c.block(task.At, "module", c.program(task, serving, name+", with an option that the built-in one lacks,"))
+	if serving := c.runner.Catalogue.Serving(found, named, name, &task.Frame, c.play.Dir); serving.Builtin == nil {
+		c.findings.block(task.At, "module", c.program(task, serving, name+", with an option that the built-in one lacks,"))
 		return
 	}
 	for option, v := range named.Clone().Fields() {
 		if found.Builtin.IgnoresUnknown && found.Builtin.Param(option) == nil {
-			c.add(Finding{At: task.At, Kind: "option", Text: name + " has no option " + option + ": it has no effect"})
+			c.findings.add(Finding{At: task.At, Kind: "option", Text: name + " has no option " + option + ": it has no effect"})
 		} else if template, ok := v.(*value.Template); ok && found.Builtin.Param(option) == nil && mentionsOmit.MatchString(template.Text) {
 			named.Delete(option)
-			c.add(Finding{At: task.At, Kind: "option", Text: name + " has no option " + option + ": the task fails unless that comes to omit"})
+			c.findings.add(Finding{At: task.At, Kind: "option", Text: name + " has no option " + option + ": the task fails unless that comes to omit"})
 		}
 	}
 	if err := found.Builtin.CheckNames(named); err != nil {
-		c.block(task.At, "option", err)
+		c.findings.block(task.At, "option", err)
 	} else {
-		c.add(Finding{At: task.At, Kind: Native, Text: name + " is native"})
+		c.findings.add(Finding{At: task.At, Kind: Native, Text: name + " is native"})
 	}
 	c.follow(task, found.Builtin.Name, args)
 }
 
 func (c *checker) program(task *playbook.Task, found taskexec.Found, subject string) error {
-	content, err := c.Files.Read(found.Program)
+	content, err := c.runner.Files.Read(found.Program)
 	if err != nil {
 		return err
 	}
@@ -72,12 +72,12 @@ func (c *checker) program(task *playbook.Task, found taskexec.Found, subject str
 		err = action.CheckProgram(found.Program, content)
 	} else {
 		finding.Kind, finding.Text = Bridged, subject+" is bridged: it needs Python on the host"
-		if _, err = c.Catalogue.Library.Ansible(); err != nil {
+		if _, err = c.runner.Catalogue.Library.Ansible(); err != nil {
 			err = fmt.Errorf("%s is written with Ansible's Python library, and %w", found.Program, err)
 		}
 	}
 	if err == nil {
-		c.add(finding)
+		c.findings.add(finding)
 	}
 	return err
 }

@@ -42,10 +42,10 @@ func (c *checker) chosen(variable string, v any, at value.Position) {
 	name, isText := v.(string)
 	switch {
 	case !isText:
-	case variable == "ansible_connection" && !c.Pool.Has(taskexec.ConnectionName(name)):
-		c.block(at, "plugin", fmt.Errorf("the connection %s is not supported", name))
+	case variable == "ansible_connection" && !c.runner.Pool.Has(taskexec.ConnectionName(name)):
+		c.findings.block(at, "plugin", fmt.Errorf("the connection %s is not supported", name))
 	case variable == "ansible_become_method" && !slices.Contains(become.Methods(), name[strings.LastIndexByte(name, '.')+1:]):
-		c.block(at, "plugin", fmt.Errorf("the become method %s is not supported", name))
+		c.findings.block(at, "plugin", fmt.Errorf("the become method %s is not supported", name))
 	}
 }
 
@@ -65,13 +65,13 @@ func (c *checker) chosenIn(variables *value.Dict, at value.Position) {
 func (c *checker) chosenForHosts() {
 	// A play's hosts need not be known to a check, so nothing is said of a pattern without any.
 	patterns, _ := c.patterns()
-	hosts, _, _ := hostpattern.ResolveList(c.Inventory, patterns, "")
+	hosts, _, _ := hostpattern.ResolveList(c.runner.Inventory, patterns, "")
 	if len(hosts) == 0 {
 		hosts = []*inventory.Host{nil} // the variables of the play and of -e still count
 	}
-	variables := c.Vars.NewPlay(c.play)
+	variables := c.runner.Vars.NewPlay(c.play)
 	for _, host := range hosts {
-		scope, err := c.Vars.Scope(c.ctx, variables, &c.play.Frame, host)
+		scope, err := c.runner.Vars.Scope(c.ctx, variables, &c.play.Frame, host)
 		if err != nil {
 			continue // it is noted with the file that has the fault
 		}

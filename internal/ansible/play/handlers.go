@@ -39,7 +39,7 @@ func (h *handlers) at(i int) *playbook.Task {
 
 // find returns the handlers that answer to a name. Of several that are called
 // alike, the first in the last file counts.
-func (h *handlers) find(s *stage, name string) []*playbook.Task {
+func (h *handlers) find(s *playScope, name string) []*playbook.Task {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.named == nil {
@@ -54,7 +54,7 @@ func (h *handlers) find(s *stage, name string) []*playbook.Task {
 	return h.listeners[name]
 }
 
-func (h *handlers) index(s *stage, handler *playbook.Task) {
+func (h *handlers) index(s *playScope, handler *playbook.Task) {
 	hiddenBy := func(other *playbook.Task) bool {
 		return other != nil && other.At.File == handler.At.File && other.At.Line < handler.At.Line && other.Role == handler.Role
 	}
@@ -62,7 +62,8 @@ func (h *handlers) index(s *stage, handler *playbook.Task) {
 		settings := s.settings(&handler.Frame, nil)
 		name := settings.Text(&playbook.Setting{Name: "name", Value: handler.Name}, value.Str(handler.Name))
 		if settings.Err != nil && len(handler.Listen) == 0 {
-			s.Warn(fmt.Sprintf("Handler '%s' is unusable: a handler's name cannot depend on the host, so give it a `listen`: %v", name, settings.Err))
+			const format = "Handler '%s' is unusable: a handler's name cannot depend on the host, so give it a `listen`: %v"
+			s.runner.Warn(fmt.Sprintf(format, name, settings.Err))
 		}
 		for _, spelling := range spellings(handler.Role, name) {
 			if !hiddenBy(h.named[spelling]) {
@@ -100,11 +101,11 @@ func (s *step) notify(m *member, result *event.Result) {
 			continue
 		}
 		for _, name := range part.Notify {
-			found := s.handlers.find(s.stage, name)
+			found := s.batch.handlers.find(s.batch.playScope, name)
 			switch {
 			case len(found) == 0:
 				s.missHandler(name)
-			case s.handler:
+			case s.nesting.handler:
 				m.await(name, found)
 			default:
 				m.notify(name)
@@ -115,10 +116,10 @@ func (s *step) notify(m *member, result *event.Result) {
 
 func (s *step) missHandler(name string) {
 	err := s.task.At.Errorf("The requested handler '%s' was not found in either the main handlers list nor in the listening handlers list", name)
-	if s.Config.ErrorOnMissingHandler {
-		s.abort(err)
+	if s.batch.runner.Config.ErrorOnMissingHandler {
+		s.batch.abort(err)
 	} else {
-		s.Warn(err.Error())
+		s.batch.runner.Warn(err.Error())
 	}
 }
 
@@ -137,14 +138,14 @@ func (m *member) await(name string, handlers []*playbook.Task) {
 }
 
 // flush runs the handlers that are due. One that a later one notifies waits for the next flush.
-func (b *batch) flush(group []*member, at place) {
-	group = those(group, func(m *member) bool { return m.runnable() && len(m.notified)+len(m.due) > 0 })
+func (b *batch) flush(group []*member, at nesting) {
+	group = filter(group, func(m *member) bool { return m.runnable() && len(m.notified)+len(m.due) > 0 })
 	if len(group) == 0 {
 		return
 	}
 	for _, m := range group {
 		for _, name := range m.notified {
-			m.await(name, b.handlers.find(b.stage, name))
+			m.await(name, b.handlers.find(b.playScope, name))
 		}
 		m.notified = nil
 	}
@@ -152,7 +153,7 @@ func (b *batch) flush(group []*member, at place) {
 	for i := 0; b.handlers.at(i) != nil; i++ {
 		handler := b.handlers.at(i)
 		work := func() {
-			due := those(group, func(m *member) bool { return m.due[handler] && m.runnable() })
+			due := filter(group, func(m *member) bool { return m.due[handler] && m.runnable() })
 			for _, m := range due {
 				delete(m.due, handler)
 			}
@@ -162,7 +163,7 @@ func (b *batch) flush(group []*member, at place) {
 			}
 		}
 		if b.forceHandlers {
-			regardless(group, work)
+			includingFailed(group, work)
 		} else {
 			work()
 		}
@@ -171,12 +172,12 @@ func (b *batch) flush(group []*member, at place) {
 
 // noteHandled tells the journal of the names that have no handler left to run.
 func (b *batch) noteHandled(m *member) {
-	if !m.runnable() || m.failed || b.over() {
+	if !m.runnable() || m.failed || b.isOver() {
 		return
 	}
 	var waiting []string
 	for _, name := range m.handling {
-		if slices.ContainsFunc(b.handlers.find(b.stage, name), func(handler *playbook.Task) bool { return m.due[handler] }) {
+		if slices.ContainsFunc(b.handlers.find(b.playScope, name), func(handler *playbook.Task) bool { return m.due[handler] }) {
 			waiting = append(waiting, name)
 		} else {
 			m.trail.Handled(name)

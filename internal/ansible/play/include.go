@@ -27,16 +27,16 @@ func (s *step) loadIncludes() []*inclusion {
 	missing := make([]error, len(s.workers))
 	for _, included := range inclusions {
 		var err error
-		included.Inclusion, err = s.Loader.Include(s.task, included.asked.Data.Dict(taskexec.DirectiveArgs), included.asked.LoopVars)
+		included.Inclusion, err = s.batch.player.Loader.Include(s.task, included.asked.Data.Dict(taskexec.DirectiveArgs), included.asked.LoopVars)
 		if err == nil {
-			err = s.verify(included.Tasks)
+			err = s.batch.verify(included.Tasks)
 		}
 		if isUnavailable(err) {
 			for _, worker := range included.workers {
 				missing[worker] = err
 			}
 		} else if err != nil {
-			s.abort(malformed(err))
+			s.batch.abort(malformed(err))
 			return nil
 		}
 	}
@@ -50,9 +50,10 @@ func (s *step) loadIncludes() []*inclusion {
 				Data: value.DictOf("changed", false, "failed", true, "reason", err.Error(), "msg", err.Error()),
 			}
 		}
-		s.Emit(event.HostDone{Task: s.info, Result: s.results[i]})
+		s.batch.player.Emit(event.HostDone{Task: s.info, Result: s.results[i]})
 	}
-	inclusions = slices.DeleteFunc(inclusions, func(included *inclusion) bool { return missing[included.workers[0]] != nil && included.Tasks == nil })
+	isMissing := func(included *inclusion) bool { return missing[included.workers[0]] != nil && included.Tasks == nil }
+	inclusions = slices.DeleteFunc(inclusions, isMissing)
 	for _, included := range inclusions {
 		s.admit(included)
 	}
@@ -64,7 +65,8 @@ func (s *step) groupIncludes() []*inclusion {
 	var inclusions []*inclusion
 	places := map[string][]int{}
 	for worker, m := range s.workers {
-		result, after := s.results[worker], 0
+		result := s.results[worker]
+		after := 0
 		for _, part := range result.Parts() {
 			if !result.Outcome.Succeeded() || !part.Outcome.Succeeded() {
 				continue
@@ -79,7 +81,8 @@ func (s *step) groupIncludes() []*inclusion {
 				inclusions = append(inclusions, &inclusion{asked: part})
 			}
 			shared := inclusions[places[key][i]]
-			shared.group, shared.workers = append(shared.group, m), append(shared.workers, worker)
+			shared.group = append(shared.group, m)
+			shared.workers = append(shared.workers, worker)
 			after = places[key][i] + 1
 		}
 	}
@@ -87,8 +90,8 @@ func (s *step) groupIncludes() []*inclusion {
 }
 
 func (s *step) admit(included *inclusion) {
-	s.Vars.AddRoles(s.vars, included.Roles)
-	s.handlers.add(included.Handlers)
+	s.batch.runner.Vars.AddRoles(s.batch.vars, included.Roles)
+	s.batch.handlers.add(included.Handlers)
 	for _, m := range included.group {
 		m.OK++
 	}
@@ -96,5 +99,5 @@ func (s *step) admit(included *inclusion) {
 	if asked := included.asked; asked.LoopVars != nil && !asked.NoLog {
 		announcement.Label, announcement.HasLabel = asked.Label, true
 	}
-	s.Emit(announcement)
+	s.batch.player.Emit(announcement)
 }

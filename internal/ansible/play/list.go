@@ -19,20 +19,21 @@ func (p *Player) List(ctx context.Context, books []Book, listing Listing) (strin
 	for _, book := range books {
 		fmt.Fprintf(&text, "\nplaybook: %s\n", book.Name)
 		for i, play := range book.Plays {
-			if err := p.stage(ctx, play).list(&text, i+1, listing); err != nil {
+			if err := p.newPlayScope(ctx, play).list(&text, i+1, listing); err != nil {
 				return "", err
 			}
 		}
 	}
-	return p.Secrets.Text(text.String()), nil
+	return p.Runner.Secrets.Text(text.String()), nil
 }
 
-func (s *stage) list(text *strings.Builder, number int, listing Listing) error {
+func (s *playScope) list(text *strings.Builder, number int, listing Listing) error {
 	patterns, err := s.patterns()
 	if err != nil {
 		return malformed(err)
 	}
-	fmt.Fprintf(text, "\n  play #%d (%s): %s\tTAGS: [%s]\n", number, strings.Join(patterns, ","), s.name(), strings.Join(s.shownTags(&s.play.Frame), ","))
+	playTags := strings.Join(s.shownTags(&s.play.Frame), ",")
+	fmt.Fprintf(text, "\n  play #%d (%s): %s\tTAGS: [%s]\n", number, strings.Join(patterns, ","), s.name(), playTags)
 	if listing.Hosts {
 		hosts, err := s.hosts()
 		if err != nil {
@@ -68,14 +69,14 @@ func (s *stage) list(text *strings.Builder, number int, listing Listing) error {
 	return nil
 }
 
-func (s *stage) shownTags(frame *playbook.Frame) []string {
+func (s *playScope) shownTags(frame *playbook.Frame) []string {
 	tags, _ := s.tags(frame) // a run reports the error
 	slices.Sort(tags)
 	return slices.Compact(tags)
 }
 
 // listed returns the tasks that run if nothing fails, as far as tags decide.
-func (s *stage) listed() []*playbook.Task {
+func (s *playScope) listed() []*playbook.Task {
 	var tasks []*playbook.Task
 	var visit func([]*playbook.Task)
 	visit = func(some []*playbook.Task) {

@@ -1,7 +1,6 @@
 package play
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/drover/internal/ansible/playbook"
@@ -10,22 +9,22 @@ import (
 	"example.com/drover/internal/protocol/event"
 )
 
-// steersWholePlay reports whether a task is a `meta` that the first host decides for all.
-func steersWholePlay(task *playbook.Task) bool {
+// isPlayWideMeta reports whether a task is a `meta` that the first host decides for all.
+func isPlayWideMeta(task *playbook.Task) bool {
 	if task.ShortModule() != "meta" {
 		return false
 	}
-	args, _ := task.Args("meta") // the module's name is known, so they were parsed long ago
+	args, _ := task.Args("meta") // any error was reported when the task was loaded
 	return slices.Contains([]string{"clear_facts", "clear_host_errors", "end_batch", "end_play", "refresh_inventory"}, args.Text(module.RawParams))
 }
 
-// steer acts on the results of `meta`, which count for nothing in the recap.
-func (s *step) steer() {
+// applyMeta acts on the results of `meta`, which count for nothing in the recap.
+func (s *step) applyMeta() {
 	var flushing, ending []*member
 	for i, m := range s.workers {
 		result := s.results[i]
-		if result.Outcome == event.Failed && s.ctx.Err() == nil {
-			s.abort(s.task.At.Errorf("meta failed for %s: %s", m.Name, result.Data.Text("msg")))
+		if result.Outcome == event.Failed && s.batch.ctx.Err() == nil {
+			s.batch.abort(s.task.At.Errorf("meta failed for %s: %s", m.Name, result.Data.Text("msg")))
 		}
 		switch result.Parts()[0].Data.Dict(taskexec.DirectiveArgs).Text(module.RawParams) {
 		case "flush_handlers":
@@ -33,43 +32,48 @@ func (s *step) steer() {
 		case "end_host":
 			ending = append(ending, m)
 		case "end_role":
-			if m.leaving = s.task.Role; m.leaving == nil || s.handler {
-				s.abort(malformed(s.task.At.Errorf("Cannot execute 'end_role' from outside of a role's tasks")))
+			m.leaving = s.task.Role
+			if m.leaving == nil || s.nesting.handler {
+				s.batch.abort(malformed(s.task.At.Errorf("Cannot execute 'end_role' from outside of a role's tasks")))
 			}
 		case "end_batch":
-			s.end(endBatch)
+			s.batch.end(endBatch)
 		case "end_play":
-			s.end(endPlay)
+			s.batch.end(endPlay)
 		case "reset_connection":
-			s.Pool.Reset(m.Name)
+			s.batch.runner.Pool.Reset(m.Name)
 		case "clear_facts":
-			for _, sharer := range s.sharers(i) {
-				s.Vars.ClearFacts(sharer.Name)
+			for _, sharer := range s.recipients(i) {
+				s.batch.runner.Vars.ClearFacts(sharer.Name)
 			}
 		case "clear_host_errors":
 			s.clearErrors(i)
 		case "refresh_inventory":
-			s.abort(s.refreshInventory())
+			s.batch.abort(s.refreshInventory())
 		}
 	}
-	s.change(ending, func(m *member) { m.ended = true })
-	if len(flushing) > 0 && s.handler {
-		s.abort(malformed(s.task.At.Errorf("flush_handlers cannot be used as a handler")))
+	s.batch.change(ending, func(m *member) { m.ended = true })
+	if len(flushing) > 0 && s.nesting.handler {
+		s.batch.abort(malformed(s.task.At.Errorf("flush_handlers cannot be used as a handler")))
 	}
-	s.flush(flushing, s.place)
+	s.batch.flush(flushing, s.nesting)
 }
 
 // refreshInventory ends the play for hosts that are gone. New ones join later plays.
 func (s *step) refreshInventory() error {
-	if !s.inStep {
+	if !s.batch.lockstep {
 		return s.task.At.Errorf("refresh_inventory needs the linear strategy, so that no host is at work meanwhile")
 	}
-	if err := s.RefreshInventory(s.ctx); err != nil {
+	if err := s.batch.runner.RefreshInventory(s.batch.ctx); err != nil {
 		return s.task.At.Errorf("refresh_inventory: %w", err)
 	}
-	s.change(s.members, func(m *member) {
-		fresh := s.Inventory.Host(m.Name)
-		m.Host, m.ended = cmp.Or(fresh, m.Host), m.ended || fresh == nil
+	s.batch.change(s.batch.members, func(m *member) {
+		fresh := s.batch.runner.Inventory.Host(m.Name)
+		if fresh == nil {
+			m.ended = true
+		} else {
+			m.Host = fresh
+		}
 	})
 	return nil
 }
@@ -77,16 +81,19 @@ func (s *step) refreshInventory() error {
 // clearErrors lets the play's failed hosts into later plays. Those that are
 // still at work, in an `always`, go on with this one.
 func (s *step) clearErrors(worker int) {
-	s.change(s.group, func(m *member) { m.failed, m.pardons = false, m.pardons+1 })
-	s.change(s.sharers(worker), func(m *member) {
-		m.ended = m.ended || m.out()
+	s.batch.change(s.group, func(m *member) {
+		m.failed = false
+		m.errorClears++
+	})
+	s.batch.change(s.recipients(worker), func(m *member) {
+		m.ended = m.ended || m.isOut()
 		m.failed, m.lost = false, false
 	})
-	if !s.inStep {
+	if !s.batch.lockstep {
 		return
 	}
-	for _, host := range s.all {
-		account := s.accounts[host.Name]
-		account.failed, account.lost = false, false
+	for _, host := range s.batch.all {
+		status := s.batch.progress.statuses[host.Name]
+		status.failed, status.lost = false, false
 	}
 }

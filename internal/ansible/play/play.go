@@ -17,7 +17,7 @@ import (
 
 // Player runs, lists and checks playbooks.
 type Player struct {
-	*taskexec.Runner
+	Runner *taskexec.Runner
 	Loader *playbook.Loader
 	// Emit must be safe for concurrent use.
 	Emit event.Sink
@@ -72,7 +72,7 @@ func (p *Player) Load(names ...string) ([]Book, error) {
 func (p *Player) Verify(ctx context.Context, books []Book) error {
 	for _, book := range books {
 		for _, play := range book.Plays {
-			if err := p.stage(ctx, play).verify(play.AllTasks()); err != nil {
+			if err := p.newPlayScope(ctx, play).verify(play.AllTasks()); err != nil {
 				return malformed(err)
 			}
 		}
@@ -80,19 +80,19 @@ func (p *Player) Verify(ctx context.Context, books []Book) error {
 	return nil
 }
 
-func (s *stage) verify(tasks []*playbook.Task) error {
+func (s *playScope) verify(tasks []*playbook.Task) error {
 	var errs []error
 	playbook.Walk(tasks, func(task *playbook.Task) {
 		name, written := task.Module.(string)
 		if !written || len(errs) > 0 {
 			return
 		}
-		if _, err := s.Catalogue.Find(name, &task.Frame, s.play.Dir); err == nil {
+		if _, err := s.runner.Catalogue.Find(name, &task.Frame, s.play.Dir); err == nil {
 			return
 		} else if selected, _ := s.selects(task); selected && len(task.When) == 0 {
 			errs = append(errs, task.At.Errorf("%w", err))
 		} else if selected {
-			s.Warn(fmt.Sprintf("%s: there is no module %s: the task will fail on hosts that reach it", task.At, value.Repr(name)))
+			s.runner.Warn(fmt.Sprintf("%s: there is no module %s: the task will fail on hosts that reach it", task.At, value.Repr(name)))
 		}
 	})
 	return errors.Join(errs...)

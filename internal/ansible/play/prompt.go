@@ -11,10 +11,10 @@ import (
 )
 
 // prompt asks for the play's vars_prompt, except those that -e has answered.
-func (s *stage) prompt() error {
+func (s *playScope) prompt() error {
 	s.vars.Prompted = value.NewDict(0)
 	for _, p := range s.play.Prompts {
-		if slices.ContainsFunc(s.Vars.Extra, func(extra *value.Dict) bool { return extra.Has(p.Name) }) {
+		if slices.ContainsFunc(s.runner.Vars.Extra, func(extra *value.Dict) bool { return extra.Has(p.Name) }) {
 			continue
 		}
 		answer, err := s.answer(p)
@@ -32,10 +32,10 @@ func (s *stage) prompt() error {
 	return nil
 }
 
-func (s *stage) answer(p playbook.Prompt) (string, error) {
-	question, otherwise := s.lenient(p.Text, &s.play.Frame, nil), s.lenient(p.Default, &s.play.Frame, nil)
-	if s.Prompter == nil {
-		s.Warn("Not prompting as we are not in interactive mode")
+func (s *playScope) answer(p playbook.Prompt) (string, error) {
+	question, otherwise := s.renderLenient(p.Text, &s.play.Frame, nil), s.renderLenient(p.Default, &s.play.Frame, nil)
+	if s.runner.Prompter == nil {
+		s.runner.Warn("Not prompting as we are not in interactive mode")
 		return otherwise, nil
 	}
 	if p.Default != nil {
@@ -43,10 +43,10 @@ func (s *stage) answer(p playbook.Prompt) (string, error) {
 	}
 	question += ": "
 	for complaint := ""; ; complaint = "The two answers differ.\n" {
-		answer, err := s.Prompter.Ask(s.ctx, complaint+question, p.Private)
+		answer, err := s.runner.Prompter.Ask(s.ctx, complaint+question, p.Private)
 		again := answer
 		if err == nil && p.Confirm {
-			again, err = s.Prompter.Ask(s.ctx, "confirm "+question, p.Private)
+			again, err = s.runner.Prompter.Ask(s.ctx, "confirm "+question, p.Private)
 		}
 		switch {
 		case err != nil:
@@ -56,7 +56,7 @@ func (s *stage) answer(p playbook.Prompt) (string, error) {
 		case answer == "" && p.Default != nil:
 			return otherwise, nil
 		case p.Private:
-			s.Secrets.Add(answer)
+			s.runner.Secrets.Add(answer)
 		}
 		return answer, nil
 	}
@@ -64,16 +64,16 @@ func (s *stage) answer(p playbook.Prompt) (string, error) {
 
 // permitted asks, under --step, whether to run a task.
 func (b *batch) permitted(title string) bool {
-	if !b.stepping.Load() {
+	if !b.progress.stepping.Load() {
 		return true
 	}
-	answer, err := b.Prompter.Ask(b.ctx, "Perform task: TASK: "+title+" (N)o/(y)es/(c)ontinue: ", false)
+	answer, err := b.runner.Prompter.Ask(b.ctx, "Perform task: TASK: "+title+" (N)o/(y)es/(c)ontinue: ", false)
 	if err != nil {
 		b.abort(err)
 	}
 	switch strings.ToLower(strings.TrimSpace(answer)) {
 	case "c", "continue":
-		b.stepping.Store(false)
+		b.progress.stepping.Store(false)
 		return true
 	case "y", "yes":
 		return true
@@ -82,13 +82,13 @@ func (b *batch) permitted(title string) bool {
 }
 
 // firstTask returns the play's task that --start-at-task names, or nil.
-func (r *run) firstTask(s *stage) *playbook.Task {
-	if r.StartAtTask == "" {
+func (r *run) firstTask(s *playScope) *playbook.Task {
+	if r.options.StartAtTask == "" {
 		return nil
 	}
 	for _, task := range s.listed() {
 		for _, name := range []string{value.Str(task.Name), s.title(task, nil)} {
-			if pyre.Fnmatch(r.StartAtTask, name) || name == r.StartAtTask {
+			if pyre.Fnmatch(r.options.StartAtTask, name) || name == r.options.StartAtTask {
 				return task
 			}
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 func (r *run) openJournal(books []Book) (err error) {
-	if r.JournalDir == "" || r.Runner.Check && !r.Resume {
+	if r.options.JournalDir == "" || r.runner.Check && !r.options.Resume {
 		return nil
 	}
 	var identity []any
@@ -19,18 +19,19 @@ func (r *run) openJournal(books []Book) (err error) {
 		identity = append(identity, book.Plays[0].Files)
 	}
 	for _, name := range []string{"ansible_inventory_sources", "ansible_limit", "ansible_run_tags", "ansible_skip_tags"} {
-		identity = append(identity, r.Vars.Run.Get(name))
+		identity = append(identity, r.runner.Vars.Run.Get(name))
 	}
 	options := resume.Options{
-		Dir: r.JournalDir, Run: value.Repr(value.From(identity)), Keyring: r.Keyring, Secrets: r.Secrets, ReadOnly: r.Runner.Check,
-		InDoubt: r.InDoubt, MayBeCommand: r.Catalogue.MayBeCommand, Warn: r.Warn,
+		Dir: r.options.JournalDir, Run: value.Repr(value.From(identity)), Keyring: r.player.Keyring,
+		Secrets: r.runner.Secrets, ReadOnly: r.runner.Check,
+		InDoubt: r.options.InDoubt, MayBeCommand: r.runner.Catalogue.MayBeCommand, Warn: r.runner.Warn,
 	}
-	r.resuming = r.Resume
-	if !r.Resume {
-		r.journal, r.unkept = resume.Create(options)
+	r.progress.resuming = r.options.Resume
+	if !r.options.Resume {
+		r.progress.journal, r.journalErr = resume.Create(options)
 		return nil
 	}
-	if r.journal, err = resume.Open(options); errors.Is(err, fs.ErrNotExist) {
+	if r.progress.journal, err = resume.Open(options); errors.Is(err, fs.ErrNotExist) {
 		return errors.New("there is nothing to resume: no run with these playbooks, inventory, limit and tags has failed or been interrupted")
 	}
 	return err
@@ -38,35 +39,36 @@ func (r *run) openJournal(books []Book) (err error) {
 
 // closeJournal returns the journal's path if it is kept.
 func (r *run) closeJournal(succeeded bool) (path string) {
-	err := r.unkept
-	if r.journal != nil && succeeded {
-		for _, warning := range r.journal.Leftovers() {
-			r.Warn(warning)
+	err := r.journalErr
+	if r.progress.journal != nil && succeeded {
+		for _, warning := range r.progress.journal.Leftovers() {
+			r.runner.Warn(warning)
 		}
 	}
-	if r.journal != nil {
-		path, err = r.journal.Close(!succeeded, r.ctx.Err() != nil)
+	if r.progress.journal != nil {
+		path, err = r.progress.journal.Close(!succeeded, r.ctx.Err() != nil)
 	}
 	if err != nil && !succeeded {
-		r.Warn(fmt.Sprintf("this run cannot be resumed: %v", err))
+		r.runner.Warn(fmt.Sprintf("this run cannot be resumed: %v", err))
 	}
 	return path
 }
 
-// identify names the play for the journal. Its number among those of its name and hosts is part of that.
-func (r *run) identify(s *stage) {
+// identify gives the play its id in the journal. Plays with the same name and hosts are told apart by their order.
+func (r *run) identify(s *playScope) {
 	alike := resume.Identify(s.play.Name, s.play.Hosts)
 	r.playsSeen[alike]++
-	s.id, s.pattern = resume.Identify(string(alike), int64(r.playsSeen[alike])), resume.Identify(s.play.Hosts)
-	s.seed = r.journal.Seed() + uint64(len(r.playsSeen)+r.playsSeen[alike])
+	s.id = resume.Identify(string(alike), int64(r.playsSeen[alike]))
+	s.pattern = resume.Identify(s.play.Hosts)
+	s.seed = r.progress.journal.Seed() + uint64(len(r.playsSeen)+r.playsSeen[alike])
 }
 
-// describe says what the journal knows the step's task by.
+// describe returns what identifies the step's task in the journal.
 func (s *step) describe() resume.Task {
-	if s.journal == nil {
+	if s.batch.progress.journal == nil {
 		return resume.Task{}
 	}
-	text := []any{s.task.Name, s.task.Source, s.handler}
+	text := []any{s.task.Name, s.task.Source, s.nesting.handler}
 	name := []any{s.task.Name}
 	if s.task.Name == nil {
 		name = append(name, s.task.Source)
@@ -75,12 +77,12 @@ func (s *step) describe() resume.Task {
 		text, name = append(text, s.task.Role.Path), append(name, s.task.Role.Path)
 	}
 	var format1 resume.Digest
-	if s.resuming {
-		format1 = resume.Identify(append([]any{s.play.Name, s.play.Hosts}, text...)...)
+	if s.batch.progress.resuming {
+		format1 = resume.Identify(append([]any{s.batch.play.Name, s.batch.play.Hosts}, text...)...)
 	}
 	return resume.Task{
-		Text: resume.Identify(text...), Format1: format1, At: s.task.At, Name: resume.Identify(name...), Play: s.id, Pattern: s.pattern,
-		Once: s.once, Handler: s.handler, Rescuable: s.rescuable,
+		Text: resume.Identify(text...), Format1: format1, At: s.task.At, Name: resume.Identify(name...), Play: s.batch.id, Pattern: s.batch.pattern,
+		Once: s.once, Handler: s.nesting.handler, Rescuable: s.nesting.rescuable,
 	}
 }
 
@@ -88,13 +90,13 @@ func (s *step) describe() resume.Task {
 func (s *step) visit(task resume.Task, worker *member) *resume.Visit {
 	task.AfterFailure = worker.failed
 	if !s.once {
-		return s.journal.Visit(task, worker.trail)
+		return s.batch.progress.journal.Visit(task, worker.trail)
 	}
 	trails := make([]*resume.Trail, len(s.group))
 	for i, m := range s.group {
 		trails[i] = m.trail
 	}
-	return s.journal.Visit(task, trails...)
+	return s.batch.progress.journal.Visit(task, trails...)
 }
 
 // restart sends a worker, or under run_once its group, back to the top of its block.
@@ -106,7 +108,8 @@ func (s *step) restart(worker *member) {
 	}
 }
 
-// notifyOwed notifies what an earlier run did and this one has not, since a task is edited or skipped now.
+// notifyOwed repeats the notifications of an earlier run that this one has not made,
+// because the notifying task has since been edited or is skipped.
 func (b *batch) notifyOwed(group []*member) {
 	for _, m := range group {
 		for _, name := range m.trail.Owed(b.id) {
@@ -115,14 +118,14 @@ func (b *batch) notifyOwed(group []*member) {
 	}
 }
 
-// blockEnd says how a member leaves a block. fell is set if it went to the block's rescue.
-func (b *batch) blockEnd(block *playbook.Block, m *member, fell bool) resume.BlockEnd {
+// blockEnd says how a member leaves a block. rescued is set if it went to the block's rescue.
+func (b *batch) blockEnd(block *playbook.Block, m *member, rescued bool) resume.BlockEnd {
 	switch {
-	case m.lost || m.restarting || b.over() || !fell && len(block.Always) == 0:
+	case m.lost || m.restarting || b.isOver() || !rescued && len(block.Always) == 0:
 		return resume.NotCleanedUp
 	case m.failing:
 		return resume.Failed
-	case fell:
+	case rescued:
 		return resume.Rescued
 	}
 	return resume.Completed

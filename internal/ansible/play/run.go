@@ -44,12 +44,13 @@ type Summary struct {
 
 // run is one run of some playbooks.
 type run struct {
-	*Player
-	Options
-	progress
-	ctx context.Context
-	// unkept is why there is no journal, if one was wanted.
-	unkept error
+	player   *Player
+	runner   *taskexec.Runner // the player's
+	options  Options
+	progress progress
+	ctx      context.Context
+	// journalErr is why there is no journal, if one was wanted.
+	journalErr error
 	// reached counts the plays that have had their turn.
 	reached int
 	// playsSeen counts plays by their name and hosts.
@@ -58,14 +59,14 @@ type run struct {
 
 // progress is what outlasts a play.
 type progress struct {
-	accounts map[string]*account
+	statuses map[string]*hostStatus
 	journal  *resume.Journal // nil if none is kept
 	resuming bool
 	stepping atomic.Bool
 }
 
-// account is how a host has fared, over all plays.
-type account struct {
+// hostStatus is how a host has fared, over all plays.
+type hostStatus struct {
 	event.Tally
 	// Either keeps the host out of later plays.
 	failed, lost bool
@@ -74,12 +75,13 @@ type account struct {
 	trail  *resume.Trail
 }
 
-func (a *account) out() bool { return a.failed || a.lost }
+func (a *hostStatus) isOut() bool { return a.failed || a.lost }
 
 // Run runs playbooks. A host that fails is no error: see Summary.
 func (p *Player) Run(ctx context.Context, books []Book, options Options) (summary Summary, err error) {
-	r := &run{Player: p, Options: options, ctx: ctx, playsSeen: map[resume.Digest]int{}, progress: progress{accounts: map[string]*account{}}}
-	r.stepping.Store(options.Step)
+	r := &run{player: p, runner: p.Runner, options: options, ctx: ctx, playsSeen: map[resume.Digest]int{}}
+	r.progress.statuses = map[string]*hostStatus{}
+	r.progress.stepping.Store(options.Step)
 	if err := r.prepare(books); err != nil {
 		return summary, err
 	}
@@ -101,16 +103,16 @@ func (p *Player) Run(ctx context.Context, books []Book, options Options) (summar
 }
 
 func (r *run) prepare(books []Book) error {
-	if err := r.Verify(r.ctx, books); err != nil {
+	if err := r.player.Verify(r.ctx, books); err != nil {
 		return err
 	}
-	if r.Step && r.Prompter == nil {
+	if r.options.Step && r.runner.Prompter == nil {
 		return errors.New("--step needs a terminal to ask at")
 	}
-	if r.StartAtTask != "" && !slices.ContainsFunc(books, func(book Book) bool {
-		return slices.ContainsFunc(book.Plays, func(play *playbook.Play) bool { return r.firstTask(r.stage(r.ctx, play)) != nil })
+	if r.options.StartAtTask != "" && !slices.ContainsFunc(books, func(book Book) bool {
+		return slices.ContainsFunc(book.Plays, func(play *playbook.Play) bool { return r.firstTask(r.player.newPlayScope(r.ctx, play)) != nil })
 	}) {
-		return fmt.Errorf("No matching task %q found: --start-at-task sees only tasks that --list-tasks shows", r.StartAtTask)
+		return fmt.Errorf("No matching task %q found: --start-at-task sees only tasks that --list-tasks shows", r.options.StartAtTask)
 	}
 	return r.openJournal(books)
 }
@@ -118,7 +120,7 @@ func (r *run) prepare(books []Book) error {
 func (r *run) book(book Book) error {
 	for _, play := range book.Plays {
 		r.reached++
-		goOn, err := r.play(r.stage(r.ctx, play))
+		goOn, err := r.play(r.player.newPlayScope(r.ctx, play))
 		if err != nil && r.ctx.Err() == nil {
 			return err
 		}
@@ -127,18 +129,18 @@ func (r *run) book(book Book) error {
 		}
 	}
 	var tallies []event.Tally
-	for _, name := range slices.Sorted(maps.Keys(r.accounts)) {
-		if account := r.accounts[name]; account.listed {
-			tallies = append(tallies, account.Tally)
+	for _, name := range slices.Sorted(maps.Keys(r.progress.statuses)) {
+		if status := r.progress.statuses[name]; status.listed {
+			tallies = append(tallies, status.Tally)
 		}
 	}
 	r.writeRetryFile(book)
-	r.Emit(event.Recap{Tallies: tallies, Stats: r.Stats()})
+	r.player.Emit(event.Recap{Tallies: tallies, Stats: r.runner.Stats()})
 	return context.Cause(r.ctx)
 }
 
 // play runs one play, and reports whether the playbook goes on.
-func (r *run) play(s *stage) (goOn bool, err error) {
+func (r *run) play(s *playScope) (goOn bool, err error) {
 	if err := s.prompt(); err != nil {
 		return false, err
 	}
@@ -151,24 +153,25 @@ func (r *run) play(s *stage) (goOn bool, err error) {
 	if err != nil {
 		return false, malformed(err)
 	}
-	name, first := s.name(), r.firstTask(s)
+	name := s.name()
+	first := r.firstTask(s)
 	s.vars.SetName(name)
 	if len(hosts) == 0 {
-		r.Emit(event.PlayStarted{Name: name})
-		r.Emit(event.NoHostsMatched{})
+		r.player.Emit(event.PlayStarted{Name: name})
+		r.player.Emit(event.NoHostsMatched{})
 	}
 	for _, host := range hosts {
-		if r.accounts[host.Name] == nil {
-			r.accounts[host.Name] = &account{Tally: event.Tally{Host: host.Name}, trail: r.journal.Trail(host.Name)}
+		if r.progress.statuses[host.Name] == nil {
+			r.progress.statuses[host.Name] = &hostStatus{Tally: event.Tally{Host: host.Name}, trail: r.progress.journal.Trail(host.Name)}
 		}
 	}
-	if r.StartAtTask != "" && first == nil {
-		r.Emit(event.PlayStarted{Name: name})
+	if r.options.StartAtTask != "" && first == nil {
+		r.player.Emit(event.PlayStarted{Name: name})
 		return true, nil
 	}
-	r.StartAtTask = ""
+	r.options.StartAtTask = ""
 	for _, some := range batches {
-		r.Emit(event.PlayStarted{Name: name, Hosts: taskexec.Names(some)})
+		r.player.Emit(event.PlayStarted{Name: name, Hosts: taskexec.Names(some)})
 		if err := s.readVariables(some); err != nil {
 			return false, err
 		}
@@ -187,28 +190,29 @@ func (r *run) play(s *stage) (goOn bool, err error) {
 }
 
 func (r *run) summary() (summary Summary) {
-	for _, account := range r.accounts {
-		summary.Failed, summary.Lost = summary.Failed || account.failed, summary.Lost || account.lost
+	for _, status := range r.progress.statuses {
+		summary.Failed = summary.Failed || status.failed
+		summary.Lost = summary.Lost || status.lost
 	}
 	return summary
 }
 
 func (r *run) writeRetryFile(book Book) {
-	if !r.Config.RetryFilesEnabled {
+	if !r.runner.Config.RetryFilesEnabled {
 		return
 	}
 	var names strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(r.accounts)) {
-		if r.accounts[name].out() {
+	for _, name := range slices.Sorted(maps.Keys(r.progress.statuses)) {
+		if r.progress.statuses[name].isOut() {
 			names.WriteString(name + "\n")
 		}
 	}
 	if names.Len() == 0 {
 		return
 	}
-	dir := cmp.Or(r.Config.RetryFilesSavePath, filepath.Dir(book.Name))
+	dir := cmp.Or(r.runner.Config.RetryFilesSavePath, filepath.Dir(book.Name))
 	path := filepath.Join(dir, strings.TrimSuffix(filepath.Base(book.Name), filepath.Ext(book.Name))+".retry")
 	if err := errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(path, []byte(names.String()), 0o666)); err != nil {
-		r.Warn("the retry file was not written: " + err.Error())
+		r.runner.Warn("the retry file was not written: " + err.Error())
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"example.com/drover/internal/protocol/event"
 )
 
-// patience is how long a step's results wait for those of the hosts before them.
-const patience = 250 * time.Millisecond
+// maxHold is how long a step's results wait for those of the hosts before them.
+const maxHold = 250 * time.Millisecond
 
 // sequencer passes on the events of a step in the order of its hosts, so that
 // two runs read alike. If the step is slow, it passes them on as they come.
@@ -25,7 +25,7 @@ type sequencer struct {
 
 func newSequencer(emit event.Sink, hosts int) *sequencer {
 	q := &sequencer{emit: emit, held: make([][]event.Event, hosts), finished: make([]bool, hosts)}
-	q.timer = time.AfterFunc(patience, func() {
+	q.timer = time.AfterFunc(maxHold, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.advance(func() bool { return true })

@@ -11,10 +11,10 @@ import (
 
 // step is one task, for a group.
 type step struct {
-	*batch
-	place
-	task *playbook.Task
-	info *event.Task
+	batch   *batch
+	nesting nesting
+	task    *playbook.Task
+	info    *event.Task
 	// group has come to the task, and workers run it: under run_once, only the first.
 	group, workers []*member
 	once           bool
@@ -24,7 +24,7 @@ type step struct {
 	results  []*event.Result // one for each worker
 }
 
-func (b *batch) step(task *playbook.Task, group []*member, at place) {
+func (b *batch) step(task *playbook.Task, group []*member, at nesting) {
 	s, err := b.newStep(task, group, at)
 	if err != nil {
 		b.abort(malformed(err))
@@ -39,35 +39,37 @@ func (b *batch) step(task *playbook.Task, group []*member, at place) {
 		inclusions = s.loadIncludes()
 	}
 	if task.ShortModule() == "meta" {
-		s.steer()
+		s.applyMeta()
 		return
 	}
-	s.settle()
+	s.applyResults()
 	for _, included := range inclusions {
 		b.tasks(included.Tasks, included.group, at)
 	}
 }
 
-func (b *batch) newStep(task *playbook.Task, group []*member, at place) (*step, error) {
-	s := &step{batch: b, place: at, task: task, group: group, workers: group, fatal: b.Config.AnyErrorsFatal}
-	b.Vars.WarnOfReserved(task.Vars...)
+func (b *batch) newStep(task *playbook.Task, group []*member, at nesting) (*step, error) {
+	s := &step{batch: b, nesting: at, task: task, group: group, workers: group, fatal: b.runner.Config.AnyErrorsFatal}
+	b.runner.Vars.WarnOfReserved(task.Vars...)
 	s.info = &event.Task{
-		Play: b.Secrets.Text(b.name), Name: b.Secrets.Text(b.title(task, group[0].Host)),
+		Play: b.runner.Secrets.Text(b.name), Name: b.runner.Secrets.Text(b.title(task, group[0].Host)),
 		Module: task.ShortModule(), At: task.At, Handler: at.handler,
 	}
 	if task.RunOnce != nil || task.AnyErrorsFatal != nil || task.Throttle != nil {
 		settings := b.settings(&task.Frame, group[0].Host)
-		s.once, s.fatal, s.throttle = settings.Bool(task.RunOnce, false), settings.Bool(task.AnyErrorsFatal, s.fatal), settings.Int(task.Throttle, 0)
+		s.once = settings.Bool(task.RunOnce, false)
+		s.fatal = settings.Bool(task.AnyErrorsFatal, s.fatal)
+		s.throttle = settings.Int(task.Throttle, 0)
 		if settings.Err != nil {
 			return nil, settings.Err
 		}
 	}
-	if !b.inStep && (s.once || s.fatal) {
-		b.Warn("run_once and any_errors_fatal have no effect under the free strategy, where hosts do not wait for each other")
+	if !b.lockstep && (s.once || s.fatal) {
+		b.runner.Warn("run_once and any_errors_fatal have no effect under the free strategy, where hosts do not wait for each other")
 	}
-	found, _ := b.Catalogue.Find(value.Str(task.Module), &task.Frame, b.play.Dir) // running the task reports the error
-	s.once = b.inStep && (s.once || found.Action != nil && found.Action.Once || steersWholePlay(task))
-	s.fatal = b.inStep && (s.fatal || s.once)
+	found, _ := b.runner.Catalogue.Find(value.Str(task.Module), &task.Frame, b.play.Dir) // running the task reports the error
+	s.once = b.lockstep && (s.once || found.Action != nil && found.Action.Once || isPlayWideMeta(task))
+	s.fatal = b.lockstep && (s.fatal || s.once)
 	if s.once {
 		s.workers = group[:1]
 	}
@@ -77,17 +79,18 @@ func (b *batch) newStep(task *playbook.Task, group []*member, at place) (*step, 
 
 // execute gets every worker's result, and reports and stores it.
 func (s *step) execute() {
-	s.Emit(event.TaskStarted{Task: s.info, Hosts: names(s.workers)})
+	s.batch.player.Emit(event.TaskStarted{Task: s.info, Hosts: names(s.workers)})
 	described := s.describe()
-	atOnce := s.Config.Forks
+	atOnce := s.batch.runner.Config.Forks
 	if s.throttle > 0 {
 		atOnce = min(atOnce, s.throttle)
 	}
-	events := newSequencer(s.Emit, len(s.workers))
+	events := newSequencer(s.batch.player.Emit, len(s.workers))
 	taskexec.Each(s.workers, atOnce, func(i int, m *member) {
 		defer events.finish(i)
-		sink, visit := events.sink(i), s.visit(described, m)
-		result := s.call(taskexec.Job{Task: s.task, Host: m.Host, Play: s.vars, Info: s.info, Sink: sink, Visit: visit})
+		sink := events.sink(i)
+		visit := s.visit(described, m)
+		result := s.call(taskexec.Job{Task: s.task, Host: m.Host, Play: s.batch.vars, Info: s.info, Sink: sink, Visit: visit})
 		visit.End()
 		s.results[i] = result
 		// An include's result waits until its file is known to exist.
@@ -105,14 +108,14 @@ func (s *step) execute() {
 }
 
 func (s *step) call(job taskexec.Job) *event.Result {
-	if !s.inStep {
+	if !s.batch.lockstep {
 		if s.throttle > 0 {
-			slots, _ := s.throttles.LoadOrStore(s.task.At, make(chan struct{}, s.throttle))
+			slots, _ := s.batch.throttles.LoadOrStore(s.task.At, make(chan struct{}, s.throttle))
 			defer occupy(slots.(chan struct{}))()
 		}
-		defer occupy(s.forks)()
+		defer occupy(s.batch.forks)()
 	}
-	return s.Runner.Run(s.ctx, job)
+	return s.batch.runner.Run(s.batch.ctx, job)
 }
 
 func occupy(slots chan struct{}) (release func()) {
@@ -120,20 +123,20 @@ func occupy(slots chan struct{}) (release func()) {
 	return func() { <-slots }
 }
 
-// sharers returns the members that a worker's result is for.
-func (s *step) sharers(worker int) []*member {
+// recipients returns the members that a worker's result is for.
+func (s *step) recipients(worker int) []*member {
 	if s.once {
-		return s.members
+		return s.batch.members
 	}
 	return s.workers[worker : worker+1]
 }
 
 func (s *step) store(worker int) {
-	s.Store(s.task, s.results[worker], names(s.sharers(worker))...)
+	s.batch.runner.Store(s.task, s.results[worker], names(s.recipients(worker))...)
 }
 
-// settle counts the results, and acts on failures and notifications.
-func (s *step) settle() {
+// applyResults counts the results, and acts on failures and notifications.
+func (s *step) applyResults() {
 	var failed, lost []*member
 	var reason *event.Result
 	for i, m := range s.workers {
@@ -150,36 +153,42 @@ func (s *step) settle() {
 		case result.Outcome == event.Changed:
 			s.notify(m, result)
 		case result.Outcome == event.Failed:
-			failed, reason = append(failed, m), result
-			s.explain(result, s.sharers(i))
+			failed = append(failed, m)
+			reason = result
+			s.setRescueVars(result, s.recipients(i))
 		case result.Outcome.Lost():
-			lost, reason = append(lost, m), result
+			lost = append(lost, m)
+			reason = result
 		}
 	}
-	// Nothing has failed, so no host may go to a rescue.
+	// A call that is in doubt has not failed, so it must not send hosts to a rescue: they all count as lost.
 	if s.fatal && slices.ContainsFunc(s.results, func(result *event.Result) bool { return result.Code == taskexec.CodeInDoubt }) {
-		lost = s.members
+		lost = s.batch.members
 	}
-	s.change(lost, func(m *member) { m.lost = true })
+	s.batch.change(lost, func(m *member) { m.lost = true })
 	if s.fatal && reason != nil {
-		failed = those(s.members, func(m *member) bool { return !m.lost && !m.ended })
+		failed = filter(s.batch.members, func(m *member) bool { return !m.lost && !m.ended })
 	}
-	s.change(failed, func(m *member) { m.failing, m.failed = true, m.failed || !s.rescuable })
-	for _, m := range those(slices.Concat(failed, lost), (*member).out) {
+	s.batch.change(failed, func(m *member) {
+		m.failing = true
+		m.failed = m.failed || !s.nesting.rescuable
+	})
+	for _, m := range filter(slices.Concat(failed, lost), (*member).isOut) {
 		m.trail.DropOut()
 	}
 	if len(failed) > 0 {
-		s.limitFailures()
+		s.batch.limitFailures()
 	}
 }
 
-// explain tells a rescue what went wrong.
-func (s *step) explain(result *event.Result, group []*member) {
-	if !s.rescuable {
+// setRescueVars sets ansible_failed_task and ansible_failed_result for a rescue.
+func (s *step) setRescueVars(result *event.Result, group []*member) {
+	if !s.nesting.rescuable {
 		return
 	}
 	for _, m := range group {
-		s.Vars.Set(m.Name, value.DictOf("ansible_failed_task", s.task.Describe(s.lenient(s.task.Name, &s.task.Frame, m.Host)), "ansible_failed_result", result.Data))
+		failedTask := s.task.Describe(s.batch.renderLenient(s.task.Name, &s.task.Frame, m.Host))
+		s.batch.runner.Vars.Set(m.Name, value.DictOf("ansible_failed_task", failedTask, "ansible_failed_result", result.Data))
 	}
 }
 
@@ -198,7 +207,7 @@ func (s *step) count(tally *event.Tally, result *event.Result) {
 		}
 	case result.Outcome.Lost():
 		tally.Unreachable++
-	case s.rescuable && result.Code != taskexec.CodeInterrupted && result.Code != codeMissingInclude:
+	case s.nesting.rescuable && result.Code != taskexec.CodeInterrupted && result.Code != codeMissingInclude:
 		tally.Rescued++
 	default:
 		tally.Failed++

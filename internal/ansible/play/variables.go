@@ -10,12 +10,12 @@ import (
 )
 
 // readVariables loads the hosts' group_vars and host_vars, so that one which cannot be read stops the run before their first task.
-func (s *stage) readVariables(hosts []*inventory.Host) error {
-	s.Vars.WarnOfReserved(s.play.PlayVars, s.vars.Prompted)
-	s.Vars.WarnOfReserved(s.Vars.Extra...)
+func (s *playScope) readVariables(hosts []*inventory.Host) error {
+	s.runner.Vars.WarnOfReserved(s.play.PlayVars, s.vars.Prompted)
+	s.runner.Vars.WarnOfReserved(s.runner.Vars.Extra...)
 	seen := map[*value.Dict]bool{}
 	for _, host := range hosts {
-		layers, err := s.Inventory.Layers(host, []string{s.play.Dir})
+		layers, err := s.runner.Inventory.Layers(host, []string{s.play.Dir})
 		if err != nil {
 			return &MalformedError{err}
 		}
@@ -25,19 +25,20 @@ func (s *stage) readVariables(hosts []*inventory.Host) error {
 		for _, layer := range layers {
 			if !seen[layer.Vars] {
 				seen[layer.Vars] = true
-				s.Vars.WarnOfReserved(layer.Vars)
+				s.runner.Vars.WarnOfReserved(layer.Vars)
 			}
 		}
 	}
 	return nil
 }
 
-// unlockVarsFiles returns the error of a file of vars_files that needs another password. Any other may pass once there are facts.
-func (s *stage) unlockVarsFiles(host *inventory.Host) error {
+// unlockVarsFiles fails if one of vars_files needs another vault password.
+// Other errors are ignored here, since they may go away once facts are gathered.
+func (s *playScope) unlockVarsFiles(host *inventory.Host) error {
 	if !slices.ContainsFunc(s.play.VarsFiles, value.HasDeferred) {
 		return nil
 	}
-	_, err := s.Vars.Scope(s.ctx, s.vars, &s.play.Frame, host)
+	_, err := s.runner.Vars.Scope(s.ctx, s.vars, &s.play.Frame, host)
 	if _, isLocked := errors.AsType[vault.PasswordError](err); isLocked {
 		return err
 	}

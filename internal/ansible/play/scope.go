@@ -17,40 +17,41 @@ import (
 	"example.com/drover/internal/module"
 )
 
-// stage is a play with its variables: enough to evaluate what no host affects.
-type stage struct {
-	*Player
-	ctx  context.Context
-	play *playbook.Play
-	vars *vars.Play
+// playScope is a play with its variables: enough to evaluate what no host affects.
+type playScope struct {
+	player *Player
+	runner *taskexec.Runner // the player's
+	ctx    context.Context
+	play   *playbook.Play
+	vars   *vars.Play
 	// id and pattern stand for the play and its `hosts` in the journal.
 	id, pattern resume.Digest
 	// seed makes a resumed run shuffle its hosts as the first did, so that `serial` has the same batches.
 	seed uint64
 }
 
-func (p *Player) stage(ctx context.Context, play *playbook.Play) *stage {
-	return &stage{Player: p, ctx: ctx, play: play, seed: rand.Uint64(), vars: p.Vars.NewPlay(play)}
+func (p *Player) newPlayScope(ctx context.Context, play *playbook.Play) *playScope {
+	return &playScope{player: p, runner: p.Runner, ctx: ctx, play: play, seed: rand.Uint64(), vars: p.Runner.Vars.NewPlay(play)}
 }
 
 // settings evaluates in frame, for host if that is not nil.
-func (s *stage) settings(frame *playbook.Frame, host *inventory.Host) *taskexec.Settings {
-	scope, err := s.Vars.Scope(s.ctx, s.vars, frame, host)
+func (s *playScope) settings(frame *playbook.Frame, host *inventory.Host) *taskexec.Settings {
+	scope, err := s.runner.Vars.Scope(s.ctx, s.vars, frame, host)
 	if err != nil {
-		return &taskexec.Settings{Eval: s.Vars.Engine.For(s.ctx, nil), Err: err}
+		return &taskexec.Settings{Eval: s.runner.Vars.Engine.For(s.ctx, nil), Err: err}
 	}
 	return &taskexec.Settings{Eval: scope.Evaluator()}
 }
 
-// lenient evaluates a name as far as it can be.
-func (s *stage) lenient(name any, frame *playbook.Frame, host *inventory.Host) string {
+// renderLenient evaluates a name, and leaves a template that fails as it is written.
+func (s *playScope) renderLenient(name any, frame *playbook.Frame, host *inventory.Host) string {
 	if value.HasDeferred(name) {
 		name = s.settings(frame, host).Eval.ResolveLenient(name)
 	}
 	return value.Str(name)
 }
 
-func (s *stage) patterns() ([]string, error) {
+func (s *playScope) patterns() ([]string, error) {
 	settings := s.settings(&s.play.Frame, nil)
 	patterns := settings.Strings(&playbook.Setting{Name: "hosts", Value: s.play.Hosts, At: s.play.At})
 	if settings.Err == nil && !slices.ContainsFunc(patterns, func(pattern string) bool { return pattern != "" }) {
@@ -59,24 +60,24 @@ func (s *stage) patterns() ([]string, error) {
 	return patterns, settings.Err
 }
 
-func (s *stage) name() string {
+func (s *playScope) name() string {
 	if value.Truthy(s.play.Name) {
-		return s.lenient(s.play.Name, &s.play.Frame, nil)
+		return s.renderLenient(s.play.Name, &s.play.Frame, nil)
 	}
 	patterns, _ := s.patterns() // hosts reports the error
 	return strings.Join(patterns, ",")
 }
 
 // hosts returns the play's hosts in the inventory's order.
-func (s *stage) hosts() ([]*inventory.Host, error) {
+func (s *playScope) hosts() ([]*inventory.Host, error) {
 	patterns, err := s.patterns()
 	if err != nil {
 		return nil, malformed(err)
 	}
-	return s.Hosts(patterns...)
+	return s.player.Hosts(patterns...)
 }
 
-func (s *stage) ordered(hosts []*inventory.Host) ([]*inventory.Host, error) {
+func (s *playScope) ordered(hosts []*inventory.Host) ([]*inventory.Host, error) {
 	hosts = slices.Clone(hosts)
 	settings := s.settings(&s.play.Frame, nil)
 	order := settings.Text(s.play.Order, "inventory")
@@ -96,13 +97,14 @@ func (s *stage) ordered(hosts []*inventory.Host) ([]*inventory.Host, error) {
 }
 
 // batches divides hosts as `order` and `serial` say. The last size repeats.
-func (s *stage) batches(hosts []*inventory.Host) ([][]*inventory.Host, error) {
+func (s *playScope) batches(hosts []*inventory.Host) ([][]*inventory.Host, error) {
 	hosts, err := s.ordered(hosts)
 	if err != nil {
 		return nil, err
 	}
 	settings := s.settings(&s.play.Frame, nil)
-	sizes, total := settings.Strings(s.play.Serial), len(hosts)
+	sizes := settings.Strings(s.play.Serial)
+	total := len(hosts)
 	var batches [][]*inventory.Host
 	for len(hosts) > 0 {
 		size := total
@@ -132,9 +134,9 @@ const (
 	hostPinned = "host_pinned"
 )
 
-func (s *stage) strategy() (string, error) {
+func (s *playScope) strategy() (string, error) {
 	settings := s.settings(&s.play.Frame, nil)
-	written := settings.Text(s.play.Strategy, s.Config.Strategy)
+	written := settings.Text(s.play.Strategy, s.runner.Config.Strategy)
 	// Mitogen's strategies are the usual ones over a faster connection.
 	name := strings.TrimPrefix(module.ShortName(written), "mitogen_")
 	if !slices.Contains([]string{linear, free, hostPinned}, name) {
@@ -143,7 +145,7 @@ func (s *stage) strategy() (string, error) {
 	return name, settings.Err
 }
 
-func (s *stage) tags(frame *playbook.Frame) ([]string, error) {
+func (s *playScope) tags(frame *playbook.Frame) ([]string, error) {
 	written := value.NewList(frame.Tags...)
 	if !value.HasDeferred(written) {
 		return taskexec.Flatten(written), nil
@@ -154,12 +156,12 @@ func (s *stage) tags(frame *playbook.Frame) ([]string, error) {
 }
 
 // selects reports whether --tags and --skip-tags let a task run.
-func (s *stage) selects(task *playbook.Task) (bool, error) {
+func (s *playScope) selects(task *playbook.Task) (bool, error) {
 	tags, err := s.tags(&task.Frame)
-	return playbook.TagFilter{Only: s.Config.TagsRun, Skip: s.Config.TagsSkip}.Selects(tags), err
+	return playbook.TagFilter{Only: s.runner.Config.TagsRun, Skip: s.runner.Config.TagsSkip}.Selects(tags), err
 }
 
-func (s *stage) selectsAny(tasks []*playbook.Task) (found bool) {
+func (s *playScope) selectsAny(tasks []*playbook.Task) (found bool) {
 	playbook.Walk(tasks, func(task *playbook.Task) {
 		if !found {
 			found, _ = s.selects(task) // running the task reports the error
@@ -169,16 +171,16 @@ func (s *stage) selectsAny(tasks []*playbook.Task) (found bool) {
 }
 
 // title returns a task's name as it is shown.
-func (s *stage) title(task *playbook.Task, host *inventory.Host) string {
+func (s *playScope) title(task *playbook.Task, host *inventory.Host) string {
 	name := value.Str(task.Module)
 	if value.Truthy(task.Name) {
-		name = s.lenient(task.Name, &task.Frame, host)
+		name = s.renderLenient(task.Name, &task.Frame, host)
 	}
 	if task.ShortModule() == "include_role" {
 		if value.Truthy(task.Name) {
 			return name
 		}
-		args, _ := task.Args("") // the module's name is known, so they were parsed long ago
+		args, _ := task.Args("") // any error was reported when the task was loaded
 		return name + " : " + value.Str(cmp.Or(args.Get("name"), args.Get("role")))
 	}
 	if task.Role != nil {
