@@ -17,14 +17,14 @@ import (
 	"example.com/drover/internal/sys/release"
 )
 
-// front is one of Ansible's or Salt's programs, and the command that stands in for it.
-type front struct {
+// alias is one of Ansible's or Salt's programs, and the command that stands in for it.
+type alias struct {
 	name    string
 	command func(*app) *cobra.Command
 }
 
-func fronts() []front {
-	return []front{
+func aliases() []alias {
+	return []alias{
 		{"ansible", (*app).runCommand},
 		{"ansible-inventory", (*app).inventoryCommand},
 		{"ansible-playbook", (*app).playCommand},
@@ -36,12 +36,12 @@ func fronts() []front {
 	}
 }
 
-// isSalts reports whether a program's name is one of Salt's.
-func isSalts(name string) bool {
-	return strings.HasPrefix(name, "salt") && slices.ContainsFunc(fronts(), func(f front) bool { return f.name == name })
+// isSaltName reports whether a program's name is one of Salt's.
+func isSaltName(name string) bool {
+	return strings.HasPrefix(name, "salt") && slices.ContainsFunc(aliases(), func(f alias) bool { return f.name == name })
 }
 
-func (a *app) asAlias(f front) *cobra.Command {
+func (a *app) asAlias(f alias) *cobra.Command {
 	a.alias = !a.salt
 	cmd := f.command(a)
 	if a.salt {
@@ -104,7 +104,7 @@ func (a *app) makeAliases(dir string) error {
 	if err != nil {
 		return err
 	}
-	for _, f := range fronts() {
+	for _, f := range aliases() {
 		link := filepath.Join(dir, f.name)
 		if _, err := os.Lstat(link); err == nil && !sameFile(link, self) {
 			return fmt.Errorf("%s exists and is not this drover; remove it, or choose another folder", link)
@@ -113,7 +113,7 @@ func (a *app) makeAliases(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	for _, f := range fronts() {
+	for _, f := range aliases() {
 		link := filepath.Join(dir, f.name)
 		if err := os.Symlink(self, link); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err

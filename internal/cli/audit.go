@@ -13,8 +13,10 @@ import (
 
 func (a *app) auditCommand() *cobra.Command {
 	var output outputFlags
-	query, since := api.AuditQuery{Limit: 1000}, 24*time.Hour
-	cmd := a.remoteCommand("audit", "Show who did what on the server, and who was refused", exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
+	query := api.AuditQuery{Limit: 1000}
+	since := 24 * time.Hour
+	const short = "Show who did what on the server, and who was refused"
+	cmd := a.remoteCommand("audit", short, exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
 		all := []api.AuditEntry{}
 		for query.Since = time.Now().Add(-since); ; query.After = all[len(all)-1].Cursor {
 			page, err := client.Audit(ctx, query)
@@ -31,12 +33,12 @@ func (a *app) auditCommand() *cobra.Command {
 		}
 		rows := make([][]string, len(all))
 		for i, e := range all {
-			rows[i] = []string{moment(e.Time), cmp.Or(e.User, "-"), e.Address, e.Result, strings.TrimSpace(e.Action + " " + e.Details)}
+			rows[i] = []string{formatTime(e.Time), cmp.Or(e.User, "-"), e.Address, e.Result, strings.TrimSpace(e.Action + " " + e.Details)}
 		}
 		a.table([]string{"TIME", "USER", "FROM", "RESULT", "WHAT"}, rows)
 		return nil
 	})
-	cmd.Flags().Var(span{&since}, "since", "begin this long ago")
+	cmd.Flags().Var(durationFlag{&since}, "since", "begin this long ago")
 	cmd.Flags().StringVar(&query.User, "user", "", "only the users who match this `glob`")
 	cmd.Flags().BoolVar(&query.Refused, "refused", false, "only refusals")
 	formatFlag(cmd, &output.format)

@@ -13,10 +13,11 @@ import (
 	"example.com/drover/internal/protocol/wire"
 )
 
-// followJob passes on each return of a job that was just started, and gives every
-// host one: a host that is queued is not waited for, nor any once ctx ends or the
-// server stays away. released may be nil.
-func (a *app) followJob(ctx context.Context, client *api.Client, started *api.Started, released func([]string), returned func(*job.Return)) (err error) {
+// followJob calls returned once for each host of a job that was just started. It does not wait
+// for queued hosts, or for any host once ctx ends or the server is lost: those get an unknown
+// outcome. released may be nil.
+func (a *app) followJob(ctx context.Context, client *api.Client, started *api.Started, released func([]string), returned func(*job.Return)) error {
+	var err error
 	awaited, queued := map[string]bool{}, map[string]bool{}
 	for _, host := range started.Hosts {
 		awaited[host] = true
@@ -46,7 +47,7 @@ func (a *app) followJob(ctx context.Context, client *api.Client, started *api.St
 		}
 	}
 	if err != nil {
-		a.leave(ctx, client, started)
+		a.detach(ctx, client, started)
 	}
 	for _, host := range slices.DeleteFunc(slices.Clone(started.Hosts), func(host string) bool { return !awaited[host] }) {
 		r := &job.Return{Host: host, Outcome: event.Unknown, Code: string(wire.Unknown), Message: "no result yet; job " + started.ID + " goes on"}
@@ -59,8 +60,9 @@ func (a *app) followJob(ctx context.Context, client *api.Client, started *api.St
 	return err
 }
 
-// leave says what becomes of a job that is no longer watched. A rollout must not roll on unwatched after Ctrl-C.
-func (a *app) leave(ctx context.Context, client *api.Client, started *api.Started) {
+// detach tells the user that a job goes on unwatched. After Ctrl-C it also stops
+// a batched job, so that a rollout does not continue with nobody watching.
+func (a *app) detach(ctx context.Context, client *api.Client, started *api.Started) {
 	note := "Job " + started.ID + " goes on."
 	if started.Batch != "" && ctx.Err() != nil {
 		stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), wire.CancelGrace)

@@ -59,7 +59,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.console.Print("Restored " + dir + " as of " + moment(taken) + ". Jobs that were not done then are cancelled.\n")
+			a.console.Print("Restored " + dir + " as of " + formatTime(taken) + ". Jobs that were not done then are cancelled.\n")
 			a.console.Print("The agents' keys are as they were then: reject or delete again any that you have since.\n")
 			if !keepTokens {
 				a.console.Print(tokensEnded)
@@ -78,7 +78,8 @@ func (a *app) recoverCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "recover", Short: "Rebuild a stopped server whose store is damaged, or whose cluster is lost", Args: exactly(),
 		Long: "Rebuild a stopped server whose store is damaged, or whose cluster is lost.\n\n" +
-			"It is then alone, and has its agents and what is left of its history. Nothing\nthat was revoked or rejected there comes back. The old store is set aside.",
+			"It is then alone, and has its agents and what is left of its history. Nothing\n" +
+			"that was revoked or rejected there comes back. The old store is set aside.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if backupFile != "" {
 				backup, err := os.Open(backupFile)

@@ -25,12 +25,12 @@ import (
 type agentFlags struct {
 	dir, file, proxyID string
 	local              bool
-	// isSalts says that dir is laid out as /etc/salt is.
-	isSalts bool
+	// saltLayout says that dir is laid out as /etc/salt is.
+	saltLayout bool
 }
 
 func (f *agentFlags) read(dir string) (settings *value.Dict, from string, err error) {
-	if f.isSalts {
+	if f.saltLayout {
 		return conf.ReadMinion(dir)
 	}
 	return conf.Read(f.file, dir)
@@ -43,7 +43,7 @@ func (f *agentFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.local, "local", false, "use the file_roots and pillar_roots of that file, and no server")
 }
 
-// openCaller lets edit, unless it is nil, change the configuration.
+// openCaller loads this machine's agent without its daemon. edit, if not nil, may change the configuration first.
 func (a *app) openCaller(ctx context.Context, f *agentFlags, edit func(*agent.Config)) (*caller.Caller, error) {
 	if f.proxyID != "" {
 		return a.openDevice(ctx, f)
@@ -67,7 +67,8 @@ func (a *app) openCaller(ctx context.Context, f *agentFlags, edit func(*agent.Co
 }
 
 func (a *app) callCommand() *cobra.Command {
-	r, where := &adHoc{session: session{app: a, alone: true}}, new(agentFlags)
+	r := &adHoc{session: session{app: a, noServer: true}}
+	where := new(agentFlags)
 	var cmd *cobra.Command
 	cmd = a.command("call FUNCTION [ARG | KEY=VALUE]...", "Run a command or a module on this machine", nil,
 		func(ctx context.Context, words []string) error {
@@ -83,7 +84,8 @@ func (a *app) callCommand() *cobra.Command {
 			r.options.InventoryData = value.NewDict(0)
 			return r.run(ctx, append([]string{"localhost"}, words...))
 		})
-	cmd.Long = cmd.Short + ".\n\nIt needs no daemon. Salt's functions have the agent's id, grains and modules, and\nthe pillar and files of the server that it has joined."
+	cmd.Long = cmd.Short + ".\n\nIt needs no daemon. Salt's functions have the agent's id, grains and modules, and\n" +
+		"the pillar and files of the server that it has joined."
 	cmd.Example = "  drover call grains.get os\n  drover call setup filter='ansible_distribution*'\n  drover call -b file path=/srv/app state=directory"
 	cmd.ValidArgsFunction = completeCall
 	r.taskFlags(cmd)
@@ -96,7 +98,8 @@ func (a *app) callCommand() *cobra.Command {
 
 // callAsAgent runs one of Salt's functions, or a module that the agent has synced. It leaves the rest to a workspace.
 func (r *adHoc) callAsAgent(ctx context.Context, where *agentFlags, words []string) (done bool, err error) {
-	if len(words) == 0 || r.module+r.args != "" || r.config.Become || r.config.BecomeAskPass || r.config.BecomePasswordFile != "" || r.options.Stream || r.background > 0 {
+	becomes := r.config.Become || r.config.BecomeAskPass || r.config.BecomePasswordFile != ""
+	if len(words) == 0 || r.module+r.args != "" || becomes || r.options.Stream || r.background > 0 {
 		return false, nil
 	}
 	known := workspace.Builtin().Modules
@@ -129,5 +132,5 @@ func (r *adHoc) callAsAgent(ctx context.Context, where *agentFlags, words []stri
 	returned := host.Run(ctx, &j.Work)
 	returned.Host = name
 	tell(returned)
-	return true, cmp.Or(r.reports.Close(), r.verdict())
+	return true, cmp.Or(r.reports.Close(), r.exitStatus())
 }

@@ -25,7 +25,7 @@ func (a *app) checkCommand() *cobra.Command {
 	s := &session{app: a}
 	cmd := a.command("check PLAYBOOK...", "List what in playbooks Drover cannot run, without touching a host", needs("PLAYBOOK"),
 		func(ctx context.Context, paths []string) error {
-			s.alone = true
+			s.noServer = true
 			a.config.UnparsedWarning = false // an inventory is welcome here, but not needed
 			s.options.Playbooks, s.options.Inert = paths, true
 			return s.with(ctx, func(w *workspace.Workspace) error {
@@ -41,7 +41,8 @@ func (a *app) checkCommand() *cobra.Command {
 		a.config.LogPath = "" // a check writes nothing
 		return run(cmd, args)
 	}
-	cmd.Long = cmd.Short + ".\n\nIt writes nothing, and runs no program that is not named on the command line.\n\nThe exit code is 1 if anything found would stop a run. Tasks that are bridged to Python are listed too, and with -v those that are native."
+	cmd.Long = cmd.Short + ".\n\nIt writes nothing, and runs no program that is not named on the command line.\n\n" +
+		"The exit code is 1 if anything found would stop a run. Tasks that are bridged to Python are listed too, and with -v those that are native."
 	cmd.ValidArgsFunction = completePlaybook
 	s.inventoryFlags(cmd)
 	s.modulePathFlag(cmd)
@@ -55,7 +56,8 @@ func (s *session) showFindings(findings []play.Finding) error {
 		tasks[f.Kind]++
 		return f.Kind == play.Native && s.config.Verbosity == 0
 	})
-	records, blocking := make([]findingRecord, len(findings)), 0
+	records := make([]findingRecord, len(findings))
+	blocking := 0
 	for i, f := range findings {
 		records[i] = findingRecord{relative(f.At.File), f.At.Line, f.Kind, s.secrets.Text(f.Text), f.Blocking}
 		if f.Blocking {

@@ -1,4 +1,4 @@
-// Package cli owns the command line: drover's commands, and the fronts that
+// Package cli owns the command line: drover's commands, and the aliases that
 // stand in for Ansible's and Salt's programs.
 package cli
 
@@ -41,14 +41,14 @@ type app struct {
 	console *report.Console
 	// terminal returns nil if the process has none.
 	terminal func() *prompter
-	// start says what is wrong with the configuration.
+	// start opens the log, shows the configuration's warnings, and returns its error.
 	start func() error
 
 	// These are set by a command that opens a workspace.
 	secrets  *redact.Secrets
 	outcomes outcomes
 
-	// untilSignal is set by a command for which a signal is the way to end.
+	// untilSignal is set by a command that runs until it gets a signal, which is then no failure.
 	untilSignal atomic.Bool
 	// editing is set while an editor is open. Whoever opened it handles the signals.
 	editing atomic.Bool
@@ -61,7 +61,7 @@ type app struct {
 // and returns the exit code.
 func Main(args []string, stdio Stdio) int {
 	name := filepath.Base(args[0])
-	a := &app{stdio: stdio, salt: isSalts(name)}
+	a := &app{stdio: stdio, salt: isSaltName(name)}
 	a.terminal = sync.OnceValue(a.openTerminal)
 	defer a.cleanUp()
 	a.configure()
@@ -107,7 +107,7 @@ func Commands() *cobra.Command {
 
 // program returns the command that the program's name stands for.
 func (a *app) program(name string) *cobra.Command {
-	for _, front := range fronts() {
+	for _, front := range aliases() {
 		if front.name == name {
 			return a.asAlias(front)
 		}
@@ -143,7 +143,7 @@ var knownElsewhereAs = map[string][]string{
 // Parse says what is wrong with the subcommand, the flags or the number of
 // arguments in a command line such as Main takes. It runs nothing.
 func Parse(args []string) error {
-	a := &app{stdio: Stdio{Out: io.Discard, Err: io.Discard}, salt: isSalts(args[0])}
+	a := &app{stdio: Stdio{Out: io.Discard, Err: io.Discard}, salt: isSaltName(args[0])}
 	a.configure()
 	root := a.program(args[0])
 	root.InitDefaultHelpCmd()
@@ -182,7 +182,8 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 	if err != nil && !started {
 		err = usageError{err}
 	}
-	if flushErr := a.console.Flush(); err == nil {
+	flushErr := a.console.Flush()
+	if err == nil {
 		err = flushErr
 	}
 	explain := a.explain

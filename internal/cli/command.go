@@ -130,15 +130,15 @@ func (h hostCount) Set(text string) error {
 	return nil
 }
 
-// narrowing is a flag that holds a run back. An empty value is most often a
-// script's unset variable, and would hold nothing back.
-type narrowing struct {
+// nonEmptyFlag is a flag that restricts a run, such as --limit. It refuses an empty value,
+// which is most often a script's unset variable and would lift the restriction.
+type nonEmptyFlag struct {
 	pflag.Value
 	// lenient takes "" for no flag at all.
 	lenient bool
 }
 
-func (n narrowing) Set(text string) error {
+func (n nonEmptyFlag) Set(text string) error {
 	meansNone := n.lenient && text == ""
 	if strings.Trim(text, " \t\r\n,") == "" && !meansNone {
 		return errors.New("it is empty; give it a value, or leave the flag out")
@@ -146,27 +146,28 @@ func (n narrowing) Set(text string) error {
 	return n.Value.Set(text)
 }
 
-// refuseEmpty makes flags narrowing. Wrappers of Ansible's programs pass empty ones when they have no value.
+// refuseEmpty makes flags refuse an empty value. Under an alias "" is still accepted,
+// because wrappers of Ansible's programs pass it for a flag that is not set.
 func (a *app) refuseEmpty(cmd *cobra.Command, names ...string) {
 	for _, name := range names {
 		flag := cmd.Flags().Lookup(name)
-		flag.Value = narrowing{flag.Value, a.alias}
+		flag.Value = nonEmptyFlag{flag.Value, a.alias}
 	}
 }
 
-// span is a flag that gives a length of time with a unit, or in seconds.
-type span struct{ *time.Duration }
+// durationFlag is a flag that gives a length of time with a unit, or in seconds.
+type durationFlag struct{ *time.Duration }
 
-func (span) Type() string { return "time" }
+func (durationFlag) Type() string { return "time" }
 
-func (s span) String() string {
+func (s durationFlag) String() string {
 	if *s.Duration == 0 {
 		return "0" // which help leaves out
 	}
 	return s.Duration.String()
 }
 
-func (s span) Set(text string) (err error) {
+func (s durationFlag) Set(text string) (err error) {
 	scale := time.Duration(1)
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
 		text, scale = number+"h", 24

@@ -22,7 +22,8 @@ const fallbackWidth = 80
 // wrong with them waits for start, so that help and completion still work.
 func (a *app) configure() {
 	if a.salt { // nothing of Ansible's concerns Salt's programs
-		a.config, a.console = new(config.Config), report.NewConsole(report.Streams{Out: a.stdio.Out, Err: a.stdio.Err})
+		a.config = new(config.Config)
+		a.console = report.NewConsole(report.Streams{Out: a.stdio.Out, Err: a.stdio.Err})
 		return
 	}
 	dir, _ := os.Getwd() // without one there is no ansible.cfg in it either

@@ -70,9 +70,10 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	d.console.Print(fmt.Sprintf("A server and %d agents are running on this machine, in %s\n", d.agents, d.dir))
+	uname := job.Call{Function: "cmd.run", Args: value.NewList("uname -sm")}
 	for _, request := range []job.Request{
 		{Target: job.Target{Expression: "*"}, Work: job.Work{Calls: []job.Call{{Function: "test.ping"}}}},
-		{Target: job.Target{Expression: "role:web", Match: "grain"}, Work: job.Work{Calls: []job.Call{{Function: "cmd.run", Args: value.NewList("uname -sm")}}}},
+		{Target: job.Target{Expression: "role:web", Match: "grain"}, Work: job.Work{Calls: []job.Call{uname}}},
 	} {
 		if err := d.show(ctx, client, &request); err != nil {
 			return err
@@ -100,7 +101,8 @@ func (d *demo) startServer(ctx context.Context) (*api.Client, error) {
 		"rest_cherrypy", value.DictOf("host", "127.0.0.1", "port", int64(0), "disable_ssl", true),
 		"file_roots", value.DictOf(roots.Base, value.NewList(d.fileRoot())),
 	)
-	config, err := server.NewConfig(dir, settings, filepath.Join(dir, "config.yml"), slog.New(slog.NewTextHandler(d.stdio.Err, &slog.HandlerOptions{Level: slog.LevelError})))
+	log := slog.New(slog.NewTextHandler(d.stdio.Err, &slog.HandlerOptions{Level: slog.LevelError}))
+	config, err := server.NewConfig(dir, settings, filepath.Join(dir, "config.yml"), log)
 	if err != nil {
 		return nil, err
 	}
@@ -194,5 +196,5 @@ func (d *demo) show(ctx context.Context, client *api.Client, request *job.Reques
 		return err
 	}
 	err = d.followJob(ctx, client, started, nil, tell)
-	return cmp.Or(r.reports.Close(), err, r.verdict())
+	return cmp.Or(r.reports.Close(), err, r.exitStatus())
 }

@@ -39,11 +39,11 @@ type jobFlags struct {
 func (j *jobFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&j.Batch, "batch", "", "work on this `many` hosts at once: a count, or a percentage")
-	flags.Var(span{&j.batchWait}, "batch-wait", "with --batch, wait this long after a host before starting the next")
+	flags.Var(durationFlag{&j.batchWait}, "batch-wait", "with --batch, wait this long after a host before starting the next")
 	flags.BoolVar(&j.FailHard, "failhard", false, "start no further host once one has failed")
 	flags.Var(hostCount{&j.Subset}, "subset", "run on this `number` of the hosts, picked at random")
 	flags.BoolVar(&j.async, "async", false, "for agents: print the job's id, and do not wait")
-	flags.Var(span{&j.queue}, "queue", "for agents: keep the job this long for those that are offline, such as 2h")
+	flags.Var(durationFlag{&j.queue}, "queue", "for agents: keep the job this long for those that are offline, such as 2h")
 	flags.StringVar(&j.ID, "jid", "", "for agents: the job's `id`; one that is in use is refused")
 	flags.BoolVar(&j.NoLog, "no-log", false, "for agents: keep arguments and results out of the job history")
 	flags.StringSliceVar(&j.Returners, "return", nil, "for agents: also give each result to the returners of these `names`, in order")
@@ -70,7 +70,9 @@ func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
 		return usagef("%v", err)
 	}
 	d.request = d.job.Request
-	d.request.Target, d.request.BatchWait, d.request.Queue = d.target.of(d.pattern), job.Seconds(d.job.batchWait.Seconds()), job.Seconds(d.job.queue.Seconds())
+	d.request.Target = d.target.of(d.pattern)
+	d.request.BatchWait = job.Seconds(d.job.batchWait.Seconds())
+	d.request.Queue = job.Seconds(d.job.queue.Seconds())
 	d.request.Work = job.Work{Check: d.options.Check, Diff: d.w.Diff, Limit: job.Seconds(d.config.TaskTimeout.Seconds())}
 	d.request.Returners = d.job.Returners
 	d.request.NoLog = d.request.NoLog || d.config.NoLog
@@ -138,7 +140,7 @@ func (d *dispatch) split(ctx context.Context) {
 			direct = append(direct, host)
 		}
 	}
-	// One window, and one draw, must cover all the hosts.
+	// --batch, --subset and --failhard apply to all the hosts together, so those cannot be split between a job and direct calls.
 	if isPaced := d.job.Batch != "" || d.job.Subset > 0 || d.job.FailHard; first == nil || isPaced && len(direct) > 0 {
 		return
 	}
@@ -157,7 +159,8 @@ func (d *dispatch) run(ctx context.Context) (err error) {
 		return err
 	}
 	var started *api.Started
-	info, names := &event.Task{At: commandLine}, taskexec.Names(d.direct)
+	info := &event.Task{At: commandLine}
+	names := taskexec.Names(d.direct)
 	if d.task != nil {
 		info.Name, info.Module = value.Str(d.task.Module), d.task.ShortModule()
 	} else {

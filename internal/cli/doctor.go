@@ -53,8 +53,10 @@ func (t *doctorTool) run(ctx context.Context, args []string) error {
 	} else if t.acknowledge {
 		return errors.New("--acknowledge is for the server, and takes no target")
 	}
-	pattern, started := args[0], time.Now()
-	t.options.Server.Pending, t.options.Server.About = true, describeRun(taskexec.ProbeFunction, pattern, false)
+	pattern := args[0]
+	started := time.Now()
+	t.options.Server.Pending = true
+	t.options.Server.About = describeRun(taskexec.ProbeFunction, pattern, false)
 	t.options.Server.About.Match = t.target.match
 	return t.with(ctx, func(w *workspace.Workspace) error {
 		if t.spansAgents {
@@ -86,7 +88,7 @@ func (t *doctorTool) run(ctx context.Context, args []string) error {
 		} else if err := t.encode(t.output.document(), map[string][]doctor.Finding{"hosts": findings}); err != nil {
 			return err
 		}
-		return t.verdict()
+		return t.exitStatus()
 	})
 }
 

@@ -37,7 +37,7 @@ func (t *doctorTool) examineServer(ctx context.Context) error {
 		return serverError(client.AcknowledgeLosses(ctx))
 	}
 	t.outcomes.failed = len(troubles) > 0
-	return t.verdict()
+	return t.exitStatus()
 }
 
 func (t *doctorTool) warnOfServer(ctx context.Context, w *workspace.Workspace) {

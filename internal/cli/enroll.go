@@ -17,7 +17,8 @@ import (
 )
 
 func (a *app) enrollCommand() *cobra.Command {
-	r, e := &adHoc{session: session{app: a, alone: true}}, &enroll.Enroller{Patience: time.Minute}
+	r := &adHoc{session: session{app: a, noServer: true}}
+	e := &enroll.Enroller{ConnectTimeout: time.Minute}
 	cmd := a.command("enroll TARGET", "Install or upgrade the agent over SSH, and join it to the server", exactly("TARGET"),
 		func(ctx context.Context, args []string) error {
 			r.options.Server.Address = api.FromEnvironment()
@@ -32,7 +33,7 @@ A host that has the package drover-agent keeps that program and its unit.`
 	cmd.Example = "  drover enroll -i inventory.ini -b all\n  drover enroll -b dmz --server gateway.example.com:4555"
 	cmd.ValidArgsFunction = r.completeTarget
 	cmd.Flags().StringSliceVar(&e.Servers, "server", nil, "`addresses` at which these hosts reach the server, if not those that it advertises")
-	cmd.Flags().Var(span{&e.Patience}, "wait", "how long each agent has to connect")
+	cmd.Flags().Var(durationFlag{&e.ConnectTimeout}, "wait", "how long each agent has to connect")
 	r.inventoryFlags(cmd)
 	r.playbookDirFlag(cmd)
 	r.target.register(cmd)
@@ -59,12 +60,14 @@ func (r *adHoc) enroll(ctx context.Context, w *workspace.Workspace, e *enroll.En
 	if err := r.startAdHocReports(report.RunDocument, report.Merged); err != nil {
 		return err
 	}
-	e.Runner, e.Client, e.Helpers = w.Runner, w.Client, &locate.Helpers{Path: r.config.Helper, Self: true}
+	e.Runner = w.Runner
+	e.Client = w.Client
+	e.Helpers = &locate.Helpers{Path: r.config.Helper, Self: true}
 	info := &event.Task{Name: "enroll", Module: "enroll", At: commandLine}
 	w.Emit(event.TaskStarted{Task: info, Hosts: taskexec.Names(hosts)})
 	taskexec.Each(hosts, r.config.Forks, func(_ int, host *inventory.Host) {
 		w.Emit(event.HostDone{Task: info, Result: e.Enroll(ctx, host)})
 		w.Pool.Disconnect(host.Name)
 	})
-	return r.verdict()
+	return r.exitStatus()
 }

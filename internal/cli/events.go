@@ -16,8 +16,10 @@ func (a *app) eventsCommand() *cobra.Command {
 	var replay bool
 	var count int
 	format := textOutput
-	cmd := a.remoteCommand("events [GLOB]", "Follow the server's events, or replay them", between(nil, 1), func(ctx context.Context, client *api.Client, args []string) error {
-		query.Tag, client.Patience = append(args, "")[0], 0
+	const short = "Follow the server's events, or replay them"
+	cmd := a.remoteCommand("events [GLOB]", short, between(nil, 1), func(ctx context.Context, client *api.Client, args []string) error {
+		query.Tag = append(args, "")[0]
+		client.ReconnectLimit = 0 // reconnect for ever
 		if since > 0 {
 			query.Since = time.Now().Add(-since)
 		} else if replay && query.After == "" {
@@ -49,7 +51,7 @@ func (a *app) eventsCommand() *cobra.Command {
 	cmd.Example = "  drover events 'salt/job/*/ret/*'\n  drover events --replay --since 1h 'salt/auth'"
 	flags := cmd.Flags()
 	flags.BoolVar(&replay, "replay", false, "show the events that are stored, and then end")
-	flags.Var(span{&since}, "since", "begin this long ago")
+	flags.Var(durationFlag{&since}, "since", "begin this long ago")
 	flags.StringVar(&query.After, "after", "", "begin after the event with this `cursor`, which --output jsonl shows")
 	flags.IntVar(&count, "count", 0, "end after this `number` of events")
 	choiceFlag(cmd, &format, "output", "a tag and its JSON to a line, or JSON alone", textOutput, linesOutput, "json")

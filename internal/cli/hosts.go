@@ -61,7 +61,7 @@ func (t *hostsTool) run(ctx context.Context, args []string) error {
 	})
 }
 
-// describeHosts adds the pending agents on request: no target matches those.
+// describeHosts returns the state of each host. withPending adds the pending agents, which no target matches.
 func describeHosts(w *workspace.Workspace, hosts []*inventory.Host, withPending bool) (listed []api.Host) {
 	for _, host := range hosts {
 		i, found := slices.BinarySearchFunc(w.Agents, host.Name, func(agent api.Host, name string) int { return cmp.Compare(agent.ID, name) })
@@ -96,7 +96,8 @@ func pendingNote(agents []api.Host) string {
 func (t *hostsTool) show(listed []api.Host) error {
 	names, rows := make([]string, len(listed)), make([][]string, len(listed))
 	for i, host := range listed {
-		names[i], rows[i] = host.ID, []string{host.ID, string(host.State), cmp.Or(host.Address, "-"), moment(host.LastContact)}
+		names[i] = host.ID
+		rows[i] = []string{host.ID, string(host.State), cmp.Or(host.Address, "-"), formatTime(host.LastContact)}
 	}
 	switch {
 	case t.output.format != textOutput && t.names:
@@ -130,14 +131,14 @@ func (t *hostsTool) showDrift(ctx context.Context, w *workspace.Workspace, hosts
 	var rows [][]string
 	for _, d := range drifts {
 		for _, task := range d.Tasks {
-			rows = append(rows, []string{d.Host, d.Playbook, moment(d.Since), task})
+			rows = append(rows, []string{d.Host, d.Playbook, formatTime(d.Since), task})
 		}
 	}
 	t.table([]string{"HOST", "PLAYBOOK", "SINCE", "TASK"}, rows)
 	return nil
 }
 
-func moment(t time.Time) string {
+func formatTime(t time.Time) string {
 	if t.IsZero() {
 		return "-"
 	}

@@ -17,7 +17,8 @@ import (
 func (a *app) installCommand() *cobra.Command {
 	var file string
 	in := &galaxy.Installer{Say: func(text string) { a.console.Print(text + "\n") }, Warn: func(text string) { a.console.Warn(text) }}
-	cmd := a.command("install -r FILE", "Fetch the roles and collections of a requirements file", exactly(), func(ctx context.Context, _ []string) error {
+	const short = "Fetch the roles and collections of a requirements file"
+	cmd := a.command("install -r FILE", short, exactly(), func(ctx context.Context, _ []string) error {
 		if file == "" {
 			return usagef("name the requirements file with -r")
 		}
@@ -42,7 +43,8 @@ func (a *app) installCommand() *cobra.Command {
 		}
 		return in.Install(ctx, listed)
 	})
-	cmd.Long = cmd.Short + ".\n\nSources are git URLs, archives and folders. What only Ansible Galaxy has must be\ninstalled already, or be brought by another entry."
+	cmd.Long = cmd.Short + ".\n\nSources are git URLs, archives and folders. What only Ansible Galaxy has must be\n" +
+		"installed already, or be brought by another entry."
 	flags := cmd.Flags()
 	flags.StringVarP(&file, "requirements", "r", "", "the requirements `file`")
 	flags.StringVarP(&in.RolesDir, "roles-path", "p", "", "`folder` for roles (default: the first of roles_path)")

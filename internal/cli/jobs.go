@@ -29,7 +29,8 @@ func (a *app) jobsCommand() *cobra.Command {
 func (a *app) listJobsCommand(use string) *cobra.Command {
 	var query api.JobQuery
 	var output outputFlags
-	cmd := a.remoteCommand(use, "List jobs, newest first: who ran what and when", exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
+	const short = "List jobs, newest first: who ran what and when"
+	cmd := a.remoteCommand(use, short, exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
 		jobs, err := client.Jobs(ctx, query)
 		if err != nil {
 			return err
@@ -38,7 +39,7 @@ func (a *app) listJobsCommand(use string) *cobra.Command {
 		}
 		rows := make([][]string, len(jobs))
 		for i, j := range jobs {
-			rows[i] = []string{j.ID, moment(j.Time), j.User, clip(describeTarget(j.Target), 30), clip(describeWork(&j.Work), 50), describeOutcomes(&j)}
+			rows[i] = []string{j.ID, formatTime(j.Time), j.User, clip(describeTarget(j.Target), 30), clip(describeWork(&j.Work), 50), describeOutcomes(&j)}
 		}
 		a.table([]string{"JOB", "STARTED", "USER", "TARGET", "WORK", "HOSTS"}, rows)
 		return nil
@@ -68,7 +69,7 @@ func describeTarget(t job.Target) string {
 	return t.Match + " " + t.Expression
 }
 
-// describeWork is much as it was typed.
+// describeWork writes a job's calls as they would be typed.
 func describeWork(work *job.Work) string {
 	var calls []string
 	for _, call := range work.Calls {
@@ -103,7 +104,8 @@ func describeOutcomes(j *job.Summary) string {
 	awaited := j.Expected
 	for _, outcome := range []event.Outcome{event.OK, event.Changed, event.Skipped, event.Failed, event.Unreachable, event.Unknown} {
 		if count := j.Outcomes[outcome]; count > 0 {
-			counts, awaited = append(counts, fmt.Sprint(count, " ", outcome)), awaited-count
+			counts = append(counts, fmt.Sprint(count, " ", outcome))
+			awaited -= count
 		}
 	}
 	if !j.Done {
@@ -118,7 +120,7 @@ func (a *app) jobCommand(use, short string, run func(context.Context, *api.Clien
 	cmd := a.remoteCommand(use, short, exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
 		a.config.Verbosity += r.verbosity
 		err := run(ctx, client, r, args[0])
-		return cmp.Or(r.reports.Close(), err, r.verdict())
+		return cmp.Or(r.reports.Close(), err, r.exitStatus())
 	})
 	formatFlag(cmd, &r.output.format, linesOutput)
 	cmd.Flags().CountVarP(&r.verbosity, "verbose", "v", "show every field of each result")
@@ -146,11 +148,13 @@ func (a *app) showJobCommand() *cobra.Command {
 		} else if r.output.format != textOutput {
 			return a.encode(r.output.document(), status)
 		}
-		a.console.Print(fmt.Sprintf("job %s, started %s by %s\n%s: %s\n", status.ID, moment(status.Time), status.User, describeTarget(status.Target), describeWork(&status.Work)))
+		a.console.Print(fmt.Sprintf("job %s, started %s by %s\n", status.ID, formatTime(status.Time), status.User))
+		a.console.Print(describeTarget(status.Target) + ": " + describeWork(&status.Work) + "\n")
 		if status.Halted == job.Reported {
 			status.Halted = ""
 		}
-		for _, line := range [][2]string{{"halted", status.Halted}, {"running", job.Fold(status.Running)}, {"waiting", job.Fold(status.Waiting)}} {
+		lines := [][2]string{{"halted", status.Halted}, {"running", job.Fold(status.Running)}, {"waiting", job.Fold(status.Waiting)}}
+		for _, line := range lines {
 			if line[1] != "" {
 				a.console.Print(line[0] + ": " + line[1] + "\n")
 			}
@@ -181,8 +185,9 @@ func (a *app) watchJobCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if j = cmp.Or(j, update.Job); j.Play && tell == nil {
-				// All are known by the first return.
+			j = cmp.Or(j, update.Job)
+			if j.Play && tell == nil {
+				// A play's hosts become known as they are released, which is before its first return.
 				j.Hosts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.Hosts, update.Released))))
 			}
 			halted = cmp.Or(update.Halted, halted)
@@ -208,7 +213,8 @@ func (a *app) watchJobCommand() *cobra.Command {
 func (a *app) retryJobCommand() *cobra.Command {
 	var retry api.Retry
 	var async bool
-	cmd := a.jobCommand("retry ID", "Run a job again where it failed or did not start", func(ctx context.Context, client *api.Client, r *adHoc, id string) error {
+	const short = "Run a job again where it failed or did not start"
+	cmd := a.jobCommand("retry ID", short, func(ctx context.Context, client *api.Client, r *adHoc, id string) error {
 		started, err := client.Retry(context.WithoutCancel(ctx), id, retry)
 		if err != nil || async {
 			return cmp.Or(err, r.showID(started))

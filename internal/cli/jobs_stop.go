@@ -18,7 +18,8 @@ import (
 const killWait = 2 * wire.CancelGrace
 
 func (a *app) stopJobCommand() *cobra.Command {
-	return a.remoteCommand("stop ID", "Let no further host start a job", exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
+	const short = "Let no further host start a job"
+	return a.remoteCommand("stop ID", short, exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
 		err := client.Stop(ctx, args[0], api.Stop{})
 		if err == nil {
 			a.console.Note("No further host starts it. To see how it ends on each: drover jobs watch " + args[0])
@@ -28,7 +29,8 @@ func (a *app) stopJobCommand() *cobra.Command {
 }
 
 func (a *app) killJobCommand() *cobra.Command {
-	cmd := a.remoteCommand("kill ID", "End a job on every host, with all its processes", exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
+	const short = "End a job on every host, with all its processes"
+	cmd := a.remoteCommand("kill ID", short, exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
 		id := args[0]
 		if err := client.Stop(ctx, id, api.Stop{Kill: true}); err != nil {
 			return err
@@ -38,8 +40,8 @@ func (a *app) killJobCommand() *cobra.Command {
 			return err
 		}
 		if len(left) > 0 {
-			return exitError{exitLost, fmt.Errorf("job %[1]s may still be running on %[2]s. An agent that is away ends it when it is back; `drover jobs show %[1]s` tells",
-				id, job.Fold(left))}
+			const format = "job %[1]s may still be running on %[2]s. An agent that is away ends it when it is back; `drover jobs show %[1]s` tells"
+			return exitError{exitLost, fmt.Errorf(format, id, job.Fold(left))}
 		}
 		a.console.Note("It runs on no host. To see how it ended on each: drover jobs show " + id)
 		return nil

@@ -41,7 +41,7 @@ func (a *app) keysCommand() *cobra.Command {
 	return cmd
 }
 
-// keysMatching returns the keys whose id matches a glob, if there is any, and that are in one of some states, if there are any.
+// keysMatching returns the keys whose id matches one of globs, and whose state is one of states. An empty list matches all.
 func keysMatching(ctx context.Context, client *api.Client, globs []string, states ...link.KeyState) ([]api.Key, error) {
 	keys, err := client.Keys(ctx)
 	return slices.DeleteFunc(keys, func(key api.Key) bool {
@@ -52,7 +52,8 @@ func keysMatching(ctx context.Context, client *api.Client, globs []string, state
 
 func (a *app) listKeysCommand(use string, args cobra.PositionalArgs) *cobra.Command {
 	var output outputFlags
-	cmd := a.remoteCommand(use, "List keys, with their state and fingerprint", args, func(ctx context.Context, client *api.Client, globs []string) error {
+	const short = "List keys, with their state and fingerprint"
+	cmd := a.remoteCommand(use, short, args, func(ctx context.Context, client *api.Client, globs []string) error {
 		keys, err := keysMatching(ctx, client, globs)
 		if err != nil {
 			return err
@@ -119,7 +120,8 @@ func (a *app) tokenCommand() *cobra.Command {
 	var request api.TokenRequest
 	var ttl time.Duration
 	var cmd *cobra.Command
-	cmd = a.remoteCommand("token", "Print a join token, or one for automation", exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
+	const short = "Print a join token, or one for automation"
+	cmd = a.remoteCommand("token", short, exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
 		if cmd.Flags().Changed("uses") && request.Uses < 1 || cmd.Flags().Changed("ttl") && ttl == 0 {
 			return usagef("--uses and --ttl must be more than 0")
 		}
@@ -131,7 +133,7 @@ func (a *app) tokenCommand() *cobra.Command {
 		return err
 	})
 	cmd.Flags().IntVar(&request.Uses, "uses", 0, "`number` of agents that may join with it (default 1)")
-	cmd.Flags().Var(span{&ttl}, "ttl", "how long it is good (default 1h; 2160h with --user or --admin)")
+	cmd.Flags().Var(durationFlag{&ttl}, "ttl", "how long it is good (default 1h; 2160h with --user or --admin)")
 	cmd.Flags().StringVar(&request.Host, "host", "", "admit only the agent of this `id`")
 	cmd.Flags().BoolVar(&request.Server, "server", false, "make a token that admits servers to the cluster, and so to everything")
 	cmd.Flags().StringVar(&request.User, "user", "", "make a token for DROVER_TOKEN, with the permissions that external_auth gives this `name`")
@@ -162,7 +164,7 @@ func (a *app) tokensCommand() *cobra.Command {
 			case token.Host != "":
 				admits = token.Host + " to join"
 			}
-			rows[i] = []string{token.ID, admits, moment(token.Expires), token.Creator}
+			rows[i] = []string{token.ID, admits, formatTime(token.Expires), token.Creator}
 		}
 		a.table([]string{"ID", "ADMITS", "EXPIRES", "MADE BY"}, rows)
 		return nil

@@ -33,7 +33,8 @@ func (a *app) loginCommand() *cobra.Command {
 	var status, printOnly bool
 	cmd := &cobra.Command{
 		Use: "login [HOST:PORT]", Short: "Sign in to a server, for the commands that follow", Args: between(nil, 1),
-		Long: "Sign in to a server, for the commands that follow.\n\nWithout an address it is the one in DROVER_SERVER or DROVER_DIR, or that of the last login.\n" +
+		Long: "Sign in to a server, for the commands that follow.\n\n" +
+			"Without an address it is the one in DROVER_SERVER or DROVER_DIR, or that of the last login.\n" +
 			"The password is asked for, or read from standard input if that is no terminal.",
 		Example: "  drover login drover.example.com:4556 --user ann\n  drover login --status",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -49,7 +50,7 @@ func (a *app) loginCommand() *cobra.Command {
 			if err == nil && printOnly {
 				a.console.Print(session.Token + "\n")
 			} else if err == nil {
-				a.console.Print(fmt.Sprintf("signed in as %s until %s\n", session.Name, moment(session.Expires)))
+				a.console.Print(fmt.Sprintf("signed in as %s until %s\n", session.Name, formatTime(session.Expires)))
 				if api.FromEnvironment().Token != session.Token {
 					a.console.Note("Commands will not use this login until you unset " + strings.Join(serverVariables(), " and ") + ".")
 				}
@@ -62,7 +63,7 @@ func (a *app) loginCommand() *cobra.Command {
 	flags.StringVarP(&s.User, "user", "u", "", "the `name` of the account")
 	flags.StringVar(&s.Auth, "auth", "", "the `backend` that has it, if the server has several: file, ldap or pam")
 	flags.StringVar(&s.pin, "pin", "", "the server's `pin`, from \"drover keys pin\" there; asked about if it is not known yet")
-	flags.Var(span{&ttl}, "ttl", "how long the login lasts (default: the server's token_expire)")
+	flags.Var(durationFlag{&ttl}, "ttl", "how long the login lasts (default: the server's token_expire)")
 	flags.BoolVar(&printOnly, "print", false, "print the token, for DROVER_TOKEN, and save nothing")
 	flags.BoolVar(&status, "status", false, "show who you are to the server, and your permissions")
 	return cmd
@@ -110,7 +111,7 @@ func (s *signIn) run(ctx context.Context, address api.Address, save bool) (*api.
 	return session, saved.Save()
 }
 
-// choosePin sends no password to a server that nobody has vouched for.
+// choosePin returns the pin to trust, and asks the user if none is known, so that no password goes to an unverified server.
 func (s *signIn) choosePin(ctx context.Context, address api.Address, known string) (string, error) {
 	if token, err := trust.ParseToken(trust.API, address.Token); err == nil {
 		known = cmp.Or(known, token.Pin)
@@ -157,7 +158,7 @@ func (s *signIn) showStatus(ctx context.Context, address api.Address) error {
 		shown.Update(value.DictOf("auth", session.Auth, "groups", value.Strings(session.Groups)))
 	}
 	if !session.Expires.IsZero() {
-		shown.Set("expires", moment(session.Expires))
+		shown.Set("expires", formatTime(session.Expires))
 	}
 	shown.Set("permissions", session.Permissions)
 	return s.console.Encode(report.YAML, shown)

@@ -11,7 +11,7 @@ import (
 	"example.com/drover/internal/protocol/wire"
 )
 
-// outcomes is a report that keeps what the exit code and the last words need.
+// outcomes is a report that collects what decides the exit code and the final message.
 type outcomes struct {
 	failed, lost bool
 
@@ -54,7 +54,7 @@ func isUnreached(code string) bool {
 
 func (*outcomes) Close() error { return nil }
 
-// caveat returns what to add to the news of an interruption.
+// caveat returns what to add to the message about an interruption: where work may still be running.
 func (o *outcomes) caveat() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()

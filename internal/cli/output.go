@@ -17,7 +17,7 @@ const (
 
 type outputFlags struct{ format, junit string }
 
-// document is the format of a command that writes one value, for which lines of JSON are JSON.
+// document returns the format for a command that writes a single value, where jsonl is the same as json.
 func (o outputFlags) document() report.Format {
 	if o.format == linesOutput {
 		return report.JSON
@@ -31,7 +31,7 @@ func formatFlag(cmd *cobra.Command, format *string, more ...string) {
 	choiceFlag(cmd, format, "output", "how to write the result", append([]string{textOutput, string(report.JSON), string(report.YAML)}, more...)...)
 }
 
-// reportFlags are those that say how a run is told.
+// reportFlags adds the flags that choose a run's output.
 func (s *session) reportFlags(cmd *cobra.Command) {
 	formatFlag(cmd, &s.output.format, linesOutput)
 	cmd.Flags().BoolVar(&s.options.Stream, "stream", false, "show the output of commands line by line, as it happens")
@@ -82,7 +82,8 @@ func (s *session) startReports(document func(*report.Console, report.Format) rep
 // refuseStdoutCallback refuses to give text for people to a program that asked for JSON.
 func (s *session) refuseStdoutCallback() error {
 	if callback := s.config.StdoutCallback; (callback == "json" || callback == "jsonl") && s.output.format == textOutput {
-		return fmt.Errorf("%s: the stdout callback %s is not supported: use drover with --output %s, whose fields differ", s.config.Origin("DEFAULT_STDOUT_CALLBACK"), callback, callback)
+		origin := s.config.Origin("DEFAULT_STDOUT_CALLBACK")
+		return fmt.Errorf("%s: the stdout callback %s is not supported: use drover with --output %[2]s, whose fields differ", origin, callback)
 	}
 	return nil
 }

@@ -64,7 +64,8 @@ func nonEmpty(text string) []string {
 
 // hostPasswords fills in the passwords for logging in and for become.
 func (a *app) hostPasswords(ctx context.Context, options *taskexec.Options) (err error) {
-	cfg, question := a.config, "BECOME password: "
+	cfg := a.config
+	question := "BECOME password: "
 	if cfg.AskPass {
 		options.Password, err = a.ask(ctx, "SSH password: ", true)
 		question = "BECOME password[defaults to SSH password]: "

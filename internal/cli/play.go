@@ -72,7 +72,8 @@ func (t *playTool) run(ctx context.Context, paths []string) error {
 	}
 	cfg := t.config
 	cfg.TagsRun, cfg.TagsSkip = withTags(cfg.TagsRun, t.tags), withTags(cfg.TagsSkip, t.skipTags)
-	t.connects, t.alone = !t.syntaxCheck && t.listing == play.Listing{}, t.syntaxCheck
+	t.connects = !t.syntaxCheck && t.listing == play.Listing{}
+	t.noServer = t.syntaxCheck
 	t.options.Server.About = describeRun("play", cmp.Or(t.options.Limit, "all"), t.options.Check, paths...)
 	t.options.Playbooks = paths
 	return t.with(ctx, func(w *workspace.Workspace) error {

@@ -49,7 +49,8 @@ func (a *app) proxyCommand() *cobra.Command {
 
 // openDevice is openCaller for --proxyid.
 func (a *app) openDevice(ctx context.Context, f *agentFlags) (*caller.Caller, error) {
-	devices, err := proxy.Load(cmp.Or(f.dir, proxy.DefaultDir), f.file, slog.New(slog.NewTextHandler(a.stdio.Err, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	log := slog.New(slog.NewTextHandler(a.stdio.Err, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	devices, err := proxy.Load(cmp.Or(f.dir, proxy.DefaultDir), f.file, log)
 	if err != nil {
 		return nil, err
 	}

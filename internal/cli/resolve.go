@@ -29,7 +29,7 @@ func (t *targetFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.delimiter, "delimiter", "", "the `text` between the keys of a grain or pillar target (default \":\")")
 }
 
-// pointToMatch answers a letter with which salt chooses the kind of target. Its -C and -P have other meanings here.
+// pointToMatch suggests --match when one of salt's target flags, such as -G, is given. -C and -P have other meanings here.
 func pointToMatch(_ *cobra.Command, err error) error {
 	kinds := map[string]string{"E": "pcre", "G": "grain", "I": "pillar", "J": "pillar_pcre", "L": "list", "N": "nodegroup", "R": "range", "S": "ipcidr"}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && kinds[unknown.GetSpecifiedName()] != "" {
@@ -45,13 +45,14 @@ func (t targetFlags) of(expression string) job.Target {
 // chooseServer says whether a run spans a server's agents. A script that calls
 // one of Ansible's programs with an inventory means those hosts alone.
 func (s *session) chooseServer(options *workspace.Options) {
-	if s.alone {
+	if s.noServer {
 		return
 	}
 	address := api.FromEnvironment()
 	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
 	hasInventory := len(options.Sources) > 0 || slices.ContainsFunc(s.config.Inventory, exists)
-	options.Server.Address, options.Server.Agents = address, !hasInventory || !s.alias
+	options.Server.Address = address
+	options.Server.Agents = !hasInventory || !s.alias
 	if address.Dir+address.Server == "" {
 		options.Server.Agents = !hasInventory && exists(filepath.Join(api.DefaultDir, api.SocketName))
 	}
@@ -70,7 +71,9 @@ func describeRun(function, pattern string, check bool, args ...string) job.Reque
 }
 
 // resolve returns the hosts of a target, and the names in a list that no host has.
-func (s *session) resolve(ctx context.Context, w *workspace.Workspace, flags targetFlags, expression string) (hosts []*inventory.Host, missing []string, err error) {
+func (s *session) resolve(
+	ctx context.Context, w *workspace.Workspace, flags targetFlags, expression string,
+) (hosts []*inventory.Host, missing []string, err error) {
 	if flags.match == "" {
 		if flags.delimiter != "" {
 			return nil, nil, usagef("--delimiter needs --match")
@@ -99,7 +102,7 @@ func (s *session) resolve(ctx context.Context, w *workspace.Workspace, flags tar
 	return slices.DeleteFunc(slices.Clone(all), func(h *inventory.Host) bool { return !matched[h.Name] }), found.Missing, nil
 }
 
-// matchNames leaves it to the server, if there is one: that has the grains and the nodegroups.
+// matchNames matches a Salt target. The server does it if there is one, since it has the grains and the nodegroups.
 func (s *session) matchNames(ctx context.Context, w *workspace.Workspace, target job.Target, names []string) (*api.Hosts, error) {
 	if s.spansAgents {
 		return w.Client.Hosts(ctx, api.HostQuery{Target: target, Others: slices.DeleteFunc(names, w.IsAgent)})

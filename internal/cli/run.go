@@ -124,7 +124,7 @@ func (r *adHoc) run(ctx context.Context, args []string) error {
 		if err := d.run(ctx); err != nil {
 			return err
 		}
-		return cmp.Or(r.checkMatched(w, hosts, pattern), r.verdict())
+		return cmp.Or(r.checkMatched(w, hosts, pattern), r.exitStatus())
 	})
 }
 
@@ -264,8 +264,9 @@ func (r *adHoc) startAdHocReports(
 	return r.startReports(document, style(r.console, options))
 }
 
-// verdict returns the exit code. To Ansible, a lost host outweighs a failed one.
-func (r *adHoc) verdict() error {
+// exitStatus returns the run's exit code as an error. If hosts were both lost and failed,
+// Ansible's programs report the loss, and Drover's the failure.
+func (r *adHoc) exitStatus() error {
 	switch o := &r.outcomes; {
 	case o.lost && (r.alias || !o.failed):
 		return exitError{code: exitLost}

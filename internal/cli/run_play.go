@@ -38,5 +38,5 @@ func (r *adHoc) runAsPlay(ctx context.Context, w *workspace.Workspace, task *pla
 	}
 	summary, err := w.Play(ctx, player, []play.Book{{Name: commandLine.File, Plays: []*playbook.Play{only}}}, play.Options{})
 	r.outcomes.failed, r.outcomes.lost = summary.Failed, summary.Lost // a failure that was ignored or rescued is none
-	return cmp.Or(err, r.verdict())
+	return cmp.Or(err, r.exitStatus())
 }

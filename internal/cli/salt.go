@@ -18,7 +18,7 @@ import (
 
 // saltJob is one run of salt.
 type saltJob struct {
-	saltFront
+	saltProgram
 	words                     saltWords
 	request                   job.Request
 	timeout, batchWait, queue time.Duration
@@ -42,19 +42,20 @@ var saltTargetFlags = []struct{ name, letter, usage string }{
 }
 
 func (a *app) saltCommand() *cobra.Command {
-	s := &saltJob{saltFront: saltFront{app: a}}
-	cmd := s.newCommand("salt [options] '<target>' <function> [arguments]", "Run a function on the agents that match a target", serverDirUsage, s.withServer(s.run))
+	s := &saltJob{saltProgram: saltProgram{app: a}}
+	const use = "salt [options] '<target>' <function> [arguments]"
+	cmd := s.newCommand(use, "Run a function on the agents that match a target", serverDirUsage, s.withServer(s.run))
 	s.targetFlags(cmd)
 	s.words.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&s.words.separator, "args-separator", ",", "the `word` between the arguments of several functions")
-	flags.VarP(span{&s.timeout}, "timeout", "t", "how long a host may be silent before it is asked whether the job still runs")
+	flags.VarP(durationFlag{&s.timeout}, "timeout", "t", "how long a host may be silent before it is asked whether the job still runs")
 	flags.BoolVar(&s.async, "async", false, "print the job's id, and do not wait")
-	flags.Var(span{&s.queue}, "queue", "keep the job this long for hosts that are offline, such as 2h")
+	flags.Var(durationFlag{&s.queue}, "queue", "keep the job this long for hosts that are offline, such as 2h")
 	flags.StringVarP(&s.request.Batch, "batch-size", "b", "", "work on this `many` hosts at once: a count, or a percentage")
 	a.refuseEmpty(cmd, "batch-size")
 	alsoNamed(cmd, "batch-size", "batch")
-	flags.Var(span{&s.batchWait}, "batch-wait", "pause between one host's end and the next one's start")
+	flags.Var(durationFlag{&s.batchWait}, "batch-wait", "pause between one host's end and the next one's start")
 	flags.BoolVar(&s.request.FailHard, "failhard", false, "start no further host once one has failed")
 	flags.Var(hostCount{&s.request.Subset}, "subset", "run on this `number` of the hosts, picked at random")
 	flags.Func("metadata", "a `dict` to store with the job, such as '{ticket: 7}'", func(text string) error {
@@ -66,12 +67,12 @@ func (a *app) saltCommand() *cobra.Command {
 	s.reportFlags(cmd)
 	s.login.registerForSalt(cmd, &s.keepLogin, true)
 	flags.StringSliceVar(&s.request.Returners, "return", nil, "also give each result to the returners of these `names`, in order")
-	lacks(cmd, "configure a second returner, under a name of its own", "return_config=", "return_kwargs=")
-	lacks(cmd, "`drover events` shows each job as it starts", "start-event")
-	lacks(cmd, "give --batch-size", "batch-safe-limit=", "batch-safe-size=")
+	refuseFlags(cmd, "configure a second returner, under a name of its own", "return_config=", "return_kwargs=")
+	refuseFlags(cmd, "`drover events` shows each job as it starts", "start-event")
+	refuseFlags(cmd, "give --batch-size", "batch-safe-limit=", "batch-safe-size=")
 	executorFlags(cmd, &s.request.Work)
-	lacks(cmd, "use `drover run`, with --diff", "output-diff")
-	lacks(cmd, "use --preview-target", "hosts/H")
+	refuseFlags(cmd, "use `drover run`, with --diff", "output-diff")
+	refuseFlags(cmd, "use --preview-target", "hosts/H")
 	return cmd
 }
 
@@ -116,7 +117,7 @@ func (s *saltJob) run(ctx context.Context, client *api.Client, args []string) (e
 		args = slices.Insert(args, 1, "sys.doc")
 	}
 	if len(args) == 0 || len(args) == 1 && !s.preview {
-		s.screen.say("Usage: %s\n\n%s", s.cmd.Use, s.cmd.Flags().FlagUsages())
+		s.out.say("Usage: %s\n\n%s", s.cmd.Use, s.cmd.Flags().FlagUsages())
 		return exitError{saltIncomplete, errors.New("\nIncomplete options passed.\n\n")}
 	}
 	s.setTarget(args[0])
@@ -127,15 +128,17 @@ func (s *saltJob) run(ctx context.Context, client *api.Client, args []string) (e
 		return err
 	}
 	if _, err := job.Window(s.request.Batch, 1); err != nil {
-		s.screen.say("Invalid batch data sent: %s\nData must be in the form of %%10, 10%% or 3", s.request.Batch)
+		s.out.say("Invalid batch data sent: %s\nData must be in the form of %%10, 10%% or 3", s.request.Batch)
 		return exitError{code: saltFailed}
 	}
-	s.request.Timeout, s.request.BatchWait, s.request.Queue = job.Seconds(s.timeout.Seconds()), job.Seconds(s.batchWait.Seconds()), job.Seconds(s.queue.Seconds())
+	s.request.Timeout = job.Seconds(s.timeout.Seconds())
+	s.request.BatchWait = job.Seconds(s.batchWait.Seconds())
+	s.request.Queue = job.Seconds(s.queue.Seconds())
 	started, err := client.Start(context.WithoutCancel(ctx), &s.request) // Ctrl-C must still learn its id
 	if api.CodeOf(err) == api.NoMatch {
 		s.log("info", err.Error())
-		s.screen.say("No minions matched the target. No command was sent, no jid was assigned.")
-		s.screen.show(value.NewDict(0))
+		s.out.say("No minions matched the target. No command was sent, no jid was assigned.")
+		s.out.show(value.NewDict(0))
 		return exitError{saltNoReturn, errors.New("ERROR: No return received")}
 	} else if err != nil {
 		return err
@@ -143,7 +146,7 @@ func (s *saltJob) run(ctx context.Context, client *api.Client, args []string) (e
 	s.warnOfUndecided(started.Undecided)
 	s.log("debug", "job "+started.ID+" is for "+job.Fold(started.Hosts))
 	if s.async {
-		s.screen.say("Executed command with job ID: %s", started.ID)
+		s.out.say("Executed command with job ID: %s", started.ID)
 		return nil
 	}
 	return s.follow(ctx, client, started)
@@ -169,7 +172,7 @@ func (s *saltJob) previewTarget(ctx context.Context, client *api.Client) error {
 	for _, host := range found.Hosts {
 		ids.Append(host.ID)
 	}
-	s.screen.show(ids)
+	s.out.show(ids)
 	return nil
 }
 

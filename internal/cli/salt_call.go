@@ -22,7 +22,7 @@ import (
 
 // saltCall is one run of salt-call.
 type saltCall struct {
-	saltFront
+	saltProgram
 	words                            saltWords
 	id, server, fileRoot, pillarRoot string
 	timeout                          time.Duration
@@ -31,7 +31,7 @@ type saltCall struct {
 }
 
 func (a *app) saltCallCommand() *cobra.Command {
-	s := &saltCall{saltFront: saltFront{app: a}, timeout: 10 * time.Second}
+	s := &saltCall{saltProgram: saltProgram{app: a}, timeout: 10 * time.Second}
 	cmd := s.newCommand("salt-call [options] <function> [arguments]", "Run a function on this machine",
 		"the agent's `folder`, or one laid out as /etc/salt (default: DROVER_AGENT_DIR, or "+agent.DefaultDir+")", s.run)
 	flags := cmd.Flags()
@@ -43,15 +43,15 @@ func (a *app) saltCallCommand() *cobra.Command {
 	flags.BoolVarP(&s.grains, "grains", "g", false, "show the grains")
 	flags.BoolVar(&s.passthrough, "retcode-passthrough", false, "exit with the function's own return code, rather than 1")
 	flags.BoolVar(&s.unrecorded, "no-return-event", false, "keep the result out of the server's job history")
-	flags.VarP(span{&s.timeout}, "timeout", "t", "how long the server may take to record the result")
+	flags.VarP(durationFlag{&s.timeout}, "timeout", "t", "how long the server may take to record the result")
 	flags.Bool("refresh-grains-cache", false, "collect the grains afresh, as is always done")
 	docFlag(cmd, &s.doc)
 	s.words.register(cmd)
-	lacks(cmd, "the server keeps every result, and `drover events` follows them", "return=", "metadata", "set-metadata=")
-	lacks(cmd, "put executables in the folder _modules of file_roots", "module-dirs/m=")
-	lacks(cmd, "Drover runs playbooks, not Salt's states", "states-dir=")
-	lacks(cmd, "use `drover call`, with --become or --diff", "module-executors=", "executor-opts=", "output-diff")
-	lacks(cmd, "the grains are always collected", "skip-grains")
+	refuseFlags(cmd, "the server keeps every result, and `drover events` follows them", "return=", "metadata", "set-metadata=")
+	refuseFlags(cmd, "put executables in the folder _modules of file_roots", "module-dirs/m=")
+	refuseFlags(cmd, "Drover runs playbooks, not Salt's states", "states-dir=")
+	refuseFlags(cmd, "use `drover call`, with --become or --diff", "module-executors=", "executor-opts=", "output-diff")
+	refuseFlags(cmd, "the grains are always collected", "skip-grains")
 	return cmd
 }
 
@@ -84,11 +84,11 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 	docs, isDict := v.(*value.Dict)
 	switch {
 	case s.doc && isDict:
-		s.screen.showDocs(docs)
+		s.out.showDocs(docs)
 	case m.IsFunction() && len(returned.Results) == 1 && !returned.Results[0].Has("return"):
 		err = errors.New(strings.TrimSpace(value.Str(v))) // it could not be called, so it has no value
 	default:
-		s.screen.show(value.DictOf("local", v))
+		s.out.show(value.DictOf("local", v))
 	}
 	s.record(ctx, host, work, returned)
 	if code := exitCodeOf(returned); code != 0 && s.passthrough {
@@ -102,7 +102,7 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 func (s *saltCall) open(ctx context.Context) (*caller.Caller, error) {
 	where := &agentFlags{dir: cmp.Or(s.dir, os.Getenv("DROVER_AGENT_DIR")), local: s.local || s.fileRoot+s.pillarRoot != ""}
 	_, err := os.Stat(filepath.Join(s.dir, "config.yml"))
-	where.isSalts = s.dir != "" && errors.Is(err, os.ErrNotExist)
+	where.saltLayout = s.dir != "" && errors.Is(err, os.ErrNotExist)
 	for _, dir := range []string{s.dir, s.fileRoot, s.pillarRoot} {
 		if _, err := os.Stat(dir); err != nil && dir != "" {
 			return nil, err

@@ -33,32 +33,33 @@ const (
 // saltLevels are Salt's log levels, from the most talkative.
 var saltLevels = []string{"all", "garbage", "trace", "debug", "profile", "info", "warning", "error", "critical", "quiet"}
 
-// saltFront is what Salt's four programs have in common.
-type saltFront struct {
+// saltProgram is what Salt's four programs have in common.
+type saltProgram struct {
 	*app
-	cmd    *cobra.Command
-	dir    string
-	level  string
-	screen saltScreen
+	cmd   *cobra.Command
+	dir   string
+	level string
+	out   saltOutput
 
 	login     signIn
 	keepLogin bool
 }
 
 // newCommand returns a command with the flags that all four have.
-func (s *saltFront) newCommand(use, short, dirUsage string, run func(context.Context, []string) error) *cobra.Command {
+func (s *saltProgram) newCommand(use, short, dirUsage string, run func(context.Context, []string) error) *cobra.Command {
 	name, _, _ := strings.Cut(use, " ")
-	s.level, s.screen.front = "warning", s
+	s.level = "warning"
+	s.out.program = s
 	s.cmd = &cobra.Command{
 		Use: use, Short: short, Long: short + ".\n\nThis is Drover, standing in for " + name + ".", Args: cobra.ArbitraryArgs,
 		DisableFlagsInUseLine: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		Version: grains.SaltVersion + " (Drover " + release.Version() + ")",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := s.screen.open(); err != nil {
+			if err := s.out.open(); err != nil {
 				return err
 			}
 			err := run(cmd.Context(), args)
-			if closeErr := s.screen.close(); closeErr != nil {
+			if closeErr := s.out.close(); closeErr != nil {
 				return closeErr // missing output must not pass for a host's failure
 			}
 			return err
@@ -72,28 +73,28 @@ func (s *saltFront) newCommand(use, short, dirUsage string, run func(context.Con
 	flags.StringVarP(&s.dir, "config-dir", "c", "", dirUsage)
 	levelLetter := "l"
 	if name == "salt-key" {
-		levelLetter = "" // it lists
+		levelLetter = "" // its -l is --list
 	}
 	flags.VarP(choice{&s.level, saltLevels}, "log-level", levelLetter, "the lowest `level` that gets a line on standard error, from debug to quiet")
-	s.screen.register(s.cmd)
-	lacks(s.cmd, "see --version", "versions-report/V")
-	lacks(s.cmd, "messages go to standard error", "log-file=", "log-file-level=", "hard-crash")
-	lacks(s.cmd, "give the options on the command line", "saltfile=")
-	lacks(s.cmd, "Drover runs playbooks, not Salt's states", "state-output=", "state_output=", "state-verbose=", "state_verbose=")
+	s.out.register(s.cmd)
+	refuseFlags(s.cmd, "see --version", "versions-report/V")
+	refuseFlags(s.cmd, "messages go to standard error", "log-file=", "log-file-level=", "hard-crash")
+	refuseFlags(s.cmd, "give the options on the command line", "saltfile=")
+	refuseFlags(s.cmd, "Drover runs playbooks, not Salt's states", "state-output=", "state_output=", "state-verbose=", "state_verbose=")
 	return s.cmd
 }
 
-// lackingFlag is one of Salt's that we do not have.
-type lackingFlag struct{ name, instead string }
+// unsupportedFlag is one of Salt's that we do not have.
+type unsupportedFlag struct{ name, instead string }
 
-func (l lackingFlag) Error() string { return "--" + l.name + " is not supported: " + l.instead }
+func (l unsupportedFlag) Error() string { return "--" + l.name + " is not supported: " + l.instead }
 
-// lacks refuses flags by name. Each is written name[/letter], with = if it takes a value.
-func lacks(cmd *cobra.Command, instead string, specs ...string) {
+// refuseFlags adds flags of Salt's that only say what to use instead. Each spec is name[/letter], with = if it takes a value.
+func refuseFlags(cmd *cobra.Command, instead string, specs ...string) {
 	for _, spec := range specs {
 		spec, hasValue := strings.CutSuffix(spec, "=")
 		name, letter, _ := strings.Cut(spec, "/")
-		cmd.Flags().FuncP(name, letter, "", func(string) error { return lackingFlag{name, instead} })
+		cmd.Flags().FuncP(name, letter, "", func(string) error { return unsupportedFlag{name, instead} })
 		flag := cmd.Flags().Lookup(name)
 		flag.Hidden = true
 		if !hasValue {
@@ -112,7 +113,7 @@ func alsoNamed(cmd *cobra.Command, name string, others ...string) {
 }
 
 func asSaltsFlagError(_ *cobra.Command, err error) error {
-	if lacking, ok := errors.AsType[lackingFlag](err); ok {
+	if lacking, ok := errors.AsType[unsupportedFlag](err); ok {
 		return lacking // without the value, which may be a password
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
@@ -147,7 +148,7 @@ func (a *app) explainAsSalt(ctx context.Context, cmd *cobra.Command, err error) 
 }
 
 // log writes a line as Salt's logger does.
-func (s *saltFront) log(level, text string) {
+func (s *saltProgram) log(level, text string) {
 	if slices.Index(saltLevels, level) >= slices.Index(saltLevels, s.level) {
 		s.console.Note(fmt.Sprintf("[%-8s] %s", strings.ToUpper(level), text))
 		_ = s.console.Flush() // only standard error is written through it
@@ -157,7 +158,7 @@ func (s *saltFront) log(level, text string) {
 const serverDirUsage = "the server's `folder` (default: DROVER_DIR, or DROVER_SERVER)"
 
 // withServer gives a command its client.
-func (s *saltFront) withServer(run func(context.Context, *api.Client, []string) error) func(context.Context, []string) error {
+func (s *saltProgram) withServer(run func(context.Context, *api.Client, []string) error) func(context.Context, []string) error {
 	return func(ctx context.Context, args []string) error {
 		address := api.FromEnvironment()
 		if s.dir != "" {
@@ -193,7 +194,7 @@ type saltWords struct {
 func (w *saltWords) register(cmd *cobra.Command) {
 	w.separator = ","
 	cmd.Flags().StringSliceVar(&w.verbatim, "no-parse", nil, "`keys` whose values stay as typed, with commas between")
-	lacks(cmd, "give the arguments on the command line", "args-stdin")
+	refuseFlags(cmd, "give the arguments on the command line", "args-stdin")
 }
 
 // calls reads the work for agents. words begin with the functions' names.
@@ -205,7 +206,8 @@ func (w *saltWords) calls(words []string) ([]job.Call, error) {
 	}
 	for _, call := range calls {
 		if needsController(onHosts.Find(call.Function), &call) {
-			return nil, fmt.Errorf("%s needs a controller, for its files or variables, and an agent has none: use `drover run TARGET %[1]s ...`", call.Function)
+			const format = "%s needs a controller, for its files or variables, and an agent has none: use `drover run TARGET %[1]s ...`"
+			return nil, fmt.Errorf(format, call.Function)
 		}
 	}
 	return calls, nil

@@ -34,7 +34,7 @@ var keySections = []keySection{
 
 // saltKey is one run of salt-key.
 type saltKey struct {
-	saltFront
+	saltProgram
 	// action is the flag that says what to do, without its "-all", and subject is its value.
 	action, subject string
 	yes, quiet      bool
@@ -42,7 +42,7 @@ type saltKey struct {
 }
 
 func (a *app) saltKeyCommand() *cobra.Command {
-	s := &saltKey{saltFront: saltFront{app: a}}
+	s := &saltKey{saltProgram: saltProgram{app: a}}
 	cmd := s.newCommand("salt-key [options]", "List, accept, reject and delete the keys of agents", serverDirUsage, s.withServer(s.run))
 	flags := cmd.Flags()
 	for _, f := range []struct{ name, letter, one, all string }{
@@ -66,10 +66,10 @@ func (a *app) saltKeyCommand() *cobra.Command {
 	flags.BoolVarP(&s.yes, "yes", "y", false, "do not ask")
 	flags.BoolVarP(&s.quiet, "quiet", "q", false, "write nothing but a question or an error")
 	s.login.registerForSalt(cmd, &s.keepLogin, false)
-	lacks(cmd, "an agent makes its own key, and `drover keys token --host ID` admits it",
+	refuseFlags(cmd, "an agent makes its own key, and `drover keys token --host ID` admits it",
 		"gen-keys=", "gen-keys-dir=", "keysize=", "gen-signature", "priv=", "signature-path=", "pub=", "auto-create")
-	lacks(cmd, "agents share no key, and the server keeps nothing of one that is deleted", "rotate-aes-key=", "preserve-minions=")
-	lacks(cmd, "run it as that user", "user/u=")
+	refuseFlags(cmd, "agents share no key, and the server keeps nothing of one that is deleted", "rotate-aes-key=", "preserve-minions=")
+	refuseFlags(cmd, "run it as that user", "user/u=")
 	return cmd
 }
 
@@ -97,13 +97,13 @@ func (s *saltKey) run(ctx context.Context, client *api.Client, args []string) er
 
 func (s *saltKey) show(sections *value.Dict) {
 	if !s.quiet {
-		s.screen.showAs(cmp.Or(s.screen.outputter, "key"), sections)
+		s.out.showAs(cmp.Or(s.out.outputter, "key"), sections)
 	}
 }
 
 func (s *saltKey) say(format string, args ...any) {
 	if !s.quiet {
-		s.screen.say(format, args...)
+		s.out.say(format, args...)
 	}
 }
 
@@ -175,7 +175,8 @@ func (s *saltKey) change(ctx context.Context, client *api.Client, action api.Key
 	var adjectives []string
 	sections := s.changeable(action)
 	for _, section := range sections {
-		states, adjectives = append(states, section.state), append(adjectives, section.adjective)
+		states = append(states, section.state)
+		adjectives = append(adjectives, section.adjective)
 	}
 	keys, err := keysMatching(ctx, client, globs, states...)
 	if err != nil {

@@ -35,22 +35,22 @@ type saltReturns struct {
 
 func (s *saltJob) follow(ctx context.Context, client *api.Client, started *api.Started) error {
 	r := &saltReturns{saltJob: s, started: started, held: value.NewDict(0)}
-	if slices.Equal(started.Functions(), []string{"sys.doc"}) && s.screen.outputter == "" {
+	if slices.Equal(started.Functions(), []string{"sys.doc"}) && s.out.outputter == "" {
 		r.docs = value.NewDict(0) // every host would repeat them
 	}
 	if s.verbose {
-		s.screen.say("Executing job with jid %s\n%s\n", started.ID, saltRule)
+		s.out.say("Executing job with jid %s\n%s\n", started.ID, saltRule)
 	} else if s.showID {
-		s.screen.say("jid: %s", started.ID)
+		s.out.say("jid: %s", started.ID)
 	}
 	err := s.followJob(ctx, client, started, r.released, r.returned)
 	if r.docs != nil {
-		s.screen.showDocs(r.docs)
+		s.out.showDocs(r.docs)
 	}
 	if s.static {
-		s.screen.show(r.held)
+		s.out.show(r.held)
 	}
-	if (s.summary || s.progress) && s.screen.outputter == "" {
+	if (s.summary || s.progress) && s.out.outputter == "" {
 		r.summarise()
 	}
 	switch {
@@ -67,7 +67,7 @@ func (r *saltReturns) inBatches() bool { return r.started.Batch != "" && !r.stat
 
 func (r *saltReturns) released(hosts []string) {
 	if r.inBatches() {
-		r.screen.say("\nExecuting run on %s\n", value.Repr(value.Strings(hosts)))
+		r.out.say("\nExecuting run on %s\n", value.Repr(value.Strings(hosts)))
 	}
 }
 
@@ -91,12 +91,13 @@ func (r *saltReturns) returned(ret *job.Return) {
 	if r.started.FailHard && r.started.Batch != "" && len(r.failed) == 0 {
 		r.log("error", "Minion "+ret.Host+" returned with non-zero exit code. Batch run stopped due to failhard")
 	}
-	r.failed, r.worst = append(r.failed, ret.Host), max(r.worst, code)
+	r.failed = append(r.failed, ret.Host)
+	r.worst = max(r.worst, code)
 }
 
 // exitCodeOf returns the highest return code of a host's calls, as a process could exit with it.
 func exitCodeOf(ret *job.Return) (worst int) {
-	for call := range len(ret.Results) + 1 { // past the last is why any others have no answer
+	for call := range len(ret.Results) + 1 { // one more, for the error that kept any later calls from running
 		if _, code := ret.Answer(call); code < 0 || code > 255 {
 			worst = max(worst, saltFailed)
 		} else {
@@ -119,7 +120,7 @@ func (r *saltReturns) lost(ret *job.Return) {
 	r.worst = max(r.worst, saltFailed)
 	switch {
 	case r.inBatches() && ret.Code == job.CodeNotConnected:
-		r.screen.say("Minion %s did not respond. No job will be sent.", ret.Host)
+		r.out.say("Minion %s did not respond. No job will be sent.", ret.Host)
 	case r.inBatches() && ret.Code == job.CodeHalted && r.started.FailHard && len(r.failed) > 0: // the log has said so
 	default:
 		r.tell(ret.Host, "Minion did not return. "+r.whyLost(ret), int64(saltFailed))
@@ -145,13 +146,13 @@ func (r *saltReturns) tell(host string, v, retcode any) {
 	case r.static:
 		r.held.Set(host, v)
 	case r.inBatches():
-		r.screen.show(value.DictOf("retcode", retcode, "jid", r.started.ID, host, v))
+		r.out.show(value.DictOf("retcode", retcode, "jid", r.started.ID, host, v))
 	default:
-		r.screen.show(value.DictOf(host, v))
+		r.out.show(value.DictOf(host, v))
 	}
 }
 
-// count is --progress.
+// count notes a return, and writes the lines of --progress.
 func (r *saltReturns) count() {
 	r.seen++
 	expected := len(r.started.Hosts)
@@ -161,16 +162,16 @@ func (r *saltReturns) count() {
 }
 
 func (r *saltReturns) summarise() {
-	r.screen.say("\n\n%s\nSummary\n%[1]s", saltRule)
-	r.screen.say("# of minions targeted: %d\n# of minions returned: %d\n# of minions that did not return: %d\n# of minions with errors: %d",
+	r.out.say("\n\n%s\nSummary\n%[1]s", saltRule)
+	r.out.say("# of minions targeted: %d\n# of minions returned: %d\n# of minions that did not return: %d\n# of minions with errors: %d",
 		r.seen, r.answered, r.seen-r.answered, len(r.failed))
 	name := func(heading string, hosts []string) {
 		if r.verbose && len(hosts) > 0 {
-			r.screen.say("Minions %s: %s", heading, strings.Join(slices.Sorted(slices.Values(hosts)), " "))
+			r.out.say("Minions %s: %s", heading, strings.Join(slices.Sorted(slices.Values(hosts)), " "))
 		}
 	}
 	name("not connected", r.offline)
 	name("not responding", r.silent)
 	name("with failures", r.failed)
-	r.screen.say(saltRule)
+	r.out.say(saltRule)
 }

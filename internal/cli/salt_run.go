@@ -17,20 +17,20 @@ import (
 
 // saltRun is one run of salt-run.
 type saltRun struct {
-	saltFront
+	saltProgram
 	words   saltWords
 	timeout time.Duration
 	doc     bool
 }
 
 func (a *app) saltRunCommand() *cobra.Command {
-	s := &saltRun{saltFront: saltFront{app: a}}
+	s := &saltRun{saltProgram: saltProgram{app: a}}
 	cmd := s.newCommand("salt-run [options] <function> [arguments]", "Ask the server about its jobs and hosts", serverDirUsage, s.withServer(s.run))
 	docFlag(cmd, &s.doc)
 	s.words.register(cmd)
-	cmd.Flags().VarP(span{&s.timeout}, "timeout", "t", "how long the server may take to answer")
+	cmd.Flags().VarP(durationFlag{&s.timeout}, "timeout", "t", "how long the server may take to answer")
 	s.login.registerForSalt(cmd, &s.keepLogin, true)
-	lacks(cmd, "a runner answers at once, from what the server knows", "async", "skip-grains", "profiling-path=", "enable-profiling")
+	refuseFlags(cmd, "a runner answers at once, from what the server knows", "async", "skip-grains", "profiling-path=", "enable-profiling")
 	return cmd
 }
 
@@ -52,10 +52,10 @@ func (s *saltRun) run(ctx context.Context, client *api.Client, args []string) er
 	positional, named := saltargs.Parse(m, args[1:], s.words.verbatim...)
 	v, err := client.Runner(ctx, saltargs.NewCall(args[0], positional, named))
 	if api.CodeOf(err) == api.NotFound {
-		s.screen.show(err.Error())
+		s.out.show(err.Error())
 		return exitError{code: saltFailed}
 	} else if err == nil {
-		s.screen.show(v)
+		s.out.show(v)
 	}
 	return err
 }
@@ -70,6 +70,6 @@ func (s *saltRun) describe(prefix string) error {
 	if docs.Len() == 0 {
 		return fmt.Errorf("no runner's name begins with %q: `salt-run -d` lists them", prefix)
 	}
-	s.screen.showDocs(docs)
+	s.out.showDocs(docs)
 	return nil
 }

@@ -17,15 +17,15 @@ import (
 	"example.com/drover/internal/salt/output"
 )
 
-// lackingOutputters are Salt's. A script that asks for one could not read another.
-var lackingOutputters = []string{
+// unsupportedOutputters are those of Salt's that Drover lacks. They are refused, since a script could not parse a substitute.
+var unsupportedOutputters = []string{
 	"dson", "highstate", "newline_values_only", "no_out", "no_return", "overstatestage", "pony", "pprint", "profile", "progress", "table", "virt_query",
 }
 
-// saltScreen is standard output, or --out-file. It goes past the console, which
-// would spell out the outputters' colours.
-type saltScreen struct {
-	front *saltFront
+// saltOutput writes to standard output, or to --out-file. It bypasses the console,
+// which would escape the outputters' colour codes.
+type saltOutput struct {
+	program *saltProgram
 	// outputter is empty unless one was asked for.
 	outputter           string
 	options             output.Options
@@ -38,7 +38,7 @@ type saltScreen struct {
 	err error
 }
 
-func (s *saltScreen) register(cmd *cobra.Command) {
+func (s *saltOutput) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.outputter, "out", "", "the `outputter`: "+strings.Join(output.Names(), ", "))
 	flags.Func("out-indent", "indent by this `many` spaces; below 0, write one line", func(text string) error {
@@ -61,17 +61,17 @@ func (s *saltScreen) register(cmd *cobra.Command) {
 }
 
 // open finds what is wrong with the flags before any work is done.
-func (s *saltScreen) open() (err error) {
-	if slices.Contains(lackingOutputters, s.outputter) {
+func (s *saltOutput) open() (err error) {
+	if slices.Contains(unsupportedOutputters, s.outputter) {
 		return usagef("--out=%s is not supported: use one of %s", s.outputter, strings.Join(output.Names(), ", "))
 	} else if s.outputter != "" && !slices.Contains(output.Names(), s.outputter) {
-		s.front.log("error", "Invalid outputter "+s.outputter+" specified, fall back to nested")
+		s.program.log("error", "Invalid outputter "+s.outputter+" specified, fall back to nested")
 		s.outputter = "nested"
 	}
 	if _, err := output.Format(s.outputter, nil, s.options); err != nil {
 		return usageError{err}
 	}
-	s.options.Color = s.forceColor || !s.noColor && s.path == "" && s.front.colored(s.front.stdio.Out)
+	s.options.Color = s.forceColor || !s.noColor && s.path == "" && s.program.colored(s.program.stdio.Out)
 	if s.path == "" {
 		return nil
 	}
@@ -85,7 +85,7 @@ func (s *saltScreen) open() (err error) {
 	return nil
 }
 
-func (s *saltScreen) close() error {
+func (s *saltOutput) close() error {
 	if s.file != nil {
 		return cmp.Or(s.err, s.file.Close())
 	}
@@ -93,30 +93,30 @@ func (s *saltScreen) close() error {
 }
 
 // say writes a line that is not a result, and so never goes to --out-file.
-func (s *saltScreen) say(format string, args ...any) {
-	s.write(s.front.stdio.Out, printable.Text(fmt.Sprintf(format, args...))+"\n")
+func (s *saltOutput) say(format string, args ...any) {
+	s.write(s.program.stdio.Out, printable.Text(fmt.Sprintf(format, args...))+"\n")
 }
 
 // show writes a result.
-func (s *saltScreen) show(data any) { s.showAs(s.outputter, data) }
+func (s *saltOutput) show(data any) { s.showAs(s.outputter, data) }
 
-func (s *saltScreen) showAs(outputter string, data any) {
+func (s *saltOutput) showAs(outputter string, data any) {
 	text, err := output.Format(outputter, data, s.options)
 	s.err = cmp.Or(s.err, err)
 	if s.file != nil {
 		s.write(s.file, text)
 	} else {
-		s.write(s.front.stdio.Out, text)
+		s.write(s.program.stdio.Out, text)
 	}
 }
 
-func (s *saltScreen) write(w io.Writer, text string) {
+func (s *saltOutput) write(w io.Writer, text string) {
 	_, err := io.WriteString(w, text)
 	s.err = cmp.Or(s.err, err)
 }
 
 // showDocs writes what sys.doc returns.
-func (s *saltScreen) showDocs(docs *value.Dict) {
+func (s *saltOutput) showDocs(docs *value.Dict) {
 	if s.outputter != "" {
 		s.show(docs)
 		return

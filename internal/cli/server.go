@@ -20,7 +20,8 @@ func (a *app) serverCommand() *cobra.Command {
 	var autoAccept bool
 	cmd := &cobra.Command{
 		Use: "server", Short: "Run the server that agents connect to", Args: exactly(),
-		Long:    "Run the server that agents connect to.\n\nIt needs no configuration and no other service. Commands on this machine find it\nthrough DROVER_DIR. SIGTERM stops it; jobs go on at its next start.",
+		Long: "Run the server that agents connect to.\n\nIt needs no configuration and no other service. Commands on this machine find it\n" +
+			"through DROVER_DIR. SIGTERM stops it; jobs go on at its next start.",
 		Example: "  drover server --dir /var/lib/drover/server\n  drover-agent --join \"$(drover keys token)\"    # on a host",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			raw, from, err := conf.Read(file, dir)
@@ -36,7 +37,8 @@ func (a *app) serverCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			config.Listen, config.API = cmp.Or(listen, config.Listen), cmp.Or(apiAddress, config.API)
+			config.Listen = cmp.Or(listen, config.Listen)
+			config.API = cmp.Or(apiAddress, config.API)
 			config.Cluster = cmp.Or(cluster, config.Cluster)
 			if config.Join, err = trust.ReadToken(join); err != nil {
 				return err
@@ -56,6 +58,7 @@ func (a *app) serverCommand() *cobra.Command {
 	flags.StringVar(&cluster, "cluster", "", "`address` by which the other servers of a cluster reach this one; the next port is used too")
 	flags.StringVar(&join, "join", "", "join a cluster with this `token` from \"drover keys token --server\", or with the one in @FILE")
 	flags.BoolVar(&autoAccept, "auto-accept", false, "accept every new key: for labs only")
-	cmd.AddCommand(a.backupCommand(), a.restoreCommand(), a.recoverCommand(), a.membersCommand(), a.removeMemberCommand(), a.passwdCommand(), a.removeUserCommand())
+	cmd.AddCommand(a.backupCommand(), a.restoreCommand(), a.recoverCommand())
+	cmd.AddCommand(a.membersCommand(), a.removeMemberCommand(), a.passwdCommand(), a.removeUserCommand())
 	return cmd
 }

@@ -24,8 +24,8 @@ type session struct {
 	modulePaths []string
 	verbosity   int
 	flushCache  bool
-	// alone is set for a command that never concerns a server; spansAgents, once a workspace has its agents.
-	alone, spansAgents bool
+	// noServer is set for a command that never concerns a server; spansAgents, once a workspace has its agents.
+	noServer, spansAgents bool
 	// connects is set if the command may reach hosts.
 	connects bool
 	output   outputFlags
@@ -51,7 +51,8 @@ func (s *session) variableFlags(cmd *cobra.Command) {
 }
 
 func (s *session) playbookDirFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.config.PlaybookDir, "playbook-dir", s.config.PlaybookDir, "`folder` that stands in for a playbook's, for group_vars, files and library")
+	const usage = "`folder` that stands in for a playbook's, for group_vars, files and library"
+	cmd.Flags().StringVar(&s.config.PlaybookDir, "playbook-dir", s.config.PlaybookDir, usage)
 }
 
 func (s *session) modulePathFlag(cmd *cobra.Command) {
@@ -98,7 +99,8 @@ func (s *session) connectionFlags(cmd *cobra.Command) {
 	flags.StringVarP(&cfg.RemoteUser, "user", "u", cfg.RemoteUser, "log in as this `user`")
 	flags.StringVar(&cfg.PrivateKeyFile, "private-key", cfg.PrivateKeyFile, "log in with the key in this `file`")
 	flags.BoolVarP(&cfg.AskPass, "ask-pass", "k", cfg.AskPass, "ask for the login password")
-	flags.StringVar(&cfg.ConnectionPasswordFile, "connection-password-file", cfg.ConnectionPasswordFile, "`file` or program that gives the login password")
+	const fileUsage = "`file` or program that gives the login password"
+	flags.StringVar(&cfg.ConnectionPasswordFile, "connection-password-file", cfg.ConnectionPasswordFile, fileUsage)
 	cmd.MarkFlagsMutuallyExclusive("ask-pass", "connection-password-file")
 	flags.VarP(seconds{&cfg.Timeout}, "timeout", "T", "time allowed for connecting")
 	flags.BoolVar(&s.options.AcceptNewHostKeys, "accept-new-host-keys", false, "trust and record unknown host keys; changed ones are still refused")
@@ -149,7 +151,8 @@ func (s *session) open(ctx context.Context) (*workspace.Workspace, error) {
 	}
 	s.chooseServer(&options)
 	warnings := report.Warnings(s.console, cfg.DeprecationWarnings)
-	options.Config, options.IsDrover = cfg, true
+	options.Config = cfg
+	options.IsDrover = true
 	options.Sink = func(e event.Event) {
 		warnings.Event(e)
 		s.reports.Event(e)
@@ -171,7 +174,7 @@ func (s *session) with(ctx context.Context, work func(*workspace.Workspace) erro
 	}
 	s.secrets = w.Secrets
 	err = work(w)
-	_ = w.Close() // every host has had its outcome, which a bad goodbye does not change
+	_ = w.Close() // every host has its outcome, and a failure to disconnect changes none
 	if closeErr := s.reports.Close(); closeErr != nil {
 		return closeErr // a missing report must not pass for a host's failure
 	}

@@ -19,7 +19,7 @@ func (a *app) passwdCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			password, err := a.input(cmd.Context(), "new password: ", true)
 			if err == nil && isTerminal(a.stdio.In) {
-				if again, _ := a.input(cmd.Context(), "again: ", true); again != password { // none is another too
+				if again, _ := a.input(cmd.Context(), "again: ", true); again != password { // a failed read counts as a mismatch
 					err = errors.New("the passwords differ, so nothing was changed")
 				}
 			}
@@ -62,7 +62,8 @@ func (a *app) removeUserCommand() *cobra.Command {
 	}
 }
 
-// endAccess revokes a user's tokens, since the leader of a cluster reads a file of its own. It names what is left to do.
+// endAccess revokes a user's tokens. Removing the user from this file is not enough in a cluster,
+// whose leader reads its own copy. It warns of what the operator still has to do.
 func (a *app) endAccess(ctx context.Context, client *api.Client, user string) error {
 	const backend = "file"
 	tokens, err := client.Tokens(ctx)

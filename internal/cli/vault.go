@@ -165,7 +165,9 @@ func (v *vaultTool) rekeyCommand() *cobra.Command {
 			if cmp.Or(v.encryptID, v.config.VaultEncryptIdentity) == "" {
 				options.IDs = nil
 			}
-			options.IDs, options.PasswordFiles, options.Ask = append(nonEmpty(newID), options.IDs...), nonEmpty(newFile), false
+			options.IDs = append(nonEmpty(newID), options.IDs...)
+			options.PasswordFiles = nonEmpty(newFile)
+			options.Ask = false
 			seal, err := v.sealer(ctx, options)
 			if err != nil {
 				return err

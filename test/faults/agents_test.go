@@ -86,7 +86,7 @@ func newAgentLane(t *testing.T, duration time.Duration) *agentLane {
 	l.server = &daemon{lane: l.lane, disk: mountDisk(t, dir, 4*diskMiB+8*int(duration.Minutes())), args: []string{"server", "--listen", "127.0.0.1:0"}}
 	l.server.startAndSee(serverIsUp)
 	l.client = servertest.Must(api.NewClient(api.Address{Dir: dir}))(t)
-	l.client.Patience = 0
+	l.client.ReconnectLimit = 0
 	asClient := &servertest.Fleet{T: t, Client: l.client}
 	for _, name := range agentHosts {
 		dir, state := filepath.Join(l.home, name), filepath.Join(l.home, name+".agent")

@@ -81,7 +81,7 @@ func (h *host) runs(t *testing.T) map[string]int {
 // sweep removes the drafts that nobody has written to for long, which would fill the destination in a long run.
 func (h *host) sweep(t *testing.T) {
 	for _, entry := range servertest.Must(os.ReadDir(string(h.destination)))(t) {
-		if info, err := entry.Info(); err == nil && !slices.Contains(managedFiles, entry.Name()) && time.Since(info.ModTime()) > patience {
+		if info, err := entry.Info(); err == nil && !slices.Contains(managedFiles, entry.Name()) && time.Since(info.ModTime()) > waitLimit {
 			servertest.Must(0, os.RemoveAll(filepath.Join(string(h.destination), entry.Name())))(t)
 			h.leftovers++
 		}

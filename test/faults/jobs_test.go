@@ -70,7 +70,7 @@ func (l *agentLane) newJob(id string, isLarge bool) (*jobCall, *job.Request) {
 
 // runJob asks again, under the same id, if a request may or may not have arrived: that is documented as safe.
 func (l *agentLane) runJob(j *jobCall, request *job.Request) {
-	ctx, cancel := context.WithTimeout(l.Context(), 3*patience)
+	ctx, cancel := context.WithTimeout(l.Context(), 3*waitLimit)
 	defer cancel()
 	for ; !j.accepted; time.Sleep(50 * time.Millisecond) {
 		switch _, err := l.client.Start(ctx, request); {
@@ -134,7 +134,7 @@ func (l *agentLane) checkHistory() (found []violation) {
 }
 
 func (l *agentLane) readHistory() {
-	ctx, cancel := context.WithTimeout(l.Context(), patience)
+	ctx, cancel := context.WithTimeout(l.Context(), waitLimit)
 	defer cancel()
 	for _, j := range l.jobs {
 		var err error

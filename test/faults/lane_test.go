@@ -15,8 +15,8 @@ import (
 	"example.com/drover/internal/server/servertest"
 )
 
-// patience is past the minute for which a restarted server waits for an agent.
-const patience = 2 * servertest.Patience
+// waitLimit is past the minute for which a restarted server waits for an agent.
+const waitLimit = 2 * servertest.Patience
 
 // fault strikes, and returns what heals it.
 type fault func(h *host) (heal func())
@@ -61,7 +61,7 @@ func newLane(t *testing.T, heldWork string) *lane {
 
 func (l *lane) await(what string, holds func() bool) {
 	l.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			l.Fatalf("gave up waiting: %s", what)
 		}
@@ -111,7 +111,7 @@ func (l *lane) endure(e episode) {
 	if e.inWrite {
 		select {
 		case <-h.reader.drafts:
-		case <-time.After(patience):
+		case <-time.After(waitLimit):
 			l.Fatalf("gave up waiting: a file is written on %s", h.name)
 		}
 	} else if l.heldWork != byPlay {

@@ -73,7 +73,7 @@ func (l *lane) play(number int64, env []string) error {
 	if err := p.Start(); err != nil {
 		return err
 	}
-	bounded, cancel := context.WithTimeout(l.Context(), 2*patience)
+	bounded, cancel := context.WithTimeout(l.Context(), 2*waitLimit)
 	defer cancel()
 	context.AfterFunc(bounded, func() { _ = p.Process.Kill() })
 	_ = p.Wait()

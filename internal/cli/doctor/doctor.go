@@ -62,8 +62,8 @@ type Finding struct {
 	Command string `json:"command,omitempty"`
 }
 
-// patient is what advice is made from.
-type patient struct {
+// probed is a host that has been probed, with all that advice is based on.
+type probed struct {
 	*taskexec.Probe
 	transport.Fault
 }
@@ -81,7 +81,7 @@ func Diagnose(probe *taskexec.Probe, agents []api.Host) Finding {
 }
 
 func (f *Finding) explain(probe *taskexec.Probe, agents []api.Host) {
-	p := patient{Probe: probe}
+	p := probed{Probe: probe}
 	if fault, found := errors.AsType[*transport.Fault](probe.Err); found {
 		p.Fault = *fault
 	} else {

@@ -17,8 +17,8 @@ type remedy struct {
 	advice, command string
 }
 
-func remedyFor(p patient) remedy {
-	for _, find := range []func(patient) remedy{networkRemedy, loginRemedy, agentRemedy, hostRemedy} {
+func remedyFor(p probed) remedy {
+	for _, find := range []func(probed) remedy{networkRemedy, loginRemedy, agentRemedy, hostRemedy} {
 		if r := find(p); r.step != "" {
 			return r
 		}
@@ -26,7 +26,7 @@ func remedyFor(p patient) remedy {
 	return remedy{Connection, "The connection broke off. Try again; if it happens again, the host's log may say why.", ""}
 }
 
-func networkRemedy(p patient) remedy {
+func networkRemedy(p probed) remedy {
 	where, from := "Check ansible_host and ansible_port", ""
 	if p.Bastion {
 		where = "Check the address in ProxyJump or -J"
@@ -41,41 +41,58 @@ func networkRemedy(p patient) remedy {
 		}
 		return remedy{Name, where + ". To look the name up" + from + ":", p.about("getent", "hosts", p.Host)}
 	case transport.NoRoute:
-		return remedy{Port, "The host is off, or on a network that takes a VPN or a bastion (--ssh-common-args '-J BASTION'). To try the address" + from + ":", p.about("ping", "-c", "3", p.Host)}
+		advice := "The host is off, or on a network that takes a VPN or a bastion (--ssh-common-args '-J BASTION'). To try the address" + from + ":"
+		return remedy{Port, advice, p.about("ping", "-c", "3", p.Host)}
 	case transport.PortClosed:
-		return remedy{Port, "Nothing listens there. " + where + ", or start the SSH server from that machine's console:", "sudo systemctl start ssh || sudo systemctl start sshd"}
+		advice := "Nothing listens there. " + where + ", or start the SSH server from that machine's console:"
+		return remedy{Port, advice, "sudo systemctl start ssh || sudo systemctl start sshd"}
 	case transport.PortSilent:
-		return remedy{Port, "The host is off, or a firewall drops the packets. " + where + ", or add -T 60 for a slow link. To try the port" + from + ":", p.about("nc", "-vz", p.Host, p.port())}
+		advice := "The host is off, or a firewall drops the packets. " + where + ", or add -T 60 for a slow link. To try the port" + from + ":"
+		return remedy{Port, advice, p.about("nc", "-vz", p.Host, p.port())}
 	case transport.ForwardingDenied:
-		return remedy{Port, "The bastion forwards nothing to that address: it needs AllowTcpForwarding and PermitOpen. To see them, on the bastion:", "sudo sshd -T | grep -iE 'forwarding|permitopen'"}
+		advice := "The bastion forwards nothing to that address: it needs AllowTcpForwarding and PermitOpen. To see them, on the bastion:"
+		return remedy{Port, advice, "sudo sshd -T | grep -iE 'forwarding|permitopen'"}
 	case transport.NotSSH:
-		return remedy{Port, "The port is open, and no SSH server answers: it is another program's, or sshd is too busy. " + where + ". To see what answers" + from + ":", p.about("nc", "-v", p.Host, p.port())}
+		advice := "The port is open, and no SSH server answers: it is another program's, or sshd is too busy. " + where + ". " +
+			"To see what answers" + from + ":"
+		return remedy{Port, advice, p.about("nc", "-v", p.Host, p.port())}
 	case transport.NoAlgorithm:
-		return remedy{Port, "The server shares no algorithm with the client. Allow one that it offers, as in --ssh-common-args '-o HostKeyAlgorithms=+ssh-rsa', and leave --ssh at auto.", ""}
+		advice := "The server shares no algorithm with the client. Allow one that it offers, as in --ssh-common-args '-o HostKeyAlgorithms=+ssh-rsa', " +
+			"and leave --ssh at auto."
+		return remedy{Port, advice, ""}
 	case transport.Unexplained:
 		return remedy{Connection, "To see how far ssh gets:", p.ssh("ssh", []string{"-v"}, "true")}
 	}
 	return remedy{}
 }
 
-func loginRemedy(p patient) remedy {
+func loginRemedy(p probed) remedy {
 	const showKeys = `for key in /etc/ssh/ssh_host_*_key.pub; do ssh-keygen -lf "$key"; done`
 	switch p.Cause {
 	case transport.HostKeyUnknown:
 		if p.Bastion && p.Endpoint.SSHClient == "system" {
-			return remedy{HostKey, "Log in to the bastion once with ssh, which gives it none of the run's options, and compare its fingerprint with what its console shows for:", showKeys}
+			advice := "Log in to the bastion once with ssh, which gives it none of the run's options, " +
+				"and compare its fingerprint with what its console shows for:"
+			return remedy{HostKey, advice, showKeys}
 		}
-		return remedy{HostKey, "Add --accept-new-host-keys to record the key. To be sure of it, first compare its fingerprint with what that machine's console shows for:", showKeys}
+		advice := "Add --accept-new-host-keys to record the key. To be sure of it, " +
+			"first compare its fingerprint with what that machine's console shows for:"
+		return remedy{HostKey, advice, showKeys}
 	case transport.HostKeyChanged:
-		r := remedy{HostKey, "Someone may be intercepting the connection. Only if the machine was reinstalled, forget its old key, and then add --accept-new-host-keys:", ""}
+		advice := "Someone may be intercepting the connection. Only if the machine was reinstalled, forget its old key, " +
+			"and then add --accept-new-host-keys:"
+		r := remedy{HostKey, advice, ""}
 		if p.KnownHosts != "" {
 			r.command = words.Join([]string{"ssh-keygen", "-f", p.KnownHosts, "-R", p.KnownAs})
 		}
 		return r
 	case transport.HostKeyInvalid:
-		return remedy{HostKey, "The key is revoked, or its certificate has expired or is for another name. The machine needs a new one. To list its keys, on its console:", showKeys}
+		advice := "The key is revoked, or its certificate has expired or is for another name. The machine needs a new one. To list its keys, " +
+			"on its console:"
+		return remedy{HostKey, advice, showKeys}
 	case transport.LoginDenied:
-		advice := "Name the user with -u, and a key with --private-key, or add -k to type a password; the inventory's variables win over these. To install your key:"
+		advice := "Name the user with -u, and a key with --private-key, or add -k to type a password; " +
+			"the inventory's variables win over these. To install your key:"
 		if p.Bastion {
 			advice = "Give the bastion a User and an IdentityFile in ssh_config: it is sent no password. To install your key there:"
 		}
@@ -85,45 +102,58 @@ func loginRemedy(p patient) remedy {
 		}
 		return remedy{Login, advice, p.ssh("ssh-copy-id", key)}
 	case transport.LoginBroken:
-		return remedy{Login, "The server stalled or hung up during the login. Add -T 60 if it is slow; its log says more, on its console:", "sudo journalctl -u ssh -u sshd -n 20"}
+		advice := "The server stalled or hung up during the login. Add -T 60 if it is slow; its log says more, on its console:"
+		return remedy{Login, advice, "sudo journalctl -u ssh -u sshd -n 20"}
 	case transport.NoShell:
-		return remedy{Login, "The login is accepted, and gives no shell: look for nologin, an expired password, a forced command, or a login script that hangs. This must print ok and end:",
-			p.ssh("ssh", nil, "echo ok | "+cmp.Or(p.Endpoint.Shell, "/bin/sh")+" -c cat")}
+		advice := "The login is accepted, and gives no shell: look for nologin, an expired password, a forced command, or a login script that hangs. " +
+			"This must print ok and end:"
+		return remedy{Login, advice, p.ssh("ssh", nil, "echo ok | "+cmp.Or(p.Endpoint.Shell, "/bin/sh")+" -c cat")}
 	}
 	return remedy{}
 }
 
-func agentRemedy(p patient) remedy {
+func agentRemedy(p probed) remedy {
 	switch p.Cause {
 	case noServer:
-		return remedy{Server, "Set DROVER_DIR to the folder of a server on this machine, or sign in to a remote one with drover login. To see whether it runs, on its machine:", "pgrep -af 'drover server'"}
+		advice := "Set DROVER_DIR to the folder of a server on this machine, or sign in to a remote one with drover login. To see whether it runs, " +
+			"on its machine:"
+		return remedy{Server, advice, "pgrep -af 'drover server'"}
 	case notSignedIn:
 		return remedy{Server, "Sign in again, or put a new token in DROVER_TOKEN:", "drover login"}
 	case transport.Cause(wire.Forbidden):
-		return remedy{Permission, "Ask the server's operator to allow " + taskexec.ProbeFunction + ", and your work, on this host in external_auth or publisher_acl. To see what you may do:", "drover login --status"}
+		advice := "Ask the server's operator to allow " + taskexec.ProbeFunction + ", and your work, on this host in external_auth or publisher_acl. " +
+			"To see what you may do:"
+		return remedy{Permission, advice, "drover login --status"}
 	case agentPending:
-		return remedy{AgentKey, "The agent waits to be accepted. Compare the fingerprint that drover keys shows with the one in the agent's log, and then:", words.Join([]string{"drover", "keys", "accept", p.Endpoint.Address})}
+		advice := "The agent waits to be accepted. Compare the fingerprint that drover keys shows with the one in the agent's log, and then:"
+		return remedy{AgentKey, advice, words.Join([]string{"drover", "keys", "accept", p.Endpoint.Address})}
 	case agentUnknown:
-		return remedy{AgentKey, "No accepted agent has this id. Check ansible_drover_id, or install an agent with drover enroll. To list the ids:", "drover keys"}
+		advice := "No accepted agent has this id. Check ansible_drover_id, or install an agent with drover enroll. To list the ids:"
+		return remedy{AgentKey, advice, "drover keys"}
 	case agentLost:
 		return remedy{Agent, "The agent is stopped, or cannot reach the server. To see which, on the host:", "systemctl status drover-agent"}
 	}
 	return remedy{}
 }
 
-func hostRemedy(p patient) remedy {
+func hostRemedy(p probed) remedy {
 	switch p.Cause {
 	case badSetting:
-		return remedy{Settings, "Mend the setting that the message names. To see where the host's variables are set, with the same -i:", words.Join([]string{"drover", "vars", p.Result.Host})}
+		advice := "Mend the setting that the message names. To see where the host's variables are set, with the same -i:"
+		return remedy{Settings, advice, words.Join([]string{"drover", "vars", p.Result.Host})}
 	case transport.Cause(wire.NoHelper):
-		return remedy{Helper, "Do as the message says: a folder can also be named with -e ansible_drover_helper_dir=DIR, and a helper with DROVER_HELPER. Until then, only raw and script work.", ""}
+		advice := "Do as the message says: a folder can also be named with -e ansible_drover_helper_dir=DIR, and a helper with DROVER_HELPER. " +
+			"Until then, only raw and script work."
+		return remedy{Helper, advice, ""}
 	case transport.Cause(wire.BecomeMissingPassword):
 		return remedy{Become, "Add -K to type the password, or set ansible_become_password.", ""}
 	case transport.Cause(wire.BecomeWrongPassword):
 		return remedy{Become, "Add -K to type the right password; ansible_become_password, if it is set, wins over that.", ""}
 	case transport.Cause(wire.BecomeDenied):
 		if p.Become.Method == "sudo" {
-			return remedy{Become, "Check --become-user, and that sudo is installed. The login user needs a rule such as `USER ALL=(" + p.Become.User + ") /bin/sh`. To add it, as root on the host:", "visudo -f /etc/sudoers.d/drover"}
+			advice := "Check --become-user, and that sudo is installed. The login user needs a rule such as `USER ALL=(" + p.Become.User + ") /bin/sh`. " +
+				"To add it, as root on the host:"
+			return remedy{Become, advice, "visudo -f /etc/sudoers.d/drover"}
 		}
 		return remedy{Become, "Check --become-user and --become-method. This must work for the login user, on the host:", p.becomeByHand()}
 	case transport.Cause(wire.BecomeTimeout):
@@ -134,7 +164,7 @@ func hostRemedy(p patient) remedy {
 	return remedy{}
 }
 
-func (p patient) becomeByHand() string {
+func (p probed) becomeByHand() string {
 	program, user := cmp.Or(p.Become.Exe, p.Become.Method), words.Quote(p.Become.User)
 	if p.Become.Method == "su" {
 		return program + " " + user + " -c id"
@@ -142,10 +172,10 @@ func (p patient) becomeByHand() string {
 	return program + " -u " + user + " /bin/sh -c id"
 }
 
-func (p patient) port() string { return strconv.Itoa(cmp.Or(p.Port, 22)) }
+func (p probed) port() string { return strconv.Itoa(cmp.Or(p.Port, 22)) }
 
 // about returns a command about the server at fault, or nothing if it is not known which that is.
-func (p patient) about(argv ...string) string {
+func (p probed) about(argv ...string) string {
 	if p.Host == "" {
 		return ""
 	}
@@ -153,7 +183,7 @@ func (p patient) about(argv ...string) string {
 }
 
 // ssh returns a command line of ssh or ssh-copy-id that leads to the server at fault.
-func (p patient) ssh(program string, flags []string, remote ...string) string {
+func (p probed) ssh(program string, flags []string, remote ...string) string {
 	argv := append([]string{program}, flags...)
 	if program == "ssh" && p.Endpoint.KeyFile != "" {
 		argv = append(argv, "-i", p.Endpoint.KeyFile)

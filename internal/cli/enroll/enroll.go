@@ -49,8 +49,8 @@ type Enroller struct {
 	Helpers *locate.Helpers
 	// Servers, if set, are where agents connect, in place of the addresses that the server advertises.
 	Servers []string
-	// Patience is how long an agent has to connect.
-	Patience time.Duration
+	// ConnectTimeout is how long an agent has to connect.
+	ConnectTimeout time.Duration
 }
 
 // Enroll leaves a host with a current agent that is connected. Its result says what that took.
@@ -105,7 +105,8 @@ func (h *hostWork) binaryFor(uname string) (string, error) {
 	self, _ := os.Executable() // if it cannot be known, it was not chosen either
 	if own, err := os.Stat(self); err == nil {
 		if chosen, err := os.Stat(binary.Path); err == nil && os.SameFile(own, chosen) {
-			return "", errors.New("there is no drover-agent beside drover: take it from a release, or build it with `CGO_ENABLED=0 go build ./cmd/drover-agent`")
+			const hint = "there is no drover-agent beside drover: take it from a release, or build it with `CGO_ENABLED=0 go build ./cmd/drover-agent`"
+			return "", errors.New(hint)
 		}
 	}
 	return binary.Path, nil
@@ -124,7 +125,8 @@ func (h *hostWork) install(ctx context.Context, binary string, found *survey) (c
 			}
 		}
 	}
-	if err := h.change(ctx, "set up the agent's folder", "file", "path", agent.DefaultDir, "state", "directory", "owner", "root", "mode", "0700"); err != nil {
+	err = h.change(ctx, "set up the agent's folder", "file", "path", agent.DefaultDir, "state", "directory", "owner", "root", "mode", "0700")
+	if err != nil {
 		return false, err
 	}
 	before := len(h.changes)

@@ -53,7 +53,7 @@ func (h *hostWork) start(ctx context.Context, found *survey, mustJoin bool) (err
 		return nil
 	}
 	if mustJoin {
-		token, issueErr := h.Client.NewToken(ctx, api.TokenRequest{Host: h.id, TTL: job.Seconds((h.Patience + tokenMargin).Seconds())})
+		token, issueErr := h.Client.NewToken(ctx, api.TokenRequest{Host: h.id, TTL: job.Seconds((h.ConnectTimeout + tokenMargin).Seconds())})
 		if issueErr != nil {
 			return issueErr
 		}
@@ -83,7 +83,7 @@ func (h *hostWork) withdraw(ctx context.Context, token *api.Token) error {
 }
 
 func (h *hostWork) await(ctx context.Context) error {
-	deadline := time.Now().Add(h.Patience)
+	deadline := time.Now().Add(h.ConnectTimeout)
 	for isFirst := true; ; isFirst = false {
 		output, err := h.shell(ctx, lookScript)
 		if err != nil {
@@ -98,7 +98,8 @@ func (h *hostWork) await(ctx context.Context) error {
 		case errorCount != "0":
 			return fmt.Errorf("the agent cannot join. Its log ends:\n%s", log)
 		case time.Now().After(deadline):
-			return fmt.Errorf("the agent has not connected within %v; if it cannot reach these addresses, give --server. Its log ends:\n%s", h.Patience, log)
+			const format = "the agent has not connected within %v; if it cannot reach these addresses, give --server. Its log ends:\n%s"
+			return fmt.Errorf(format, h.ConnectTimeout, log)
 		}
 		if isConnected, err := h.connectsSoon(ctx, parsePID(pid)); isConnected || err != nil {
 			return err

@@ -17,11 +17,11 @@ type Login struct {
 	Password string `json:"password,omitempty"`
 	// Auth names a backend of external_auth. It may be empty if there is only one.
 	Auth string `json:"auth,omitempty"`
-	// TTL is token_expire if 0. A longer one takes token_expire_user_override.
+	// TTL defaults to token_expire, and may be longer only if token_expire_user_override allows it.
 	TTL job.Seconds `json:"ttl,omitempty"`
 	// Cookie asks that the token be kept in a cookie, where no script can read it.
 	Cookie bool `json:"cookie,omitempty"`
-	// Token, with Cookie, is one that the browser was given in a link, and stands for a password.
+	// Token replaces the password when Cookie is set. The browser gets it from a link.
 	Token string `json:"token,omitempty"`
 }
 
@@ -50,7 +50,7 @@ type Backends struct {
 
 // TokenRequest asks for a join token, or for one that stands for a user.
 type TokenRequest struct {
-	// User, of the backend Auth, is whose permissions the holder has. That takes no account there.
+	// The holder gets the permissions of User in the backend Auth. The user need not have an account there.
 	User string `json:"user,omitempty"`
 	Auth string `json:"auth,omitempty"`
 	// Admin is the name that the holder of an administrator's token goes by.
@@ -125,7 +125,9 @@ func (c *Client) Session(ctx context.Context) (*Session, error) {
 
 // Audit returns one page of the audit trail.
 func (c *Client) Audit(ctx context.Context, query AuditQuery) ([]AuditEntry, error) {
-	parameters := url.Values{"user": {query.User}, "refused": {strconv.FormatBool(query.Refused)}, "after": {query.After}, "limit": {strconv.Itoa(query.Limit)}}
+	parameters := url.Values{"user": {query.User}, "after": {query.After}}
+	parameters.Set("refused", strconv.FormatBool(query.Refused))
+	parameters.Set("limit", strconv.Itoa(query.Limit))
 	if !query.Since.IsZero() {
 		parameters.Set("since", query.Since.Format(time.RFC3339Nano))
 	}

@@ -32,7 +32,7 @@ const (
 // Address says where a server is: on this machine in Dir, or at Server.
 type Address struct {
 	Dir, Server, Token string
-	// Login, if it has a user, stands for Token. A remote server is then known by Pin.
+	// Login, if it has a user, is used instead of Token. Pin then identifies a remote server.
 	Login Login
 	Pin   string
 }
@@ -50,8 +50,8 @@ func hostAndPort(server string) string {
 
 // Client is safe for concurrent use.
 type Client struct {
-	// Patience is how long a stream tries to find its server again; 0 is for ever.
-	Patience time.Duration
+	// ReconnectLimit is how long a stream keeps trying to reconnect; 0 means for ever.
+	ReconnectLimit time.Duration
 
 	http  *http.Client
 	where string // for errors
@@ -61,9 +61,9 @@ type Client struct {
 	token   string
 }
 
-// NewClient connects to nothing.
+// NewClient returns a client, which connects at its first request.
 func NewClient(address Address) (*Client, error) {
-	c := &Client{Patience: 2 * time.Minute, token: strings.TrimSpace(address.Token), login: address.Login}
+	c := &Client{ReconnectLimit: 2 * time.Minute, token: strings.TrimSpace(address.Token), login: address.Login}
 	dial, err := c.dialer(address)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,8 @@ func NewClient(address Address) (*Client, error) {
 			defer cancel()
 			conn, err := dial(ctx)
 			if err != nil {
-				return nil, Errorf(NoServer, "no server answers at %s (%v): start `drover server` or see its log, or set DROVER_DIR or DROVER_SERVER", c.where, rootCause(err))
+				const hint = "start `drover server` or see its log, or set DROVER_DIR or DROVER_SERVER"
+				return nil, Errorf(NoServer, "no server answers at %s (%v): %s", c.where, rootCause(err), hint)
 			}
 			return conn, nil
 		},
@@ -108,13 +109,14 @@ func (c *Client) dialer(address Address) (func(context.Context) (net.Conn, error
 	case c.login.User != "":
 		return nil, Errorf(BadRequest, "a password is sent only to a server whose pin is given: `drover keys pin` there shows it")
 	default:
-		return nil, Errorf(Unauthenticated, "a remote server takes `drover login`, or a token from `drover keys token --admin NAME` in DROVER_TOKEN: %v", err)
+		const format = "a remote server takes `drover login`, or a token from `drover keys token --admin NAME` in DROVER_TOKEN: %v"
+		return nil, Errorf(Unauthenticated, format, err)
 	}
 	dialer := &tls.Dialer{Config: trust.Pinned(&pin)}
 	return func(ctx context.Context) (net.Conn, error) { return dialer.DialContext(ctx, "tcp", c.where) }, nil
 }
 
-// dialSocket waits while the socket's queue is full, where TCP would by itself.
+// dialSocket retries while the listen queue is full: unlike TCP, a Unix socket then fails at once.
 func dialSocket(ctx context.Context, dir string) (net.Conn, error) {
 	for {
 		conn, err := AtSocket(dir, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
@@ -125,7 +127,7 @@ func dialSocket(ctx context.Context, dir string) (net.Conn, error) {
 	}
 }
 
-// AtSocket calls use with a path to a folder's socket that is short enough for one.
+// AtSocket calls use with the path of the socket in dir. A path too long for a socket address is shortened through /proc.
 func AtSocket[T any](dir string, use func(path string) (T, error)) (none T, err error) {
 	path := filepath.Join(dir, SocketName)
 	if len(path) <= maxSocketPath || runtime.GOOS != "linux" {
@@ -152,7 +154,8 @@ type call struct {
 	header       http.Header
 }
 
-// send returns a response that is a success. It tries again where the server has said that it did nothing, and that would help.
+// send returns a successful response. It retries after a rate limit, and once after signing
+// in again: in both cases the server has done nothing.
 func (c *Client) send(ctx context.Context, call call) (*http.Response, error) {
 	if call.path == loginPath {
 		return c.sendAs(ctx, call, "")
@@ -198,7 +201,7 @@ func (c *Client) sendAs(ctx context.Context, call call, token string) (*http.Res
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, c.broken(ctx, err)
+		return nil, c.connectionError(ctx, err)
 	}
 	if response.StatusCode == http.StatusOK || response.StatusCode == http.StatusSwitchingProtocols {
 		return response, nil
@@ -211,10 +214,11 @@ func (c *Client) sendAs(ctx context.Context, call call, token string) (*http.Res
 	return nil, failure.Error
 }
 
-func (c *Client) broken(ctx context.Context, err error) error {
-	if known, ok := errors.AsType[*Error](err); ctx.Err() != nil {
+func (c *Client) connectionError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
-	} else if ok {
+	}
+	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
 	return Errorf(Interrupted, "the connection to the server at %s was lost, so the request may have been carried out: %v", c.where, rootCause(err))
@@ -226,7 +230,8 @@ func ask[T any](ctx context.Context, c *Client, call call) (*T, error) {
 	const electionTime = 15 * time.Second
 	for began := time.Now(); ; time.Sleep(200 * time.Millisecond) {
 		answer, err := askOnce[T](ctx, c, call)
-		code, onlyReads := CodeOf(err), call.method == http.MethodGet || call.path == hostsQuery
+		code := CodeOf(err)
+		onlyReads := call.method == http.MethodGet || call.path == hostsQuery
 		if code != Unavailable && code != Interrupted || !onlyReads || time.Since(began) > electionTime {
 			return answer, err
 		}
@@ -234,7 +239,7 @@ func ask[T any](ctx context.Context, c *Client, call call) (*T, error) {
 }
 
 func askOnce[T any](ctx context.Context, c *Client, call call) (*T, error) {
-	ctx, done := c.whileAlive(ctx)
+	ctx, done := c.watchLiveness(ctx)
 	defer done()
 	response, err := c.send(ctx, call)
 	if err != nil {
@@ -247,7 +252,7 @@ func askOnce[T any](ctx context.Context, c *Client, call call) (*T, error) {
 		err = json.Unmarshal(content, answer)
 	}
 	if err != nil {
-		return nil, c.broken(ctx, err)
+		return nil, c.connectionError(ctx, err)
 	}
 	return answer, nil
 }

@@ -14,7 +14,8 @@ func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.0000
 func JobEvents(j *job.Job, update *job.Update) (all []Event) {
 	if update.Job != nil && !j.Local {
 		target, kind := j.SaltTarget()
-		hosts, stamp := value.Strings(update.Job.SaltMinions()), Stamp(j.Time)
+		hosts := value.Strings(update.Job.SaltMinions())
+		stamp := Stamp(j.Time)
 		all = append(all, Event{Tag: j.ID, Data: value.DictOf("minions", hosts, "_stamp", stamp)},
 			Event{Tag: "salt/job/" + j.ID + "/new", Data: value.DictOf(
 				"jid", j.ID, "tgt_type", kind, "tgt", target, "user", j.User, "fun", j.SaltFunction(), "arg", j.SaltArguments(true),

@@ -29,7 +29,7 @@ func savedFile() (string, error) {
 
 // LoadSaved is empty if there has been no login.
 func LoadSaved() (saved Saved, err error) {
-	if path, homeless := savedFile(); homeless == nil {
+	if path, pathErr := savedFile(); pathErr == nil {
 		_, err = statefile.Load(path, savedFormat, &saved)
 	}
 	if saved.Pins == nil {
@@ -59,7 +59,7 @@ func (a Address) Place() Address {
 	return Address{Dir: dir}
 }
 
-// WithSaved adds the saved login, unless the address has a token or is another's.
+// WithSaved adds the saved login, unless the address has a token or names another server.
 func (a Address) WithSaved() Address {
 	saved, _ := LoadSaved() // `drover login` says what is wrong with it
 	at := Address{Dir: saved.Dir, Server: saved.Server}
@@ -80,7 +80,8 @@ func OfferedPin(ctx context.Context, server string) (pin string, err error) {
 	return pin, conn.Close()
 }
 
-// credential returns the client's token. With a password, it signs in if it has none but refused.
+// credential returns the client's token. A client with a password first signs in,
+// if it has no token yet or its token is the one that was refused.
 func (c *Client) credential(ctx context.Context, refused string) (string, error) {
 	c.signing.Lock()
 	defer c.signing.Unlock()

@@ -22,7 +22,7 @@ func (c call) withTicket(ticket string) call {
 	return c
 }
 
-// segment keeps text within one part of a path.
+// segment escapes text as one segment of a URL's path.
 func segment(text string) string {
 	if text == "" || text == "." || text == ".." {
 		return "%20" + text // nothing has such a name
@@ -43,7 +43,7 @@ func (c *Client) Server(ctx context.Context) (*Server, error) {
 	return ask[Server](ctx, c, get("server"))
 }
 
-// AcknowledgeLosses has Server no longer list those that were found so far.
+// AcknowledgeLosses clears the losses that Server lists.
 func (c *Client) AcknowledgeLosses(ctx context.Context) error {
 	return c.tell(ctx, call{method: http.MethodDelete, path: "server/losses"})
 }
@@ -148,7 +148,7 @@ func (c *Client) StartPlay(ctx context.Context, request *job.Request) (*Play, er
 	play := &Play{client: c, lease: response.Body}
 	if err := json.NewDecoder(response.Body).Decode(&play.Job); err != nil {
 		response.Body.Close()
-		return nil, c.broken(ctx, err)
+		return nil, c.connectionError(ctx, err)
 	}
 	go func() { _, _ = io.Copy(io.Discard, response.Body) }() // heartbeats; the relays tell of its end
 	return play, nil

@@ -7,9 +7,16 @@ import (
 	"example.com/drover/internal/protocol/link"
 )
 
+var saltSections = map[link.KeyState]string{
+	link.Accepted: "minions",
+	link.Pending:  "minions_pre",
+	link.Rejected: "minions_rejected",
+	link.Denied:   "minions_denied",
+}
+
 // SaltSection is Salt's name for the keys in a state.
 func SaltSection(state link.KeyState) string {
-	return map[link.KeyState]string{link.Accepted: "minions", link.Pending: "minions_pre", link.Rejected: "minions_rejected", link.Denied: "minions_denied"}[state]
+	return saltSections[state]
 }
 
 // SaltKeys sorts keys into the sections that have any: each a list of ids, or with detail, a dict by id.

@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// whileAlive returns a context that ends if the server freezes, which leaves its
+// watchLiveness returns a context that ends if the server freezes, which leaves its
 // connections open. A request may rightly take long, so it has no deadline: the
-// server is asked something trivial beside it.
-func (c *Client) whileAlive(ctx context.Context) (context.Context, context.CancelFunc) {
+// server is probed with a second, trivial request instead.
+func (c *Client) watchLiveness(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	watch := time.AfterFunc(Heartbeat, func() {
 		for !c.isSilent(ctx) {
@@ -18,12 +18,14 @@ func (c *Client) whileAlive(ctx context.Context) (context.Context, context.Cance
 				return
 			}
 		}
-		cancel(Errorf(Interrupted, "the server at %s has fallen silent, and may yet carry out the request: see whether it is suspended or overloaded", c.where))
+		const format = "the server at %s has fallen silent, and may yet carry out the request: see whether it is suspended or overloaded"
+		cancel(Errorf(Interrupted, format, c.where))
 	})
 	return ctx, func() { watch.Stop(); cancel(nil) }
 }
 
-// isSilent takes a refusal for an answer: a server that is shutting down may still finish the request.
+// isSilent reports whether a probe times out. A refused connection does not count,
+// because a server that is shutting down may still finish the request.
 func (c *Client) isSilent(ctx context.Context) bool {
 	probe, cancel := context.WithTimeout(ctx, 2*Heartbeat)
 	defer cancel()

@@ -21,8 +21,8 @@ import (
 )
 
 var (
-	errLeft   = errors.New("the loop was left")
-	errSilent = errors.New("the server fell silent")
+	errStopped = errors.New("the loop was left")
+	errSilent  = errors.New("the server fell silent")
 )
 
 // read passes on each value of one response. It returns nil only if the server ended that.
@@ -33,16 +33,16 @@ func read[T any](ctx context.Context, c *Client, request call, alive func(), eac
 	defer watchdog.Stop()
 	response, err := c.send(attempt, request)
 	if err != nil {
-		return c.broken(ctx, err)
+		return c.connectionError(ctx, err)
 	}
 	defer response.Body.Close()
-	for lines := bufio.NewReader(feeding{response.Body, watchdog}); ; {
+	for lines := bufio.NewReader(watchedReader{response.Body, watchdog}); ; {
 		line, err := lines.ReadBytes('\n')
 		watchdog.Stop() // the caller may take its time
 		if errors.Is(err, io.EOF) && len(line) == 0 {
 			return nil
 		} else if err != nil {
-			return c.broken(ctx, err)
+			return c.connectionError(ctx, err)
 		}
 		if failure := new(Failure); bytes.HasPrefix(line, []byte(`{"error":`)) && json.Unmarshal(line, failure) == nil && failure.Error != nil {
 			return failure.Error
@@ -56,38 +56,46 @@ func read[T any](ctx context.Context, c *Client, request call, alive func(), eac
 			return Errorf(Internal, "the server's answer cannot be read: %v", err)
 		}
 		if !each(v) {
-			return errLeft
+			return errStopped
 		}
 	}
 }
 
-// feeding gives the server three heartbeats for each read.
-type feeding struct {
+// watchedReader resets a watchdog before each read, which may then take three heartbeats.
+type watchedReader struct {
 	io.Reader
 	watchdog *time.Timer
 }
 
-func (f feeding) Read(p []byte) (int, error) {
+func (f watchedReader) Read(p []byte) (int, error) {
 	f.watchdog.Reset(3 * Heartbeat)
 	return f.Reader.Read(p)
 }
 
-// follow reads a stream, and asks again for as long as the server is only away.
+// follow reads a stream, and reconnects while the server is unreachable or unavailable.
 // next returns the request that continues after the last value yielded. begun
 // says that the server is known to exist.
 func follow[T any](ctx context.Context, c *Client, begun bool, next func() call, note func(*T)) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
 		var lost time.Time // when the server went away
 		for {
-			err := read(ctx, c, next(), func() { begun, lost = true, time.Time{} }, func(v *T) bool { note(v); return yield(v, nil) })
-			if err == nil || errors.Is(err, errLeft) {
+			alive := func() {
+				begun = true
+				lost = time.Time{}
+			}
+			each := func(v *T) bool {
+				note(v)
+				return yield(v, nil)
+			}
+			err := read(ctx, c, next(), alive, each)
+			if err == nil || errors.Is(err, errStopped) {
 				return
 			}
 			if lost.IsZero() {
 				lost = time.Now()
 			}
 			isAway := slices.Contains([]Code{NoServer, Interrupted, Unavailable}, CodeOf(err))
-			if !isAway || !begun || c.Patience > 0 && time.Since(lost) > c.Patience {
+			if !isAway || !begun || c.ReconnectLimit > 0 && time.Since(lost) > c.ReconnectLimit {
 				yield(nil, err)
 				return
 			}

@@ -34,7 +34,7 @@ func (d Dialer) Dial(_ context.Context, endpoint transport.Endpoint) (transport.
 		return nil, err
 	}
 	options := helper.Options{Dir: endpoint.HelperDir, Timeout: cmp.Or(endpoint.Timeout, transport.DefaultTimeout)}
-	return &elsewhere{Keeper: helper.Keep(func(ctx context.Context) (*wire.Client, error) {
+	return &viaHelper{Keeper: helper.Keep(func(ctx context.Context) (*wire.Client, error) {
 		shell, err := helper.StartShell(exec.Command("/bin/sh"))
 		if err != nil {
 			return nil, wire.Errorf(wire.Unreachable, "%v", err)
@@ -43,22 +43,22 @@ func (d Dialer) Dial(_ context.Context, endpoint transport.Endpoint) (transport.
 	})}, nil
 }
 
-// elsewhere runs calls in another folder.
-type elsewhere struct {
+// viaHelper runs calls in another folder.
+type viaHelper struct {
 	*helper.Keeper
 	closed atomic.Bool
 }
 
-func (c *elsewhere) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
+func (c *viaHelper) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
 	if !c.Alive() {
 		return nil, errClosed
 	}
 	return c.Keeper.Call(ctx, call, streams)
 }
 
-func (c *elsewhere) Alive() bool { return !c.closed.Load() }
+func (c *viaHelper) Alive() bool { return !c.closed.Load() }
 
-func (c *elsewhere) Close() error {
+func (c *viaHelper) Close() error {
 	c.closed.Store(true)
 	return c.Keeper.Close()
 }

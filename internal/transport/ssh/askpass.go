@@ -58,7 +58,7 @@ func (a *askpass) pipe(name string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDWR, 0) // both ways, so that opening never blocks
 }
 
-// environment has DISPLAY for ssh before 8.4, which asks only under X.
+// environment sets DISPLAY too, because ssh before 8.4 ignores SSH_ASKPASS without it.
 func (a *askpass) environment() []string {
 	return []string{"SSH_ASKPASS=" + filepath.Join(a.dir, "askpass"), "SSH_ASKPASS_REQUIRE=force", "DISPLAY=" + cmp.Or(os.Getenv("DISPLAY"), "none")}
 }
@@ -69,13 +69,16 @@ func (a *askpass) serve(ctx context.Context, password string, prompter transport
 		if err != nil {
 			return
 		}
-		question, reply := strings.TrimSuffix(question, "\x00"), ""
-		// A host or a key file may have the word in its name.
-		if password != "" && strings.Contains(strings.ToLower(question), "password") && !strings.Contains(question, "(yes/no") && !strings.HasPrefix(question, "Enter passphrase") {
+		question = strings.TrimSuffix(question, "\x00")
+		reply := ""
+		// Other questions can contain the word "password", in the name of a host or a key file.
+		isConfirmation := strings.Contains(question, "(yes/no")
+		isPassphrase := strings.HasPrefix(question, "Enter passphrase")
+		if password != "" && strings.Contains(strings.ToLower(question), "password") && !isConfirmation && !isPassphrase {
 			reply = "+" + password
 		} else if prompter != nil {
 			a.asking.Store(true)
-			if typed, err := prompter.Ask(ctx, question, !strings.Contains(question, "(yes/no")); err == nil {
+			if typed, err := prompter.Ask(ctx, question, !isConfirmation); err == nil {
 				reply = "+" + typed
 			}
 			a.asking.Store(false)

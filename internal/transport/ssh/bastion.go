@@ -31,7 +31,7 @@ func (b *bastion) client(ctx context.Context, d *Dialer, h *hop) (*builtinClient
 		return b.connected, b.err
 	}
 	client, err := d.connect(ctx, h)
-	if err == nil || ctx.Err() == nil { // one caller's impatience says nothing of the bastion
+	if err == nil || ctx.Err() == nil { // a cancelled caller does not mean that the bastion is down
 		b.connected, b.err, b.failedAt = client, err, time.Now()
 	}
 	return client, err

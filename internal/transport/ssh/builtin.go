@@ -41,7 +41,7 @@ func (d *Dialer) connect(ctx context.Context, h *hop) (*builtinClient, error) {
 	}
 }
 
-func newBuiltinClient(client *ssh.Client, h *hop, heard *heardConn, trusted bool) *builtinClient {
+func newBuiltinClient(client *ssh.Client, h *hop, heard *activityConn, trusted bool) *builtinClient {
 	c := &builtinClient{client: client, hop: h, closed: make(chan struct{})}
 	c.forwardAgent = trusted && h.on("forwardagent") && agent.ForwardToRemote(client, h.agentSocket()) == nil
 	go func() {
@@ -54,20 +54,20 @@ func newBuiltinClient(client *ssh.Client, h *hop, heard *heardConn, trusted bool
 	return c
 }
 
-// heardConn notes that the server has sent something. Any data shows life: a
+// activityConn notes that the server has sent something. Any data counts, because a
 // reply to a keep-alive may be queued behind a large file.
-type heardConn struct {
+type activityConn struct {
 	net.Conn
 	heard atomic.Bool
 }
 
-func (c *heardConn) Read(buffer []byte) (int, error) {
+func (c *activityConn) Read(buffer []byte) (int, error) {
 	n, err := c.Conn.Read(buffer)
 	c.heard.Store(true)
 	return n, err
 }
 
-func (c *builtinClient) keepAlive(conn *heardConn) {
+func (c *builtinClient) keepAlive(conn *activityConn) {
 	ticker := time.NewTicker(c.hop.aliveInterval)
 	defer ticker.Stop()
 	for unanswered := 0; ; {

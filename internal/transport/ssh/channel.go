@@ -19,8 +19,8 @@ import (
 	"example.com/drover/internal/sys/process"
 )
 
-// lastWordsTime is how long a complaint may lag behind the end of the output.
-const lastWordsTime = 100 * time.Millisecond
+// stderrGrace is how long to wait for stderr once stdout has ended.
+const stderrGrace = 100 * time.Millisecond
 
 // rejectedRetries lets a server free the sessions that have just ended: until
 // it has, they count towards its MaxSessions.
@@ -50,14 +50,14 @@ func (c *builtinClient) start(ctx context.Context, command string, terminal bool
 	return newChannelSession(channel, exit, stderr), nil
 }
 
-// openChannel leaves the connection to the host's other calls if ctx ends, but
-// cuts off a server that does not answer.
+// openChannel opens a session channel. If ctx ends, the connection stays open for the
+// host's other calls. If the server does not answer in time, the connection is closed.
 func (c *builtinClient) openChannel(ctx context.Context) (ssh.Channel, <-chan *ssh.Request, error) {
 	var channel ssh.Channel
 	var requests <-chan *ssh.Request
 	opened := make(chan error)
 	go func() {
-		watchdog := time.AfterFunc(loginAllowance*c.hop.timeout, c.close)
+		watchdog := time.AfterFunc(loginTimeoutFactor*c.hop.timeout, c.close)
 		var err error
 		channel, requests, err = c.client.OpenChannel("session", nil)
 		if !watchdog.Stop() {
@@ -86,7 +86,8 @@ func (c *builtinClient) openChannel(ctx context.Context) (ssh.Channel, <-chan *s
 func newChannelSession(channel ssh.Channel, exit <-chan int, stderr io.Writer) *session {
 	input, stdin := io.Pipe()
 	stdout, output := io.Pipe()
-	complaint, drained, closed := new(process.Tail), make(chan struct{}), make(chan struct{})
+	complaint := new(process.Tail)
+	drained, closed := make(chan struct{}), make(chan struct{})
 	go func() {
 		_, err := io.Copy(channel, input)
 		input.CloseWithError(err)
@@ -112,7 +113,7 @@ func newChannelSession(channel ssh.Channel, exit <-chan int, stderr io.Writer) *
 			Complaint: func() string {
 				select {
 				case <-drained:
-				case <-time.After(lastWordsTime):
+				case <-time.After(stderrGrace):
 				}
 				return complaint.String()
 			},

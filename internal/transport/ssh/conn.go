@@ -38,8 +38,8 @@ type session struct {
 // default MaxSessions and MaxStartups of 10.
 const maxShells = 6
 
-// helperPiece keeps sshd's buffer short. That is copied whole for each packet that it grows by,
-// so filling its window of 2 MiB costs the host more than unpacking the helper does.
+// helperPiece is how much of the helper is uploaded at a time. sshd copies its whole buffer each time
+// it grows by a packet, so filling the 2 MiB window would cost the host more than unpacking the helper.
 const helperPiece = 512 << 10
 
 // conn starts the helper when a call first needs it, since raw and script are
@@ -84,8 +84,8 @@ func (c *conn) helper(ctx context.Context) (*wire.Client, error) {
 	}
 }
 
-// loginFailure says that the system's ssh, which without our master connects only
-// for a session, did not log in, and might another time.
+// loginFailure is a failed login that is worth retrying. Without a master, the system's ssh
+// logs in for each session, so the failure comes after Dial, where the pool does not retry it.
 type loginFailure struct{ error }
 
 func (f loginFailure) Unwrap() error { return f.error }
@@ -97,7 +97,7 @@ func (c *conn) startHelper(ctx context.Context) (*wire.Client, error) {
 		return nil, c.noShell(wire.Errorf(wire.Unreachable, "%v", err))
 	}
 	client, err := helper.Start(ctx, session.Shell, helper.Options{
-		Binary: c.helpers.For, Dir: c.endpoint.HelperDir, Timeout: loginAllowance * c.endpoint.Timeout, Piece: helperPiece,
+		Binary: c.helpers.For, Dir: c.endpoint.HelperDir, Timeout: loginTimeoutFactor * c.endpoint.Timeout, Piece: helperPiece,
 	})
 	if wire.CodeOf(err) != wire.Unreachable || ctx.Err() != nil {
 		return client, err
@@ -116,7 +116,7 @@ func (c *conn) startHelper(ctx context.Context) (*wire.Client, error) {
 	return nil, c.noShell(err)
 }
 
-// noShell is the fault of a session that failed, unless err has a better one.
+// noShell wraps err in a NoShell fault, unless it already has a more specific one.
 func (c *conn) noShell(err error) error {
 	if _, found := errors.AsType[*transport.Fault](err); found {
 		return err

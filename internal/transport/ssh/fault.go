@@ -20,12 +20,12 @@ func (s *handshake) fault(err error) error {
 	switch {
 	case s.dialErr != nil:
 		f.Cause = causeOfDial(s.dialErr)
-	case s.shown == nil && isBeyondUs:
+	case s.hostKey == nil && isBeyondUs:
 		f.Cause = transport.NoAlgorithm
-	case s.shown == nil:
+	case s.hostKey == nil:
 		f.Cause = transport.NotSSH
-	case s.keys.contradicted != nil && (!s.trusted || errors.Is(err, errPasswordWithheld)):
-		f.Cause, f.KnownHosts, f.KnownAs = transport.HostKeyChanged, s.keys.contradicted.at.File, s.keys.name
+	case s.keys.conflicting != nil && (!s.trusted || errors.Is(err, errPasswordWithheld)):
+		f.Cause, f.KnownHosts, f.KnownAs = transport.HostKeyChanged, s.keys.conflicting.at.File, s.keys.name
 	case !s.trusted && s.keys.unrecorded:
 		f.Cause = transport.HostKeyUnknown
 	case !s.trusted:
@@ -55,7 +55,8 @@ var phrases = []struct {
 	{transport.HostKeyChanged, []string{"identification has changed", "has changed and you have requested"}},
 	{transport.HostKeyUnknown, []string{"host key verification failed"}},
 	{transport.LoginDenied, []string{"permission denied (", "too many authentication failures"}},
-	{transport.NameUnknown, []string{"could not resolve hostname", "name or service not known", "name resolution", "no address associated", "name does not resolve", "nodename nor servname"}},
+	{transport.NameUnknown, []string{"could not resolve hostname", "name or service not known", "name resolution"}},
+	{transport.NameUnknown, []string{"no address associated", "name does not resolve", "nodename nor servname"}},
 	{transport.ForwardingDenied, []string{"administratively prohibited"}},
 	{transport.PortClosed, []string{"connection refused"}},
 	{transport.NoRoute, []string{"no route to host", "network is unreachable", "host is down"}},
@@ -87,7 +88,7 @@ var (
 // systemFault reads the cause of err in what the system's ssh said.
 func systemFault(endpoint transport.Endpoint, said string, err error) error {
 	f := &transport.Fault{Cause: cmp.Or(causeIn(said), transport.Unexplained), Err: err}
-	// A jump is an ssh of its own, whose end the outer one reports without an address.
+	// ProxyJump runs a second ssh. When that exits, the outer one reports this placeholder as the address.
 	jumpEnded := strings.Contains(said, "UNKNOWN port 65535")
 	f.Indirect = strings.Contains(said, "open failed: ")
 	f.Bastion = jumpEnded && !f.Indirect && f.Cause != transport.NotSSH && f.Cause != transport.Unexplained

@@ -22,11 +22,11 @@ type handshake struct {
 	hop    *hop
 	keys   *hostKeys
 	ids    *identities
-	// watchdog gives up on a silent server. It rests while the operator is asked something.
+	// watchdog gives up on a silent server. It is paused while the operator is asked something.
 	watchdog *time.Timer
-	// These say how far it got.
+	// These record how far the handshake got, so that a failure can be given its cause.
 	dialErr error
-	shown   []byte // the host key
+	hostKey []byte // the host key
 	trusted bool
 }
 
@@ -81,25 +81,25 @@ func (s *handshake) run(ctx context.Context, config *ssh.ClientConfig, via *buil
 		return nil, fmt.Errorf("%s: %w", s.hop.address(), err)
 	}
 	defer context.AfterFunc(ctx, func() { socket.Close() })()
-	heard := &heardConn{Conn: socket}
+	heard := &activityConn{Conn: socket}
 	conn, channels, requests, err := ssh.NewClientConn(heard, s.hop.address(), config)
 	if err != nil {
 		return nil, s.explain(ctx, err)
 	}
-	return newBuiltinClient(ssh.NewClient(conn, channels, requests), s.hop, heard, !s.keys.doubtful), nil
+	return newBuiltinClient(ssh.NewClient(conn, channels, requests), s.hop, heard, !s.keys.unverified), nil
 }
 
 func (s *handshake) config(ctx context.Context) (*ssh.ClientConfig, error) {
 	config := &ssh.ClientConfig{User: s.hop.user, Auth: s.methods(ctx)}
 	config.HostKeyCallback = func(_ string, _ net.Addr, key ssh.PublicKey) error {
-		if s.shown != nil { // a later key exchange
-			if !bytes.Equal(s.shown, key.Marshal()) {
+		if s.hostKey != nil { // a later key exchange
+			if !bytes.Equal(s.hostKey, key.Marshal()) {
 				return errors.New("the host key changed during the connection")
 			}
 			return nil
 		}
-		defer s.rest()()
-		s.shown = key.Marshal()
+		defer s.pauseWatchdog()()
+		s.hostKey = key.Marshal()
 		err := s.keys.check(ctx, key)
 		s.trusted = err == nil
 		return err
@@ -114,17 +114,17 @@ func (s *handshake) config(ctx context.Context) (*ssh.ClientConfig, error) {
 	return config, cmp.Or(errs[:]...)
 }
 
-// rest stops the watchdog, and returns the function that starts it again.
-func (s *handshake) rest() func() {
+// pauseWatchdog stops the watchdog, and returns the function that starts it again.
+func (s *handshake) pauseWatchdog() func() {
 	s.watchdog.Stop()
-	return func() { s.watchdog.Reset(loginAllowance * s.hop.timeout) }
+	return func() { s.watchdog.Reset(loginTimeoutFactor * s.hop.timeout) }
 }
 
 func (s *handshake) methods(ctx context.Context) []ssh.AuthMethod {
 	var unlock func(*keyFile) (ssh.Signer, error)
 	if s.dialer.Prompter != nil && !s.hop.on("batchmode") {
 		unlock = func(file *keyFile) (ssh.Signer, error) {
-			defer s.rest()()
+			defer s.pauseWatchdog()()
 			return file.unlock(ctx, s.dialer.Prompter)
 		}
 	}
@@ -152,7 +152,7 @@ func (s *handshake) password() (string, error) {
 	password := s.hop.password
 	s.hop.password = ""
 	switch {
-	case s.keys.doubtful:
+	case s.keys.unverified:
 		return "", errPasswordWithheld
 	case password == "":
 		return "", refused("%s: Permission denied: the password is wrong", s.who())
@@ -184,7 +184,7 @@ func (s *handshake) explain(ctx context.Context, err error) error {
 		return needsSystem("the server offers only %s for %s", strings.Join(mismatch.RequestedAlgorithms, ","), mismatch.What)
 	}
 	switch {
-	case s.shown == nil:
+	case s.hostKey == nil:
 		return fmt.Errorf("%s: %w (%w)", s.hop.address(), errDropped, cmp.Or(errors.Unwrap(err), err))
 	case !s.trusted:
 		return fmt.Errorf("%s: %w", s.who(), err)
@@ -194,10 +194,10 @@ func (s *handshake) explain(ctx context.Context, err error) error {
 		return needsSystem("ssh-agent does not sign with one of its keys")
 	case !strings.Contains(err.Error(), "unable to authenticate"):
 		return fmt.Errorf("%s: %w", s.who(), err)
-	case s.ids.foreign != "":
-		return needsSystem("the key %s is of an unusual kind", s.ids.foreign)
+	case s.ids.unsupported != "":
+		return needsSystem("the key %s is of an unusual kind", s.ids.unsupported)
 	}
-	tried := append([]string{fmt.Sprintf("%d keys were offered", len(s.ids.signers))}, s.ids.passed...)
+	tried := append([]string{fmt.Sprintf("%d keys were offered", len(s.ids.signers))}, s.ids.skipped...)
 	if strings.Contains(err.Error(), "password") || strings.Contains(err.Error(), "keyboard-interactive") {
 		tried = append(tried, "the password is wrong")
 	}

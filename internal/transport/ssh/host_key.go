@@ -20,11 +20,11 @@ type hostKeys struct {
 	known  []*knownKey
 	// portless is set if the keys on record may be those of another server at the same address.
 	portless bool
-	// doubtful is set if a changed key was let through, so that no password follows.
-	doubtful bool
-	// contradicted is the record that the server's key differs from; unrecorded is set if there is none.
-	contradicted *knownKey
-	unrecorded   bool
+	// unverified is set if a changed key was let through, so that no password follows.
+	unverified bool
+	// conflicting is the record that the server's key differs from; unrecorded is set if there is none.
+	conflicting *knownKey
+	unrecorded  bool
 }
 
 func (d *Dialer) knownHostsAt(path string) *knownHostsFile {
@@ -151,13 +151,13 @@ func (k *hostKeys) checkCertificate(certificate *ssh.Certificate) error {
 func (k *hostKeys) unchecked() bool { return k.hop.is("stricthostkeychecking", "no", "off", "false") }
 
 func (k *hostKeys) changed(key ssh.PublicKey, recorded *knownKey) error {
-	k.contradicted = recorded
+	k.conflicting = recorded
 	problem := fmt.Sprintf("the host key of %s has changed: it is now %s, which differs from %s", k.name, ssh.FingerprintSHA256(key), recorded.at)
 	if !k.unchecked() {
 		return refused("%s. Someone may be intercepting the connection; if the host was reinstalled, run: ssh-keygen -f %s -R '%s'",
 			problem, recorded.at.File, k.name)
 	}
-	k.doubtful = true
+	k.unverified = true
 	k.dialer.warn(problem + "; going on without passwords or agent forwarding, because host key checking is off")
 	return nil
 }

@@ -26,9 +26,9 @@ type keyFile struct {
 	err    error
 	locked []byte // the file, if it is encrypted
 
-	mu      sync.Mutex
-	signer  ssh.Signer
-	givenUp error
+	mu        sync.Mutex
+	signer    ssh.Signer
+	unlockErr error
 }
 
 func readKeyFile(path string) *keyFile {
@@ -64,16 +64,16 @@ func readPublicKey(path string) ssh.PublicKey {
 func (k *keyFile) unlock(ctx context.Context, prompter transport.Prompter) (ssh.Signer, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for try := 1; k.signer == nil && k.givenUp == nil; try++ {
+	for try := 1; k.signer == nil && k.unlockErr == nil; try++ {
 		passphrase, err := prompter.Ask(ctx, "Passphrase for "+k.path+": ", true)
 		if err == nil {
 			k.signer, err = ssh.ParsePrivateKeyWithPassphrase(k.locked, []byte(passphrase))
 		}
 		if err != nil && (passphrase == "" || try == passphraseTries) {
-			k.givenUp = refused("the key %s could not be unlocked: %w", k.path, err)
+			k.unlockErr = refused("the key %s could not be unlocked: %w", k.path, err)
 		}
 	}
-	return k.signer, k.givenUp
+	return k.signer, k.unlockErr
 }
 
 // lockedSigner puts off the passphrase until a server has said it would take the key.
@@ -99,10 +99,10 @@ func (s lockedSigner) SignWithAlgorithm(random io.Reader, data []byte, algorithm
 // identities are the keys that one hop may log in with.
 type identities struct {
 	signers []ssh.Signer
-	// passed says why keys were left out.
-	passed []string
-	// foreign is a key that only the system's ssh can use, such as one on a token.
-	foreign string
+	// skipped says why keys were left out.
+	skipped []string
+	// unsupported is a key that only the system's ssh can use, such as one on a token.
+	unsupported string
 }
 
 // identitiesOf lists keys in OpenSSH's order, except that a key the operator
@@ -112,7 +112,8 @@ func (d *Dialer) identitiesOf(h *hop, unlock func(*keyFile) (ssh.Signer, error))
 	if socket := h.agentSocket(); socket != "" {
 		inAgent = d.agents.read(socket, dialAgent).signers()
 	}
-	ids, named := &identities{}, h.options["identityfile"] != nil
+	ids := &identities{}
+	named := h.options["identityfile"] != nil
 	if !named && !h.on("identitiesonly") {
 		ids.add(inAgent...)
 	}
@@ -139,7 +140,7 @@ func (ids *identities) restrict(o options) {
 	for _, signer := range ids.signers {
 		restricted, err := o.restrict(signer)
 		if err != nil {
-			ids.passed = append(ids.passed, fmt.Sprintf("%s is left out: %v", ssh.FingerprintSHA256(signer.PublicKey()), err))
+			ids.skipped = append(ids.skipped, fmt.Sprintf("%s is left out: %v", ssh.FingerprintSHA256(signer.PublicKey()), err))
 			continue
 		}
 		allowed = append(allowed, restricted)
@@ -154,18 +155,18 @@ func (ids *identities) signerFor(file *keyFile, inAgent []ssh.Signer, unlock fun
 	case i >= 0:
 		return inAgent[i]
 	case file.err != nil:
-		ids.passed = append(ids.passed, fmt.Sprintf("%s cannot be used (%v)", file.path, file.err))
+		ids.skipped = append(ids.skipped, fmt.Sprintf("%s cannot be used (%v)", file.path, file.err))
 		if file.public != nil && !errors.Is(file.err, fs.ErrNotExist) {
-			ids.foreign = file.path
+			ids.unsupported = file.path
 		}
 	case unlock == nil:
-		ids.passed = append(ids.passed, file.path+" is encrypted and there is no terminal to ask on: add it to ssh-agent")
+		ids.skipped = append(ids.skipped, file.path+" is encrypted and there is no terminal to ask on: add it to ssh-agent")
 	case file.public != nil:
 		return lockedSigner{file.public, func() (ssh.Signer, error) { return unlock(file) }}
 	default:
 		signer, err := unlock(file)
 		if err != nil {
-			ids.passed = append(ids.passed, err.Error())
+			ids.skipped = append(ids.skipped, err.Error())
 		}
 		return signer
 	}

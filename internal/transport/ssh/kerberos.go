@@ -19,7 +19,8 @@ func (h *hop) mayUseKerberos(ctx context.Context) bool {
 	return exec.CommandContext(ctx, "klist", "-s").Run() == nil
 }
 
-// needsKerberos reports whether a login by key would lack something: the ticket on the host, or the proof of who the host is.
+// needsKerberos reports whether a login by key is not enough, because the configuration
+// has Kerberos forward a ticket to the host, or verify the host's identity.
 func (h *hop) needsKerberos(ctx context.Context) bool {
 	return (h.on("gssapidelegatecredentials") || h.on("gssapikeyexchange")) && h.mayUseKerberos(ctx)
 }

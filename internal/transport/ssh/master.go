@@ -23,9 +23,9 @@ const (
 	masterPoll    = 5 * time.Millisecond
 )
 
-// tether runs its arguments until stdin ends, so that a master does not outlive a drover that is killed.
+// superviseScript runs its arguments until stdin ends, so that a master does not outlive a drover that is killed.
 // The shell stays to hold stdout, which ssh closes early, until ssh has ended.
-const tether = `exec 3<&0; { read -r _ <&3; kill 0; } >/dev/null 2>&1 & "$@" </dev/null >/dev/null 3<&-; exit`
+const superviseScript = `exec 3<&0; { read -r _ <&3; kill 0; } >/dev/null 2>&1 & "$@" </dev/null >/dev/null 3<&-; exit`
 
 // master is the ssh process whose connection a host's sessions share. It is our child,
 // since under ControlPersist ssh discards what a bastion says, and nothing tells when it ends.
@@ -63,7 +63,7 @@ func (c *systemClient) startMaster(ctx context.Context) (*master, error) {
 	}
 	// The first value of an option wins, and the operator's may include Ansible's usual ControlPersist.
 	cmd := exec.Command("/bin/sh", slices.Concat(
-		[]string{"-c", tether, "ssh", c.program, "-o", "ControlMaster=yes", "-o", "ControlPersist=no"},
+		[]string{"-c", superviseScript, "ssh", c.program, "-o", "ControlMaster=yes", "-o", "ControlPersist=no"},
 		c.arguments("true", "-o", "LogLevel=INFO", "-S", socket, "-N"))...)
 	shell, asker, err := c.launch(ctx, cmd)
 	if err != nil {

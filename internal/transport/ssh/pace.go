@@ -13,13 +13,13 @@ import (
 const (
 	// maxLogins stays under sshd's default MaxStartups, at which it begins to drop connections.
 	maxLogins = 8
-	// loginTurn bounds how long a login holds its place. A slower one is mostly waiting
+	// maxSlotHold bounds how long a login holds its place. A slower one is mostly waiting
 	// for a dead host behind the bastion, and must not hold up the others.
-	loginTurn = 3 * time.Second
+	maxSlotHold = 3 * time.Second
 
-	// droppedRetries covers many hosts that are really one server.
+	// droppedRetries is high because many hosts may be one server, which drops logins past its MaxStartups.
 	droppedRetries = 6
-	// systemRetries is lower, since a quiet proxy that was denied looks like one that was dropped.
+	// systemRetries is lower, because with the system's ssh a proxy's denied login can look like a dropped one.
 	systemRetries = 3
 )
 
@@ -38,7 +38,7 @@ func (g loginGate) enter(ctx context.Context) (leave func(), err error) {
 		return nil, err
 	}
 	leave = sync.OnceFunc(leave)
-	time.AfterFunc(loginTurn, leave)
+	time.AfterFunc(maxSlotHold, leave)
 	return leave, nil
 }
 

@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// loginAllowance is how many connect time-outs a login may take once the
+	// loginTimeoutFactor is how many connect time-outs a login may take once the
 	// server has answered: PAM and login scripts are slower than a handshake.
-	loginAllowance = 3
+	loginTimeoutFactor = 3
 	// Keep-alives are on unless ssh_config turns them off, or a dead link would hang a run.
 	defaultAliveInterval = 15
 	defaultAliveCount    = 4
@@ -79,7 +79,8 @@ func (d *Dialer) plan(ctx context.Context, endpoint transport.Endpoint) (*hop, e
 	if p.given, p.configPath, err = parseCommandLine(args); err != nil {
 		return nil, err
 	}
-	alias, o := endpoint.Address, options{}
+	alias := endpoint.Address
+	o := options{}
 	for keyword, arguments := range p.given {
 		o.add(keyword, arguments...)
 	}
@@ -121,8 +122,10 @@ func (p *planner) hop(ctx context.Context, alias string, o options, depth int) (
 	if port < 1 || port > math.MaxUint16 {
 		return nil, refused("the SSH port of %s is %d: it must be from 1 to %d", alias, port, math.MaxUint16)
 	}
-	h.port, h.timeout = port, cmp.Or(time.Duration(timeout)*time.Second, p.endpoint.Timeout)
-	h.aliveInterval, h.aliveCount = time.Duration(interval)*time.Second, count
+	h.port = port
+	h.timeout = cmp.Or(time.Duration(timeout)*time.Second, p.endpoint.Timeout)
+	h.aliveInterval = time.Duration(interval) * time.Second
+	h.aliveCount = count
 	h.attempts = attempts
 	err = h.checkPaths()
 	if err == nil && !o.is("proxyjump", "", "none") {
@@ -190,7 +193,7 @@ func (h *hop) paths(keyword string) []string {
 	}
 	expanded := make([]string, len(paths))
 	for i, path := range paths {
-		expanded[i], _ = h.expand(path) // checkPaths has seen to it
+		expanded[i], _ = h.expand(path) // checkPaths has reported any error
 	}
 	return expanded
 }

@@ -35,7 +35,7 @@ type shellCall struct {
 	marker   string          // asks for the script on stdin; "" for a bare command
 	session  *session
 	output   *bufio.Reader
-	stderr   *sideOutput
+	stderr   *stderrBuffer
 }
 
 func (c *conn) runShell(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
@@ -44,7 +44,7 @@ func (c *conn) runShell(ctx context.Context, call *wire.Call, streams wire.Strea
 	if err != nil {
 		return wire.Failure(err), nil
 	}
-	s.stderr = &sideOutput{live: streams.Stderr}
+	s.stderr = &stderrBuffer{live: streams.Stderr}
 	defer s.stderr.end()
 	if s.session, err = c.sessions.start(ctx, command, s.terminal, s.stderr); err != nil {
 		return nil, wire.Errorf(wire.Unreachable, "%v", err)
@@ -52,10 +52,12 @@ func (c *conn) runShell(ctx context.Context, call *wire.Call, streams wire.Strea
 	defer s.session.Close()
 	s.output = bufio.NewReader(s.session.Stdout)
 
-	keep := context.AfterFunc(ctx, s.session.Close)
-	if err := s.prepare(ctx); !keep() {
+	stopWatching := context.AfterFunc(ctx, s.session.Close)
+	err = s.prepare(ctx)
+	if !stopWatching() {
 		return nil, wire.Errorf(wire.Unknown, "the call was cancelled as it was starting")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return s.finish(ctx)
@@ -104,7 +106,7 @@ func (s *shellCall) withFile(line string) string {
 		"(" + exports.String() + line + ")"
 }
 
-// prepare gets as far as the command itself.
+// prepare does what must precede the command: it waits for become, and uploads the script.
 func (s *shellCall) prepare(ctx context.Context) error {
 	if s.attempt != nil {
 		if err := s.attempt.Await(ctx, s.output, s.session.Stdin); wire.CodeOf(err) == wire.BecomeDenied {
@@ -137,7 +139,7 @@ func (s *shellCall) prepare(ctx context.Context) error {
 	return nil
 }
 
-// unlessDisconnected returns err, unless the session's early end was the connection's.
+// unlessDisconnected returns err, or the connection's error if that is what ended the session.
 func (s *shellCall) unlessDisconnected(err error) error {
 	if _, lost := s.session.wait(); lost != nil {
 		return lost
@@ -186,18 +188,21 @@ func (s *shellCall) finish(ctx context.Context) (*value.Dict, error) {
 	return wire.ShellResult(exitCode, stdout.String(), stderr), nil
 }
 
-// sideOutput collects stderr, which may go on arriving after the call has returned.
-type sideOutput struct {
+// stderrBuffer collects stderr, which may go on arriving after the call has returned.
+type stderrBuffer struct {
 	mu      sync.Mutex
 	live    io.Writer
 	kept    strings.Builder
 	stopped bool
 }
 
-func (o *sideOutput) Write(data []byte) (int, error) {
+func (o *stderrBuffer) Write(data []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.stopped = o.stopped || o.kept.Len()+len(data) > process.MaxOutput; !o.stopped {
+	if o.kept.Len()+len(data) > process.MaxOutput {
+		o.stopped = true
+	}
+	if !o.stopped {
 		o.kept.Write(data)
 		if o.live != nil {
 			_, _ = o.live.Write(data) // the result has it too
@@ -207,9 +212,10 @@ func (o *sideOutput) Write(data []byte) (int, error) {
 }
 
 // end stops collecting. whole is false if the limit was passed.
-func (o *sideOutput) end() (text string, whole bool) {
+func (o *stderrBuffer) end() (text string, whole bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	whole, o.stopped = !o.stopped, true
+	whole = !o.stopped
+	o.stopped = true
 	return o.kept.String(), whole
 }

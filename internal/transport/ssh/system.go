@@ -13,7 +13,7 @@ import (
 )
 
 // systemClient runs the system's ssh, once for each session. They share one connection, as under Ansible,
-// so that a play goes on after it has closed its own way in.
+// so that a play can go on after a task has disabled the login that it uses.
 type systemClient struct {
 	endpoint transport.Endpoint
 	program  string
@@ -40,7 +40,7 @@ func (d *Dialer) dialSystem(ctx context.Context, endpoint transport.Endpoint) (s
 	c.gate = d.gates.get(c.config.firstServer(), newLoginGate)
 	seconds, _ := c.config.number("connecttimeout", 0) // it may be "none"
 	attempts, _ := c.config.number("connectionattempts", 1)
-	c.loginLimit = max(endpoint.Timeout, time.Duration(seconds)*time.Second) * time.Duration(loginAllowance+attempts)
+	c.loginLimit = max(endpoint.Timeout, time.Duration(seconds)*time.Second) * time.Duration(loginTimeoutFactor+attempts)
 	if c.config["hostname"] != nil && !c.hasOperatorsMaster() && !forbidsSharing(c.args) {
 		c.master, err = retryDropped(ctx, systemRetries, func() (*master, error) { return c.startMaster(ctx) })
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 
 // configuration asks ssh what it makes of the host. It is empty if ssh objects, or is a wrapper that does not know -G.
 func (c *systemClient) configuration(ctx context.Context) options {
-	ctx, cancel := context.WithTimeout(ctx, loginAllowance*c.endpoint.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, loginTimeoutFactor*c.endpoint.Timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, c.program, c.arguments("true", "-T", "-G")...)
 	cmd.WaitDelay = time.Second

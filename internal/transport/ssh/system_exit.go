@@ -18,6 +18,11 @@ const sshFailed = 255
 // when its keep-alives go unanswered.
 var errQuietExit = wire.Errorf(wire.Unknown, "ssh ended with code %d and gave no reason, so the call may have run", sshFailed)
 
+// beforeLogin are phrases with which ssh reports that it never reached the login.
+var beforeLogin = []string{
+	"ssh: connect to host", "Could not resolve hostname", "kex_exchange_identification", "during banner exchange", "UNKNOWN port 65535",
+}
+
 // explainExit tells ssh's own failures from the command's, as far as that can be done.
 func explainExit(code int, said string) (int, error) {
 	if code != sshFailed && code >= 0 {
@@ -29,7 +34,7 @@ func explainExit(code int, said string) (int, error) {
 	switch unreachable := wire.Errorf(wire.Unreachable, "Failed to connect to the host via ssh: %s", said); {
 	case mentions(said, "Permission denied (", "Host key verification failed"):
 		return 0, refusal{unreachable}
-	case mentions(said, "ssh: connect to host", "Could not resolve hostname", "kex_exchange_identification", "during banner exchange", "UNKNOWN port 65535"):
+	case mentions(said, beforeLogin...):
 		return 0, unreachable
 	}
 	return 0, wire.Errorf(wire.Unknown, "%s", strings.TrimSpace(fmt.Sprintf("ssh ended with code %d, so the call may have run. %s", code, said)))

@@ -43,7 +43,7 @@ func (c *systemClient) sessionCommand(command string, terminal bool, stderr io.W
 	if terminal {
 		flags = []string{"-tt"}
 	}
-	// ssh gives some of its reasons for failing only at INFO, but so it does banners, which must not join a command's output.
+	// Some of ssh's reasons for failing appear only at INFO. So do login banners, so INFO is used only if stderr is not kept.
 	if stderr == io.Discard {
 		flags = append(flags, "-o", "LogLevel=INFO")
 	} else {
@@ -51,7 +51,8 @@ func (c *systemClient) sessionCommand(command string, terminal bool, stderr io.W
 	}
 	var first []string
 	if c.master != nil {
-		first, flags = []string{"-o", "ControlMaster=no"}, append(flags, "-S", c.master.socket)
+		first = []string{"-o", "ControlMaster=no"}
+		flags = append(flags, "-S", c.master.socket)
 	}
 	cmd := exec.Command(c.program, append(first, c.arguments(command, flags...)...)...)
 	cmd.Stderr = stderr
@@ -132,7 +133,7 @@ func (c *systemClient) launchOnTerminal(ctx context.Context, cmd *exec.Cmd) (hel
 		return shell, errors.Join(err, ours.Close(), theirs.Close())
 	}
 	closeShell := shell.Close
-	shell.Stdin = keyboard{ours, sync.OnceValue(func() error {
+	shell.Stdin = terminalInput{ours, sync.OnceValue(func() error {
 		_, err := term.MakeRaw(int(theirs.Fd()))
 		return err
 	})}
@@ -144,13 +145,13 @@ func (c *systemClient) launchOnTerminal(ctx context.Context, cmd *exec.Cmd) (hel
 	return shell, nil
 }
 
-// keyboard writes to ssh's terminal. ssh makes that raw too, but the host may ask for data sooner.
-type keyboard struct {
+// terminalInput writes to ssh's terminal. ssh makes that raw too, but the host may ask for data sooner.
+type terminalInput struct {
 	io.WriteCloser
 	makeRaw func() error
 }
 
-func (k keyboard) Write(data []byte) (int, error) {
+func (k terminalInput) Write(data []byte) (int, error) {
 	if err := k.makeRaw(); err != nil {
 		return 0, err
 	}

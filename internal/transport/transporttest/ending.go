@@ -28,7 +28,7 @@ func (h *host) startTree(first string) running {
 // awaitGone is for endings that the host has no way to confirm.
 func (h *host) awaitGone(pids string) {
 	h.Helper()
-	for deadline := time.Now().Add(patience); h.sh(CountAlive(pids)) != "0"; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); h.sh(CountAlive(pids)) != "0"; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			h.Fatalf("some of the processes %s still run", pids)
 		}

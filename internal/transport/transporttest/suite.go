@@ -14,8 +14,8 @@ import (
 	"example.com/drover/internal/transport"
 )
 
-// patience bounds the wait for what should happen at once.
-const patience = time.Minute
+// waitLimit bounds the wait for what should happen at once.
+const waitLimit = time.Minute
 
 // Target is a host, and a way to it.
 type Target struct {
@@ -70,7 +70,7 @@ func newHost(t *testing.T, target Target) *host {
 }
 
 func (h *host) call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	call.Become = h.Become
 	return h.pool.Handler("host", h.Endpoint).Call(ctx, call, streams)
