@@ -78,11 +78,11 @@ func (b *Background) Wait(ctx context.Context) (*Results, error) {
 	}
 }
 
-func (b *Background) poll(ctx context.Context, patience time.Duration) (*Results, []string) {
+func (b *Background) poll(ctx context.Context, wait time.Duration) (*Results, []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	status := func(host *inventory.Host) *playbook.Task {
-		args := value.DictOf("jid", b.jobIDs[host.Name], "_wait", patience.Seconds())
+		args := value.DictOf("jid", b.jobIDs[host.Name], "_wait", wait.Seconds())
 		task, _ := playbook.NewTask(b.frame, "async_status", args, program) // a dict is always well formed
 		return task
 	}

@@ -87,7 +87,8 @@ func NewJob(target Target, function string, args ...any) Job {
 func (j *Job) request() *job.Request {
 	seconds := func(d time.Duration) job.Seconds { return job.Seconds(d.Seconds()) }
 	request := &job.Request{
-		ID: j.ID, Target: job.Target(j.Target), Work: job.Work{Check: j.Check, Limit: seconds(j.Limit)}, Timeout: seconds(j.Timeout), Queue: seconds(j.Queue),
+		ID: j.ID, Target: job.Target(j.Target), Work: job.Work{Check: j.Check, Limit: seconds(j.Limit)},
+		Timeout: seconds(j.Timeout), Queue: seconds(j.Queue),
 		Subset: j.Subset, Batch: j.Batch, BatchWait: seconds(j.BatchWait), FailHard: j.FailHard, NoLog: j.NoLog,
 	}
 	request.Returners = j.Returners

@@ -35,7 +35,8 @@ func agentCommand() *cobra.Command {
 	agent.Main(context.Background(), []string{"-help"}, io.Discard, &usage)
 	return &cobra.Command{
 		Use: "drover-agent", Short: "Keep this host connected to a Drover server, and run its jobs",
-		Long:    "It dials out to a server, stays connected, and runs the jobs that it is sent. drover-enroll(1) sets it up over SSH.\n\n```\n" + usage.String() + "```",
+		Long: "It dials out to a server, stays connected, and runs the jobs that it is sent. " +
+			"drover-enroll(1) sets it up over SSH.\n\n```\n" + usage.String() + "```",
 		Example: "  drover-agent --join @token-file",
 	}
 }

@@ -43,7 +43,8 @@ func (r *release) droverPackage(p platform, format string) *nfpm.Info {
 		},
 	))
 	describe(info, format, "Run commands, modules and playbooks on a fleet of hosts",
-		"Drover reaches hosts over SSH, or through agents that stay connected to its\nserver. This has the command, the server, and a helper for each platform.")
+		"Drover reaches hosts over SSH, or through agents that stay connected to its\n"+
+			"server. This has the command, the server, and a helper for each platform.")
 	info.Contents = append(info.Contents, r.folder(programsDir), r.folder("/etc/drover"), &files.Content{
 		Source: "files/server.yml", Destination: "/etc/drover/server.yml", Type: files.TypeConfigNoReplace,
 		FileInfo: &files.ContentFileInfo{Group: "drover", Mode: 0o640, MTime: r.time}, // it may come to hold passwords

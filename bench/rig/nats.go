@@ -21,7 +21,8 @@ func natsServer(args []string) error {
 	if err != nil {
 		return err
 	}
-	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: -1, TLSConfig: issuer.TLS(), TLSTimeout: 60, NoLog: true, NoSigs: true})
+	options := &natsserver.Options{Host: "127.0.0.1", Port: -1, TLSConfig: issuer.TLS(), TLSTimeout: 60, NoLog: true, NoSigs: true}
+	server, err := natsserver.NewServer(options)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/creack/pty"
 )
 
-// patience ends a program that has not said what a test waits for.
-const patience = time.Minute
+// waitLimit ends a program that has not said what a test waits for.
+const waitLimit = time.Minute
 
 // screen is a program on a terminal of its own.
 type screen struct {
@@ -33,7 +33,7 @@ func onTerminal(t *testing.T, dir string, env []string, argv ...string) *screen 
 	if err != nil {
 		t.Fatal(err)
 	}
-	timer := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
+	timer := time.AfterFunc(waitLimit, func() { _ = cmd.Process.Kill() })
 	t.Cleanup(func() {
 		timer.Stop()
 		_ = cmd.Process.Kill()

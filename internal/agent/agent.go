@@ -62,7 +62,8 @@ func Open(ctx context.Context, config *Config) (a *Agent, err error) {
 		return nil, errSameServer
 	}
 	if len(a.member.Servers) == 0 {
-		return nil, errors.New("no server is known: give --join with a token from `drover keys token`, or --server with --pin, or set master and master_finger in the configuration")
+		const hint = "give --join with a token from `drover keys token`, or --server with --pin, or set master and master_finger in the configuration"
+		return nil, errors.New("no server is known: " + hint)
 	}
 	if a.member.Pin == "" && !config.TrustFirst {
 		return nil, fmt.Errorf("%s is not trusted: %w. Give --join with a token from `drover keys token`, "+

@@ -48,7 +48,8 @@ func openAutomation(h *Host, bus *localbus.Bus) (a *automation, err error) {
 	if a.backlog, err = backlog.Open(filepath.Join(dir, "backlog"), log); err != nil {
 		return nil, err
 	}
-	if a.scheduler, err = schedule.Open(schedule.Options{Dir: dir, Config: config, Log: log, Check: h.checkScheduled, Run: a.runScheduled, Clock: localTime}); err != nil {
+	scheduling := schedule.Options{Dir: dir, Config: config, Log: log, Check: h.checkScheduled, Run: a.runScheduled, Clock: localTime}
+	if a.scheduler, err = schedule.Open(scheduling); err != nil {
 		return nil, err
 	}
 	a.beacons, err = beacon.Open(beacon.Options{Dir: dir, Config: config, Log: log, Call: h.valueOf, Playing: h.config.family.plays.any,

@@ -136,7 +136,8 @@ func runnable(name string, content []byte) ([]byte, *wire.Program, error) {
 	line, _, _ := bytes.Cut(content, []byte("\n"))
 	interpreter, isScript := bytes.CutPrefix(line, []byte("#!"))
 	if !isScript || len(bytes.Fields(interpreter)) == 0 || bytes.Contains(content, []byte("__salt__")) {
-		return nil, nil, fmt.Errorf("%s/%s is not a program, and Salt's Python modules are not supported yet: make it a script with a #! line that prints JSON", link.ModulesDir, name)
+		const format = "%s/%s is not a program, and Salt's Python modules are not supported yet: make it a script with a #! line that prints JSON"
+		return nil, nil, fmt.Errorf(format, link.ModulesDir, name)
 	}
 	return content, &wire.Program{Interpreter: strings.Fields(string(interpreter)), JSONArgs: bytes.Contains(content, []byte("WANT_JSON"))}, nil
 }

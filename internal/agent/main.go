@@ -41,7 +41,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags.SetOutput(stderr)
 	dir := flags.String("dir", cmp.Or(os.Getenv("DROVER_AGENT_DIR"), DefaultDir), "`folder` for the agent's key and jobs")
 	id := flags.String("id", "", "the agent's `name` (default: the host's)")
-	join := flags.String("join", "", "join with this `token` from \"drover keys token\", or several with commas, or those in @FILE (default: the one in the folder's "+TokenFile+", if any)")
+	const joinUsage = "join with this `token` from \"drover keys token\", or several with commas, or those in @FILE"
+	join := flags.String("join", "", joinUsage+" (default: the one in the folder's "+TokenFile+", if any)")
 	servers := flags.String("server", "", "`addresses` of the server, with commas between; without a token, the key waits to be accepted")
 	pin := flags.String("pin", "", "the server's `pin`, from \"drover keys pin\"; --server takes it unless there is a token")
 	trustFirst := flags.Bool("trust-first-server", false, "without a pin or a token, pin whichever server answers first")

@@ -27,7 +27,8 @@ func (h *Host) checkScheduled(call *job.Call, strict bool) error {
 	}
 	m := builtin.Shared().Find(call.Function)
 	if m == nil && slices.Contains(strings.Fields(controllerModules), module.ShortName(call.Function)) || m != nil && m.NeedsController(call.Kwargs) {
-		return fmt.Errorf("%s needs a controller, for its files or variables, and an agent has none: put it in a playbook, and schedule that on the server", call.Function)
+		const format = "%s needs a controller, for its files or variables, and an agent has none: put it in a playbook, and schedule that on the server"
+		return fmt.Errorf(format, call.Function)
 	}
 	if m == nil && !strict && !strings.HasPrefix(call.Function, "state.") {
 		return nil
@@ -42,7 +43,8 @@ func (h *Host) checkScheduled(call *job.Call, strict bool) error {
 // runScheduled is schedule.Options.Run.
 func (a *automation) runScheduled(task *schedule.Task) {
 	h := a.host
-	order := &link.Order{ID: a.newJobID(), Target: job.Target{Expression: h.id}, Work: task.Work, User: "schedule " + task.Name, Masked: task.NoLog || task.FromPillar}
+	masked := task.NoLog || task.FromPillar
+	order := &link.Order{ID: a.newJobID(), Target: job.Target{Expression: h.id}, Work: task.Work, User: "schedule " + task.Name, Masked: masked}
 	ctx, finish, err := h.jobs.begin(order)
 	if err != nil {
 		h.config.Log.Warn("a scheduled run is skipped", "name", task.Name, "reason", err)

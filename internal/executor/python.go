@@ -23,7 +23,8 @@ func runPython(ctx context.Context, call *module.Call, request *wire.Call) (any,
 	interpreter, discovered := slices.Clone(request.Python.Interpreter), ""
 	if len(interpreter) == 0 {
 		if discovered = facts.DiscoverPython(ctx, call.Env); discovered == "" {
-			return value.DictOf("rc", 127), errors.New("this module is written in Python, and the host has none: install python3 there (raw and the built-in modules need no Python), or set ansible_python_interpreter")
+			const hint = "install python3 there (raw and the built-in modules need no Python), or set ansible_python_interpreter"
+			return value.DictOf("rc", 127), errors.New("this module is written in Python, and the host has none: " + hint)
 		}
 		interpreter = []string{discovered}
 	}
@@ -53,7 +54,8 @@ func runPython(ctx context.Context, call *module.Call, request *wire.Call) (any,
 	}
 	output, err := process.Run(ctx, process.Command{Argv: append(interpreter, tree.dir, request.Python.Module), Env: env, Stdin: bytes.NewReader(input)})
 	if errors.Is(err, os.ErrNotExist) {
-		return value.DictOf("rc", 127), fmt.Errorf("the module's interpreter %s is not on this host: install it, or set ansible_python_interpreter", interpreter[0])
+		const format = "the module's interpreter %s is not on this host: install it, or set ansible_python_interpreter"
+		return value.DictOf("rc", 127), fmt.Errorf(format, interpreter[0])
 	} else if err != nil {
 		return nil, err
 	}

@@ -28,8 +28,8 @@ import (
 
 const (
 	root = "../.."
-	// patience ends a script that waits for what never comes.
-	patience = 4 * time.Minute
+	// waitLimit ends a script that waits for what never comes.
+	waitLimit = 4 * time.Minute
 )
 
 var programs = map[string]func(){
@@ -89,7 +89,7 @@ func (h *home) sh(t *testing.T, script string) (string, error) {
 	out, err := os.Create(filepath.Join(t.TempDir(), "out")) // a pipe would be held open by a daemon
 	check(t, err)
 	defer out.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), waitLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "sh", "-ec", script)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = h.dir, h.env, out, out

@@ -25,7 +25,7 @@ import (
 	"example.com/drover/test/lab"
 )
 
-const patience = 90 * time.Second
+const waitLimit = 90 * time.Second
 
 // fleet is a lab as one operator sees it. Its methods return changed copies.
 type fleet struct {
@@ -143,7 +143,7 @@ type job struct {
 func (f fleet) start(args ...string) *job {
 	f.t.Helper()
 	program := lab.Drover(f.t)
-	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), waitLimit)
 	f.t.Cleanup(cancel)
 	j := &job{fleet: f, cmd: exec.CommandContext(ctx, program, append(append(args, "-i", f.Inventory, "--output", "jsonl"), f.args...)...)}
 	j.cmd.Dir, j.cmd.Env = f.home, append([]string{"HOME=" + f.home, "PATH=" + os.Getenv("PATH")}, f.env...)

@@ -106,7 +106,8 @@ func (b *Backlog) Add(ask *link.Ask) error {
 	for len(b.items) > maxCount || b.bytes > maxBytes {
 		b.dropped++
 		if b.dropped == 1 {
-			b.log.Warn("too much is waiting for the server, so the oldest events and scheduled results are being dropped", "waiting", len(b.items), "bytes", b.bytes)
+			const warning = "too much is waiting for the server, so the oldest events and scheduled results are being dropped"
+			b.log.Warn(warning, "waiting", len(b.items), "bytes", b.bytes)
 		}
 		b.pop()
 	}

@@ -68,7 +68,8 @@ func (d *driver) ask(ctx context.Context, function string, args *value.Dict, che
 	}
 	defer leave()
 	started := false
-	output, err := process.Run(ctx, process.Command{Argv: d.argv, Dir: d.dir, Stdin: bytes.NewReader(append(input, '\n')), Started: func(int) { started = true }})
+	stdin := bytes.NewReader(append(input, '\n'))
+	output, err := process.Run(ctx, process.Command{Argv: d.argv, Dir: d.dir, Stdin: stdin, Started: func(int) { started = true }})
 	switch {
 	case !started:
 		return wire.Errorf(wire.Unreachable, "cannot start the driver: %v", err)

@@ -55,7 +55,10 @@ func parse(name string, config any, zone *time.Location) (*plan, error) {
 		call.Args = value.NewList(oneOrMany(s.Args)...)
 	}
 	p := &plan{
-		Task:       Task{Name: name, Work: job.Work{Calls: []job.Call{call}, Returners: s.Returners}, Metadata: s.Metadata, ReturnJob: s.ReturnJob, NoLog: s.NoLog},
+		Task: Task{
+			Name: name, Work: job.Work{Calls: []job.Call{call}, Returners: s.Returners},
+			Metadata: s.Metadata, ReturnJob: s.ReturnJob, NoLog: s.NoLog,
+		},
 		maxRunning: s.MaxRunning, runOnStart: s.RunOnStart,
 	}
 	if err := errors.Join(p.readTimes(&s, zone), p.readSplay(s.Splay), p.readWindows(&s, zone)); err != nil {

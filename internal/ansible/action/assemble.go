@@ -42,7 +42,8 @@ func runAssemble(ctx context.Context, r *Request, args *file.AssembleArgs) (*val
 	if err == nil && !value.Truthy(result.Get("failed")) { // Ansible answers as if the content had been sent, even when it was not
 		sum := md5.Sum(content)
 		result.Delete("path")
-		result.Update(value.DictOf("src", src, "dest", cmp.Or(result.Text("dest"), args.Dest), "checksum", offer.SHA1, "md5sum", hex.EncodeToString(sum[:])))
+		dest := cmp.Or(result.Text("dest"), args.Dest)
+		result.Update(value.DictOf("src", src, "dest", dest, "checksum", offer.SHA1, "md5sum", hex.EncodeToString(sum[:])))
 	}
 	return result, err
 }

@@ -34,11 +34,11 @@ func reconnectActions() []*Action {
 	}
 }
 
-// patience is how to try something until it works.
-type patience struct{ total, attempt, pause time.Duration }
+// retryPolicy is how to try something until it works.
+type retryPolicy struct{ total, attempt, pause time.Duration }
 
 // until returns the last failure as plain text: time that runs out fails a task, and does not make its host unreachable.
-func (p patience) until(ctx context.Context, try func(context.Context) error) error {
+func (p retryPolicy) until(ctx context.Context, try func(context.Context) error) error {
 	for deadline := time.Now().Add(p.total); ; {
 		attempt, cancel := context.WithTimeout(ctx, max(p.attempt, time.Second))
 		err := try(attempt)
@@ -84,7 +84,7 @@ func waitForConnection(ctx context.Context, r *Request, args *connectionArgs) (a
 		return nil, err
 	}
 	total := wait.Seconds(args.Timeout)
-	p := patience{total, min(total, wait.Seconds(args.ConnectTimeout)+helperAllowance), max(wait.Seconds(args.Sleep), time.Second/10)}
+	p := retryPolicy{total, min(total, wait.Seconds(args.ConnectTimeout)+helperAllowance), max(wait.Seconds(args.Sleep), time.Second/10)}
 	err := p.until(ctx, func(ctx context.Context) error {
 		answer, err := r.Send(ctx, "ping", value.NewDict(0))
 		return cmp.Or(err, failureOf(answer))
@@ -178,7 +178,7 @@ func (a *rebootArgs) shutDown(ctx context.Context, r *Request) error {
 
 func (a *rebootArgs) await(ctx context.Context, r *Request, oldBoot string) error {
 	total := wait.Seconds(a.RebootTimeout)
-	p := patience{total, min(total, wait.Seconds(a.ConnectTimeout)+helperAllowance), time.Second}
+	p := retryPolicy{total, min(total, wait.Seconds(a.ConnectTimeout)+helperAllowance), time.Second}
 	err := p.until(ctx, func(ctx context.Context) error {
 		boot, err := r.shellOutput(ctx, a.BootTimeCommand)
 		if err == nil && (boot == oldBoot || boot == "") {

@@ -147,7 +147,8 @@ func (a *scriptArgs) commandLine(scriptName string) string {
 	line := strings.TrimSpace(cmp.Or(a.FreeForm, a.Cmd))
 	end := 1
 	for ; end < len(line); end++ {
-		if first, err := words.Split(line[:end]); err == nil && len(first) == 1 && first[0] == scriptName && strings.ContainsRune(" \t\n", rune(line[end])) {
+		first, err := words.Split(line[:end])
+		if err == nil && len(first) == 1 && first[0] == scriptName && strings.ContainsRune(" \t\n", rune(line[end])) {
 			break
 		}
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 func synchronizeAction() *Action {
-	spec := module.Spec{Name: "synchronize", Aliases: []string{"ansible.posix.synchronize"}, Summary: "Make a folder like another, as rsync would; needs no rsync."}
+	const summary = "Make a folder like another, as rsync would; needs no rsync."
+	spec := module.Spec{Name: "synchronize", Aliases: []string{"ansible.posix.synchronize"}, Summary: summary}
 	return withArgs(module.Describe[synchronize.Args](spec), runSynchronize)
 }
 
@@ -36,7 +37,8 @@ func runSynchronize(ctx context.Context, r *Request, args *synchronize.Args) (*v
 	case r.Worker.Name == r.Host:
 		return r.Send(ctx, synchronize.LocalFunction, r.Args)
 	default:
-		return nil, errors.New("delegate_to can only be localhost or the task's own host: Drover does not connect one host to another. Pull to the controller, then push")
+		const reason = "delegate_to can only be localhost or the task's own host: Drover does not connect one host to another"
+		return nil, errors.New(reason + ". Pull to the controller, then push")
 	}
 	if args.Mode == "pull" {
 		return r.pull(ctx, rules, args.Dest)

@@ -62,7 +62,8 @@ func (r *Requirement) clone(ctx context.Context, tree string) error {
 	}
 	// With its terminal, git can ask for a password or a passphrase.
 	git := func(args ...string) error {
-		output, err := exec.CommandContext(ctx, "git", append([]string{"-c", "protocol.ext.allow=never", "-c", "advice.detachedHead=false"}, args...)...).CombinedOutput()
+		gitArgs := append([]string{"-c", "protocol.ext.allow=never", "-c", "advice.detachedHead=false"}, args...)
+		output, err := exec.CommandContext(ctx, "git", gitArgs...).CombinedOutput()
 		if errors.Is(err, exec.ErrNotFound) {
 			return errors.New("git is needed, and is not installed")
 		} else if err != nil {

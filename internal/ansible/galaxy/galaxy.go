@@ -60,7 +60,8 @@ func (in *Installer) Install(ctx context.Context, listed []*Requirement) error {
 			has = in.HasCollection
 		}
 		if !has(r.Name) && in.first("galaxy "+r.Name) {
-			failures = append(failures, r.At.Errorf("%s is only named, and Drover does not ask Galaxy: give its git URL or archive, or install it with ansible-galaxy", r.Name))
+			const format = "%s is only named, and Drover does not ask Galaxy: give its git URL or archive, or install it with ansible-galaxy"
+			failures = append(failures, r.At.Errorf(format, r.Name))
 		}
 	}
 	return errors.Join(append(failures, ctx.Err())...)

@@ -156,7 +156,8 @@ func parseCollection(entry any, at value.Position) (*Requirement, error) {
 	fields, _ := entry.(*value.Dict)
 	whole, _ := entry.(string)
 	kind := text(fields, "type")
-	r := &Requirement{IsCollection: true, Source: cmp.Or(strings.TrimSpace(whole), text(fields, "name", "source")), Version: text(fields, "version"), At: at}
+	source := cmp.Or(strings.TrimSpace(whole), text(fields, "name", "source"))
+	r := &Requirement{IsCollection: true, Source: source, Version: text(fields, "version"), At: at}
 	if fields.Has("source") && kind != "" && kind != "galaxy" {
 		r.Source = text(fields, "source")
 	}

@@ -170,7 +170,8 @@ func (r *resolver) term(term string) ([]*inventory.Host, error) {
 		return nil, fmt.Errorf("%q is not part of Ansible's patterns: write web:&prod:!db1, or give --match compound for Salt's", expression)
 	}
 	if hasRange(base) || !found && hasRange(expression) {
-		r.warnf("brackets in a pattern are not a range as they are in an inventory: in %s they pick one character, or hosts of a group by position", expression)
+		const format = "brackets in a pattern are not a range as they are in an inventory: in %s they pick one character, or hosts of a group by position"
+		r.warnf(format, expression)
 	}
 	if !found {
 		return nil, r.mismatch(base)

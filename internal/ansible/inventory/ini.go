@@ -28,7 +28,8 @@ type forwardUse struct {
 }
 
 func (s *source) parseINI(text string, found func(v any)) error {
-	p := &iniParser{source: s, found: found, at: value.Position{File: s.path}, group: s.inv.ungrouped, kind: "hosts", undeclared: map[string]*forwardUse{}}
+	start := value.Position{File: s.path}
+	p := &iniParser{source: s, found: found, at: start, group: s.inv.ungrouped, kind: "hosts", undeclared: map[string]*forwardUse{}}
 	for line := range strings.Lines(text) {
 		p.at.Line++
 		line = strings.TrimSpace(line)

@@ -19,7 +19,8 @@ func (inv *Inventory) require(kind, source string) error {
 	if inv.enables(kind) {
 		return nil
 	}
-	return fmt.Errorf("Unable to parse %s as an inventory source: %s is not among enable_plugins (%s)", source, kind, inv.Config().Origin("INVENTORY_ENABLED"))
+	origin := inv.Config().Origin("INVENTORY_ENABLED")
+	return fmt.Errorf("Unable to parse %s as an inventory source: %s is not among enable_plugins (%s)", source, kind, origin)
 }
 
 // listsHaveRanges reports whether advanced_host_list gets a list before host_list does.

@@ -39,7 +39,8 @@ func (s *source) parsePlugin(ctx context.Context, settings *value.Dict) error {
 		return nil
 	}
 	if s.inv.options.Plugins == nil {
-		return at.Errorf("the inventory plugin %s is not supported here: use a script that runs drover inventory -i %s --list --export", settings.Text("plugin"), s.path)
+		const format = "the inventory plugin %s is not supported here: use a script that runs drover inventory -i %s --list --export"
+		return at.Errorf(format, settings.Text("plugin"), s.path)
 	}
 	after, err := s.inv.options.Plugins.RunInventory(ctx, s.path, settings, s.inv.snapshot())
 	if err == nil {

@@ -101,7 +101,9 @@ func (s *source) addHosts(g *group, pattern string, vars *value.Dict, at value.P
 	if strings.Contains(pattern, "[") {
 		s.inv.ranged += min(countNames(pattern), MaxHosts)
 		if s.inv.ranged > maxRanged {
-			return fmt.Errorf("%.80s: an inventory's ranges can stand for at most %d names in all: list the hosts in one group, and make that a child of the others", pattern, maxRanged)
+			const format = "%.80s: an inventory's ranges can stand for at most %d names in all: " +
+				"list the hosts in one group, and make that a child of the others"
+			return fmt.Errorf(format, pattern, maxRanged)
 		}
 	}
 	names, err := expandRanges(pattern)

@@ -222,7 +222,8 @@ func (l *Loader) LoadVarsList(path string) ([]*value.Dict, error) {
 	for i, item := range items {
 		variables, isDict := item.(*value.Dict)
 		if !isDict {
-			return nil, fmt.Errorf(`%s: variables must be stored as a dictionary, and item %d of the list is a %s: write each as "name: value"`, path, i+1, value.TypeName(item))
+			const format = `%s: variables must be stored as a dictionary, and item %d of the list is a %s: write each as "name: value"`
+			return nil, fmt.Errorf(format, path, i+1, value.TypeName(item))
 		}
 		sets[i] = variables
 	}

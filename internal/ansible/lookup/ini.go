@@ -171,7 +171,8 @@ func (s *iniSection) interpolate(text string, depth int) (string, error) {
 			return "", errors.New("'%' must be followed by '%' or by '(key)s' for a key of the section; or set interpolation=false")
 		}
 		if depth == maxInterpolationDepth || out.Len() > jinja.MaxOutput {
-			return "", fmt.Errorf("%%(%s)s refers to itself, or expands past the limits of %d levels and %d MiB", name, maxInterpolationDepth, jinja.MaxOutput>>20)
+			const format = "%%(%s)s refers to itself, or expands past the limits of %d levels and %d MiB"
+			return "", fmt.Errorf(format, name, maxInterpolationDepth, jinja.MaxOutput>>20)
 		}
 		v, err := s.get(name, depth+1)
 		if err != nil {

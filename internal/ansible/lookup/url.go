@@ -43,7 +43,8 @@ func fetchURLs(c *call) ([]any, error) {
 // and then those of the configuration.
 func (c *call) urlOptions() *options {
 	o := &options{values: c.Keywords.Clone()}
-	for name := range strings.FieldsSeq("force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers") {
+	const passedOn = "force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers"
+	for name := range strings.FieldsSeq(passedOn) {
 		suffix := strings.NewReplacer("http_agent", "agent", "unredirected", "unredir").Replace(name)
 		if v, found, err := c.Scope.Variable("ansible_lookup_url_" + suffix); found && !o.given(name) {
 			o.note(name, err)

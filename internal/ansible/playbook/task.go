@@ -80,8 +80,8 @@ func (l *Loader) task(source *value.Dict, frame Frame, found *gathered) (*Task, 
 	if len(actions) == 0 {
 		return nil, task.At.Errorf("no module/action detected in task: add one, such as `command: ...`")
 	} else if len(actions) > 1 {
-		return nil, actions[1].at.Errorf("conflicting action statements: %s, %s: one of them is a misspelled keyword, or an argument that is not indented far enough",
-			actions[0].name, actions[1].name)
+		const format = "conflicting action statements: %s, %s: one of them is a misspelled keyword, or an argument that is not indented far enough"
+		return nil, actions[1].at.Errorf(format, actions[0].name, actions[1].name)
 	}
 	if err := task.setAction(actions[0]); err != nil {
 		return nil, err

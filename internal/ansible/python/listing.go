@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// ignoredExtensions are those of files in a library folder that are not modules.
+var ignoredExtensions = []string{".pyc", ".pyo", ".swp", ".bak", ".rpm", ".md", ".txt", ".rst", ".yml", ".yaml", ".ini", ".ps1"}
+
 // ListModules indexes the files in dir, and in depth-1 levels of folders below
 // it, by name, with and without their extension.
 func ListModules(dir string, depth int) map[string]string {
@@ -23,7 +26,7 @@ func listModules(dir string, modules map[string]string, depth int) {
 		switch {
 		case entry.IsDir() && depth > 1:
 			defer listModules(path, modules, depth-1)
-		case entry.IsDir(), slices.Contains([]string{".pyc", ".pyo", ".swp", ".bak", ".rpm", ".md", ".txt", ".rst", ".yml", ".yaml", ".ini", ".ps1"}, extension):
+		case entry.IsDir(), slices.Contains(ignoredExtensions, extension):
 		case modules[short] == "":
 			modules[name], modules[short] = path, path
 		}

@@ -138,7 +138,8 @@ func (l *Library) EnabledCallbacks() (warnings []string, err error) {
 		case slices.Contains(onlyPrint, lastName(name)):
 			warnings = append(warnings, fmt.Sprintf("%s: the callback %s is not run, so its lines are not shown", origin, name))
 		default:
-			err = errors.Join(err, fmt.Errorf("%s: Drover cannot run the callback %s: use --junit or --output for reports; %s", origin, name, howToSkip(lastName(name))))
+			const format = "%s: Drover cannot run the callback %s: use --junit or --output for reports; %s"
+			err = errors.Join(err, fmt.Errorf(format, origin, name, howToSkip(lastName(name))))
 		}
 	}
 	return warnings, err

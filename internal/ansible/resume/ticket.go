@@ -134,7 +134,8 @@ func (t *Ticket) skip(past entry, data *value.Dict) {
 		t.Data = value.DictOf("changed", true, "failed", false, "msg", "Taken as finished, because of --in-doubt skip. Its output is not known.")
 		past.Data = encode(t.Data)
 	}
-	t.record(entry{State: finished, Checkpoint: true, Block: t.block(), Changed: t.Outcome == event.Changed, Notify: t.Owed, Outcome: t.Outcome, Data: past.Data})
+	changed := t.Outcome == event.Changed
+	t.record(entry{State: finished, Checkpoint: true, Block: t.block(), Changed: changed, Notify: t.Owed, Outcome: t.Outcome, Data: past.Data})
 }
 
 // start records a call before it is sent, if a run that never saw its answer would have to know of it.

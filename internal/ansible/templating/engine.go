@@ -67,7 +67,15 @@ func New(options Options) *Engine {
 		options.Files = loader.NewLoader(nil, nil)
 	}
 	e := &Engine{options: options}
-	e.lookups = &lookup.Sources{Files: options.Files, Warn: e.warn, Setting: options.Setting, Hosts: options.Hosts, Render: e.render, Foreign: options.Plugins, Inert: options.Inert}
+	e.lookups = &lookup.Sources{
+		Files:   options.Files,
+		Warn:    e.warn,
+		Setting: options.Setting,
+		Hosts:   options.Hosts,
+		Render:  e.render,
+		Foreign: options.Plugins,
+		Inert:   options.Inert,
+	}
 	filters, tests := filter.Filters(), filter.Tests()
 	filter.AddVault(filters, tests, options.Files)
 	for _, name := range []string{"password_hash", "vault", "type_debug"} {

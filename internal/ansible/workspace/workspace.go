@@ -110,7 +110,8 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		}
 	}()
 	load := func(ctx context.Context) (*inventory.Inventory, error) {
-		inv, err := loadInventory(ctx, &o, inventory.Options{Files: files, Config: o.Config, Warn: warn, Plugins: w.plugins, MayRun: o.mayRun, Python: playbookPython(library)})
+		loading := inventory.Options{Files: files, Config: o.Config, Warn: warn, Plugins: w.plugins, MayRun: o.mayRun, Python: playbookPython(library)}
+		inv, err := loadInventory(ctx, &o, loading)
 		if err == nil && o.Server.Agents {
 			err = w.addAgents(ctx, inv, o.Server.Pending)
 		}

@@ -108,7 +108,8 @@ func (a *Attempt) Await(ctx context.Context, output *bufio.Reader, keyboard io.W
 		return err
 	case <-timeout.C:
 		return wire.Errorf(wire.BecomeTimeout,
-			"Timeout (%v) waiting for %s to become %s: it may be asking something other than a password, or waiting for DNS or a directory; raise become_timeout if it is only slow",
+			"Timeout (%v) waiting for %s to become %s: it may be asking something other than a password, or waiting for DNS or a directory; "+
+				"raise become_timeout if it is only slow",
 			a.Timeout, a.Method, a.User)
 	case <-ctx.Done():
 		return wire.NotStarted(ctx)

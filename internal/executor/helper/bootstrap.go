@@ -112,9 +112,11 @@ func (b *bootstrap) run(script string) error {
 		case verb == "ready":
 			err = wire.Errorf(wire.NoHelper, "the helper speaks protocol %s and drover speaks %d: install both from one release", detail, wire.Protocol)
 		case verb == "nowhere":
-			err = wire.Errorf(wire.NoHelper, "no folder on the host can hold the helper (%s): set DROVER_HELPER_DIR to one that has room and allows programs to run", strings.Join(passed, "; "))
+			const format = "no folder on the host can hold the helper (%s): set DROVER_HELPER_DIR to one that has room and allows programs to run"
+			err = wire.Errorf(wire.NoHelper, format, strings.Join(passed, "; "))
 		default:
-			err = wire.Errorf(wire.NoHelper, "the helper does not start on this host (%s): one from a plain `go install` needs this machine's C library, so build it with CGO_ENABLED=0, as `make` does", detail)
+			const hint = "one from a plain `go install` needs this machine's C library, so build it with CGO_ENABLED=0, as `make` does"
+			err = wire.Errorf(wire.NoHelper, "the helper does not start on this host (%s): %s", detail, hint)
 		}
 		if err != nil {
 			return err

@@ -112,7 +112,8 @@ func (q *query) evaluate(node parsing.ASTNode, v any) (any, error) {
 	case parsing.ASTMultiSelectList, parsing.ASTMultiSelectHash, parsing.ASTFunctionExpression:
 		return weighed(q.combine(node, v))
 	case parsing.ASTKeyValPair, parsing.ASTNotExpression, parsing.ASTFlatten, parsing.ASTSubexpression, parsing.ASTIndexExpression, parsing.ASTPipe,
-		parsing.ASTOrExpression, parsing.ASTAndExpression, parsing.ASTComparator, parsing.ASTProjection, parsing.ASTFilterProjection, parsing.ASTValueProjection:
+		parsing.ASTOrExpression, parsing.ASTAndExpression, parsing.ASTComparator,
+		parsing.ASTProjection, parsing.ASTFilterProjection, parsing.ASTValueProjection:
 		left, err := q.evaluate(node.Children[0], v)
 		if err != nil {
 			return nil, err
@@ -231,7 +232,8 @@ func compareInQuery(operator parsing.TokType, a, b any) (any, error) {
 		return nil, nil
 	}
 	order, err := jinja.Compare(a, b)
-	return map[parsing.TokType]bool{parsing.TOKLT: order < 0, parsing.TOKLTE: order <= 0, parsing.TOKGT: order > 0, parsing.TOKGTE: order >= 0}[operator], err
+	holds := map[parsing.TokType]bool{parsing.TOKLT: order < 0, parsing.TOKLTE: order <= 0, parsing.TOKGT: order > 0, parsing.TOKGTE: order >= 0}
+	return holds[operator], err
 }
 
 func sliceInQuery(v any, bounds []*int) (any, error) {

@@ -14,7 +14,8 @@ import (
 
 func regexFilters() filters {
 	return filters{
-		"regex_replace": jinja.NewFilter("pattern='', replacement='', ignorecase=False, multiline=False, count=0, mandatory_count=0", regexReplace).SlowIf(mayBacktrack),
+		"regex_replace": jinja.NewFilter("pattern='', replacement='', ignorecase=False, multiline=False, count=0, mandatory_count=0",
+			regexReplace).SlowIf(mayBacktrack),
 		"regex_search":  jinja.NewFilter("regex, *args, ignorecase=False, multiline=False", regexSearch).SlowIf(mayBacktrack),
 		"regex_findall": jinja.NewFilter("regex, multiline=False, ignorecase=False", regexFindAll).SlowIf(mayBacktrack),
 		"regex_escape":  jinja.NewFilter("re_type='python'", regexEscape),

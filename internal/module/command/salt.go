@@ -71,18 +71,22 @@ func saltFunctions() []*module.Module {
 		running("cmd.retcode"+order, "Run a command line and return its exit code.", line(false, func(f finished) any { return f.Retcode })),
 		running("cmd.run_bg cmd cwd runas group shell python_shell env clean_env", "Start a command line and return its pid.", runInBackground),
 		running("cmd.script source args cwd stdin runas group shell", "Run a script and return its pid, exit code, stdout and stderr.", script(whole)),
-		running("cmd.script_retcode source args cwd stdin runas group shell", "Run a script and return its exit code.", script(func(f finished) any { return f.Retcode })),
+		running("cmd.script_retcode source args cwd stdin runas group shell", "Run a script and return its exit code.",
+			script(func(f finished) any { return f.Retcode })),
 		running("cmd.exec_code lang code cwd args", "Run code in an interpreter and return its stdout.", execCode(stdout)),
 		running("cmd.exec_code_all lang code cwd args", "Run code in an interpreter and return its pid, exit code, stdout and stderr.", execCode(whole)),
-		module.Function("cmd.which cmd", "Return the path of a program, or None.", func(_ context.Context, call *module.Call, args *programArgs) (any, error) {
-			return which(call, args.Name), nil
-		}),
-		module.Function("cmd.has_exec cmd", "Return whether a program is installed.", func(_ context.Context, call *module.Call, args *programArgs) (any, error) {
-			return which(call, args.Name) != nil, nil
-		}),
-		module.Function("cmd.which_bin cmds", "Return the path of the first program that is installed, or None.", func(_ context.Context, call *module.Call, args *programsArgs) (any, error) {
-			return which(call, args.Names...), nil
-		}),
+		module.Function("cmd.which cmd", "Return the path of a program, or None.",
+			func(_ context.Context, call *module.Call, args *programArgs) (any, error) {
+				return which(call, args.Name), nil
+			}),
+		module.Function("cmd.has_exec cmd", "Return whether a program is installed.",
+			func(_ context.Context, call *module.Call, args *programArgs) (any, error) {
+				return which(call, args.Name) != nil, nil
+			}),
+		module.Function("cmd.which_bin cmds", "Return the path of the first program that is installed, or None.",
+			func(_ context.Context, call *module.Call, args *programsArgs) (any, error) {
+				return which(call, args.Names...), nil
+			}),
 	}
 }
 

@@ -11,9 +11,10 @@ func refreshFunctions() []*module.Module {
 	const rescan = "Look again at the user's own modules that the agent has."
 	return []*module.Module{
 		refreshing("saltutil.refresh_grains", "Collect the grains again, and refresh the pillar.", refreshGrains),
-		refreshing("saltutil.refresh_pillar wait timeout", "Fetch the pillar again.", func(ctx context.Context, agent module.Agent, _ *waitArgs) (any, error) {
-			return true, agent.RefreshPillar(ctx)
-		}),
+		refreshing("saltutil.refresh_pillar wait timeout", "Fetch the pillar again.",
+			func(ctx context.Context, agent module.Agent, _ *waitArgs) (any, error) {
+				return true, agent.RefreshPillar(ctx)
+			}),
 		refreshing("saltutil.refresh_modules", rescan, refreshModules),
 		refreshing("sys.reload_modules", rescan, refreshModules),
 		refreshing("saltutil.sync_modules saltenv refresh", "Fetch the user's own modules, and name those that changed.", syncModules),

@@ -52,7 +52,8 @@ func (t *transfer) checksumOf(ctx context.Context, argument string) (*checksum, 
 		}
 	}
 	// Digests get pasted with spaces and marks that cannot be seen.
-	sum.expected = strings.ToLower(strings.Join(strings.FieldsFunc(digest, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), ""))
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	sum.expected = strings.ToLower(strings.Join(strings.FieldsFunc(digest, isSeparator), ""))
 	if sum.expected == "" || strings.Trim(sum.expected, "0123456789abcdef") != "" {
 		return nil, errors.New("The checksum format is invalid")
 	}

@@ -52,7 +52,8 @@ func formPart(call *module.Call, name string, part any) (textproto.MIMEHeader, s
 	if path != "" {
 		disposition = multipart.FileContentDisposition(name, filepath.Base(path))
 	}
-	header := textproto.MIMEHeader{"Content-Disposition": {disposition}, "Content-Type": {cmp.Or(d.Text("mime_type"), guessType(path), "application/octet-stream")}}
+	contentType := cmp.Or(d.Text("mime_type"), guessType(path), "application/octet-stream")
+	header := textproto.MIMEHeader{"Content-Disposition": {disposition}, "Content-Type": {contentType}}
 	if d.Has("content") {
 		return header, value.Str(d.Get("content")), nil
 	}

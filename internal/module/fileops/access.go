@@ -13,9 +13,10 @@ import (
 func accessFunctions() []*module.Module {
 	return []*module.Module{
 		module.Function("file.set_mode path mode", "Set a file's permissions, and return them.", setMode),
-		module.Function("file.chown path user group", "Set a file's owner and group.", func(ctx context.Context, call *module.Call, args *chownArgs) (any, error) {
-			return setOwners(ctx, call, args.Path, &args.User, &args.Group)
-		}),
+		module.Function("file.chown path user group", "Set a file's owner and group.",
+			func(ctx context.Context, call *module.Call, args *chownArgs) (any, error) {
+				return setOwners(ctx, call, args.Path, &args.User, &args.Group)
+			}),
 		module.Function("file.chgrp path group", "Set a file's group.", func(ctx context.Context, call *module.Call, args *chgrpArgs) (any, error) {
 			return setOwners(ctx, call, args.Path, nil, &args.Group)
 		}),

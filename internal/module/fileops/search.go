@@ -34,7 +34,9 @@ type patternArgs struct {
 func (a *patternArgs) ignores() bool { return a.IgnoreMissing && managed.Peek(a.Path, true) == nil }
 
 func (a *patternArgs) compile(flags pyre.Flags) (*pyre.Regexp, error) {
-	named := map[string]pyre.Flags{"IGNORECASE": pyre.IgnoreCase, "MULTILINE": pyre.Multiline, "DOTALL": pyre.DotAll, "VERBOSE": pyre.Verbose, "ASCII": pyre.ASCII}
+	named := map[string]pyre.Flags{
+		"IGNORECASE": pyre.IgnoreCase, "MULTILINE": pyre.Multiline, "DOTALL": pyre.DotAll, "VERBOSE": pyre.Verbose, "ASCII": pyre.ASCII,
+	}
 	const all = pyre.IgnoreCase | pyre.Multiline | pyre.DotAll | pyre.Verbose | pyre.ASCII
 	for _, name := range a.Flags {
 		flag, isName := named[strings.ToUpper(name)]

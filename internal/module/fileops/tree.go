@@ -18,10 +18,11 @@ func treeFunctions() []*module.Module {
 		module.Function("file.touch name atime mtime", "Create a file if it is missing, and set its times.", touch),
 		module.Function("file.remove path", "Remove a file, or a folder with all that is in it.", remove),
 		module.Function("file.rmdir path", "Remove an empty folder.", rmdir),
-		module.Function("file.mkdir dir_path user group mode", "Create a folder, and those above it.", func(ctx context.Context, call *module.Call, args *mkdirArgs) (any, error) {
-			made, err := args.makeFolders(ctx, call, args.Path)
-			return module.Changed(made, onlyIf(err, true)), err
-		}),
+		module.Function("file.mkdir dir_path user group mode", "Create a folder, and those above it.",
+			func(ctx context.Context, call *module.Call, args *mkdirArgs) (any, error) {
+				made, err := args.makeFolders(ctx, call, args.Path)
+				return module.Changed(made, onlyIf(err, true)), err
+			}),
 		module.Function("file.makedirs path user group mode", "Create the folder that holds a path; end the path with / to create it too.", makedirs),
 		module.Function("file.symlink src path force atomic", "Create a symbolic link.", symlink),
 		module.Function("file.link src path", "Create a hard link.", hardLink),

@@ -19,8 +19,10 @@ func writeFunctions() []*module.Module {
 		module.Function("file.write path _args", "Replace a file's content with some lines.", write),
 		module.Function("file.append path _args", "Add lines to the end of a file.", appendLines),
 		module.Function("file.prepend path _args", "Add lines to the start of a file.", prepend),
-		module.Function("file.line path content match mode location before after show_changes backup quiet indent", "Replace, delete or insert one line of a file, and return the difference.", editLine),
-		module.Function("file.replace path pattern repl count flags", "Replace what a regular expression matches in a file, and return the difference.", replace),
+		module.Function("file.line path content match mode location before after show_changes backup quiet indent",
+			"Replace, delete or insert one line of a file, and return the difference.", editLine),
+		module.Function("file.replace path pattern repl count flags",
+			"Replace what a regular expression matches in a file, and return the difference.", replace),
 	}
 }
 

@@ -18,7 +18,8 @@ func configOf(_ context.Context, call *module.Call) (*value.Dict, error) {
 func configFunctions() []*module.Module {
 	everything := func(config *value.Dict, _ *module.Call, _ *struct{}) (any, error) { return config, nil }
 	return []*module.Module{
-		module.Function("config.get key default delimiter merge", "Return a value from the configuration, the grains or the pillar: the first that has it.", configGet),
+		module.Function("config.get key default delimiter merge",
+			"Return a value from the configuration, the grains or the pillar: the first that has it.", configGet),
 		module.Function("config.option value default omit_opts omit_grains omit_pillar", "Return a top key as config.get does.", configOption),
 		reading(configOf, "config.items", "Return the agent's configuration.", everything),
 		reading(configOf, "test.get_opts", "Return the agent's configuration.", everything),

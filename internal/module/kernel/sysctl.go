@@ -153,7 +153,8 @@ func (a *sysctlArgs) sysctl(ctx context.Context, h tool.Host, operands ...string
 	argv = append(argv, operands...)
 	output, err := h.Run(ctx, argv...)
 	// procps exits with 0 after some refusals.
-	if strings.Contains(output.Stderr, "setting key") && (strings.Contains(output.Stderr, "Invalid argument") || strings.Contains(output.Stderr, "Read-only file system")) {
+	isRefused := strings.Contains(output.Stderr, "Invalid argument") || strings.Contains(output.Stderr, "Read-only file system")
+	if strings.Contains(output.Stderr, "setting key") && isRefused {
 		output.ExitCode = 1
 	}
 	return errors.Join(err, resource.Failure(argv, output))

@@ -63,7 +63,8 @@ func runHostname(ctx context.Context, h tool.Host, args *hostnameArgs) (*hostnam
 	}
 	short, _, _ := strings.Cut(args.Name, ".")
 	found := facts.Select(ctx, lookupTimeout, "fqdn")
-	result.Facts = value.DictOf("ansible_hostname", short, "ansible_nodename", args.Name, "ansible_fqdn", found.Get("ansible_fqdn"), "ansible_domain", found.Get("ansible_domain"))
+	fqdn, domain := found.Get("ansible_fqdn"), found.Get("ansible_domain")
+	result.Facts = value.DictOf("ansible_hostname", short, "ansible_nodename", args.Name, "ansible_fqdn", fqdn, "ansible_domain", domain)
 	return result, nil
 }
 

@@ -23,7 +23,9 @@ const maxTimeout = 3600
 // Modules returns the package's functions.
 func Modules() []*module.Module {
 	return append(interfaceFunctions(),
-		module.Function("network.get_hostname", "Return the host's name.", func(context.Context, *module.Call, *struct{}) (any, error) { return os.Hostname() }),
+		module.Function("network.get_hostname", "Return the host's name.", func(context.Context, *module.Call, *struct{}) (any, error) {
+			return os.Hostname()
+		}),
 		module.Function("network.get_fqdn", "Return the host's full name.", func(ctx context.Context, _ *module.Call, _ *struct{}) (any, error) {
 			return grains.FQDN(ctx), nil
 		}),

@@ -13,7 +13,8 @@ type authorizedKey struct {
 }
 
 func isKeyType(word string) bool {
-	return slices.ContainsFunc([]string{"ssh-", "ecdsa-sha2-", "sk-", "rsa-sha2-", "webauthn-sk-"}, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+	prefixes := []string{"ssh-", "ecdsa-sha2-", "sk-", "rsa-sha2-", "webauthn-sk-"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
 }
 
 func parseAuthorizedKey(line string) (key authorizedKey, ok bool) {

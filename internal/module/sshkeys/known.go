@@ -74,7 +74,8 @@ func (k knownHost) includes(other knownHost) bool {
 	if k.hashed() || other.hashed() || k.hosts == other.hosts {
 		return k.blob == other.blob
 	}
-	return k.blob == other.blob && !slices.ContainsFunc(strings.Split(strings.ToLower(other.hosts), ","), func(name string) bool { return !k.covers(name) })
+	otherHosts := strings.Split(strings.ToLower(other.hosts), ",")
+	return k.blob == other.blob && !slices.ContainsFunc(otherHosts, func(name string) bool { return !k.covers(name) })
 }
 
 func runKnownHosts(ctx context.Context, call *module.Call, args *knownArgs) (*value.Dict, error) {

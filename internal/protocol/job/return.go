@@ -51,7 +51,8 @@ func (r *Return) RequireResults() {
 	if !r.Withheld {
 		return
 	}
-	r.Message = fmt.Sprintf("the job ran, with the outcome %s, but its result is lost: it is private, and so was kept only in the memory of the server", r.Outcome)
+	const format = "the job ran, with the outcome %s, but its result is lost: it is private, and so was kept only in the memory of the server"
+	r.Message = fmt.Sprintf(format, r.Outcome)
 	r.Code, r.Results, r.Withheld = CodeResultLost, nil, false
 	if r.Outcome != event.Failed {
 		r.Outcome = event.Unknown

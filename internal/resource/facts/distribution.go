@@ -27,7 +27,8 @@ func probeDistribution(_ context.Context, h *host, f *findings) {
 	f.set("distribution_version", d.version)
 	f.set("distribution_major_version", d.major)
 	f.set("os_family", d.family)
-	for _, optional := range [][2]string{{"minor_version", d.minor}, {"file_path", d.path}, {"file_variety", d.variety}, {"file_search_string", d.searchString}} {
+	optionals := [][2]string{{"minor_version", d.minor}, {"file_path", d.path}, {"file_variety", d.variety}, {"file_search_string", d.searchString}}
+	for _, optional := range optionals {
 		if optional[1] != "" {
 			f.set("distribution_"+optional[0], optional[1])
 		}
@@ -99,7 +100,8 @@ func (h *host) linuxDistribution() distribution {
 	case id == "debian" || id == "raspbian":
 		d.readDebian(id, h.text("/etc/debian_version"))
 	default:
-		if name := map[string]string{"ubuntu": "Ubuntu", "linuxmint": "Linux Mint", "kali": "Kali", "devuan": "Devuan", "parrot": "Parrot"}[id]; name != "" {
+		names := map[string]string{"ubuntu": "Ubuntu", "linuxmint": "Linux Mint", "kali": "Kali", "devuan": "Devuan", "parrot": "Parrot"}
+		if name := names[id]; name != "" {
 			d.name, d.variety = name, "Debian"
 		}
 	}

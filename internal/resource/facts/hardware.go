@@ -124,7 +124,8 @@ func probeLoad(ctx context.Context, h *host, f *findings) {
 
 // probeSysctl gives the basics on macOS and FreeBSD.
 func probeSysctl(ctx context.Context, h *host, f *findings) {
-	sysctl := pairs(h.output(ctx, "sysctl", "-i", "hw.ncpu", "hw.model", "hw.memsize", "hw.physmem", "hw.physicalcpu", "kern.smp.cores", "machdep.cpu.brand_string"), ":")
+	args := []string{"-i", "hw.ncpu", "hw.model", "hw.memsize", "hw.physmem", "hw.physicalcpu", "kern.smp.cores", "machdep.cpu.brand_string"}
+	sysctl := pairs(h.output(ctx, "sysctl", args...), ":")
 	cpus := number(sysctl["hw.ncpu"])
 	if cpus == 0 {
 		return

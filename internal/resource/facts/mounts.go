@@ -88,7 +88,10 @@ func (h *host) mounts() (mounts []mount) {
 		if len(words) < 6 {
 			continue
 		}
-		m := mount{Device: unescape(words[0]), Mount: unescape(words[1]), Type: words[2], Options: unescape(words[3]), Dump: number(words[4]), PassNo: number(words[5]), UUID: "N/A"}
+		m := mount{
+			Device: unescape(words[0]), Mount: unescape(words[1]), Type: words[2], Options: unescape(words[3]),
+			Dump: number(words[4]), PassNo: number(words[5]), UUID: "N/A",
+		}
 		if m.Type == "none" || !strings.ContainsAny(m.Device[:1], `/\`) && !strings.Contains(m.Device, ":/") {
 			continue
 		}

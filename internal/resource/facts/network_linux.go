@@ -70,7 +70,8 @@ func (a attributes) addr(kind uint16) netip.Addr {
 
 // ask sends one request, and shows each answer's fixed header and attributes.
 func (k *netlink) ask(kind, flags uint16, body []byte, visit func(header []byte, a attributes)) error {
-	request, _ := binary.Append(nil, binary.NativeEndian, unix.NlMsghdr{Len: uint32(unix.SizeofNlMsghdr + len(body)), Type: kind, Flags: unix.NLM_F_REQUEST | flags})
+	requestHeader := unix.NlMsghdr{Len: uint32(unix.SizeofNlMsghdr + len(body)), Type: kind, Flags: unix.NLM_F_REQUEST | flags}
+	request, _ := binary.Append(nil, binary.NativeEndian, requestHeader)
 	if err := unix.Sendto(k.fd, append(request, body...), 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
 		return err
 	}

@@ -127,7 +127,10 @@ func parseLVM(text string) *value.Dict {
 		group := ""
 		for _, vg := range dictsIn(report, "vg") {
 			group = vg.Text("vg_name")
-			vgs.Set(group, value.DictOf("size_g", vg.Text("vg_size"), "free_g", vg.Text("vg_free"), "num_lvs", vg.Text("lv_count"), "num_pvs", vg.Text("pv_count")))
+			vgs.Set(group, value.DictOf(
+				"size_g", vg.Text("vg_size"), "free_g", vg.Text("vg_free"),
+				"num_lvs", vg.Text("lv_count"), "num_pvs", vg.Text("pv_count"),
+			))
 		}
 		for _, lv := range dictsIn(report, "lv") {
 			if name := lv.Text("lv_name"); !strings.HasPrefix(name, "[") { // brackets mark LVM's own volumes

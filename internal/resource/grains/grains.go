@@ -43,7 +43,8 @@ func Collect(ctx context.Context) *value.Dict {
 	host, domain, _ := strings.Cut(fqdn, ".")
 	all := value.DictOf("host", host, "domain", domain, "fqdn", fqdn,
 		"saltversion", SaltVersion, "saltversioninfo", releaseInfo(SaltVersion), "droverversion", release.Version())
-	for _, part := range []*value.Dict{machine(found), system(found, facts.OSRelease()), network(interfaces), resolver(found.Dict("ansible_dns")), session()} {
+	parts := []*value.Dict{machine(found), system(found, facts.OSRelease()), network(interfaces), resolver(found.Dict("ansible_dns")), session()}
+	for _, part := range parts {
 		all.Update(part)
 	}
 	return all
@@ -83,7 +84,8 @@ func machine(found *value.Dict) *value.Dict {
 		g.Set("systemd", value.DictOf("version", value.Str(systemd.Get("version")), "features", systemd.Get("features")))
 	}
 	if selinux := found.Dict("ansible_selinux"); selinux.Text("status") == "enabled" {
-		g.Set("selinux", value.DictOf("enabled", true, "enforced", map[string]string{"enforcing": "Enforcing", "permissive": "Permissive"}[selinux.Text("mode")]))
+		modes := map[string]string{"enforcing": "Enforcing", "permissive": "Permissive"}
+		g.Set("selinux", value.DictOf("enabled", true, "enforced", modes[selinux.Text("mode")]))
 	}
 	return g
 }
@@ -109,7 +111,10 @@ func virtual(found *value.Dict) *value.Dict {
 	if subtype := map[string]string{"docker": "Docker", "podman": "Podman", "lxc": "LXC", "containerd": "containerd"}[kind]; subtype != "" {
 		return value.DictOf("virtual", "container", "virtual_subtype", subtype)
 	}
-	names := map[string]string{"virtualbox": "VirtualBox", "openstack": "OpenStack", "parallels": "Parallels", "openvz": "openvzve", "oVirt": "kvm", "RHV": "kvm", "RHEV": "kvm"}
+	names := map[string]string{
+		"virtualbox": "VirtualBox", "openstack": "OpenStack", "parallels": "Parallels", "openvz": "openvzve",
+		"oVirt": "kvm", "RHV": "kvm", "RHEV": "kvm",
+	}
 	return value.DictOf("virtual", cmp.Or(names[kind], kind))
 }
 

@@ -81,5 +81,6 @@ func packageArchitecture(found *value.Dict, family string) string {
 	if found.Text("ansible_userspace_bits") == "32" {
 		machine = cmp.Or(map[string]string{"x86_64": "i686", "aarch64": "armv7l"}[machine], machine)
 	}
-	return cmp.Or(map[string]string{"x86_64": "amd64", "i686": "i386", "aarch64": "arm64", "armv7l": "armhf", "armv6l": "armhf", "ppc64le": "ppc64el"}[machine], machine)
+	debianNames := map[string]string{"x86_64": "amd64", "i686": "i386", "aarch64": "arm64", "armv7l": "armhf", "armv6l": "armhf", "ppc64le": "ppc64el"}
+	return cmp.Or(debianNames[machine], machine)
 }

@@ -58,7 +58,8 @@ func readEntries(list any) []inventory.Entry {
 	entries := make([]inventory.Entry, len(items))
 	for i, item := range items {
 		entry, _ := item.(*value.Dict)
-		entries[i] = inventory.Entry{Name: entry.Text("name"), Vars: entry.Dict("vars"), Hosts: names(entry.Get("hosts")), Children: names(entry.Get("children"))}
+		children := names(entry.Get("children"))
+		entries[i] = inventory.Entry{Name: entry.Text("name"), Vars: entry.Dict("vars"), Hosts: names(entry.Get("hosts")), Children: children}
 	}
 	return entries
 }

@@ -60,7 +60,12 @@ func (p *Plugins) Close() {
 
 func (p *Plugins) folders(places *python.Places, kind string) []string {
 	cfg := p.library.Config
-	configured := map[string][]string{"filter": cfg.FilterPlugins, "test": cfg.TestPlugins, "lookup": cfg.LookupPlugins, "inventory": cfg.InventoryPlugins}
+	configured := map[string][]string{
+		"filter":    cfg.FilterPlugins,
+		"test":      cfg.TestPlugins,
+		"lookup":    cfg.LookupPlugins,
+		"inventory": cfg.InventoryPlugins,
+	}
 	return slices.DeleteFunc(places.Folders(kind+"_plugins", configured[kind]), func(dir string) bool { return !loader.Exists(dir) })
 }
 
