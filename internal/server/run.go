@@ -29,7 +29,8 @@ func Run(ctx context.Context, config *Config) error {
 	for {
 		// Opening the store writes to it.
 		if err := tryWriting(private); errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-			if config.Log.Error(pausing, "dir", config.Dir, "reason", err); !awaitRoom(ctx, private) {
+			config.Log.Error(pausing, "dir", config.Dir, "reason", err)
+			if !awaitRoom(ctx, private) {
 				return nil
 			}
 		}

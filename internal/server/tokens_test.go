@@ -48,7 +48,8 @@ func TestRevokingATokenEndsItsStreams(t *testing.T) {
 	defer remote.Close()
 	var last error
 	for _, err := range remote.Events(t.Context(), api.EventQuery{}) {
-		if last = err; err == nil {
+		last = err
+		if err == nil {
 			want(t, f.Client.RevokeToken(t.Context(), token.ID), nil)
 		}
 	}

@@ -42,14 +42,16 @@ type archiveResult struct {
 func runArchive(ctx context.Context, call *module.Call, args *archiveArgs) (*archiveResult, error) {
 	result := &archiveResult{Expanded: expand(args.Path), ExpandedLeave: expand(args.ExcludePath), DestState: "archive"}
 	paths := slices.DeleteFunc(slices.Clone(result.Expanded), func(path string) bool { return slices.Contains(result.ExpandedLeave, path) })
-	if slices.Sort(paths); len(paths) == 0 {
+	slices.Sort(paths)
+	if len(paths) == 0 {
 		return nil, errors.New("Error, no source paths were found")
 	}
 	paths = slices.Compact(paths)
 	p := &packer{archiveArgs: args, call: call, root: commonFolder(paths)}
 	p.lone = !args.ForceArchive && len(paths) == 1 && !slices.ContainsFunc(args.Path, isPattern) && !managed.Peek(paths[0], true).IsFolder()
 	if p.lone {
-		if result.DestState = "compress"; args.Dest == "" {
+		result.DestState = "compress"
+		if args.Dest == "" {
 			args.Dest = paths[0] + "." + args.Format
 		}
 	} else if args.Dest == "" {
@@ -80,13 +82,15 @@ func runArchive(ctx context.Context, call *module.Call, args *archiveArgs) (*arc
 }
 
 func (p *packer) pack(ctx context.Context, result *archiveResult, paths []string) (err error) {
-	if result.Archived = p.members; len(result.Missing) > 0 {
+	result.Archived = p.members
+	if len(result.Missing) > 0 {
 		result.DestState = "incomplete"
 	}
 	if result.Changed, err = p.save(ctx); err != nil || !p.Remove {
 		return err
 	}
-	if result.Changed = true; p.call.Check {
+	result.Changed = true
+	if p.call.Check {
 		return nil
 	}
 	// What was left out of the archive stays, with the folders that hold it.

@@ -68,7 +68,8 @@ func (p *packer) current(ctx context.Context) bool {
 	} else {
 		err = reading{}.walk(ctx, p.call, old, func(entry *tar.Header, content io.Reader) (err error) {
 			name := strings.TrimSuffix(entry.Name, "/")
-			if theirs[name] = theirs[entry.Linkname]; entry.Typeflag != tar.TypeLink {
+			theirs[name] = theirs[entry.Linkname]
+			if entry.Typeflag != tar.TypeLink {
 				theirs[name], err = p.fingerprint(entry, content)
 			}
 			return err
@@ -119,7 +120,8 @@ func (p *packer) visit(path string, visit visitor) error {
 	if err != nil {
 		return err
 	}
-	if entry.Name = p.nameOf(path); info.IsDir() {
+	entry.Name = p.nameOf(path)
+	if info.IsDir() {
 		entry.Name += "/"
 	}
 	if !info.Mode().IsRegular() {

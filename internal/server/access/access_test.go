@@ -58,7 +58,8 @@ func TestWhatAPermissionAllows(t *testing.T) {
 		`[{'*': [{a.b: {kwargs: {port: '80|443'}}}]}]`: {"db1;a.b;port=443", "db1;a.b db1;a.b;port=8080 db1;a.b;x=80 db1;a.b;1;port=80"},
 	} {
 		u := userOf(t, "external_auth: {file: {ann: "+permissions+"}}", api.Account{Name: "ann", Auth: "file"})
-		for wanted, listed := range map[bool]string{true: calls.allowed, false: calls.refused} {
+		for i, listed := range []string{calls.allowed, calls.refused} {
+			wanted := i == 0
 			for typed := range strings.FieldsFuncSeq(listed, func(r rune) bool { return r == ' ' }) {
 				words := strings.Split(typed, ";")
 				positional, named := args.Parse(nil, words[2:])

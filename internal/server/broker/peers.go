@@ -188,7 +188,8 @@ func (b *Broker) register(arrived *arrival) bool {
 				b.mu.Unlock()
 				// Another server is told in the answer to its next report. A lone one that stops
 				// leaves this to Close, or its whole fleet would be back before the port is shut.
-				if handler.Ended(reason); peer.server == b.options.Name && (b.relay != nil || !errors.Is(reason, errStopping)) {
+				handler.Ended(reason)
+				if peer.server == b.options.Name && (b.relay != nil || !errors.Is(reason, errStopping)) {
 					_ = b.nats.DisconnectClientByID(peer.client) // it may be gone already
 				}
 			}()

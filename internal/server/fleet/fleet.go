@@ -208,7 +208,8 @@ func (f *Fleet) describe(id string, query *api.HostQuery) api.Host {
 		described.State = api.Pending
 	}
 	if p := h.profile; p != nil {
-		if described.Version = p.Version; query.Grains {
+		described.Version = p.Version
+		if query.Grains {
 			described.Grains = p.Grains
 		}
 		if query.Functions {

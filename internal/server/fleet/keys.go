@@ -47,16 +47,19 @@ func (f *Fleet) remember(id string, next *keys) (cut []*broker.Peer) {
 		f.unaccepted--
 	}
 	if next == nil || next.Public != h.Public || next.State == link.Rejected {
-		if cut = h.peers; h.daemon != nil {
+		cut = h.peers
+		if h.daemon != nil {
 			f.notePresence(id, false)
 		}
 		h = &host{}
 	}
-	if f.copyStale = true; next == nil {
+	f.copyStale = true
+	if next == nil {
 		delete(f.hosts, id)
 		return cut
 	}
-	if h.keys, f.hosts[id] = *next, h; h.State == link.Pending {
+	h.keys, f.hosts[id] = *next, h
+	if h.State == link.Pending {
 		f.unaccepted++
 	}
 	return cut
@@ -251,7 +254,8 @@ func (k *keys) after(action api.KeyAction, fingerprint string) (next *keys, foun
 	denied := slices.IndexFunc(k.Denied, func(d key) bool { return link.Fingerprint(d.Public) == fingerprint })
 	switch {
 	case denied >= 0:
-		if next.Denied = slices.Delete(next.Denied, denied, denied+1); action == api.Accept {
+		next.Denied = slices.Delete(next.Denied, denied, denied+1)
+		if action == api.Accept {
 			next.key, next.State = k.Denied[denied], link.Accepted
 		}
 	case link.Fingerprint(k.Public) != fingerprint:

@@ -77,7 +77,8 @@ func (f *Fleet) Connect(peer *broker.Peer) error {
 		return errNoStanding
 	}
 	previous := h.daemon
-	if h.daemon, h.pillar, h.expected = peer, nil, false; previous == nil {
+	h.daemon, h.pillar, h.expected = peer, nil, false
+	if previous == nil {
 		f.notePresence(peer.ID, true)
 	}
 	f.mu.Unlock()

@@ -46,7 +46,8 @@ func (f *Fleet) resolve(ctx context.Context, target job.Target, others []string,
 	}
 	resolved, ids := new(Resolved), make([]string, len(subjects))
 	for i, subject := range subjects {
-		switch ids[i] = subject.ID; matcher.Match(subject) {
+		ids[i] = subject.ID
+		switch matcher.Match(subject) {
 		case match.Yes:
 			resolved.Hosts = append(resolved.Hosts, subject.ID)
 		case match.Unknown:

@@ -46,7 +46,8 @@ func (r *Request) identify(token string) error {
 		if err != nil {
 			return err
 		}
-		if r.Assume(user); len(user.Written.Items) == 0 {
+		r.Assume(user)
+		if len(user.Written.Items) == 0 {
 			return r.Desk.Record(r.Pattern, "", api.Errorf(api.Forbidden,
 				"%s may not use this server: be root or the server's user, be listed in publisher_acl, or run `drover login`", local.Name))
 		}
@@ -81,7 +82,8 @@ func (r *Request) UseToken(text string) error {
 
 // endWith has the request end when a token does.
 func (r *Request) endWith(token *tokens.Admission) error {
-	if r.token = token; token == nil {
+	r.token = token
+	if token == nil {
 		return nil
 	}
 	ended := api.Errorf(api.Unauthenticated, "the token has expired or was revoked, or its account has changed")

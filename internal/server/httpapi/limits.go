@@ -40,7 +40,8 @@ func (l *Limits) admit(sender string, op *Operation) (leave func(), err error) {
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.underWay[sender]--; l.underWay[sender] == 0 {
+		l.underWay[sender]--
+		if l.underWay[sender] == 0 {
 			delete(l.underWay, sender)
 		}
 	}, nil

@@ -99,7 +99,8 @@ func userAt(conn *net.UnixConn) *LocalUser {
 	}
 	user := &LocalUser{Name: "uid " + strconv.Itoa(uid), Admitted: uid == 0 || uid == os.Geteuid()}
 	if account := passwd.UserByID(uid); account != nil {
-		if user.Name = account.Name; !user.Admitted {
+		user.Name = account.Name
+		if !user.Admitted {
 			user.Groups = passwd.GroupsOf(account.Name)
 		}
 	}

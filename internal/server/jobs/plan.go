@@ -57,7 +57,8 @@ func (r *run) nextReview() time.Duration {
 func (s *step) record(returned job.Return) {
 	h := s.hosts[returned.Host]
 	if h.released && h.outcome == "" {
-		if s.working--; s.job.BatchWait > 0 {
+		s.working--
+		if s.job.BatchWait > 0 {
 			s.resting = append(s.resting, s.now.Add(s.job.BatchWait.Duration()))
 		}
 		if failed := returned.Outcome == event.Failed || returned.Outcome == event.Unknown; failed && s.job.FailHard && s.haltRequest+s.halted == "" {

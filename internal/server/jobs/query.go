@@ -165,10 +165,12 @@ func (m *Manager) Watch(ctx context.Context, id, ticket string, after uint64, se
 			return Unknown(id) // its first record has expired
 		}
 		update, err := decodeUpdate(record)
-		if m.secrets.restore(id, ticket, update.Returns); err == nil {
+		m.secrets.restore(id, ticket, update.Returns)
+		if err == nil {
 			err = send(update.Update)
 		}
-		if after = record.Place; err != nil {
+		after = record.Place
+		if err != nil {
 			return err
 		}
 	}

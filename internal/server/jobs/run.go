@@ -119,8 +119,11 @@ func (r *run) apply(update *job.Update) {
 		h := r.hosts[returned.Host]
 		if h.outcome == "" {
 			r.unfinished--
-		} else if r.outcomes[h.outcome]--; r.outcomes[h.outcome] == 0 {
-			delete(r.outcomes, h.outcome)
+		} else {
+			r.outcomes[h.outcome]--
+			if r.outcomes[h.outcome] == 0 {
+				delete(r.outcomes, h.outcome)
+			}
 		}
 		h.outcome, h.ending, h.sentTo = returned.Outcome, false, nil
 		h.mayStillRun = returned.MayStillRun()

@@ -132,7 +132,8 @@ func (d *Desk) Status(ctx context.Context, id, ticket string) (*job.Status, erro
 	}
 	shows := d.showing(ctx, &status.Job)
 	status.Job, status.Returns, status.Halted = *d.trimmed(status.Job, shows), trimmedReturns(status.Returns, shows), haltedFor(status.Halted, shows)
-	if status.Running, status.Waiting = keep(status.Running, shows), keep(status.Waiting, shows); len(status.Hosts) == 0 && !d.is(status.User, status.Auth) {
+	status.Running, status.Waiting = keep(status.Running, shows), keep(status.Waiting, shows)
+	if len(status.Hosts) == 0 && !d.is(status.User, status.Auth) {
 		return nil, jobs.Unknown(id)
 	}
 	return status, nil

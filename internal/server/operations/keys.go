@@ -38,7 +38,8 @@ func (d *Desk) ChangeKeys(ctx context.Context, change *api.KeyChange) error {
 	var err error
 	ids := make([]string, len(change.Keys))
 	for i, key := range change.Keys {
-		if ids[i] = key.ID; !d.mayKey(string(change.Action), key.ID) && err == nil {
+		ids[i] = key.ID
+		if !d.mayKey(string(change.Action), key.ID) && err == nil {
 			err = d.forbidden("%.20s the key of %.80s", change.Action, key.ID)
 		}
 	}

@@ -32,7 +32,8 @@ func (p *Player) Playbooks() ([]api.Playbook, error) {
 			if ending := path.Ext(name); isAside || ending != ".yml" && ending != ".yaml" || !p.holdsPlays(env, name) {
 				continue
 			}
-			if all = append(all, api.Playbook{Name: name, Env: env}); env == roots.Base {
+			all = append(all, api.Playbook{Name: name, Env: env})
+			if env == roots.Base {
 				all[len(all)-1].Env = ""
 			}
 		}

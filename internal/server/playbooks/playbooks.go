@@ -92,7 +92,8 @@ func (p *Player) Perform(asked *httpapi.Performance) <-chan error {
 	p.running.Go(func() {
 		play := &Play{User: asked.User.Name, Playbook: asked.Name, Env: asked.Env, Target: asked.Target, Check: asked.Check, asked: asked}
 		differences, err := p.run(play)
-		if p.announce(play, err); err != nil && differences == nil {
+		p.announce(play, err)
+		if err != nil && differences == nil {
 			ended <- api.Errorf(api.BadRequest, "%s did not run to its end: %v", asked.Name, err)
 		}
 		close(ended)

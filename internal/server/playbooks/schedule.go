@@ -47,7 +47,8 @@ func (p *Player) Entries(settings *value.Dict) (entries []*Entry, err error) {
 		e := &Entry{name: name}
 		err := module.Describe[Entry](module.Spec{Name: name}).Decode(settings.Dict(name), e, nil)
 		every := job.Seconds(e.Seconds + 60*(e.Minutes+60*(e.Hours+24*e.Days))).Duration()
-		switch e.times = cron.Every(every); {
+		e.times = cron.Every(every)
+		switch {
 		case err != nil:
 		case e.Cron != "" && every == 0:
 			e.times, err = cron.ParseStandard(e.Cron)
@@ -78,7 +79,8 @@ func (p *Player) Keep(ctx context.Context, s *store.Store, e *Entry) {
 		last = time.Now()
 	}
 	// Before a run is on record, so that it is still made up if this term ends meanwhile.
-	if p.Fleet.AwaitReturn(ctx, e.play().Target); ctx.Err() != nil {
+	p.Fleet.AwaitReturn(ctx, e.play().Target)
+	if ctx.Err() != nil {
 		return
 	}
 	row := store.Key(lastRunRows, e.name)
@@ -96,7 +98,8 @@ func (p *Player) Keep(ctx context.Context, s *store.Store, e *Entry) {
 			last = time.Now()
 		}
 		due := e.times.Next(last)
-		if pause = min(time.Until(due), lookAgain); due.IsZero() {
+		pause = min(time.Until(due), lookAgain)
+		if due.IsZero() {
 			pause = lookAgain // a day that never comes
 		} else if pause <= 0 {
 			if last = time.Now(); s.Put(ctx, row, last) == nil { // otherwise the jobs' own errors say what is wrong

@@ -53,7 +53,8 @@ func (t *Table) wait(key string) time.Duration { return max(t.owed(key)+t.interv
 
 func (t *Table) charge(key string) {
 	now := time.Now()
-	if t.whole[key] = now.Add(t.owed(key) + t.interval); len(t.whole) > t.sweepAt {
+	t.whole[key] = now.Add(t.owed(key) + t.interval)
+	if len(t.whole) > t.sweepAt {
 		maps.DeleteFunc(t.whole, func(_ string, whole time.Time) bool { return whole.Before(now) })
 		t.sweepAt = 2*len(t.whole) + 1024
 	}

@@ -100,7 +100,8 @@ func (r *Reactor) startJob(ctx context.Context, reaction *reaction) error {
 		Target: settings.target(), Batch: settings.Batch, Timeout: job.Seconds(settings.Timeout), Metadata: value.DictOf("reaction", reaction.name, "tag", e.Tag),
 		Work: job.Work{Calls: []job.Call{args.NewCall(reaction.function, settings.Arg, named)}, Returners: settings.Returners},
 	}
-	if r.Fleet.AwaitReturn(ctx, request.Target); ctx.Err() != nil {
+	r.Fleet.AwaitReturn(ctx, request.Target)
+	if ctx.Err() != nil {
 		return nil // the next term sees the event again
 	}
 	if _, err = r.Jobs.Start(ctx, User, request); api.CodeOf(err) == api.DuplicateJob {

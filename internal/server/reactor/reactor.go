@@ -158,7 +158,8 @@ func (r *Reactor) react(ctx context.Context, e *api.Event) error {
 			continue
 		}
 		for _, reaction := range reactions {
-			if reacted = true; reaction.kind == "local" {
+			reacted = true
+			if reaction.kind == "local" {
 				r.complain(rule, e, r.startJob(ctx, reaction))
 			} else {
 				afterwards = append(afterwards, reaction)

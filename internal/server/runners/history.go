@@ -105,7 +105,8 @@ func lookup(ctx context.Context, d *operations.Desk, args *lookupArgs) (any, err
 	}
 	all, returned := value.NewDict(len(status.Hosts)), map[string]bool{}
 	for _, answer := range answered(status) {
-		if returned[answer.Host] = true; args.Returned {
+		returned[answer.Host] = true
+		if args.Returned {
 			v, _, _ := status.SaltReturn(&answer)
 			all.Set(answer.Host, v)
 		}

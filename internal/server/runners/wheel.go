@@ -101,7 +101,8 @@ func decide(action api.KeyAction) func(context.Context, *operations.Desk, *decis
 	return func(ctx context.Context, d *operations.Desk, args *decisionArgs) (any, error) {
 		included := map[link.KeyState]bool{link.Pending: true, link.Accepted: args.Accepted, link.Rejected: args.Rejected, link.Denied: args.Denied}
 		keys, err := MatchingKeys(d, args.Match)
-		if keys = slices.DeleteFunc(keys, func(key api.Key) bool { return action != api.Delete && !included[key.State] }); err == nil {
+		keys = slices.DeleteFunc(keys, func(key api.Key) bool { return action != api.Delete && !included[key.State] })
+		if err == nil {
 			err = d.ChangeKeys(ctx, &api.KeyChange{Action: action, Keys: keys})
 		}
 		if err != nil || action == api.Delete {

@@ -74,7 +74,8 @@ func call(m *module.Module, function string, listed any, named *value.Dict) job.
 		} else if marked.Get("__kwarg__") == true {
 			parsed = marked.Clone()
 		}
-		if keywords.Update(parsed); parsed.Len() == 0 {
+		keywords.Update(parsed)
+		if parsed.Len() == 0 {
 			positional = append(positional, item)
 		}
 	}
@@ -148,7 +149,8 @@ func (c *local) request(client string) (*job.Request, error) {
 	case "local_batch":
 		request.Batch = cmp.Or(c.Batch, "10%")
 	case "local_subset":
-		if request.Subset = c.Subset; c.Subset < 1 {
+		request.Subset = c.Subset
+		if c.Subset < 1 {
 			return nil, api.Errorf(api.BadRequest, "subset must be at least 1")
 		}
 	}

@@ -150,7 +150,8 @@ func decodeForm(text string) (*value.Dict, error) {
 	fields, err := url.ParseQuery(text)
 	form := value.NewDict(len(fields))
 	for _, name := range sortedKeys(fields) {
-		if form.Set(name, fields[name][0]); len(fields[name]) > 1 {
+		form.Set(name, fields[name][0])
+		if len(fields[name]) > 1 {
 			form.Set(name, value.Strings(fields[name]))
 		}
 	}
@@ -172,7 +173,8 @@ func readCommands(r *httpapi.Request) (commands []*value.Dict, err error) {
 		if !isDict || len(commands) == maxCommands {
 			return nil, api.Errorf(api.BadRequest, "the request must be a dict, or a list of up to %d", maxCommands)
 		}
-		if commands = append(commands, command); contentType(r) == formType && command.Has("arg") { // a form has no types, so its words are read as on a command line
+		commands = append(commands, command)
+		if contentType(r) == formType && command.Has("arg") { // a form has no types, so its words are read as on a command line
 			command.Set("arg", typed(listOf(command.Get("arg"))))
 		}
 	}

@@ -130,7 +130,8 @@ func minions(r *httpapi.Request) (any, error) {
 	}
 	grains := value.NewDict(len(found.Hosts))
 	for _, host := range found.Hosts {
-		if grains.Set(host.ID, false); host.State == api.Connected && host.Grains != nil {
+		grains.Set(host.ID, false)
+		if host.State == api.Connected && host.Grains != nil {
 			grains.Set(host.ID, host.Grains)
 		}
 	}

@@ -189,7 +189,8 @@ func (a *Agent) Start() {
 	t := a.fleet.T
 	t.Helper()
 	config := Must(agent.LoadConfig(a.Dir, "", a.Log.logger(t, a.ID)))(t)
-	if config.ID, config.Join = a.ID, a.Token; a.Servers != nil {
+	config.ID, config.Join = a.ID, a.Token
+	if a.Servers != nil {
 		config.Servers = a.Servers
 	}
 	opened := Must(agent.Open(t.Context(), config))(t)

@@ -45,7 +45,8 @@ func TestBadLinesAreNamedButNotQuoted(t *testing.T) {
 		dir := t.TempDir()
 		write(t, dir, "users", "# staff\r\n\r\n"+line)
 		_, err := configure(t, dir, usersFile)
-		if wantError(t, line, err, "users:3 is not NAME:HASH"); err != nil && strings.Contains(err.Error(), "hunter2") {
+		wantError(t, line, err, "users:3 is not NAME:HASH")
+		if err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the password shows in: %v", err)
 		}
 	}

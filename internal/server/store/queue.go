@@ -47,7 +47,8 @@ func (q *Queue[T]) Run(ctx context.Context) {
 			batch := []queued[T]{first}
 			for awaited := 0; len(q.waiting) > 0 && len(batch) < backlog && awaited < 16; { // those that are waited for may be large
 				next := <-q.waiting
-				if batch = append(batch, next); next.stored != nil {
+				batch = append(batch, next)
+				if next.stored != nil {
 					awaited++
 				}
 			}

@@ -69,7 +69,8 @@ func ID(secret string) string { return trust.Digest(secret)[:idLength] }
 func Open(ctx context.Context, s *store.Store, pin string, servers func() []string) (*Table, error) {
 	t := &Table{store: s, pin: pin, servers: servers, tokens: map[string]*token{}}
 	err := store.Rows(ctx, s, rows, func(row *token) {
-		if row.revoked = make(chan struct{}); row.Expires.After(time.Now()) {
+		row.revoked = make(chan struct{})
+		if row.Expires.After(time.Now()) {
 			t.tokens[row.Digest] = row
 		} else {
 			_ = s.Delete(ctx, store.Key(rows, row.Digest)) // it admits nobody either way
@@ -116,7 +117,8 @@ func (t *Table) Issue(ctx context.Context, creator api.Account, request *api.Tok
 		return nil, api.Errorf(api.BadRequest, "%v", link.CheckID(request.Host))
 	}
 	text, purpose, life, uses := trust.Token{Servers: t.servers(), Spread: t.Clustered, Pin: t.pin}, trust.Join, defaultJoinLife, cmp.Or(request.Uses, 1)
-	if text.Secret, text.Host = rand.Text(), request.Host; request.Admin+request.User != "" {
+	text.Secret, text.Host = rand.Text(), request.Host
+	if request.Admin+request.User != "" {
 		text.Servers, purpose, life, uses = nil, trust.API, defaultAdminLife, 0
 	} else if request.Server {
 		text.Servers, purpose = []string{t.Door}, trust.Cluster

@@ -43,7 +43,8 @@ func (t *Table) remember(added *token) (dropped []string) {
 		if row.Expires.Before(now) {
 			dropped = append(dropped, digest)
 		} else if row.isLoginOf(added) {
-			if logins++; oldest == nil || row.Expires.Before(oldest.Expires) {
+			logins++
+			if oldest == nil || row.Expires.Before(oldest.Expires) {
 				oldest = row
 			}
 		}

@@ -146,7 +146,8 @@ func RealPath(path string) string {
 			resolved = next
 			continue
 		}
-		if path, links = target+"/"+path, links+1; filepath.IsAbs(target) {
+		path, links = target+"/"+path, links+1
+		if filepath.IsAbs(target) {
 			resolved = "/"
 		}
 	}

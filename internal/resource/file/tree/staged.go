@@ -98,7 +98,8 @@ func (w *Writer) stageFile(e Entry, content io.Reader) error {
 			written, err = file.Stat()
 		}
 	}
-	if w.written = true; err == nil {
+	w.written = true
+	if err == nil {
 		err = w.stage.unsynced.Add(file)
 	} else {
 		file.Close()

@@ -287,7 +287,8 @@ func (w *Writer) IsEmpty(name string) bool {
 // Remove removes a file, or a folder that is empty.
 func (w *Writer) Remove(name string) error {
 	err := w.flush()
-	if w.leaveParent(); err != nil || w.dryRun {
+	w.leaveParent()
+	if err != nil || w.dryRun {
 		return err
 	}
 	w.written = true
@@ -312,7 +313,8 @@ func (w *Writer) replace(name string, create func(parent *os.Root, draft string)
 	if err = create(parent, draft); err == nil {
 		err = rename(parent, draft, base)
 	}
-	if w.written = true; err != nil {
+	w.written = true
+	if err != nil {
 		_ = parent.Remove(draft) // the error that led here is the one to report
 	}
 	return err
