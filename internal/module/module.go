@@ -46,6 +46,13 @@ func DefineOn[A, R any](root string, spec Spec, run func(context.Context, resour
 	return Define(spec, func(ctx context.Context, call *Call, args *A) (R, error) { return run(ctx, call.HostAt(root), args) })
 }
 
+// DefineWithCall is DefineOn for a module that needs its call too, as for a diff.
+func DefineWithCall[A, R any](root string, spec Spec, run func(context.Context, *Call, resource.Host, *A) (R, error)) *Module {
+	return Define(spec, func(ctx context.Context, call *Call, args *A) (R, error) {
+		return run(ctx, call, call.HostAt(root), args)
+	})
+}
+
 // define reflects, since generic code would be compiled once for each of hundreds
 // of modules, into a program that every host is sent.
 func define(spec Spec, function any) *Module {

@@ -1,6 +1,9 @@
 package module
 
-import "example.com/drover/internal/lang/value"
+import (
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/sys/process"
+)
 
 // Result holds the fields that any module may return.
 type Result struct {
@@ -39,4 +42,16 @@ func Outcome(typed any, err error) *value.Dict {
 		result.Set("msg", err.Error())
 	}
 	return result
+}
+
+// Transcript is the part of a result that describes a program that was run.
+type Transcript struct {
+	RC     int    `json:"rc,omitempty"`
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
+}
+
+// Transcribe returns an output's Transcript.
+func Transcribe(output process.Output) *Transcript {
+	return &Transcript{RC: output.ExitCode, Stdout: output.Stdout, Stderr: output.Stderr}
 }

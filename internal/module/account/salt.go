@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/account"
 
@@ -133,7 +132,7 @@ func (at root) addUser(ctx context.Context, call *module.Call, a *addUserArgs) (
 		return succeeded(nil, fmt.Errorf("User '%s' already exists", a.Name))
 	}
 	return succeeded(user.Ensure(ctx, account.UserGoal{
-		UID: a.UID, NonUnique: !a.Unique, System: a.System, Group: a.GID, Groups: tool.SplitNames(a.Groups...),
+		UID: a.UID, NonUnique: !a.Unique, System: a.System, Group: a.GID, Groups: module.SplitNames(a.Groups...),
 		Home: a.Home, CreateHome: a.CreateHome, Shell: a.Shell,
 		Comment: joinComment(a.FullName, a.RoomNumber, a.WorkPhone, a.HomePhone, a.Other),
 	}))
@@ -173,7 +172,7 @@ func (at root) setHome(ctx context.Context, call *module.Call, a *homeArgs) (any
 }
 
 func (at root) setGroups(ctx context.Context, call *module.Call, a *groupsArgs) (any, error) {
-	goal := account.UserGoal{Groups: tool.SplitNames(a.Groups...), LeaveOthers: a.Groups != nil && !a.Append}
+	goal := account.UserGoal{Groups: module.SplitNames(a.Groups...), LeaveOthers: a.Groups != nil && !a.Append}
 	return at.changeUser(ctx, call, a.Name, goal)
 }
 

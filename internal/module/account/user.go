@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/account"
 
@@ -111,7 +110,7 @@ func (a *userArgs) check(call *module.Call) error {
 func (a *userArgs) goal() account.UserGoal {
 	return account.UserGoal{
 		UID: a.UID, NonUnique: a.NonUnique, UIDMin: a.UIDMin, UIDMax: a.UIDMax, System: a.System, SEUser: a.SEUser,
-		Group: a.Group, Groups: tool.SplitNames(a.Groups...), LeaveOthers: a.Groups != nil && !a.Append,
+		Group: a.Group, Groups: module.SplitNames(a.Groups...), LeaveOthers: a.Groups != nil && !a.Append,
 		Comment: a.Comment, Shell: a.Shell, Password: a.password(), Aging: a.aging(),
 		Home: a.Home, CreateHome: a.CreateHome, MoveHome: a.MoveHome, Skeleton: a.Skeleton, Umask: a.Umask,
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
 
@@ -18,7 +18,7 @@ const marker = "#Ansible: "
 
 // Modules returns the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{tool.Define("", module.Spec{
+	return []*module.Module{module.DefineWithCall("", module.Spec{
 		Name: "cron", Summary: "Manage a job or a variable in a crontab.",
 		Effect: module.Ensures, Batchable: true,
 	}, runCron)}
@@ -78,7 +78,7 @@ func (a *cronArgs) check() error {
 	return nil
 }
 
-func runCron(ctx context.Context, h tool.Host, args *cronArgs) (*cronResult, error) {
+func runCron(ctx context.Context, call *module.Call, h resource.Host, args *cronArgs) (*cronResult, error) {
 	if err := args.check(); err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func runCron(ctx context.Context, h tool.Host, args *cronArgs) (*cronResult, err
 		}
 	}
 	diff := &module.Diff{Before: tab.text, After: text, BeforeHeader: tab.title(), AfterHeader: tab.title()}
-	if h.Diff {
+	if call.Diff {
 		result.Diff = diff
 	}
 	if tab.path == "" || args.Env || strings.TrimSpace(text) != "" {

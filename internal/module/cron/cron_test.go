@@ -5,11 +5,11 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
-func newHost(t *testing.T, crontab string) *tooltest.Host {
-	h := tooltest.New(t, func(string) []*module.Module { return Modules() })
+func newHost(t *testing.T, crontab string) *hosttest.Host {
+	h := hosttest.New(t, func(string) []*module.Module { return Modules() })
 	h.Program("crontab", crontab)
 	return h
 }

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/passwd"
@@ -18,12 +17,12 @@ import (
 
 // crontab is a file of the system's or, without a path, a user's table.
 type crontab struct {
-	host       tool.Host
+	host       resource.Host
 	user, path string
 	text       string
 }
 
-func openCrontab(ctx context.Context, h tool.Host, user, file string) (tab *crontab, err error) {
+func openCrontab(ctx context.Context, h resource.Host, user, file string) (tab *crontab, err error) {
 	tab = &crontab{host: h, user: user, path: file}
 	if file == "" {
 		return tab, tab.list(ctx)
@@ -77,7 +76,7 @@ func (t *crontab) title() string {
 
 func (t *crontab) save(ctx context.Context, text string) (err error) {
 	if t.path != "" {
-		return managed.WriteText(ctx, t.host.Resource(), t.path, text)
+		return managed.WriteText(ctx, t.host, t.path, text)
 	}
 	if !t.host.Check {
 		_, err = t.host.Feed(ctx, text, t.command("-")...)

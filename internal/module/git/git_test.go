@@ -6,12 +6,12 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 	"example.com/drover/internal/sys/process"
 )
 
-func newHost(t *testing.T, git string) *tooltest.Host {
-	h := tooltest.New(t, func(string) []*module.Module { return Modules() })
+func newHost(t *testing.T, git string) *hosttest.Host {
+	h := hosttest.New(t, func(string) []*module.Module { return Modules() })
 	h.Program("git", git)
 	return h
 }

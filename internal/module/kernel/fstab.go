@@ -75,5 +75,5 @@ func (m *mounter) editFstab(ctx context.Context, before string) (edited bool, er
 		}
 	}
 	m.result.Changed = true
-	return true, managed.WriteText(ctx, m.host.Resource(), m.Fstab, managed.JoinLines(lines))
+	return true, managed.WriteText(ctx, m.host, m.Fstab, managed.JoinLines(lines))
 }

@@ -4,10 +4,10 @@ import (
 	"testing"
 
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
-func expectFile(t *testing.T, h *tooltest.Host, path, want string) {
+func expectFile(t *testing.T, h *hosttest.Host, path, want string) {
 	t.Helper()
 	if got := h.Read(path); got != want {
 		t.Errorf("%s holds %q, want %q", path, got, want)
@@ -15,7 +15,7 @@ func expectFile(t *testing.T, h *tooltest.Host, path, want string) {
 }
 
 func TestSysctlBringsTheKernelInLine(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Program("sysctl", `echo '1	2' >"$ROOT/proc/sys/net/eth0.5/range"`)
 	h.Write("proc/sys/net/eth0.5/range", "3\t4\n")
 	h.Write("sysctl.conf", "# note\r\nnet.eth0/5.range = 1 2\r\n")
@@ -32,7 +32,7 @@ func TestSysctlBringsTheKernelInLine(t *testing.T) {
 }
 
 func TestSysctlKeepsNoValueThatTheKernelRefuses(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Program("sysctl", `echo 'sysctl: setting key "vm.x": Invalid argument' >&2`)
 	h.Write("proc/sys/vm/x", "1\n")
 	h.ExpectFailure(h.Run("sysctl", "name", "vm.x", "value", "bad", "sysctl_file", h.Root+"/conf", "sysctl_set", true), "Invalid argument")
@@ -42,7 +42,7 @@ func TestSysctlKeepsNoValueThatTheKernelRefuses(t *testing.T) {
 }
 
 func TestModprobeCommentsOutWhatItReplaces(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Write("proc/modules", "br_netfilter 1 0\n")
 	h.Write("etc/modprobe.d/old.conf", "options br-netfilter a=0\noptions other a=0\n")
 	moduletest.Expect(t, h.Run("modprobe", "name", "br-netfilter", "params", "a=1 b=2", "persistent", "present"), "changed", true)
@@ -55,7 +55,7 @@ func TestModprobeCommentsOutWhatItReplaces(t *testing.T) {
 }
 
 func TestAFailedMountLeavesNothingBehind(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Program("mount", `echo "bad option $(cat "$ROOT/fstab")" >&2; exit 32`)
 	h.Write("fstab", "# mine\n")
 	result := h.Run("mount", "path", h.Root+"/data", "src", "//nas/a", "fstype", "cifs", "opts", "password=hunter22", "opts_no_log", true, "state", "mounted", "fstab", h.Root+"/fstab")
@@ -65,7 +65,7 @@ func TestAFailedMountLeavesNothingBehind(t *testing.T) {
 }
 
 func TestSwapAreasAreToldApartBySource(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Write("fstab", "/a none swap sw 0 0\n")
 	swap := []any{"path", "none", "fstype", "swap", "opts", "sw", "fstab", h.Root + "/fstab"}
 	moduletest.Expect(t, h.Run("mount", append(swap, "src", "/b", "state", "present")...), "changed", true)
@@ -74,7 +74,7 @@ func TestSwapAreasAreToldApartBySource(t *testing.T) {
 }
 
 func TestNoValueBecomesAnOption(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Program("mount", "")
 	h.Program("modprobe", "")
 	for _, call := range [][]any{

@@ -10,7 +10,6 @@ import (
 
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -29,7 +28,7 @@ type modprobeResult struct {
 	State  string `json:"state"`
 }
 
-func runModprobe(ctx context.Context, h tool.Host, args *modprobeArgs) (*modprobeResult, error) {
+func runModprobe(ctx context.Context, h resource.Host, args *modprobeArgs) (*modprobeResult, error) {
 	params, err := words.Split(args.Params)
 	if err = errors.Join(err, resource.CheckNames(append(params, args.Name)...)); err != nil {
 		return nil, err
@@ -70,7 +69,7 @@ func runModprobe(ctx context.Context, h tool.Host, args *modprobeArgs) (*modprob
 }
 
 // loaded counts a module that is built in. The kernel reads - and _ in a name alike.
-func (a *modprobeArgs) loaded(h tool.Host) bool {
+func (a *modprobeArgs) loaded(h resource.Host) bool {
 	read := func(path string) string {
 		text, _, _ := managed.ReadText(h.Root + path) // a kernel without modules has neither list
 		return text
@@ -82,7 +81,7 @@ func (a *modprobeArgs) loaded(h tool.Host) bool {
 
 // persist makes wanted the only lines in a folder's files that begin with some
 // words. Others are commented out, and new ones go to a file named after the module.
-func (a *modprobeArgs) persist(ctx context.Context, h tool.Host, folder string, subject, wanted []string) (changed bool, err error) {
+func (a *modprobeArgs) persist(ctx context.Context, h resource.Host, folder string, subject, wanted []string) (changed bool, err error) {
 	own := filepath.Join(h.Root+folder, a.Name+".conf")
 	paths, _ := filepath.Glob(h.Root + folder + "/*.conf")
 	missing := slices.Clone(wanted)
@@ -105,7 +104,7 @@ func (a *modprobeArgs) persist(ctx context.Context, h tool.Host, folder string, 
 			}
 		}
 		if !slices.Equal(lines, managed.Lines(text)) {
-			if changed, err = true, managed.WriteText(ctx, h.Resource(), path, managed.JoinLines(lines)); err != nil {
+			if changed, err = true, managed.WriteText(ctx, h, path, managed.JoinLines(lines)); err != nil {
 				return changed, err
 			}
 		}
@@ -117,5 +116,5 @@ func (a *modprobeArgs) persist(ctx context.Context, h tool.Host, folder string, 
 	if err != nil {
 		return changed, err
 	}
-	return tool.EnsureFile(ctx, h, own, managed.JoinLines(append(managed.Lines(text), missing...)), managed.Attributes{})
+	return managed.EnsureText(ctx, h, own, managed.JoinLines(append(managed.Lines(text), missing...)), managed.Attributes{})
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -47,11 +46,11 @@ type mountResult struct {
 // mounter is one run of mount.
 type mounter struct {
 	*mountArgs
-	host   tool.Host
+	host   resource.Host
 	result *mountResult
 }
 
-func runMount(ctx context.Context, h tool.Host, args *mountArgs) (*mountResult, error) {
+func runMount(ctx context.Context, h resource.Host, args *mountArgs) (*mountResult, error) {
 	if slices.Contains([]string{"mounted", "present", "ephemeral"}, args.State) && (args.Src == "" || args.FSType == "") {
 		return nil, fmt.Errorf("state is %s but all of the following are missing: src, fstype", args.State)
 	}
@@ -114,7 +113,7 @@ func (m *mounter) converge(ctx context.Context) error {
 		err = m.mount(ctx, m.table()...)
 	}
 	if err != nil && edited { // a line that does not mount could stop the next boot
-		err = errors.Join(err, managed.WriteText(context.WithoutCancel(ctx), m.host.Resource(), m.Fstab, before))
+		err = errors.Join(err, managed.WriteText(context.WithoutCancel(ctx), m.host, m.Fstab, before))
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -21,15 +20,15 @@ func Modules() []*module.Module { return modulesUnder("") }
 
 func modulesUnder(root string) []*module.Module {
 	return []*module.Module{
-		tool.Define(root, module.Spec{
+		module.DefineOn(root, module.Spec{
 			Name: "sysctl", Aliases: []string{"ansible.posix.sysctl"}, Summary: "Manage a kernel setting.",
 			Effect: module.Ensures, Batchable: true,
 		}, runSysctl),
-		tool.Define(root, module.Spec{
+		module.DefineOn(root, module.Spec{
 			Name: "modprobe", Aliases: []string{"community.general.modprobe"}, Summary: "Load or unload a kernel module.",
 			Batchable: true,
 		}, runModprobe),
-		tool.Define(root, module.Spec{
+		module.DefineOn(root, module.Spec{
 			Name: "mount", Aliases: []string{"ansible.posix.mount"}, Summary: "Manage a mount and its line in fstab.",
 			Effect: module.Ensures, Batchable: true, MindsProcesses: module.Always,
 		}, runMount),
@@ -70,7 +69,7 @@ func (a *sysctlArgs) wanted() (string, error) {
 	return text, nil
 }
 
-func runSysctl(ctx context.Context, h tool.Host, args *sysctlArgs) (*module.Result, error) {
+func runSysctl(ctx context.Context, h resource.Host, args *sysctlArgs) (*module.Result, error) {
 	wanted, err := args.wanted()
 	if err != nil {
 		return nil, err
@@ -93,7 +92,7 @@ func runSysctl(ctx context.Context, h tool.Host, args *sysctlArgs) (*module.Resu
 		}
 	}
 	if rewrite {
-		if err := managed.WriteText(ctx, h.Resource(), args.File, managed.JoinLines(lines)); err != nil {
+		if err := managed.WriteText(ctx, h, args.File, managed.JoinLines(lines)); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +107,7 @@ func runSysctl(ctx context.Context, h tool.Host, args *sysctlArgs) (*module.Resu
 func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
 
 // running reads the kernel's value. In a name that begins with dots, a slash stands for a dot.
-func (a *sysctlArgs) running(h tool.Host) (text string, known bool) {
+func (a *sysctlArgs) running(h resource.Host) (text string, known bool) {
 	path := strings.TrimPrefix(a.Name, "-")
 	if first := strings.IndexAny(path, "./"); first >= 0 && path[first] == '.' {
 		path = strings.NewReplacer(".", "/", "/", ".").Replace(path)
@@ -147,7 +146,7 @@ func (a *sysctlArgs) edit(lines []string, wanted string) (edited []string, diffe
 	return edited, old == nil || *old != wanted
 }
 
-func (a *sysctlArgs) sysctl(ctx context.Context, h tool.Host, operands ...string) error {
+func (a *sysctlArgs) sysctl(ctx context.Context, h resource.Host, operands ...string) error {
 	argv := resource.Argv{"sysctl"}
 	argv.Flag(a.IgnoreErrors, "-e")
 	argv = append(argv, operands...)

@@ -11,7 +11,6 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -82,11 +81,11 @@ type alternativesResult struct {
 	Diff *module.Diff `json:"diff,omitempty"`
 }
 
-func (a *alternativesArgs) followers(h tool.Host) (followers []follower, err error) {
+func (a *alternativesArgs) followers(call *module.Call) (followers []follower, err error) {
 	for _, listed := range a.Subcommands {
 		var f follower
 		fields, _ := listed.(*value.Dict)
-		if err := module.Describe[follower](module.Spec{Name: "subcommands"}).Decode(fields, &f, h.ExpandPath); err != nil {
+		if err := module.Describe[follower](module.Spec{Name: "subcommands"}).Decode(fields, &f, call.ExpandPath); err != nil {
 			return nil, err
 		}
 		followers = append(followers, f)
@@ -94,12 +93,12 @@ func (a *alternativesArgs) followers(h tool.Host) (followers []follower, err err
 	return followers, nil
 }
 
-func runAlternatives(ctx context.Context, h tool.Host, args *alternativesArgs) (*alternativesResult, error) {
+func runAlternatives(ctx context.Context, call *module.Call, h resource.Host, args *alternativesArgs) (*alternativesResult, error) {
 	if args.Path == "" && args.Family == nil {
 		return nil, errors.New("one of the following is required: path, family")
 	}
 	choice := cmp.Or(args.Path, *cmp.Or(args.Family, new("")))
-	followers, err := args.followers(h)
+	followers, err := args.followers(call)
 	if err = errors.Join(err, resource.CheckNames(args.Name, choice)); err != nil {
 		return nil, err
 	}
@@ -123,7 +122,7 @@ func runAlternatives(ctx context.Context, h tool.Host, args *alternativesArgs) (
 			"--auto": "Set alternative to auto for '%[2]s'.", "--remove": "Remove alternative '%s' from '%s'.",
 		}[command[0]], choice, args.Name))
 	}
-	if h.Diff && result.Changed {
+	if call.Diff && result.Changed {
 		result.Diff = &module.Diff{Before: g.describe(), After: value.DictOf("state", args.State, "path", choice)}
 	}
 	return result, nil

@@ -9,7 +9,6 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -29,7 +28,7 @@ const (
 	cannotList      = 3
 )
 
-func runGetent(ctx context.Context, h tool.Host, args *getentArgs) (*module.Result, error) {
+func runGetent(ctx context.Context, h resource.Host, args *getentArgs) (*module.Result, error) {
 	operands := []string{args.Database}
 	if args.Key != nil {
 		operands = append(operands, *args.Key)

@@ -10,7 +10,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/facts"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -29,7 +29,7 @@ type hostnameResult struct {
 	Diff *module.Diff `json:"diff,omitempty"`
 }
 
-func (a *hostnameArgs) file(h tool.Host) settingFile {
+func (a *hostnameArgs) file(h resource.Host) settingFile {
 	switch {
 	case a.Use == "redhat":
 		return settingFile{"/etc/sysconfig/network", "HOSTNAME=", ""}
@@ -41,7 +41,7 @@ func (a *hostnameArgs) file(h tool.Host) settingFile {
 	return settingFile{path: "/etc/hostname"}
 }
 
-func runHostname(ctx context.Context, h tool.Host, args *hostnameArgs) (*hostnameResult, error) {
+func runHostname(ctx context.Context, h resource.Host, args *hostnameArgs) (*hostnameResult, error) {
 	if !regexp.MustCompile(`^\w[\w.-]{0,63}$`).MatchString(args.Name) {
 		return nil, fmt.Errorf("%q is not a host name: use at most 64 letters, digits, dots, hyphens and underscores", args.Name)
 	}
@@ -68,7 +68,7 @@ func runHostname(ctx context.Context, h tool.Host, args *hostnameArgs) (*hostnam
 	return result, nil
 }
 
-func (a *hostnameArgs) set(ctx context.Context, h tool.Host, file settingFile) (err error) {
+func (a *hostnameArgs) set(ctx context.Context, h resource.Host, file settingFile) (err error) {
 	switch {
 	case h.Check:
 	case a.Use == "systemd" || (a.Use == "" || a.Use == "debian") && bootedWithSystemd(h):

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
 
@@ -42,7 +42,7 @@ func localeOn(line string) string {
 	return ""
 }
 
-func runLocaleGen(ctx context.Context, h tool.Host, args *localeArgs) (*localeResult, error) {
+func runLocaleGen(ctx context.Context, h resource.Host, args *localeArgs) (*localeResult, error) {
 	text, exists, err := managed.ReadText(h.Root + localeList)
 	if err != nil || !exists {
 		return nil, errors.Join(err, errors.New(localeList+` is missing. Is the package "locales" installed?`))
@@ -63,14 +63,14 @@ func runLocaleGen(ctx context.Context, h tool.Host, args *localeArgs) (*localeRe
 		result.Changed = true
 	}
 	if result.Changed && !h.Check {
-		if err = managed.WriteText(ctx, h.Resource(), h.Root+localeList, managed.JoinLines(lines)); err == nil {
+		if err = managed.WriteText(ctx, h, h.Root+localeList, managed.JoinLines(lines)); err == nil {
 			_, err = h.Output(ctx, "locale-gen")
 		}
 	}
 	return result, err
 }
 
-func (a *localeArgs) edit(h tool.Host, lines []string, name string) ([]string, error) {
+func (a *localeArgs) edit(h resource.Host, lines []string, name string) ([]string, error) {
 	lists := func(line string) bool { return localeOn(line) == canonical(name) }
 	if !slices.ContainsFunc(lines, lists) {
 		system, _, _ := managed.ReadText(h.Root + "/usr/share/i18n/SUPPORTED")

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
 
@@ -23,25 +23,25 @@ func modulesUnder(root string) []*module.Module {
 		return spec
 	}
 	return []*module.Module{
-		tool.Define(root, module.Spec{
+		module.DefineOn(root, module.Spec{
 			Name: "getent", Summary: "Read a database of the name service into facts.",
 			Effect: module.Reads,
 		}, runGetent),
-		tool.Define(root, module.Spec{Name: "hostname", Summary: "Set the host's name."}, runHostname),
-		tool.Define(root, community("timezone", "Set the time zone."), runTimezone),
-		tool.Define(root, batchable(community("locale_gen", "Generate or remove locales.")), runLocaleGen),
-		tool.Define(root, batchable(community("alternatives", "Manage a link that update-alternatives keeps.")), runAlternatives),
+		module.DefineOn(root, module.Spec{Name: "hostname", Summary: "Set the host's name."}, runHostname),
+		module.DefineOn(root, community("timezone", "Set the time zone."), runTimezone),
+		module.DefineOn(root, batchable(community("locale_gen", "Generate or remove locales.")), runLocaleGen),
+		module.DefineWithCall(root, batchable(community("alternatives", "Manage a link that update-alternatives keeps.")), runAlternatives),
 	}
 }
 
-func bootedWithSystemd(h tool.Host) bool {
+func bootedWithSystemd(h resource.Host) bool {
 	return managed.Peek(h.Root+"/run/systemd/system", true).IsFolder()
 }
 
 // settingFile holds one value: alone, or after a prefix such as NAME= among other lines.
 type settingFile struct{ path, prefix, quote string }
 
-func (f settingFile) read(h tool.Host) (string, error) {
+func (f settingFile) read(h resource.Host) (string, error) {
 	text, _, err := managed.ReadText(h.Root + f.path)
 	for _, line := range managed.Lines(text) {
 		if rest, ok := strings.CutPrefix(strings.TrimSpace(line), f.prefix); ok && rest != "" && rest[0] != '#' {
@@ -51,7 +51,7 @@ func (f settingFile) read(h tool.Host) (string, error) {
 	return "", err
 }
 
-func (f settingFile) write(ctx context.Context, h tool.Host, setting string) error {
+func (f settingFile) write(ctx context.Context, h resource.Host, setting string) error {
 	text, _, err := managed.ReadText(h.Root + f.path)
 	if err != nil {
 		return err
@@ -62,5 +62,5 @@ func (f settingFile) write(ctx context.Context, h tool.Host, setting string) err
 			lines = append(lines, line)
 		}
 	}
-	return managed.WriteText(ctx, h.Resource(), h.Root+f.path, managed.JoinLines(append(lines, f.prefix+f.quote+setting+f.quote)))
+	return managed.WriteText(ctx, h, h.Root+f.path, managed.JoinLines(append(lines, f.prefix+f.quote+setting+f.quote)))
 }

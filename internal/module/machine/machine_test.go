@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
 // converge checks that a dry run and the first run change, and leaves the first run's commands.
-func converge(t *testing.T, h *tooltest.Host, name, prefix string, commands []string, args ...any) {
+func converge(t *testing.T, h *hosttest.Host, name, prefix string, commands []string, args ...any) {
 	t.Helper()
 	h.Check = true
 	moduletest.Expect(t, h.Run(name, args...), "changed", true)
@@ -21,7 +21,7 @@ func converge(t *testing.T, h *tooltest.Host, name, prefix string, commands []st
 }
 
 func TestTimezoneWithoutSystemd(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Program("hwclock", `echo LOCAL >"$ROOT/etc/adjtime"`)
 	h.Write("usr/share/zoneinfo/Europe/Oslo", "TZif")
 	h.Write("etc/localtime", "TZif")
@@ -35,7 +35,7 @@ func TestTimezoneWithoutSystemd(t *testing.T) {
 
 // Debian has no such program. The text is what that of chkconfig 1.33 prints.
 func TestAlternativesOnRedHat(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Write("display", "java - status is auto.\n link currently points to /jvm/17\n/jvm/17 - family java-17 priority 17\n follower jar: /jvm/jar\n"+
 		"/jvm/11 - family java-11 priority 11\n follower jar: (null)\nCurrent `best' version is /jvm/17.\n")
 	h.Program("update-alternatives", `case $1 in --display) cat "$ROOT/display" ;; *) sed -i 's|points to .*|points to /jvm/11|' "$ROOT/display" ;; esac`)
@@ -43,7 +43,7 @@ func TestAlternativesOnRedHat(t *testing.T) {
 }
 
 func TestNoValueBecomesAnOption(t *testing.T) {
-	h := tooltest.New(t, modulesUnder)
+	h := hosttest.New(t, modulesUnder)
 	h.Program("getent", "")
 	h.Program("update-alternatives", "")
 	h.ExpectFailure(h.Run("hostname", "name", "-F/etc/shadow"), "not a host name")

@@ -10,7 +10,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
 
@@ -28,12 +28,12 @@ type timezoneResult struct {
 
 // clock is one run of timezone.
 type clock struct {
-	tool.Host
+	resource.Host
 	systemd bool
 	done    []string
 }
 
-func runTimezone(ctx context.Context, h tool.Host, args *timezoneArgs) (*timezoneResult, error) {
+func runTimezone(ctx context.Context, h resource.Host, args *timezoneArgs) (*timezoneResult, error) {
 	if args.Name == "" && args.HWClock == "" {
 		return nil, errors.New("one of the following is required: hwclock, name")
 	}

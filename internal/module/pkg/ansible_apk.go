@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/pkg"
 	"example.com/drover/internal/resource/pkg/apk"
@@ -25,13 +24,13 @@ type apkArgs struct {
 
 type apkResult struct {
 	module.Result
-	*tool.Transcript
+	*module.Transcript
 	Packages *[]string `json:"packages,omitempty"` // nil if apk did not run
 }
 
 // goal checks the arguments, and returns what they ask for.
 func (a *apkArgs) goal() (pkg.Goal, error) {
-	names := tool.Names(a.Name)
+	names := module.Names(a.Name)
 	goal := pkg.Goal{Packages: pkg.Named(names...)}
 	switch {
 	case a.Name != nil && a.Upgrade:
@@ -81,7 +80,7 @@ func describeApk(t *apk.Transaction) *apkResult {
 	for _, step := range t.Steps {
 		names = append(names, step.Name)
 	}
-	return &apkResult{Result: module.Result{Changed: len(names) > 0}, Transcript: tool.Transcribe(t.Output), Packages: &names}
+	return &apkResult{Result: module.Result{Changed: len(names) > 0}, Transcript: module.Transcribe(t.Output), Packages: &names}
 }
 
 func apkMessage(state pkg.State, changed bool, t *apk.Transaction) string {

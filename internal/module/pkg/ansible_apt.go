@@ -10,7 +10,6 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/pkg/debian"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/pkg"
 	"example.com/drover/internal/resource/pkg/apt"
@@ -48,7 +47,7 @@ type aptArgs struct {
 
 type aptResult struct {
 	module.Result
-	*tool.Transcript
+	*module.Transcript
 	*cacheInfo
 	Diff *prepared `json:"diff,omitempty"`
 }
@@ -64,7 +63,7 @@ type prepared struct {
 
 // goal checks the arguments, and returns what they ask for.
 func (a *aptArgs) goal() (pkg.Goal, error) {
-	goal := pkg.Goal{Packages: pkg.Named(tool.Names(a.Name)...)}
+	goal := pkg.Goal{Packages: pkg.Named(module.Names(a.Name)...)}
 	switch {
 	case a.Deb != "" && a.Name != nil, a.Upgrade != "no" && (a.Deb != "" || a.Name != nil):
 		return goal, errors.New("parameters are mutually exclusive: deb|package|upgrade")
@@ -98,7 +97,7 @@ func (a *aptArgs) options() apt.Options {
 		AllowDowngrade: a.AllowDowngrade,
 		Autoremove:     a.Autoremove,
 	})
-	options.DpkgOptions = tool.SplitNames(a.DpkgOptions)
+	options.DpkgOptions = module.SplitNames(a.DpkgOptions)
 	options.AllowHeld = a.AllowHeld
 	options.NoRemove = a.FailOnAutoremove
 	options.FixBroken = a.State == "fixed"
@@ -180,7 +179,7 @@ func (t *aptTask) report() {
 	if last == nil {
 		return
 	}
-	t.result.Transcript = tool.Transcribe(last.Output)
+	t.result.Transcript = module.Transcribe(last.Output)
 	if last.Failed {
 		return
 	}
@@ -228,7 +227,7 @@ func (t *aptTask) installFiles(ctx context.Context) error {
 	_, err := t.manager.InstallFiles(ctx, sources)
 	t.report()
 	if err == nil && t.manager.Last == nil {
-		t.result.Transcript = &tool.Transcript{}
+		t.result.Transcript = &module.Transcript{}
 		t.result.Diff = &prepared{}
 	}
 	return err
@@ -259,7 +258,7 @@ func (t *aptTask) clean(ctx context.Context) error {
 	t.result.Changed = true
 	output, err := t.manager.Clean(ctx)
 	if output != nil {
-		t.result.Transcript = tool.Transcribe(*output)
+		t.result.Transcript = module.Transcribe(*output)
 	}
 	return err
 }

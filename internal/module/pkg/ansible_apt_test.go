@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
 // test/modules compares apt with Ansible's, on the real programs. Here are the
@@ -13,8 +13,8 @@ import (
 
 const aptGet = "apt-get -y -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "
 
-func newDebian(t *testing.T) *tooltest.Host {
-	h := tooltest.New(t, modulesAt)
+func newDebian(t *testing.T) *hosttest.Host {
+	h := hosttest.New(t, modulesAt)
 	var status strings.Builder
 	for _, p := range [][4]string{
 		{"dpkg", "amd64", "1.21", "installed"}, {"curl", "amd64", "1:7.88-1", "installed"}, {"libc6", "i386", "2.36", "installed"},

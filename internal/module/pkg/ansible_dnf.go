@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/pkg"
 	"example.com/drover/internal/resource/pkg/rpm"
@@ -78,11 +77,11 @@ func (a *dnfArgs) options() rpm.Options {
 		Best:            best,
 		DownloadOnly:    a.DownloadOnly,
 		DownloadDir:     a.DownloadDir,
-		EnableRepos:     tool.SplitNames(a.EnableRepo...),
-		DisableRepos:    tool.SplitNames(a.DisableRepo...),
-		EnablePlugins:   tool.SplitNames(a.EnablePlugin...),
-		DisablePlugins:  tool.SplitNames(a.DisablePlugin...),
-		Exclude:         tool.SplitNames(a.Exclude...),
+		EnableRepos:     module.SplitNames(a.EnableRepo...),
+		DisableRepos:    module.SplitNames(a.DisableRepo...),
+		EnablePlugins:   module.SplitNames(a.EnablePlugin...),
+		DisablePlugins:  module.SplitNames(a.DisablePlugin...),
+		Exclude:         module.SplitNames(a.Exclude...),
 		DisableExcludes: a.DisableExcludes,
 		InsecureRepos:   !a.SSLVerify,
 		InsecureURLs:    !a.ValidateCerts,
@@ -137,7 +136,7 @@ func runDnf(ctx context.Context, h resource.Host, args *dnfArgs) (any, error) {
 
 // goal checks the arguments, and returns what they ask for.
 func (a *dnfArgs) goal() (pkg.Goal, error) {
-	specs := tool.SplitNames(a.Name...)
+	specs := module.SplitNames(a.Name...)
 	goal := pkg.Goal{Packages: pkg.Named(specs...)}
 	removes := a.State == "absent" || a.State == "removed"
 	root, statErr := os.Stat(a.InstallRoot)

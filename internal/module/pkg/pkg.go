@@ -24,13 +24,10 @@ const lockAdvice = "To wait longer, raise lock_timeout"
 
 func modulesAt(root string) []*module.Module {
 	managers := []*module.Module{
-		module.Define(module.Spec{
+		module.DefineWithCall(root, module.Spec{
 			Name: "apt", Summary: "Install, upgrade and remove Debian packages.",
 			Batchable: true, MindsProcesses: module.WhenRemoving,
-		},
-			func(ctx context.Context, call *module.Call, args *aptArgs) (*aptResult, error) {
-				return runApt(ctx, call, call.HostAt(root), args)
-			}),
+		}, runApt),
 		module.DefineOn(root, module.Spec{
 			Name: "dnf", Aliases: []string{"dnf5", "yum"}, Summary: "Install, upgrade and remove RPM packages.",
 		}, runDnf),

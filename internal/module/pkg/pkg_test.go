@@ -5,13 +5,13 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
 // Debian has no apk, so this one plays back what apk-tools 2.14.10 prints. The outcomes that
 // the tests expect are those of community.general.apk with that program.
-func newAlpine(t *testing.T) *tooltest.Host {
-	h := tooltest.New(t, modulesAt)
+func newAlpine(t *testing.T) *hosttest.Host {
+	h := hosttest.New(t, modulesAt)
 	h.Write("etc/alpine-release", "3.20.0\n")
 	h.Write("sbin/apk", "")
 	h.Write("etc/apk/world", "curl=8.1-r0\nsh\n")

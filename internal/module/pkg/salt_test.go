@@ -6,12 +6,12 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
 // test/modules runs these functions with the real apt and dnf.
 
-func newSaltDebian(t *testing.T) *tooltest.Host {
+func newSaltDebian(t *testing.T) *hosttest.Host {
 	h := newDebian(t)
 	h.Write("etc/os-release", "ID=debian\nNAME=Debian\n")
 	h.Write("usr/bin/apt-get", "")
@@ -51,7 +51,7 @@ func TestHolds(t *testing.T) {
 }
 
 func TestOneQueryFindsEveryProvider(t *testing.T) {
-	h := tooltest.New(t, modulesAt)
+	h := hosttest.New(t, modulesAt)
 	h.Program("rpm", "")
 	moduletest.Expect(t, h.Run("dnf", "name", "a,b,c", "state", "absent"), "changed", false)
 	if commands := h.Read("log"); strings.Count(commands, "rpm --query") != 2 {

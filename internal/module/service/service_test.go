@@ -6,13 +6,13 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
 // test/modules holds these modules to Ansible with the real systemd and init scripts.
 
-func newOpenRC(t *testing.T) *tooltest.Host {
-	h := tooltest.New(t, modulesAt)
+func newOpenRC(t *testing.T) *hosttest.Host {
+	h := hosttest.New(t, modulesAt)
 	for _, path := range []string{"sbin/openrc", "etc/init.d/up", "etc/init.d/down", "etc/init.d/crashed", "etc/runlevels/default/up"} {
 		h.Write(path, "")
 	}
@@ -27,8 +27,8 @@ func TestWhatOpenRCRefuses(t *testing.T) {
 	h.ExpectFailure(h.Run("service", "name", "../init.d/up", "state", "started"), "Could not find the requested service")
 }
 
-func newSystemd(t *testing.T) *tooltest.Host {
-	h := tooltest.New(t, modulesAt)
+func newSystemd(t *testing.T) *hosttest.Host {
+	h := hosttest.New(t, modulesAt)
 	h.Write("proc/1/comm", "systemd\n")
 	h.Write("run/systemd/system/x", "")
 	h.Program("systemctl", `case $* in

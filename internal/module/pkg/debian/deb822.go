@@ -11,7 +11,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
 	"example.com/drover/internal/module/pkg/pgp"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
 
@@ -49,7 +49,7 @@ type deb822Result struct {
 	KeyFile *string `json:"key_filename"`
 }
 
-func runDeb822(ctx context.Context, h tool.Host, args *deb822Args) (*deb822Result, error) {
+func runDeb822(ctx context.Context, h resource.Host, args *deb822Args) (*deb822Result, error) {
 	slug := args.slug()
 	if slug == "" {
 		return nil, fmt.Errorf("the name %q has no letter or digit to name a file with", args.Name)
@@ -66,24 +66,28 @@ func runDeb822(ctx context.Context, h tool.Host, args *deb822Args) (*deb822Resul
 		if err != nil {
 			return nil, fmt.Errorf("Could not fetch signed_by key: %w", err)
 		}
-		if signedBy = keyStem + ".gpg"; pgp.IsArmored(key) {
+		signedBy = keyStem + ".gpg"
+		if pgp.IsArmored(key) {
 			signedBy = keyStem + ".asc"
 		}
 		r.KeyFile = &signedBy
-		if r.Changed, err = tool.EnsureFile(ctx, h, signedBy, string(key), managed.Attributes{Mode: "0644"}); err != nil {
+		r.Changed, err = managed.EnsureText(ctx, h, signedBy, string(key), managed.Attributes{Mode: "0644"})
+		if err != nil {
 			return nil, err
 		}
 	}
 	r.Repo = new(args.render(signedBy))
-	changed, err := tool.EnsureFile(ctx, h, r.Dest, *r.Repo, managed.Attributes{Mode: args.Mode})
-	r.Changed, r.Info = r.Changed || changed, fileargs.Describe(r.Dest)
+	changed, err := managed.EnsureText(ctx, h, r.Dest, *r.Repo, managed.Attributes{Mode: args.Mode})
+	r.Changed = r.Changed || changed
+	r.Info = fileargs.Describe(r.Dest)
 	return r, err
 }
 
-func (r *deb822Result) remove(h tool.Host, paths ...string) (err error) {
+func (r *deb822Result) remove(h resource.Host, paths ...string) (err error) {
 	for _, path := range paths {
 		if managed.Peek(path, false) != nil {
-			if r.Changed = true; !h.Check {
+			r.Changed = true
+			if !h.Check {
 				err = errors.Join(err, managed.Remove(path))
 			}
 		}
@@ -118,8 +122,12 @@ func (a *deb822Args) render(signedBy string) string {
 		}
 	}
 	flag := func(name string, set *bool) {
-		if set != nil {
-			field(name, map[bool]string{true: "yes", false: "no"}[*set])
+		switch {
+		case set == nil:
+		case *set:
+			field(name, "yes")
+		default:
+			field(name, "no")
 		}
 	}
 	flag("Allow-Downgrade-To-Insecure", a.AllowLapse)

@@ -10,7 +10,6 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/pkg/apt"
 )
@@ -33,7 +32,7 @@ type debconfResult struct {
 
 const omittedPassword = "(password omitted)"
 
-func runDebconf(ctx context.Context, h tool.Host, args *debconfArgs) (*debconfResult, error) {
+func runDebconf(ctx context.Context, call *module.Call, h resource.Host, args *debconfArgs) (*debconfResult, error) {
 	answer, err := args.answer()
 	if err != nil {
 		return nil, err
@@ -59,7 +58,7 @@ func runDebconf(ctx context.Context, h tool.Host, args *debconfArgs) (*debconfRe
 		answers.Set(args.Question, "")
 	}
 	r := &debconfResult{Result: module.Result{Changed: true}, Current: value.DictOf(args.Question, answer), Previous: answers}
-	if h.Diff {
+	if call.Diff {
 		after := answers.Clone()
 		after.Update(r.Current)
 		r.Diff = &module.Diff{Before: answers, After: after}
@@ -88,13 +87,14 @@ func (a *debconfArgs) answer() (string, error) {
 		answer = strings.ToLower(answer)
 	}
 	// Each line that debconf reads is an answer of its own.
-	if answer = strings.TrimRight(answer, "\r\n"); strings.ContainsAny(a.Name+a.Question, " \t\r\n") || strings.Contains(answer, "\n") {
+	answer = strings.TrimRight(answer, "\r\n")
+	if strings.ContainsAny(a.Name+a.Question, " \t\r\n") || strings.Contains(answer, "\n") {
 		return "", errors.New("name and question must be single words, and value a single line")
 	}
 	return answer, resource.CheckNames(a.Name)
 }
 
-func (a *debconfArgs) isAnswered(h tool.Host, current, wanted string) bool {
+func (a *debconfArgs) isAnswered(h resource.Host, current, wanted string) bool {
 	switch a.Type {
 	case "password":
 		content, _ := os.ReadFile(h.Root + "/var/cache/debconf/passwords.dat") // what cannot be read counts as different
@@ -108,7 +108,7 @@ func (a *debconfArgs) isAnswered(h tool.Host, current, wanted string) bool {
 		if _, isList := value.Items(a.Value); !isList { // text is compared as it is
 			break
 		}
-		sorted := func(text string) []string { return slices.Sorted(slices.Values(tool.SplitNames(text))) }
+		sorted := func(text string) []string { return slices.Sorted(slices.Values(module.SplitNames(text))) }
 		return slices.Equal(sorted(current), sorted(wanted))
 	case "boolean":
 		return strings.EqualFold(current, wanted)
@@ -117,7 +117,7 @@ func (a *debconfArgs) isAnswered(h tool.Host, current, wanted string) bool {
 }
 
 // readAnswers asks debconf, whose databases can be anywhere and supply defaults.
-func readAnswers(ctx context.Context, h tool.Host, name string) (*value.Dict, error) {
+func readAnswers(ctx context.Context, h resource.Host, name string) (*value.Dict, error) {
 	text, err := h.Output(ctx, "debconf-show", name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the answers for %s: %w", name, err)

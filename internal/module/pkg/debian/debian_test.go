@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
 // test/modules holds these modules to Ansible with the real apt. Here are the
 // cases that it cannot bring about, and the programs that a call may start.
 
-func newDebian(t *testing.T) *tooltest.Host {
-	h := tooltest.New(t, Modules)
+func newDebian(t *testing.T) *hosttest.Host {
+	h := hosttest.New(t, Modules)
 	h.Program("apt-get", "")
 	return h
 }

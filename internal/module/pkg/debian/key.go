@@ -15,7 +15,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/pkg/pgp"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -47,7 +47,7 @@ type keyring struct {
 	keys []pgp.Key
 }
 
-func runKey(ctx context.Context, h tool.Host, args *keyArgs) (*keyResult, error) {
+func runKey(ctx context.Context, h resource.Host, args *keyArgs) (*keyResult, error) {
 	offered, err := args.identify(ctx, h)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,8 @@ func runKey(ctx context.Context, h tool.Host, args *keyArgs) (*keyResult, error)
 	r.Before = listIDs(rings, len(r.FP))
 	isIt := func(k pgp.Key) bool { return k.Has(id) }
 	holders := slices.DeleteFunc(slices.Clone(rings), func(ring *keyring) bool { return !slices.ContainsFunc(ring.keys, isIt) })
-	if r.Changed = (len(holders) > 0) != (args.State == "present"); !r.Changed || h.Check {
+	r.Changed = (len(holders) > 0) != (args.State == "present")
+	if !r.Changed || h.Check {
 		return r, nil
 	}
 	for _, ring := range holders {
@@ -82,9 +83,9 @@ func runKey(ctx context.Context, h tool.Host, args *keyArgs) (*keyResult, error)
 }
 
 // identify checks the arguments. If they lack an id, it fetches the keys for the first one's.
-func (a *keyArgs) identify(ctx context.Context, h tool.Host) ([]pgp.Key, error) {
+func (a *keyArgs) identify(ctx context.Context, h resource.Host) ([]pgp.Key, error) {
 	switch {
-	case len(tool.Names([]string{a.Data, a.File, a.Keyserver, a.URL})) > 1:
+	case len(module.Names([]string{a.Data, a.File, a.Keyserver, a.URL})) > 1:
 		return nil, errors.New("parameters are mutually exclusive: data|file|keyserver|url")
 	case a.ID != "":
 		return nil, nil
@@ -98,9 +99,10 @@ func (a *keyArgs) identify(ctx context.Context, h tool.Host) ([]pgp.Key, error) 
 	return keys, err
 }
 
-func (a *keyArgs) add(ctx context.Context, h tool.Host, ring *keyring, id string, offered []pgp.Key) (err error) {
+func (a *keyArgs) add(ctx context.Context, h resource.Host, ring *keyring, id string, offered []pgp.Key) (err error) {
 	if offered == nil {
-		if offered, err = a.fetch(ctx, h, id); err != nil {
+		offered, err = a.fetch(ctx, h, id)
+		if err != nil {
 			return err
 		}
 	}
@@ -118,7 +120,7 @@ func (a *keyArgs) add(ctx context.Context, h tool.Host, ring *keyring, id string
 }
 
 // fetch returns at least one key, or an error.
-func (a *keyArgs) fetch(ctx context.Context, h tool.Host, id string) (keys []pgp.Key, err error) {
+func (a *keyArgs) fetch(ctx context.Context, h resource.Host, id string) (keys []pgp.Key, err error) {
 	content := []byte(a.Data)
 	switch {
 	case a.File != "":
@@ -133,13 +135,14 @@ func (a *keyArgs) fetch(ctx context.Context, h tool.Host, id string) (keys []pgp
 	if err != nil {
 		return nil, err
 	}
-	if keys, err = pgp.Parse(content); len(keys) == 0 {
+	keys, err = pgp.Parse(content)
+	if len(keys) == 0 {
 		return nil, fmt.Errorf("Unable to extract key: %w", cmp.Or(err, errors.New("it is empty")))
 	}
 	return keys, nil
 }
 
-func fetchSmall(ctx context.Context, h tool.Host, address string, validate bool) ([]byte, error) {
+func fetchSmall(ctx context.Context, h resource.Host, address string, validate bool) ([]byte, error) {
 	return download.Bytes(ctx, download.Request{URL: address, Env: h.Env, Limit: pgp.MaxSize, Insecure: !validate})
 }
 
@@ -158,7 +161,7 @@ func lookupURL(server, id string) string {
 }
 
 // keyrings returns those that the task looks at; new keys go to the first.
-func (a *keyArgs) keyrings(h tool.Host) (rings []*keyring, err error) {
+func (a *keyArgs) keyrings(h resource.Host) (rings []*keyring, err error) {
 	paths := []string{a.Keyring}
 	if a.Keyring == "" {
 		binary, _ := filepath.Glob(h.Root + "/etc/apt/trusted.gpg.d/*.gpg")
@@ -179,7 +182,7 @@ func (a *keyArgs) keyrings(h tool.Host) (rings []*keyring, err error) {
 	return rings, nil
 }
 
-func (k *keyring) save(ctx context.Context, h tool.Host) error {
+func (k *keyring) save(ctx context.Context, h resource.Host) error {
 	content := pgp.Join(k.keys)
 	if len(content) == 0 && filepath.Base(filepath.Dir(k.path)) == "trusted.gpg.d" {
 		return managed.Remove(k.path)
@@ -191,7 +194,7 @@ func (k *keyring) save(ctx context.Context, h tool.Host) error {
 	if managed.Peek(k.path, true) == nil {
 		attributes.Mode = "0644" // apt verifies as an unprivileged user
 	}
-	return attributes.For(h.Resource()).Write(ctx, &managed.File{Path: k.path, Follow: true, Content: bytes.NewReader(content)})
+	return attributes.For(h).Write(ctx, &managed.File{Path: k.path, Follow: true, Content: bytes.NewReader(content)})
 }
 
 // listIDs returns the last digits of the id of every key and subkey.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/pkg/apt"
 )
 
@@ -22,7 +22,7 @@ var (
 type ppa struct{ owner, name, codename string }
 
 // parsePPA returns nil if repo is not of the form ppa:OWNER[/NAME].
-func parsePPA(h tool.Host, repo, codename string) (*ppa, error) {
+func parsePPA(h resource.Host, repo, codename string) (*ppa, error) {
 	path, ok := strings.CutPrefix(strings.TrimSpace(repo), "ppa:")
 	if !ok {
 		return nil, nil
@@ -38,7 +38,7 @@ func parsePPA(h tool.Host, repo, codename string) (*ppa, error) {
 	return p, nil
 }
 
-func hostCodename(h tool.Host) string {
+func hostCodename(h resource.Host) string {
 	content, _ := os.ReadFile(h.Root + "/etc/os-release")
 	release := apt.Stanza(strings.NewReplacer("=", ":", `"`, "").Replace(string(content)))
 	return cmp.Or(release.Field("UBUNTU_CODENAME"), release.Field("VERSION_CODENAME"))
@@ -51,7 +51,7 @@ func (p *ppa) sources() []string {
 }
 
 // trust installs the key that Launchpad names for the archive.
-func (p *ppa) trust(ctx context.Context, h tool.Host, validate bool) error {
+func (p *ppa) trust(ctx context.Context, h resource.Host, validate bool) error {
 	content, err := fetchSmall(ctx, h, fmt.Sprintf("%s/~%s/+archive/%s", launchpadAPI, p.owner, p.name), validate)
 	if err != nil {
 		return fmt.Errorf("failed to fetch PPA information: %w", err)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/pkg"
 	"example.com/drover/internal/resource/pkg/apt"
 )
@@ -50,7 +50,7 @@ type repositoryResult struct {
 	Diff    []module.Diff `json:"diff"`
 }
 
-func runRepository(ctx context.Context, h tool.Host, args *repositoryArgs) (*repositoryResult, error) {
+func runRepository(ctx context.Context, call *module.Call, h resource.Host, args *repositoryArgs) (*repositoryResult, error) {
 	archive, err := parsePPA(h, args.Repo, args.Codename)
 	if err != nil {
 		return nil, err
@@ -63,11 +63,13 @@ func runRepository(ctx context.Context, h tool.Host, args *repositoryArgs) (*rep
 	for _, f := range files {
 		diff := module.Diff{Before: f.original, After: f.text(), BeforeHeader: f.path, AfterHeader: f.path}
 		if f.original == "" {
-			r.Added, diff.BeforeHeader = append(r.Added, f.path), "/dev/null"
+			r.Added = append(r.Added, f.path)
+			diff.BeforeHeader = "/dev/null"
 		} else if len(f.lines) == 0 {
-			r.Removed, diff.AfterHeader = append(r.Removed, f.path), "/dev/null"
+			r.Removed = append(r.Removed, f.path)
+			diff.AfterHeader = "/dev/null"
 		}
-		if h.Diff {
+		if call.Diff {
 			r.Diff = append(r.Diff, diff)
 		}
 	}
@@ -86,7 +88,7 @@ func runRepository(ctx context.Context, h tool.Host, args *repositoryArgs) (*rep
 }
 
 // edit returns the files that must change, with their new lines.
-func (a *repositoryArgs) edit(h tool.Host, archive *ppa) ([]*sourceFile, error) {
+func (a *repositoryArgs) edit(h resource.Host, archive *ppa) ([]*sourceFile, error) {
 	line := parseSourceLine(a.Repo)
 	spellings, name := []string{line.source}, suggestedName(line.source)
 	if archive != nil {
@@ -124,12 +126,12 @@ func (a *repositoryArgs) edit(h tool.Host, archive *ppa) ([]*sourceFile, error) 
 }
 
 // save puts the files back if apt cannot use them, since one bad source stops every later update.
-func (a *repositoryArgs) save(ctx context.Context, h tool.Host, files []*sourceFile) (err error) {
+func (a *repositoryArgs) save(ctx context.Context, h resource.Host, files []*sourceFile) (err error) {
 	for _, f := range files {
 		err = errors.Join(err, f.write(ctx, h, f.text(), a.Mode))
 	}
 	if err == nil && a.UpdateCache {
-		err = apt.New(h.Resource(), a.Options(pkg.Options{})).Refresh(ctx)
+		err = apt.New(h, a.Options(pkg.Options{})).Refresh(ctx)
 	}
 	if err != nil {
 		for _, f := range files {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
 
@@ -64,7 +64,7 @@ func readSourceFile(path string) (*sourceFile, error) {
 	return f, nil
 }
 
-func readSourceFiles(h tool.Host) (files []*sourceFile, err error) {
+func readSourceFiles(h resource.Host) (files []*sourceFile, err error) {
 	paths, _ := filepath.Glob(h.Root + sourcesFolder + "*.list")
 	for _, path := range append([]string{h.Root + "/etc/apt/sources.list"}, paths...) {
 		f, err := readSourceFile(path)
@@ -103,7 +103,7 @@ func (f *sourceFile) text() string {
 }
 
 // write gives the file some text, or removes it if there is none. The mode is for a new file.
-func (f *sourceFile) write(ctx context.Context, h tool.Host, text string, mode any) error {
+func (f *sourceFile) write(ctx context.Context, h resource.Host, text string, mode any) error {
 	if text == "" {
 		return managed.Remove(f.path)
 	}
@@ -112,7 +112,7 @@ func (f *sourceFile) write(ctx context.Context, h tool.Host, text string, mode a
 	} else if _, err := managed.MakeFolders(filepath.Dir(f.path)); err != nil {
 		return err
 	}
-	return managed.Attributes{Mode: mode}.For(h.Resource()).Write(ctx, &managed.File{Path: f.path, Follow: true, Content: strings.NewReader(text)})
+	return managed.Attributes{Mode: mode}.For(h).Write(ctx, &managed.File{Path: f.path, Follow: true, Content: strings.NewReader(text)})
 }
 
 // suggestedName makes a file's name of a source's address, without its password.

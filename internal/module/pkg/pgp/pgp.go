@@ -60,7 +60,8 @@ func IsArmored(keyring []byte) bool { return bytes.Contains(keyring, []byte(armo
 // Parse returns the keys of a binary or armored keyring.
 func Parse(keyring []byte) (keys []Key, err error) {
 	if IsArmored(keyring) {
-		if keyring, err = dearmor(string(keyring)); err != nil {
+		keyring, err = dearmor(string(keyring))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +71,8 @@ func Parse(keyring []byte) (keys []Key, err error) {
 			return nil, errMalformed
 		}
 		packet := keyring[:header+int(length)]
-		if keyring = keyring[len(packet):]; tag == tagKey {
+		keyring = keyring[len(packet):]
+		if tag == tagKey {
 			keys = append(keys, Key{})
 		}
 		key := &keys[len(keys)-1]
@@ -90,7 +92,8 @@ func readHeader(data []byte) (tag byte, header int, length uint64) {
 	var b [6]byte
 	copy(b[:], data)
 	isNew := b[0]&0x40 != 0
-	if tag = b[0] & 0x3f; !isNew {
+	tag = b[0] & 0x3f
+	if !isNew {
 		tag >>= 2
 	}
 	switch {
@@ -128,7 +131,8 @@ func dearmor(text string) (packets []byte, err error) {
 				encoded = append(encoded, line...)
 			}
 		}
-		if packets, err = base64.StdEncoding.AppendDecode(packets, encoded); err != nil || !ended {
+		packets, err = base64.StdEncoding.AppendDecode(packets, encoded)
+		if err != nil || !ended {
 			return nil, errMalformed
 		}
 	}

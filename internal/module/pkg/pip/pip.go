@@ -13,7 +13,6 @@ import (
 
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/tool"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/process"
@@ -21,7 +20,7 @@ import (
 
 // Modules returns the package's modules, for the system under root.
 func Modules(root string) []*module.Module {
-	return []*module.Module{tool.Define(root, module.Spec{
+	return []*module.Module{module.DefineOn(root, module.Spec{
 		Name: "pip", Summary: "Install and remove Python packages.",
 		Batchable: true,
 	}, run)}
@@ -49,7 +48,7 @@ type pipArgs struct {
 
 type result struct {
 	module.Result
-	*tool.Transcript
+	*module.Transcript
 	Cmd any `json:"cmd,omitempty"`
 	*echo
 }
@@ -65,13 +64,13 @@ type echo struct {
 
 // task is one run of the module.
 type task struct {
-	tool.Host
+	resource.Host
 	*pipArgs
 	pip            []string // the command
 	stdout, stderr string   // of the environment's creation
 }
 
-func run(ctx context.Context, h tool.Host, args *pipArgs) (*result, error) {
+func run(ctx context.Context, h resource.Host, args *pipArgs) (*result, error) {
 	wanted, err := args.check()
 	if err != nil {
 		return nil, err
@@ -83,7 +82,8 @@ func run(ctx context.Context, h tool.Host, args *pipArgs) (*result, error) {
 		if args.Chdir != "" {
 			args.Virtualenv = new(t.environment())
 		}
-		if created = managed.Peek(t.inEnvironment("activate"), true) == nil; created && h.Check {
+		created = managed.Peek(t.inEnvironment("activate"), true) == nil
+		if created && h.Check {
 			return &result{Result: module.Result{Changed: true}}, nil
 		}
 		if created {
@@ -92,7 +92,8 @@ func run(ctx context.Context, h tool.Host, args *pipArgs) (*result, error) {
 			}
 		}
 	}
-	if t.pip, err = t.findPip(ctx); err != nil {
+	t.pip, err = t.findPip(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if len(wanted) == 0 && args.Requirements == nil {
@@ -125,9 +126,11 @@ func (a *pipArgs) check() ([]requirement, error) {
 	case a.State == "latest":
 		return nil, errors.New("version is incompatible with state=latest")
 	case len(wanted) > 1:
-		return nil, errors.New("'version' argument is ambiguous when installing multiple package distributions. Please specify version restrictions next to each package in 'name' argument.")
+		return nil, errors.New("'version' argument is ambiguous when installing multiple package distributions. " +
+			"Please specify version restrictions next to each package in 'name' argument.")
 	case strings.ContainsAny(wanted[0].withoutMarker(), "<>="):
-		return nil, errors.New("The 'version' argument conflicts with any version specifier provided along with a package name. Please keep the version specifier, but remove the 'version' argument.")
+		return nil, errors.New("The 'version' argument conflicts with any version specifier provided along with a package name. " +
+			"Please keep the version specifier, but remove the 'version' argument.")
 	case strings.ContainsAny((*a.Version)[:1], operators):
 		wanted[0] = wanted[0].with(*a.Version)
 	default:
@@ -239,7 +242,7 @@ func (t *task) predict(ctx context.Context, wanted []requirement) (*result, erro
 		return nil, err
 	}
 	changed := slices.ContainsFunc(wanted, func(r requirement) bool { return r.isMet(output.Stdout) != (t.State == "present") })
-	return &result{Result: module.Result{Changed: changed}, Transcript: tool.Transcribe(output), Cmd: strings.Join(t.listCommand(), " ")}, nil
+	return &result{Result: module.Result{Changed: changed}, Transcript: module.Transcribe(output), Cmd: strings.Join(t.listCommand(), " ")}, nil
 }
 
 func (t *task) command(wanted []requirement) ([]string, error) {
@@ -270,7 +273,8 @@ func (t *task) apply(ctx context.Context, wanted []requirement) (*result, error)
 	compares := t.Requirements != nil || slices.ContainsFunc(wanted, requirement.isFromRepository)
 	var before process.Output
 	if compares {
-		if before, err = t.list(ctx); err != nil {
+		before, err = t.list(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -287,7 +291,8 @@ func (t *task) apply(ctx context.Context, wanted []requirement) (*result, error)
 		}
 		return r, errors.New(msg + "\n:stderr: " + output.Stderr)
 	}
-	r.Transcript, r.echo = tool.Transcribe(output), &echo{nil, t.Version, t.State, t.Requirements, t.Virtualenv}
+	r.Transcript = module.Transcribe(output)
+	r.echo = &echo{nil, t.Version, t.State, t.Requirements, t.Virtualenv}
 	if t.Name != nil {
 		r.Name = t.Name
 	}

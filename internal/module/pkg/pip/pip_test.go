@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
 // test/modules holds this module to Ansible with the real pip.
@@ -42,6 +42,6 @@ func TestSpecifiers(t *testing.T) {
 }
 
 func TestNoValueBecomesAnOption(t *testing.T) {
-	h := tooltest.New(t, Modules)
+	h := hosttest.New(t, Modules)
 	h.ExpectFailure(h.Run("pip", "name", "a,--index-url=x"), "begins with a dash; pip's options go in extra_args")
 }

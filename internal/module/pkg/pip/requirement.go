@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/module"
 )
 
 const operators = "<>=!~"
@@ -14,7 +14,7 @@ type requirement string
 
 // parseRequirements splits at commas, but not those between specifiers or extras.
 func parseRequirements(names []string) (all []requirement) {
-	for _, part := range tool.SplitNames(names...) {
+	for _, part := range module.SplitNames(names...) {
 		if n := len(all) - 1; n >= 0 && (strings.ContainsAny(part[:1], operators) || all[n].hasOpenBracket()) {
 			all[n] += requirement("," + part)
 		} else {
@@ -59,7 +59,7 @@ func (r requirement) isMet(listed string) bool {
 	name, _, _ = strings.Cut(name, "[")
 	for line := range strings.Lines(listed) {
 		if project, version, ok := strings.Cut(strings.TrimSpace(line), "=="); ok && canonical(project) == canonical(name) {
-			return !slices.ContainsFunc(tool.SplitNames(specifiers), func(s string) bool { return !satisfies(version, s) })
+			return !slices.ContainsFunc(module.SplitNames(specifiers), func(s string) bool { return !satisfies(version, s) })
 		}
 	}
 	return false

@@ -10,7 +10,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/pkg/pgp"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/sys/draft"
 )
@@ -22,7 +22,7 @@ type keyArgs struct {
 	ValidateCerts bool     `arg:"validate_certs" default:"true" doc:"Check the server's certificate."`
 }
 
-func runKey(ctx context.Context, h tool.Host, args *keyArgs) (*module.Result, error) {
+func runKey(ctx context.Context, h resource.Host, args *keyArgs) (*module.Result, error) {
 	// rpm keeps each key as a package whose version is the end of its fingerprint.
 	output, err := h.Run(ctx, "rpm", "--query", `--queryformat=%{VERSION}-%{RELEASE}\n`, "gpg-pubkey")
 	if err != nil {
@@ -59,7 +59,7 @@ func runKey(ctx context.Context, h tool.Host, args *keyArgs) (*module.Result, er
 }
 
 // read returns the keys that the task names. One that is named by its id has no packets.
-func (a *keyArgs) read(ctx context.Context, h tool.Host) (keys []pgp.Key, err error) {
+func (a *keyArgs) read(ctx context.Context, h resource.Host) (keys []pgp.Key, err error) {
 	if id, ok := pgp.ParseID(a.Key); ok {
 		return []pgp.Key{{Fingerprints: []string{id}}}, nil
 	}
@@ -72,27 +72,29 @@ func (a *keyArgs) read(ctx context.Context, h tool.Host) (keys []pgp.Key, err er
 	if err != nil {
 		return nil, err
 	}
-	if keys, _ = pgp.Parse(content); len(keys) == 0 {
+	keys, _ = pgp.Parse(content)
+	if len(keys) == 0 {
 		return nil, fmt.Errorf("Not a public key: %s", a.Key)
 	}
 	return keys, nil
 }
 
 func (a *keyArgs) vouchesFor(key pgp.Key) bool {
-	wanted := tool.Names(a.Fingerprint)
+	wanted := module.Names(a.Fingerprint)
 	return len(wanted) == 0 || slices.ContainsFunc(wanted, func(text string) bool {
 		fingerprint, _ := pgp.ParseID(text)
 		return slices.Contains(key.Fingerprints, fingerprint)
 	})
 }
 
-func (a *keyArgs) add(ctx context.Context, h tool.Host, missing []pgp.Key) (*module.Result, error) {
+func (a *keyArgs) add(ctx context.Context, h resource.Host, missing []pgp.Key) (*module.Result, error) {
 	for _, key := range missing {
 		if key.Packets == nil {
 			return nil, errors.New("When importing a key, a valid file must be given")
 		}
 		if !a.vouchesFor(key) {
-			return nil, fmt.Errorf("The specified fingerprint, '%s', does not match any key fingerprints in '%s'", strings.Join(a.Fingerprint, ", "), strings.Join(key.Fingerprints, ", "))
+			return nil, fmt.Errorf("The specified fingerprint, '%s', does not match any key fingerprints in '%s'",
+				strings.Join(a.Fingerprint, ", "), strings.Join(key.Fingerprints, ", "))
 		}
 	}
 	if len(missing) == 0 || h.Check {
@@ -107,7 +109,8 @@ func (a *keyArgs) add(ctx context.Context, h tool.Host, missing []pgp.Key) (*mod
 	for _, key := range missing {
 		armored = append(armored, pgp.Armor(key.Packets)...)
 	}
-	if _, err = file.Write(armored); errors.Join(err, file.Close()) != nil {
+	_, err = file.Write(armored)
+	if errors.Join(err, file.Close()) != nil {
 		return nil, fmt.Errorf("cannot write the key to %s", file.Name())
 	}
 	_, err = h.Output(ctx, "rpm", "--import", file.Name())

@@ -4,14 +4,14 @@ import (
 	"testing"
 
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/tool/tooltest"
+	"example.com/drover/internal/module/moduletest/hosttest"
 )
 
 // test/modules holds these modules to Ansible with the real dnf and rpm.
 
 func TestOtherRepositoriesAreLeftAsWritten(t *testing.T) {
 	const theirs = "# Ours\r\n[a]\r\nname=A\r\nbaseurl=x\r\n  y\r\n"
-	h := tooltest.New(t, Modules)
+	h := hosttest.New(t, Modules)
 	h.Write("f.repo", theirs)
 	run := func(changed bool, want string, args ...any) {
 		t.Helper()

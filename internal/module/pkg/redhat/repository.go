@@ -14,7 +14,7 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
-	"example.com/drover/internal/module/tool"
+	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/resource/pkg/rpm"
 )
@@ -35,20 +35,33 @@ type repositoryResult struct {
 	Diff  module.Diff `json:"diff"`
 }
 
+// formatSetting spells a value for a .repo file, where each URL has a line of its own.
+func formatSetting(key string, v any) string {
+	switch v {
+	case true:
+		return "1"
+	case false:
+		return "0"
+	}
+	items, isList := value.Items(v)
+	if !isList {
+		return value.Str(v)
+	}
+	var words []string
+	for _, item := range items {
+		words = append(words, value.Str(item))
+	}
+	if key == "baseurl" || key == "gpgkey" {
+		return strings.Join(words, "\n")
+	}
+	return strings.Join(words, " ")
+}
+
 func (a *repositoryArgs) section() rpm.Section {
 	given, _ := value.From(a.repoSettings).(*value.Dict)
 	settings := map[string]string{}
 	for key, v := range given.Fields() {
-		settings[key] = value.Str(v)
-		if flag, ok := v.(bool); ok {
-			settings[key] = map[bool]string{true: "1", false: "0"}[flag]
-		} else if items, ok := value.Items(v); ok {
-			var words []string
-			for _, item := range items {
-				words = append(words, value.Str(item))
-			}
-			settings[key] = strings.Join(words, map[bool]string{true: "\n", false: " "}[key == "baseurl" || key == "gpgkey"])
-		}
+		settings[key] = formatSetting(key, v)
 	}
 	text := "[" + a.Name + "]\n"
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
@@ -96,7 +109,7 @@ func (a *repositoryArgs) edit(text string) string {
 	return edited.String()
 }
 
-func runRepository(ctx context.Context, h tool.Host, args *repositoryArgs) (*repositoryResult, error) {
+func runRepository(ctx context.Context, h resource.Host, args *repositoryArgs) (*repositoryResult, error) {
 	if err := args.check(); err != nil {
 		return nil, err
 	}
@@ -106,12 +119,14 @@ func runRepository(ctx context.Context, h tool.Host, args *repositoryArgs) (*rep
 		return nil, managed.Failure("read", path, err)
 	}
 	text := args.edit(string(content))
-	r := &repositoryResult{Repo: args.Name, State: args.State, Diff: module.Diff{Before: string(content), After: text, BeforeHeader: path, AfterHeader: path}}
+	r := &repositoryResult{Repo: args.Name, State: args.State}
+	r.Diff = module.Diff{Before: string(content), After: text, BeforeHeader: path, AfterHeader: path}
 	if text != "" {
-		r.Changed, err = tool.EnsureFile(ctx, h, path, text, managed.Attributes(args.Attributes))
+		r.Changed, err = managed.EnsureText(ctx, h, path, text, managed.Attributes(args.Attributes))
 		return r, err
 	}
-	if r.Changed = len(content) > 0; r.Changed && !h.Check {
+	r.Changed = len(content) > 0
+	if r.Changed && !h.Check {
 		return r, managed.Remove(path)
 	}
 	return r, nil

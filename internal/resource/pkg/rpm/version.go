@@ -51,7 +51,8 @@ func compareVersions(a, b string) int {
 		if kindA == digits {
 			order = cmp.Or(order, cmp.Compare(len(x), len(y)))
 		}
-		if order = cmp.Or(order, strings.Compare(x, y)); order != 0 || kindA == end {
+		order = cmp.Or(order, strings.Compare(x, y))
+		if order != 0 || kindA == end {
 			return order
 		}
 		a, b = restA, restB

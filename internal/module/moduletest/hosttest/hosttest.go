@@ -1,6 +1,6 @@
-// Package tooltest builds hosts out of files and stand-in programs, for systems
+// Package hosttest builds hosts out of files and stand-in programs, for systems
 // that a test cannot have for real.
-package tooltest
+package hosttest
 
 import (
 	"os"
