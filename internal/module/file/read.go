@@ -66,7 +66,8 @@ func runSend(_ context.Context, call *module.Call, args *sendArgs) (*Sent, error
 	sent := &Sent{Source: args.Src}
 	file, err := os.Open(args.Src)
 	if err != nil {
-		if sent.Unavailable = "the remote file does not exist, not transferring, ignored"; !managed.IsMissing(err) {
+		sent.Unavailable = "the remote file does not exist, not transferring, ignored"
+		if !managed.IsMissing(err) {
 			sent.Unavailable = "File is not readable: " + managed.Failure("read", args.Src, err).Error()
 		}
 		return sent, nil

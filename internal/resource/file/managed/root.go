@@ -31,8 +31,10 @@ func OpenRoot(path string) (root *os.Root, err error) {
 
 // Owners returns the user and group that the settings ask for; -1 is neither.
 func (s *Settings) Owners() (uid, gid int, err error) {
-	if uid, err = s.uid(); err == nil {
-		gid, err = s.gid()
+	uid, err = s.uid()
+	if err != nil {
+		return 0, 0, err
 	}
+	gid, err = s.gid()
 	return uid, gid, err
 }

@@ -105,7 +105,8 @@ func (s *Settings) labelDraft(ctx context.Context, fd int, target string, replac
 	if !replacing && byPolicy() != "" {
 		want = byPolicy()
 	}
-	if want = mergeLabel(want, s.labelParts(), byPolicy); now == "" || want == now {
+	want = mergeLabel(want, s.labelParts(), byPolicy)
+	if now == "" || want == now {
 		return nil
 	}
 	if err := unix.Fsetxattr(fd, labelAttribute, []byte(want+"\x00"), 0); err != nil && !errors.Is(err, unix.EOPNOTSUPP) {

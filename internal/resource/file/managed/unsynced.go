@@ -30,7 +30,8 @@ func (u *Unsynced) Add(file *os.File) error {
 		return errors.Join(err, file.Close())
 	}
 	added := unsyncedFile{file, statusOf(&raw).Device}
-	if u.many = len(u.open) >= maxSyncedAlone; u.many && slices.ContainsFunc(u.open, added.sharesDevice) {
+	u.many = len(u.open) >= maxSyncedAlone
+	if u.many && slices.ContainsFunc(u.open, added.sharesDevice) {
 		return file.Close()
 	}
 	u.open = append(u.open, added)
