@@ -64,12 +64,12 @@ func (h *Host) Run(ctx context.Context, work *job.Work) *job.Return {
 // explain gives a return the reason that one of its calls had no answer.
 func explain(ctx context.Context, r *job.Return, err error) {
 	code := cmp.Or(wire.CodeOf(err), wire.Unknown)
-	r.Outcome, r.Code, r.Message = event.Failed, string(code), err.Error()
+	r.Outcome, r.Code, r.Message = job.Unanswered(code), string(code), err.Error()
+	if r.Outcome == event.Unreachable && len(r.Results) > 0 { // part of the job has run
+		r.Outcome = event.Failed
+	}
 	switch cause := context.Cause(ctx); {
-	case code == wire.Unknown:
-		r.Outcome = event.Unknown
-	case code == wire.Unreachable && len(r.Results) == 0:
-		r.Outcome = event.Unreachable
+	case r.Outcome.Lost():
 	case errors.Is(cause, errTimedOut):
 		r.Code, r.Message = job.CodeTimeout, cause.Error()
 	case cause != nil:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -81,7 +80,7 @@ func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
 	}
 
 	if d.task, err = d.adHoc.task(d.w, words); err == nil {
-		d.split(ctx)
+		d.split(ctx, words)
 	} else if !d.onlyAgentsKnow(words) {
 		return err
 	} else if err := d.planForAgents(words); err != nil {
@@ -92,9 +91,7 @@ func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
 			"it is not an agent, or the call has a template, a password, --stream or a file to send", job.Fold(taskexec.Names(d.direct)))
 	}
 	if d.job.Subset > 0 && len(d.direct) > 0 {
-		d.direct = slices.Clone(d.direct)
-		rand.Shuffle(len(d.direct), func(i, j int) { d.direct[i], d.direct[j] = d.direct[j], d.direct[i] })
-		d.direct = d.direct[:min(d.job.Subset, len(d.direct))]
+		d.direct = job.Subset(d.direct, d.job.Subset)
 	}
 	return nil
 }
@@ -125,7 +122,7 @@ func (d *dispatch) planForAgents(words []string) (err error) {
 }
 
 // split moves into the job the agents for which the task comes to one and the same call.
-func (d *dispatch) split(ctx context.Context) {
+func (d *dispatch) split(ctx context.Context, words []string) {
 	if needsPlay(d.task) || d.alias || !d.spansAgents {
 		return
 	}
@@ -134,7 +131,7 @@ func (d *dispatch) split(ctx context.Context) {
 	var direct []*inventory.Host
 	for _, host := range d.direct {
 		call := d.w.ForAgent(ctx, d.task, host)
-		if first = cmp.Or(first, call); call != nil && reflect.DeepEqual(call.Become, first.Become) {
+		if first = cmp.Or(first, call); call != nil && isSameCall(call, first) {
 			agents = append(agents, host.Name)
 		} else {
 			direct = append(direct, host)
@@ -144,7 +141,7 @@ func (d *dispatch) split(ctx context.Context) {
 	if isPaced := d.job.Batch != "" || d.job.Subset > 0 || d.job.FailHard; first == nil || isPaced && len(direct) > 0 {
 		return
 	}
-	d.request.Calls = []job.Call{saltargs.Unbind(d.w.Catalogue.Modules.Find(first.Function), first.Args)}
+	d.request.Calls = []job.Call{d.jobCall(first, words)}
 	if first.Become != nil {
 		d.request.Become = &job.Become{User: first.Become.User, Method: first.Become.Method}
 	}
@@ -152,6 +149,22 @@ func (d *dispatch) split(ctx context.Context) {
 		d.request.Batch = fmt.Sprint(d.config.Forks)
 	}
 	d.request.Hosts, d.direct = agents, direct
+}
+
+// isSameCall compares what a host's variables can change in a call.
+func isSameCall(a, b *wire.Call) bool {
+	return reflect.DeepEqual(a.Become, b.Become) && value.Equal(a.Args, b.Args)
+}
+
+// jobCall leaves the words of one of Salt's functions as they were typed, for the agent to bind.
+// The arguments of Ansible's modules have names from the start.
+func (d *dispatch) jobCall(call *wire.Call, words []string) job.Call {
+	m := d.w.Catalogue.Modules.Find(call.Function)
+	if !m.IsFunction() || len(words) == 0 {
+		return saltargs.Unbind(m, call.Args)
+	}
+	positional, named := saltargs.Parse(m, words[1:])
+	return saltargs.NewCall(m.Name, positional, named)
 }
 
 func (d *dispatch) run(ctx context.Context) (err error) {

@@ -150,7 +150,7 @@ func (a *app) showJobCommand() *cobra.Command {
 		}
 		a.console.Print(fmt.Sprintf("job %s, started %s by %s\n", status.ID, formatTime(status.Time), status.User))
 		a.console.Print(describeTarget(status.Target) + ": " + describeWork(&status.Work) + "\n")
-		if status.Halted == job.Reported {
+		if status.Halt.Cause == job.Reported {
 			status.Halted = ""
 		}
 		lines := [][2]string{{"halted", status.Halted}, {"running", job.Fold(status.Running)}, {"waiting", job.Fold(status.Waiting)}}
@@ -180,7 +180,7 @@ func (a *app) watchJobCommand() *cobra.Command {
 	return a.jobCommand("watch ID", "Wait for a job, and show its results", func(ctx context.Context, client *api.Client, r *adHoc, id string) error {
 		var j *job.Job
 		var tell func(*job.Return)
-		var halted string
+		var halted job.Halt
 		for update, err := range client.Settled(ctx, api.Watched{ID: id}) {
 			if err != nil {
 				return err
@@ -190,8 +190,8 @@ func (a *app) watchJobCommand() *cobra.Command {
 				// A play's hosts become known as they are released, which is before its first return.
 				j.Hosts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.Hosts, update.Released))))
 			}
-			halted = cmp.Or(update.Halted, halted)
-			if update.Done && halted == job.FailedElsewhere {
+			halted = cmp.Or(update.Halt, halted)
+			if update.Done && halted.Cause == job.FailedElsewhere {
 				return exitError{exitFailed, fmt.Errorf("job %s: %s", id, halted)}
 			}
 			if update.Done && len(j.Hosts) == 0 {

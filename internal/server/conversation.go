@@ -3,7 +3,6 @@ package server
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -90,10 +89,12 @@ func (c *conversation) knock(knock *link.Knock) (err error) {
 	c.caller.Store(knock.Caller || knock.Syndic)
 	c.syndic.Store(knock.Syndic)
 	c.knocked.Store(true)
-	state, reason := link.Denied, fmt.Sprintf("the agent speaks protocol %d, and this server %d: upgrade the older", knock.Protocol, link.Protocol)
+	state, reason := link.Denied, ""
 	if knock.Syndic && (c.peer.Via != "" || !slices.Contains(c.config.Syndics, c.peer.ID)) {
 		reason = "the server does not list " + c.peer.ID + " under `syndics`"
-	} else if knock.Protocol == link.Protocol {
+	} else if mismatch := link.CheckProtocol(knock.Protocol); mismatch != nil {
+		reason = mismatch.Error()
+	} else {
 		if state, reason, err = c.api.Fleet.Admit(c.ctx, c.peer, knock.JoinSecret); err != nil {
 			return err
 		}

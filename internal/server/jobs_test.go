@@ -334,3 +334,15 @@ func TestGrainsAndPillarFollowChanges(t *testing.T) {
 	f.Start()
 	want(t, matches("grain", "rack:2"), 1)
 }
+
+func TestJobsAreListedSinceATime(t *testing.T) {
+	t.Parallel()
+	f := servertest.New(t, "")
+	f.Join("a", "")
+	f.Run(servertest.Request("a", "test.ping"))
+	later := f.Begin(servertest.Request("a", "test.ping"))
+	listed := servertest.Must(f.Client.Jobs(t.Context(), api.JobQuery{Since: later.Time}))(t)
+	if len(listed) != 1 || listed[0].ID != later.ID {
+		t.Errorf("got %+v, want only %s", listed, later.ID)
+	}
+}

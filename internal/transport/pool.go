@@ -3,7 +3,10 @@ package transport
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/drover/internal/lang/value"
@@ -16,6 +19,7 @@ type Pool struct {
 	dialers map[string]Dialer
 	// changes is one count for all hosts, since two of them may be one machine.
 	changes wire.Changes
+	closed  atomic.Bool
 
 	mu    sync.Mutex
 	hosts map[string]map[Endpoint]*pooled
@@ -37,7 +41,7 @@ func (p *Pool) Handler(host string, endpoint Endpoint) wire.Handler {
 		p.hosts[host] = map[Endpoint]*pooled{}
 	}
 	if p.hosts[host][endpoint] == nil {
-		p.hosts[host][endpoint] = &pooled{changes: &p.changes, dialer: p.dialers[endpoint.Connection], endpoint: endpoint, turn: make(chan struct{}, 1)}
+		p.hosts[host][endpoint] = &pooled{pool: p, dialer: p.dialers[endpoint.Connection], endpoint: endpoint, turn: make(chan struct{}, 1)}
 	}
 	return p.hosts[host][endpoint]
 }
@@ -56,8 +60,8 @@ func (p *Pool) Reset(host string) {
 
 func (p *Pool) disconnect(host string) (closed []Conn) {
 	p.mu.Lock()
-	connections := p.hosts[host]
-	delete(p.hosts, host)
+	// The entries stay, since a handler that someone holds may connect again.
+	connections := slices.Collect(maps.Values(p.hosts[host]))
 	p.mu.Unlock()
 	for _, c := range connections {
 		closed = append(closed, c.close())
@@ -67,6 +71,7 @@ func (p *Pool) disconnect(host string) (closed []Conn) {
 
 // Close closes every connection, and the dialers.
 func (p *Pool) Close() error {
+	p.closed.Store(true)
 	var closing sync.WaitGroup
 	p.mu.Lock()
 	for host := range p.hosts {
@@ -82,7 +87,7 @@ func (p *Pool) Close() error {
 }
 
 type pooled struct {
-	changes  *wire.Changes
+	pool     *Pool
 	dialer   Dialer
 	endpoint Endpoint
 	turn     chan struct{} // a lock on conn that a cancelled call need not wait for
@@ -90,8 +95,8 @@ type pooled struct {
 }
 
 func (c *pooled) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
-	result, err := c.call(ctx, c.changes.Stamp(call), streams)
-	c.changes.Note(result, err)
+	result, err := c.call(ctx, c.pool.changes.Stamp(call), streams)
+	c.pool.changes.Note(result, err)
 	return result, err
 }
 
@@ -120,6 +125,9 @@ func (c *pooled) connect(ctx context.Context) (Conn, error) {
 		return nil, err
 	}
 	defer leave()
+	if c.pool.closed.Load() {
+		return nil, wire.Errorf(wire.Unreachable, "not started: the run has ended")
+	}
 	if c.conn != nil && c.conn.Alive() {
 		return c.conn, nil
 	}

@@ -49,3 +49,41 @@ func TestOnlyACallThatDidNotStartIsSentAgain(t *testing.T) {
 		}
 	}
 }
+
+// counting is a dialer that knows how many of its connections are open.
+type counting struct{ open int }
+
+type countedConn struct{ *counting }
+
+func (c *counting) Dial(context.Context, Endpoint) (Conn, error) {
+	c.open++
+	return countedConn{c}, nil
+}
+
+func (*counting) Close() error  { return nil }
+func (countedConn) Alive() bool { return true }
+
+func (c countedConn) Close() error {
+	c.open--
+	return nil
+}
+
+func (countedConn) Call(context.Context, *wire.Call, wire.Streams) (*value.Dict, error) {
+	return value.NewDict(0), nil
+}
+
+func TestAHandlerStaysInThePoolAfterDisconnect(t *testing.T) {
+	dialer, endpoint := new(counting), Endpoint{Connection: SSH}
+	pool := NewPool(map[string]Dialer{SSH: dialer})
+	held := pool.Handler("host", endpoint)
+	pool.Disconnect("host")
+	for _, handler := range []wire.Handler{held, pool.Handler("host", endpoint)} {
+		if _, err := handler.Call(t.Context(), &wire.Call{}, wire.Streams{}); err != nil || dialer.open != 1 {
+			t.Errorf("%d connections are open: %v", dialer.open, err)
+		}
+	}
+	pool.Close()
+	if _, err := held.Call(t.Context(), &wire.Call{}, wire.Streams{}); wire.CodeOf(err) != wire.Unreachable || dialer.open != 0 {
+		t.Errorf("after Close, %d connections are open: %v", dialer.open, err)
+	}
+}

@@ -22,7 +22,7 @@ type schemas struct {
 func newSchemas(t *testing.T) *schemas {
 	s := &schemas{named: object{}, comments: map[string]string{}}
 	for _, folder := range []string{"api", "job"} {
-		for _, path := range must(filepath.Glob("../../internal/" + folder + "/*.go"))(t) {
+		for _, path := range must(filepath.Glob("../../internal/protocol/" + folder + "/*.go"))(t) {
 			for _, declared := range must(parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments))(t).Decls {
 				if general, ok := declared.(*ast.GenDecl); ok && general.Tok == token.TYPE {
 					s.note(general.Specs[0].(*ast.TypeSpec), general.Doc)

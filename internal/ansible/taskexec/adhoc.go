@@ -35,12 +35,12 @@ func (r *Runner) RunAll(ctx context.Context, task *playbook.Task, info *event.Ta
 			sleep(ctx, pace.Rest)
 		}
 		if failed := culprit.Load(); failed != nil {
-			halted := job.Return{Host: host.Name, Outcome: event.Unreachable, Code: job.CodeHalted, Message: "not started: failhard, after " + *failed}
+			halted := job.Halt{Cause: job.FailedHard, By: *failed}.NotStarted(host.Name)
 			sink(event.HostDone{Task: info, Result: Returned(&job.Work{}, &halted)})
 			return
 		}
 		result := r.Run(ctx, Job{Task: task, Host: host, Info: info, Sink: sink})
-		if pace.FailHard && (result.Outcome == event.Failed || result.Outcome == event.Unknown) {
+		if pace.FailHard && job.FailsHard(result.Outcome) {
 			culprit.CompareAndSwap(nil, &host.Name)
 		}
 		r.Store(task, result, host.Name)

@@ -210,17 +210,18 @@ func (d draft) summarise() *event.Result {
 		d.Data = value.DictOf("changed", false, "skipped", true, "skipped_reason", "No items in the list", "results", value.NewList())
 		return d.Result
 	}
-	gravity := []event.Outcome{event.Skipped, event.OK, event.Changed, event.Failed, event.Unreachable, event.Unknown}
-	results, changed, failed := value.NewList(), false, false
+	results := value.NewList()
+	var changed, failed, lost bool
 	d.Outcome = event.Skipped
 	for _, item := range d.Items {
 		results.Append(item.Data)
 		changed, failed = changed || value.Truthy(item.Data.Get("changed")), failed || item.Outcome == event.Failed
 		d.NoLog = d.NoLog || item.NoLog
-		switch order := slices.Index(gravity, item.Outcome) - slices.Index(gravity, d.Outcome); {
-		case order > 0:
+		lost = lost || item.Outcome.Lost()
+		switch {
+		case item.Outcome.WorseThan(d.Outcome):
 			d.Outcome, d.Code, d.Ignored, d.Module = item.Outcome, item.Code, item.Ignored, item.Module
-		case order == 0:
+		case item.Outcome == d.Outcome:
 			d.Ignored = d.Ignored && item.Ignored
 		}
 	}
@@ -228,8 +229,11 @@ func (d draft) summarise() *event.Result {
 	if failed {
 		d.Data.Update(value.DictOf("failed", true, "msg", "One or more items failed"))
 	}
+	if lost {
+		d.Data.Set("unreachable", true)
+	}
 	if d.Outcome.Lost() {
-		d.Data.Update(value.DictOf("unreachable", true, "msg", fmt.Sprintf("One or more items were %s", d.Outcome)))
+		d.Data.Set("msg", fmt.Sprintf("One or more items were %s", d.Outcome))
 	} else if d.Outcome == event.Skipped {
 		d.Data.Set("msg", "All items skipped")
 	}

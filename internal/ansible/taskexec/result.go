@@ -6,6 +6,7 @@ import (
 	"example.com/drover/internal/ansible/action"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
 )
 
@@ -35,14 +36,7 @@ func (d draft) fail(err error) draft {
 	}
 	code := wire.CodeOf(err)
 	d.Code = string(code)
-	switch code {
-	case wire.Unreachable, wire.NoHelper:
-		d.Outcome = event.Unreachable
-	case wire.Unknown:
-		d.Outcome = event.Unknown
-	default:
-		d.Outcome = event.Failed
-	}
+	d.Outcome = job.Unanswered(code)
 	if d.Outcome.Lost() {
 		d.Data.Set("unreachable", true)
 	} else {
@@ -96,8 +90,7 @@ func (d draft) accept(data *value.Dict, gives action.Output) {
 		}
 	}
 	if !d.Data.Has("failed") {
-		rc := d.Data.Get("rc")
-		d.Data.Set("failed", rc != nil && value.Str(rc) != "0")
+		d.Data.Set("failed", event.HasFailed(d.Data))
 	}
 	if !d.Data.Has("changed") {
 		d.Data.Set("changed", false)
@@ -105,15 +98,4 @@ func (d draft) accept(data *value.Dict, gives action.Output) {
 }
 
 // judge sets the outcome from the data.
-func (d draft) judge() {
-	switch {
-	case value.Truthy(d.Data.Get("failed")):
-		d.Outcome = event.Failed
-	case value.Truthy(d.Data.Get("skipped")):
-		d.Outcome = event.Skipped
-	case value.Truthy(d.Data.Get("changed")):
-		d.Outcome = event.Changed
-	default:
-		d.Outcome = event.OK
-	}
-}
+func (d draft) judge() { d.Outcome = event.Judge(d.Data) }

@@ -30,9 +30,11 @@ func modulesAt(root string) []*module.Module {
 		}, runApt),
 		module.DefineOn(root, module.Spec{
 			Name: "dnf", Aliases: []string{"dnf5", "yum"}, Summary: "Install, upgrade and remove RPM packages.",
+			Batchable: true, MindsProcesses: module.WhenRemoving,
 		}, runDnf),
 		module.DefineOn(root, module.Spec{
 			Name: "apk", Aliases: []string{"community.general.apk"}, Summary: "Install, upgrade and remove Alpine packages.",
+			MindsProcesses: module.WhenRemoving,
 		}, runApk),
 	}
 	generic := packageModule{root: root, managers: module.NewRegistry(managers...)}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/job"
@@ -100,10 +101,14 @@ func (c *Client) Start(ctx context.Context, request *job.Request) (*Started, err
 
 // Jobs lists jobs, newest first.
 func (c *Client) Jobs(ctx context.Context, query JobQuery) ([]job.Summary, error) {
-	return list[job.Summary](ctx, c, "jobs?"+url.Values{
+	parameters := url.Values{
 		"function": {query.Function}, "user": {query.User}, "before": {query.Before}, "host": {query.Host},
 		"running": {strconv.FormatBool(query.Running)}, "limit": {strconv.Itoa(query.Limit)},
-	}.Encode())
+	}
+	if !query.Since.IsZero() {
+		parameters.Set("since", query.Since.Format(time.RFC3339Nano))
+	}
+	return list[job.Summary](ctx, c, "jobs?"+parameters.Encode())
 }
 
 // Status returns all that is known of a job. ticket may be empty.

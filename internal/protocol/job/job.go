@@ -6,7 +6,6 @@ package job
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -125,23 +124,6 @@ type Seconds float64
 // Duration converts s, which is cut to a century.
 func (s Seconds) Duration() time.Duration {
 	return time.Duration(math.Min(float64(s), 100*365*24*3600) * float64(time.Second))
-}
-
-// Window returns how many of total hosts a batch lets work at once.
-func Window(batch string, total int) (int, error) {
-	if batch == "" {
-		return total, nil
-	}
-	number := strings.Trim(batch, "%") // Salt takes %10 too
-	size, err := strconv.ParseFloat(number, 64)
-	isShare := number != batch
-	if err != nil || !(size > 0) || size > math.MaxInt32 || !isShare && size != math.Trunc(size) {
-		return 0, fmt.Errorf("the batch %q must be a number of hosts or a percentage, such as 3 or 10%%", batch)
-	}
-	if isShare {
-		size = size * float64(total) / 100
-	}
-	return max(int(size), 1), nil
 }
 
 // NewID returns the id that Salt gives a job made at t.

@@ -2,11 +2,11 @@ package job
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // MaxReturn bounds one host's return, as JSON.
@@ -35,6 +35,8 @@ type Return struct {
 	// Code and Message say why the work has no answer, or an incomplete one.
 	Code    string `json:"code,omitempty"`
 	Message string `json:"message,omitempty"`
+	// Halt is set if it kept the host from starting.
+	Halt Halt `json:"halt,omitzero"`
 	// Results are the result fields of each call that was answered.
 	Results []*value.Dict `json:"results,omitempty"`
 	// Withheld is set if there were results, which the history does not keep, or keeps only with parts masked.
@@ -63,26 +65,34 @@ func (r *Return) RequireResults() {
 func Judge(results []*value.Dict) event.Outcome {
 	outcome := event.Skipped
 	for _, result := range results {
-		switch {
-		case Retcode(result) != 0:
+		if Retcode(result) != 0 {
 			return event.Failed
-		case value.Truthy(result.Get("skipped")):
-		case value.Truthy(result.Get("changed")):
-			outcome = event.Changed
-		case outcome == event.Skipped:
-			outcome = event.OK
+		}
+		if judged := event.Judge(result); judged.WorseThan(outcome) {
+			outcome = judged
 		}
 	}
 	return outcome
 }
 
-// Retcode is 0 unless the call failed.
+// Unanswered returns the outcome of a call that ended with an error of this code.
+func Unanswered(code wire.Code) event.Outcome {
+	switch code {
+	case wire.Unreachable, wire.NoHelper:
+		return event.Unreachable
+	case wire.Unknown:
+		return event.Unknown
+	}
+	return event.Failed
+}
+
+// Retcode is 0 unless the call failed: as event.HasFailed has it, or by what Salt reads in a return.
 func Retcode(result *value.Dict) int64 {
 	code, _ := value.ToInt(result.Get("retcode")) // 0 if there is none
 	if !result.Has("retcode") {
 		code, _ = value.ToInt(result.Get("rc"))
 	}
-	failed := value.Truthy(result.Get("failed")) || !result.Has("failed") && !result.Has("return") && code != 0
+	failed := event.HasFailed(result) || !result.Has("failed") && !result.Has("return") && code != 0
 	returned := result.Dict("return")
 	switch {
 	case failed && code != 0:
@@ -91,33 +101,6 @@ func Retcode(result *value.Dict) int64 {
 		return 1
 	}
 	return 0
-}
-
-// The beginnings of Update.Halted that the name of a user follows.
-const (
-	StoppedBy = "stopped by "
-	KilledBy  = "killed by "
-)
-
-// How a play ends if its client lives to say so.
-const (
-	Reported = "the client has reported"
-	// FailedElsewhere fails the job, whatever the outcomes of its own hosts.
-	FailedElsewhere = "the run failed on a host that is no agent, such as localhost"
-)
-
-// FailedHard goes before the name of a host, as the reason why a job with FailHard was halted.
-const FailedHard = "failhard, after "
-
-// FailedHost returns the host that a text names as having halted a job.
-func FailedHost(text string) (host string, found bool) {
-	_, host, found = strings.Cut(text, FailedHard)
-	return host, found
-}
-
-// ByOperator reports whether a user gave a reason for halting.
-func ByOperator(halted string) bool {
-	return strings.HasPrefix(halted, StoppedBy) || strings.HasPrefix(halted, KilledBy)
 }
 
 // Update is one step in the record of a job.
@@ -130,7 +113,8 @@ type Update struct {
 	Released []string  `json:"released,omitempty"`
 	Expires  time.Time `json:"expires,omitzero"`
 	Returns  []Return  `json:"returns,omitempty"`
-	// Halted says why no further host will start.
+	// Halt says why no further host will start, and Halted says it in words.
+	Halt   Halt   `json:"halt,omitzero"`
 	Halted string `json:"halted,omitempty"`
 	// Done ends a stream: every host has an outcome.
 	Done bool `json:"done,omitempty"`
@@ -142,7 +126,7 @@ type Summary struct {
 	Expected int                   `json:"expected"`
 	Outcomes map[event.Outcome]int `json:"outcomes"`
 	Done     bool                  `json:"done"`
-	// FailedElsewhere is set for a play that was halted with those words.
+	// FailedElsewhere is set for a play that was halted for that cause.
 	FailedElsewhere bool `json:"failed_elsewhere,omitempty"`
 }
 
@@ -153,6 +137,7 @@ type Status struct {
 	// Running have been sent the job. Waiting have not: for their batch, or to connect.
 	Running []string `json:"running"`
 	Waiting []string `json:"waiting"`
+	Halt    Halt     `json:"halt,omitzero"`
 	Halted  string   `json:"halted,omitempty"`
 	Done    bool     `json:"done"`
 }

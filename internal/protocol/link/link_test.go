@@ -157,3 +157,33 @@ func TestIDs(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalNamesTheLimitThatWasPassed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		agent := pair(t, func(_ *Ask, s *Stream) error { <-s.Context().Done(); return nil })
+		for served := 0; ; served++ {
+			stream, _ := agent.Open(&Ask{})
+			synctest.Wait()
+			if stream.Context().Err() == nil {
+				continue
+			}
+			if _, err := io.ReadAll(stream); fmt.Sprint(err) != fmt.Sprintf("more than %d requests at once", served) {
+				t.Errorf("after %d requests: %v", served, err)
+			}
+			return
+		}
+	})
+}
+
+func TestTheServerTakesARangeOfProtocols(t *testing.T) {
+	for protocol := OldestProtocol; protocol <= Protocol; protocol++ {
+		if err := CheckProtocol(protocol); err != nil {
+			t.Error(err)
+		}
+	}
+	for protocol, want := range map[int]string{OldestProtocol - 1: "upgrade the agent", Protocol + 1: "upgrade the server"} {
+		if err := CheckProtocol(protocol); !strings.HasSuffix(fmt.Sprint(err), want) {
+			t.Errorf("protocol %d: got %v, want %s", protocol, err, want)
+		}
+	}
+}

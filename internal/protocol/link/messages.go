@@ -20,6 +20,21 @@ import (
 // change that an older peer would misread.
 const Protocol = 1
 
+// OldestProtocol is the first that a server still speaks, since a fleet is upgraded after its server.
+// Raise it only with an upgrade step in CHANGELOG.md.
+const OldestProtocol = 1
+
+// CheckProtocol returns why a server cannot work with an agent that speaks a protocol, or nil.
+func CheckProtocol(agent int) error {
+	switch {
+	case agent < OldestProtocol:
+		return fmt.Errorf("the agent speaks protocol %d, and this server none before %d: upgrade the agent", agent, OldestProtocol)
+	case agent > Protocol:
+		return fmt.Errorf("the agent speaks protocol %d, and this server none after %d: upgrade the server", agent, Protocol)
+	}
+	return nil
+}
+
 // Kind says what a frame holds. A peer ignores one that it does not know.
 type Kind byte
 

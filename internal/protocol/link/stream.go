@@ -26,8 +26,10 @@ const (
 	window = 1 << 20
 	// MaxAgentStreams is how many streams an agent may have open.
 	MaxAgentStreams = 16
-	// maxServerStreams bounds the plays on one agent.
-	maxServerStreams = 256
+	// maxAgentRequests is how many of an agent's the server works on. Those whose streams were given up may still be at work.
+	maxAgentRequests = 2 * MaxAgentStreams
+	// maxServerRequests bounds the plays on one agent.
+	maxServerRequests = 512
 	// missingMark begins the reason of a stream whose error is fs.ErrNotExist.
 	missingMark = "\x00"
 )
@@ -100,16 +102,15 @@ func (s *Session) receiveForStream(kind Kind, id uint32, payload []byte) error {
 
 // accept needs s.mu.
 func (s *Session) accept(id uint32, payload []byte) error {
-	limit := maxServerStreams
+	limit := maxServerRequests
 	if s.side == ServerSide {
-		limit = MaxAgentStreams
+		limit = maxAgentRequests
 	}
-	// Those that the peer has given up may still be at work, and then get a refusal.
 	s.serving++
-	if s.serving > 4*limit {
+	if s.serving > 2*limit {
 		return errors.New("the peer opens streams faster than they can be refused")
 	}
-	stream, refused := s.newStream(id), s.serving > 2*limit
+	stream, refused := s.newStream(id), s.serving > limit
 	go func() {
 		err := fmt.Errorf("more than %d requests at once", limit)
 		if !refused {

@@ -8,6 +8,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -203,6 +204,7 @@ func decodeUpdate(record *store.Record) (*storedUpdate, error) {
 	update := &storedUpdate{Update: new(job.Update)}
 	err := record.Decode(update)
 	update.Cursor = record.Place
+	update.Upgrade()
 	return update, err
 }
 
@@ -279,10 +281,25 @@ func (m *Manager) doubt(id string, cause error) error {
 	return m.doubted[id]
 }
 
+// draftOf encodes an update. A return that cannot be encoded is replaced by one that says so, or its job would never end.
+func draftOf(id string, update *storedUpdate) (*store.Draft, error) {
+	draft, err := store.NewDraft(updatesPrefix+id, update)
+	if err == nil {
+		return draft, nil
+	}
+	for i, r := range update.Returns {
+		if _, err := json.Marshal(r); err != nil {
+			message := "the job ran, but its result cannot be stored: " + err.Error()
+			update.Returns[i] = job.Return{Host: r.Host, Outcome: event.Failed, Message: message, Time: r.Time}
+		}
+	}
+	return store.NewDraft(updatesPrefix+id, update)
+}
+
 // append stores an update, and sets its cursor. Unless it is a job's first, of
 // which nobody has heard, it tries until that works or the server stops.
 func (m *Manager) append(id string, update *storedUpdate) error {
-	draft, err := store.NewDraft(updatesPrefix+id, update)
+	draft, err := draftOf(id, update)
 	if err != nil {
 		return fmt.Errorf("job %s cannot be stored: %w", id, err)
 	}

@@ -33,12 +33,12 @@ func (r *run) plan(now time.Time, arrived []arrival) *job.Update {
 		s.review()
 		r.reviewed = now
 	}
-	if r.haltRequest != "" && r.haltRequest != r.halted {
-		s.Halted = r.haltRequest
+	if r.haltRequest.IsSet() && r.haltRequest != r.halted {
+		s.Halt, s.Halted = r.haltRequest, r.haltRequest.String()
 	}
-	if reason := cmp.Or(s.Halted, r.halted); reason == "" {
+	if reason := cmp.Or(s.Halt, r.halted); !reason.IsSet() {
 		s.release()
-	} else if s.Halted != "" || len(r.line) > 0 || r.job.Play {
+	} else if s.Halt.IsSet() || len(r.line) > 0 || r.job.Play {
 		s.abandon(reason)
 	}
 	return &s.Update
@@ -61,8 +61,8 @@ func (s *step) record(returned job.Return) {
 		if s.job.BatchWait > 0 {
 			s.resting = append(s.resting, s.now.Add(s.job.BatchWait.Duration()))
 		}
-		if failed := returned.Outcome == event.Failed || returned.Outcome == event.Unknown; failed && s.job.FailHard && s.haltRequest+s.halted == "" {
-			s.haltRequest = job.FailedHard + returned.Host
+		if s.job.FailHard && job.FailsHard(returned.Outcome) && !s.haltRequest.IsSet() && !s.halted.IsSet() {
+			s.haltRequest = job.Halt{Cause: job.FailedHard, By: returned.Host}
 		}
 	}
 	h.ending, returned.Time = true, s.now.UTC()
@@ -124,15 +124,16 @@ func (r *run) waitUntil() time.Time {
 }
 
 // abandon accounts for the hosts that will now never start.
-func (s *step) abandon(reason string) {
+func (s *step) abandon(halt job.Halt) {
+	reason := halt.String()
 	s.line = nil
 	for _, id := range slices.Sorted(maps.Keys(s.hosts)) {
 		switch h := s.hosts[id]; {
 		case h.finished():
-		case reason == restored:
+		case halt.Cause == job.Restored:
 			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: reason + ", and the job may have run meanwhile"})
 		case !h.released:
-			s.notStarted(id, job.CodeHalted, "not started: "+reason)
+			s.record(halt.NotStarted(id))
 		case !s.job.Play || h.calls > 0:
 		case h.lostCall:
 			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: "the play ended without a report, and a call may still run: " + reason})

@@ -12,8 +12,6 @@ import (
 	"example.com/drover/internal/protocol/wire"
 )
 
-const reportedEmpty = "the playbook did not load, or had no host to run on"
-
 // Play holds a job whose work the client evaluates, and relays call by call. The
 // job is leased to ctx: once that ends, nothing more starts. The history keeps
 // who ran what on which hosts, and the outcomes, but no argument or result. The
@@ -29,12 +27,12 @@ func (m *Manager) Play(ctx context.Context, by api.Account, request *job.Request
 		return err
 	}
 	if err = started(j); err == nil {
-		err = r.await(ctx, func() bool { return r.halted != "" })
+		err = r.await(ctx, func() bool { return r.halted.IsSet() })
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.haltRequest == "" {
-		r.haltRequest = "its client was lost"
+	if !r.haltRequest.IsSet() {
+		r.haltRequest = job.Halt{Cause: job.ClientLost}
 		r.nudge()
 	}
 	return err
@@ -71,9 +69,9 @@ func (m *Manager) Report(ctx context.Context, by api.Account, id string, report 
 	if report.FailedElsewhere {
 		reason = job.FailedElsewhere
 	} else if len(r.hosts) == 0 {
-		reason = reportedEmpty
+		reason = job.ReportedEmpty
 	}
-	r.haltRequest = cmp.Or(r.haltRequest, reason)
+	r.haltRequest = cmp.Or(r.haltRequest, job.Halt{Cause: reason})
 	r.nudge()
 	r.mu.Unlock()
 	return r.await(ctx, func() bool { return false })
@@ -92,7 +90,7 @@ func (r *run) takeOn(ctx context.Context, returns []job.Return) error {
 	r.line = append(r.line, added...)
 	r.nudge()
 	r.mu.Unlock()
-	return r.await(ctx, func() bool { return len(added) == 0 || r.hosts[added[len(added)-1]] != nil || r.halted != "" })
+	return r.await(ctx, func() bool { return len(added) == 0 || r.hosts[added[len(added)-1]] != nil || r.halted.IsSet() })
 }
 
 // agentIDs returns, sorted and once each, the names that an agent can have.

@@ -106,6 +106,7 @@ func (m *Manager) Status(ctx context.Context, id, ticket string) (*job.Status, e
 		for _, r := range update.Returns {
 			returns[r.Host] = r
 		}
+		status.Halt = cmp.Or(update.Halt, status.Halt)
 		status.Halted = cmp.Or(update.Halted, status.Halted)
 	})
 	if err != nil {
@@ -124,7 +125,7 @@ func (m *Manager) Status(ctx context.Context, id, ticket string) (*job.Status, e
 			status.Waiting = append(status.Waiting, host)
 		}
 	}
-	status.Done = len(status.Returns) == len(status.Hosts) && (status.Halted != "" || !status.Play)
+	status.Done = len(status.Returns) == len(status.Hosts) && (status.Halt.IsSet() || !status.Play)
 	m.secrets.restore(id, ticket, status.Returns)
 	return status, nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/drover/internal/lang/value"
@@ -46,10 +45,10 @@ func (m *Manager) Relay(ctx context.Context, by api.Account, id, host string) (*
 		r.nudge()
 	}
 	r.mu.Unlock()
-	var over string
-	if err := r.await(ctx, func() bool { over = r.halted; return isReleased() || over != "" }); err != nil {
+	var over job.Halt
+	if err := r.await(ctx, func() bool { over = r.halted; return isReleased() || over.IsSet() }); err != nil {
 		return nil, err
-	} else if over != "" {
+	} else if over.IsSet() {
 		return nil, api.Errorf(api.UnknownJob, "job %s is over: %s", id, over)
 	}
 	stream, err := peer.Open(&link.Ask{Relay: &link.Ref{ID: id}})
@@ -70,7 +69,7 @@ func (r *Relay) Serve(ctx context.Context, conn io.ReadWriter) {
 	defer context.AfterFunc(r.stream.Context(), cancel)()
 	go func() {
 		// A play that was only stopped may finish the calls that are under way.
-		isOver := func() bool { return r.run.halted != "" && !strings.HasPrefix(r.run.halted, job.StoppedBy) }
+		isOver := func() bool { return r.run.halted.IsSet() && r.run.halted.Cause != job.Stopped }
 		_ = r.run.awaitStored(ctx, isOver) // or else the relay has ended
 		cancel()
 	}()
@@ -98,7 +97,7 @@ func (r *Relay) Call(ctx context.Context, call *wire.Call, streams wire.Streams)
 func (r *Relay) begin() error {
 	r.run.mu.Lock()
 	defer r.run.mu.Unlock()
-	if over := cmp.Or(r.run.halted, r.run.haltRequest); over != "" {
+	if over := cmp.Or(r.run.halted, r.run.haltRequest); over.IsSet() {
 		return wire.Errorf(wire.Unreachable, "not started: job %s was %s", r.run.job.ID, over)
 	}
 	r.run.hosts[r.host].calls++
@@ -111,7 +110,7 @@ func (r *Relay) end(isLost bool) {
 	h := r.run.hosts[r.host]
 	h.calls--
 	h.lostCall = h.lostCall || isLost
-	if r.run.haltRequest != "" { // the host's outcome has waited for this
+	if r.run.haltRequest.IsSet() { // the host's outcome has waited for this
 		r.run.nudge()
 	}
 }

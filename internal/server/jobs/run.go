@@ -30,13 +30,13 @@ type run struct {
 	hosts       map[string]*hostState
 	outcomes    map[event.Outcome]int
 	unfinished  int
-	halted      string
+	halted      job.Halt
 	first, last uint64
 	changed     chan struct{} // closed by the next update
 
 	// These say what the next update will hold.
 	arrivals    []arrival
-	haltRequest string
+	haltRequest job.Halt
 	line        []string    // the hosts that wait for their turn
 	working     int         // hosts that hold a place in the window
 	resting     []time.Time // when places that batch_wait holds come free
@@ -129,13 +129,11 @@ func (r *run) apply(update *job.Update) {
 		h.mayStillRun = returned.MayStillRun()
 		r.outcomes[h.outcome]++
 	}
-	r.halted = cmp.Or(update.Halted, r.halted)
+	r.halted = cmp.Or(update.Halt, r.halted)
 	r.first, r.last = cmp.Or(r.first, update.Cursor), update.Cursor
 	close(r.changed)
 	r.changed = make(chan struct{})
 }
-
-const restored = "the server was restored, or lost part of its history"
 
 // recover is for a run that was read back: what it had released may have been sent.
 func (r *run) recover() {
@@ -147,13 +145,13 @@ func (r *run) recover() {
 		}
 	}
 	if r.job.Time.Before(r.Restored) && r.unfinished > 0 {
-		r.haltRequest, r.work = restored, nil
-	} else if r.job.Play && r.halted == "" {
-		r.haltRequest = "the server was restarted"
+		r.haltRequest, r.work = job.Halt{Cause: job.Restored}, nil
+	} else if r.job.Play && !r.halted.IsSet() {
+		r.haltRequest = job.Halt{Cause: job.Restarted}
 	}
 }
 
-func (r *run) done() bool { return r.unfinished == 0 && (!r.job.Play || r.halted != "") }
+func (r *run) done() bool { return r.unfinished == 0 && (!r.job.Play || r.halted.IsSet()) }
 
 func (r *run) nudge() {
 	select {
@@ -199,7 +197,7 @@ func (r *run) drive() {
 		pause.Reset(r.nextReview())
 		r.mu.Unlock()
 		switch {
-		case len(update.Released)+len(update.Returns) > 0 || update.Halted != "":
+		case len(update.Released)+len(update.Returns) > 0 || update.Halt.IsSet():
 			r.commit(update, arrived)
 		case done && r.retire():
 			return
@@ -236,7 +234,7 @@ func (r *run) commit(update *job.Update, arrived []arrival) {
 	r.mu.Lock()
 	r.apply(update)
 	r.dispatch(update.Released)
-	if update.Halted != "" && r.killed() {
+	if update.Halt.IsSet() && r.killed() {
 		r.killAll()
 	}
 	r.mu.Unlock()
@@ -251,7 +249,7 @@ func (r *run) commit(update *job.Update, arrived []arrival) {
 func (r *run) summarise() *indexed {
 	entry := &indexed{Place: r.first, Last: r.last, Summary: job.Summary{Job: *r.job, Expected: len(r.hosts), Outcomes: maps.Clone(r.outcomes), Done: r.done()}}
 	entry.Unconfirmed = r.unconfirmed()
-	entry.FailedElsewhere = r.halted == job.FailedElsewhere
+	entry.FailedElsewhere = r.halted.Cause == job.FailedElsewhere
 	entry.Hosts, entry.Missing, entry.Queued, entry.Undecided = nil, nil, nil, nil
 	return entry
 }
@@ -270,7 +268,7 @@ func (r *run) retire() bool {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.arrivals) > 0 || r.haltRequest != "" && r.haltRequest != r.halted {
+	if len(r.arrivals) > 0 || r.haltRequest.IsSet() && r.haltRequest != r.halted {
 		return false
 	}
 	r.retired = true

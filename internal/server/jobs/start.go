@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	mathrand "math/rand/v2"
 	"slices"
 	"time"
 
@@ -144,8 +143,8 @@ func (m *Manager) narrow(request *job.Request, resolved *fleet.Resolved) error {
 		if len(able) == 0 {
 			return api.Errorf(api.NoMatch, "no connected host that matches %.200q has the function", request.Expression)
 		}
-		mathrand.Shuffle(len(able), func(i, j int) { able[i], able[j] = able[j], able[i] })
-		resolved.Hosts, resolved.Missing = slices.Sorted(slices.Values(able[:min(request.Subset, len(able))])), nil
+		slices.Sort(able)
+		resolved.Hosts, resolved.Missing = job.Subset(able, request.Subset), nil
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/event"
@@ -13,9 +12,9 @@ import (
 
 // Stop lets no further host start a job, and returns once that is on the disk.
 func (m *Manager) Stop(ctx context.Context, user, id string, stop *api.Stop) error {
-	reason := job.StoppedBy + user
+	reason := job.Halt{Cause: job.Stopped, By: user}
 	if stop.Kill {
-		reason = job.KilledBy + user
+		reason.Cause = job.Killed
 	}
 	for {
 		r, err := m.stoppable(ctx, id, stop.Kill)
@@ -43,13 +42,13 @@ func (m *Manager) stoppable(ctx context.Context, id string, kill bool) (*run, er
 	return m.reopen(ctx, id)
 }
 
-func (r *run) killed() bool { return strings.HasPrefix(r.halted, job.KilledBy) }
+func (r *run) killed() bool { return r.halted.Cause == job.Killed }
 
 // halt is false for a run that has been closed meanwhile.
-func (r *run) halt(reason string) bool {
+func (r *run) halt(reason job.Halt) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.killed() && !strings.HasPrefix(r.haltRequest, job.KilledBy) {
+	if !r.killed() && r.haltRequest.Cause != job.Killed {
 		r.haltRequest = reason
 	}
 	r.nudge()

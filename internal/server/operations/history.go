@@ -64,18 +64,19 @@ func (d *Desk) hideOrigin(j *job.Job, shown []string) {
 }
 
 // haltedFor keeps the name of the host that ended a job from one who may not see it.
-func haltedFor(reason string, shows func(string) bool) string {
-	if host, isFailure := job.FailedHost(reason); isFailure && !shows(host) {
-		return job.FailedHard + "another host"
+func haltedFor(halt job.Halt, shows func(string) bool) job.Halt {
+	if halt.Cause == job.FailedHard && !shows(halt.By) {
+		halt.By = "another host"
 	}
-	return reason
+	return halt
 }
 
 func trimmedReturns(all []job.Return, shows func(string) bool) []job.Return {
 	kept := keep(all, func(r job.Return) bool { return shows(r.Host) })
 	for i, r := range kept {
-		if r.Code == job.CodeHalted {
-			kept[i].Message = haltedFor(r.Message, shows)
+		if r.Halt.IsSet() {
+			shown := haltedFor(r.Halt, shows).NotStarted(r.Host)
+			kept[i].Halt, kept[i].Message = shown.Halt, shown.Message
 		}
 	}
 	return kept
@@ -85,7 +86,9 @@ func (d *Desk) trim(update *job.Update, shows func(string) bool) {
 	if update.Job != nil {
 		update.Job = d.trimmed(*update.Job, shows)
 	}
-	update.Released, update.Returns, update.Halted = keep(update.Released, shows), trimmedReturns(update.Returns, shows), haltedFor(update.Halted, shows)
+	update.Released, update.Returns = keep(update.Released, shows), trimmedReturns(update.Returns, shows)
+	update.Halt = haltedFor(update.Halt, shows)
+	update.Halted = update.Halt.String()
 }
 
 // Jobs lists the jobs of which the user may see a part, and counts only that.
@@ -131,7 +134,9 @@ func (d *Desk) Status(ctx context.Context, id, ticket string) (*job.Status, erro
 		return status, err
 	}
 	shows := d.showing(ctx, &status.Job)
-	status.Job, status.Returns, status.Halted = *d.trimmed(status.Job, shows), trimmedReturns(status.Returns, shows), haltedFor(status.Halted, shows)
+	status.Job, status.Returns = *d.trimmed(status.Job, shows), trimmedReturns(status.Returns, shows)
+	status.Halt = haltedFor(status.Halt, shows)
+	status.Halted = status.Halt.String()
 	status.Running, status.Waiting = keep(status.Running, shows), keep(status.Waiting, shows)
 	if len(status.Hosts) == 0 && !d.is(status.User, status.Auth) {
 		return nil, jobs.Unknown(id)

@@ -145,7 +145,7 @@ func exitSuccess(ctx context.Context, d *operations.Desk, args *jobArgs) (any, e
 		succeeded[host] = false
 	}
 	for _, answer := range status.Returns {
-		succeeded[answer.Host] = answer.Outcome.Succeeded() && status.Halted != job.FailedElsewhere
+		succeeded[answer.Host] = answer.Outcome.Succeeded() && status.Halt.Cause != job.FailedElsewhere
 	}
 	return succeeded, nil
 }

@@ -39,11 +39,6 @@ type hostHistory struct {
 	failures map[string]job.Return
 }
 
-// severity ranks outcomes. A host's run is reported as its most severe one.
-var severity = []event.Outcome{event.Skipped, event.OK, event.Changed, event.Unreachable, event.Failed, event.Unknown}
-
-func isWorse(a, b event.Outcome) bool { return slices.Index(severity, a) > slices.Index(severity, b) }
-
 // host needs h.mu.
 func (h *History) host(name string) *hostHistory {
 	if h.hosts == nil {
@@ -125,7 +120,7 @@ func (h *History) Event(e event.Event) {
 func (host *hostHistory) count(r *event.Result, owner string, ignored bool) {
 	host.begun = true
 	work := r.Outcome
-	switch isFailure := isWorse(r.Outcome, event.Changed); {
+	switch isFailure := r.Outcome.WorseThan(event.Changed); {
 	case isFailure && !ignored:
 		host.fail(owner, job.Return{Outcome: r.Outcome, Code: r.Code})
 		work = event.OK
@@ -135,7 +130,7 @@ func (host *hostHistory) count(r *event.Result, owner string, ignored bool) {
 		host.missed = host.missed || r.Outcome == event.Unreachable
 		work = event.OK
 	}
-	if isWorse(work, host.work) {
+	if work.WorseThan(host.work) {
 		host.work = work
 	}
 }
@@ -144,7 +139,7 @@ func (host *hostHistory) fail(owner string, failure job.Return) {
 	if host.failures == nil {
 		host.failures = map[string]job.Return{}
 	}
-	if isWorse(failure.Outcome, host.failures[owner].Outcome) {
+	if failure.Outcome.WorseThan(host.failures[owner].Outcome) {
 		host.failures[owner] = failure
 	}
 }
@@ -193,7 +188,7 @@ func (h *History) take() (report api.Report, isWanted bool) {
 		if _, hasOwnFailure := host.failures[name]; hasOwnFailure && host.agent == "" {
 			report.FailedElsewhere = true
 		}
-		if r := h.outcomeOf(host, hasFailed); host.agent != "" && isWorse(r.Outcome, byAgent[host.agent].Outcome) {
+		if r := h.outcomeOf(host, hasFailed); host.agent != "" && r.Outcome.WorseThan(byAgent[host.agent].Outcome) {
 			r.Host = host.agent
 			byAgent[host.agent] = r
 		}
@@ -220,7 +215,7 @@ func (h *History) outcomeOf(host *hostHistory, hasFailed bool) job.Return {
 		r = job.Return{Outcome: event.Unreachable, Code: string(wire.Unreachable)}
 	}
 	for _, failure := range host.failures {
-		if isWorse(failure.Outcome, r.Outcome) {
+		if failure.Outcome.WorseThan(r.Outcome) {
 			r = failure
 		}
 	}

@@ -71,7 +71,7 @@ func (d *Dialer) current(ctx context.Context, stale *api.Play) (*api.Play, error
 		// One that an operator has stopped must not come back under a new id.
 		if status, err := d.Client.Status(ctx, stale.ID, ""); err != nil {
 			return nil, err
-		} else if job.ByOperator(status.Halted) {
+		} else if status.Halt.OrReleased(status.Halted).ByOperator() {
 			return nil, api.Errorf(api.Forbidden, "job %s was %s", stale.ID, status.Halted)
 		}
 		d.endLease()

@@ -17,9 +17,6 @@ import { saveAs } from '../ui/output.js';
 import { runHeader } from '../ui/run-header.js';
 import { playPage } from './play.js';
 
-// A playbook's job is halted with these words when it ends as it should.
-const PLAY_ENDED = 'the client has reported';
-
 /** What the form needs in order to do a job's work again. */
 function formOf({ play, masked, calls, line, check, batch, failhard }) {
   if (play && calls[0]?.function === 'play') return { playbook: calls[0].args?.[0], saltenv: calls[0].kwargs?.saltenv, check };
@@ -101,7 +98,7 @@ export function jobPage({ id, query, signal }) {
         tally.add(returned.host, answerOfReturn(returned, job.calls));
         lastReturn = Math.max(lastReturn, Date.parse(returned.time) || 0);
       }
-      if (update.halted && update.halted !== PLAY_ENDED) halted = update.halted;
+      if (update.halt && update.halt.cause !== 'reported') halted = update.halted;
       isDone = Boolean(update.done);
       drawSoon();
     }
