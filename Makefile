@@ -3,7 +3,7 @@ BUILD := CGO_ENABLED=0 go build -ldflags='-s -w'
 # For every target, so that all share one build cache, and a clone in another folder does too.
 export GOFLAGS += -trimpath
 
-.PHONY: all dist test test-lab test-dist fuzz faults soak bench lint clean
+.PHONY: all dist test test-full test-lab test-dist fuzz faults soak bench lint clean
 
 all:
 	$(BUILD) -o bin/ ./cmd/...
@@ -17,13 +17,18 @@ dist:
 	go run -C packaging . $(DISTFLAGS)
 
 # As the programs are built, so that everything is compiled only once more than for the race detector.
-dist test-lab test-dist faults soak lint: export CGO_ENABLED = 0
+dist test test-lab test-dist faults soak lint: export CGO_ENABLED = 0
 
-# Needs only Go. The race detector joins in where there is a C compiler; by default it ends each process with a second's sleep.
-# It is kept out of bcrypt, which it slows many times over, and which shares no memory.
-test: export GORACE = atexit_sleep_ms=0
+# Needs only Go. -short leaves the slowest suites to test-full.
 test:
-	go test -vet=off -timeout 15m $$(go env CGO_ENABLED | sed -n 's|^1$$|-race -gcflags=golang.org/x/crypto/blowfish=-race=false|p') ./...
+	go test -vet=off -short -timeout 15m ./...
+
+# All of test, and the slow suites, under the race detector, which needs a C compiler. By default it ends each process with a
+# second's sleep. It is kept out of bcrypt, which it slows many times over, and which shares no memory.
+test-full: export CGO_ENABLED = 1
+test-full: export GORACE = atexit_sleep_ms=0
+test-full:
+	go test -vet=off -timeout 15m -race -gcflags=golang.org/x/crypto/blowfish=-race=false ./...
 
 # Needs root, debootstrap, OpenSSH and ansible-core: see docs/internals/development.md.
 # The suites wait much, so three run at once; in reverse order the longest start first.

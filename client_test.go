@@ -96,7 +96,7 @@ func TestAHostsFunctions(t *testing.T) {
 }
 
 func TestAThousandCallsAtOnce(t *testing.T) {
-	_, client := serve(t, "timeout: 60")
+	_, client := serve(t, "timeout: 900") // a busy machine must not turn an answer into a timeout
 	var calls sync.WaitGroup
 	for i := range 1000 {
 		calls.Go(func() {

@@ -27,14 +27,14 @@ func TestResumeAsksBeforeItRepeatsWhatWasCutShort(t *testing.T) {
   gather_facts: false
   tasks:
     - {shell: echo first | tee -a log, register: first, notify: pending}
-    - shell: test {{ item }} = 1 -o -e go || { echo wait''ing; sleep 20; exit 1; }; echo {{ first.stdout }} {{ item }} >> log
+    - shell: test {{ item }} = 1 -o -e go || { echo under''way; sleep 20; exit 1; }; echo {{ first.stdout }} {{ item }} >> log
       loop: [1, 2, 3]
   handlers:
     - {name: pending, shell: echo handler >> log}
 `
 	for name, cut := range map[string]func(*screen){
-		"interrupted": func(s *screen) { s.answer("waiting", "\x03"); s.end(130, "--resume") },
-		"killed":      func(s *screen) { s.answer("waiting", ""); _ = s.cmd.Process.Kill(); s.end(-1) },
+		"interrupted": func(s *screen) { s.answer("underway", "\x03"); s.end(130, "--resume") },
+		"killed":      func(s *screen) { s.answer("underway", ""); _ = s.cmd.Process.Kill(); s.end(-1) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

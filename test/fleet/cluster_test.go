@@ -111,6 +111,7 @@ func (c *cluster) stream(ctx context.Context) (acknowledged []string) {
 }
 
 func TestACluster(t *testing.T) {
+	skipElections(t)
 	t.Parallel()
 	c := &cluster{fleet: &fleet{T: t, dir: t.TempDir(), agents: map[string]*process{}}}
 	servertest.Write(t, c.path("empty"), "[none]\n")

@@ -196,3 +196,10 @@ func TestTheDemo(t *testing.T) {
 		t.Errorf("its folder is left: %v", err)
 	}
 }
+
+// skipElections keeps a test of a cluster out of the quick tests.
+func skipElections(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a cluster's elections take many seconds")
+	}
+}

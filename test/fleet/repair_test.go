@@ -88,6 +88,7 @@ func (c *repairable) wantRefused(dir string, i int) {
 }
 
 func TestAClusterIsRepaired(t *testing.T) {
+	skipElections(t)
 	c := newRepairable(t)
 	c.want(c.run(1, "server", "remove", c.routes[2]), "is running: stop it")
 
@@ -113,6 +114,7 @@ func TestAClusterIsRepaired(t *testing.T) {
 }
 
 func TestTheLastSurvivorIsBackedUpAndRecovered(t *testing.T) {
+	skipElections(t)
 	c := newRepairable(t)
 	last := (c.leader() + 1) % 3
 	c.servers[last].end(syscall.SIGTERM)
@@ -211,6 +213,7 @@ func (c *repairable) loseToken(i int) {
 }
 
 func TestADamagedCopyNeverAnswersForACluster(t *testing.T) {
+	skipElections(t)
 	c := newRepairable(t)
 	for _, server := range c.servers {
 		server.end(syscall.SIGTERM)

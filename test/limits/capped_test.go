@@ -6,6 +6,7 @@ package limits
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -23,6 +24,11 @@ var drover string
 func TestMain(m *testing.M) {
 	if len(os.Args) > 2 && os.Args[1] == gaugeMode {
 		gauge(os.Args[2], os.Args[3:])
+	}
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("skipped: these tests fill gigabytes of memory")
+		return
 	}
 	dir, err := os.MkdirTemp("", "limits")
 	if err != nil {

@@ -3,8 +3,8 @@
 package ssh
 
 import (
+	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -121,20 +121,23 @@ func TestLargeFilesStream(t *testing.T) {
     - copy: {src: large, dest: /large}
     - fetch: {src: /large, dest: back, flat: true}
     - shell: |
-        echo {{ lookup('pipe', 'grep VmHWM /proc/$PPID/status') }}
-        for pid in $(pgrep helper-); do grep VmHWM /proc/$pid/status; done
+        echo {{ lookup('pipe', 'grep -e VmHWM -e RssFile /proc/$PPID/status | xargs') }}
+        for pid in $(pgrep helper-); do grep -e VmHWM -e RssFile /proc/$pid/status | xargs; done
 `)).finish(0)
 	f.local("cmp large back")
 	peaks := strings.Split(results[2].text("stdout"), "\n")
 	f.equal("processes: drover, the login user's helper and root's", len(peaks), 3)
 	t.Log(peaks)
+	// The program's own pages are left out: how many of them are resident depends on the page cache, not on the copy.
 	total := func(lines []string) (bytes int) {
 		for _, line := range lines {
-			bytes += must(strconv.Atoi(strings.Fields(line)[1])) << 10
+			var peak, program int
+			must(fmt.Sscanf(line, "VmHWM: %d kB RssFile: %d kB", &peak, &program))
+			bytes += (peak - program) << 10
 		}
 		return bytes
 	}
-	if controller, host := total(peaks[:1]), total(peaks[1:]); max(controller, host) > 100e6 {
+	if controller, host := total(peaks[:1]), total(peaks[1:]); max(controller, host) > 80e6 {
 		t.Errorf("the controller used %d bytes of memory, and the host %d", controller, host)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"testing"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/file"
@@ -69,9 +70,19 @@ func testInvalidUTF8(h *host) {
 }
 
 func testHugeOutput(h *host) {
+	if testing.Short() {
+		h.Skip("it moves 100 MB")
+	}
 	const size = 100_000_000
 	line := strings.Repeat("0123456789", 100)[1:] + "\n"
-	stdout := h.sh(fmt.Sprintf("yes %s | head -c %d; echo end", line[:len(line)-1], size))
+	call := shell(fmt.Sprintf("yes %s | head -c %d; echo end", line[:len(line)-1], size))
+	call.Become = h.Become
+	// How long this takes depends on the machine's load, so only go test's timeout bounds it.
+	result, err := h.pool.Handler("host", h.Endpoint).Call(h.Context(), call, wire.Streams{})
+	if err != nil || value.Truthy(result.Get("failed")) {
+		h.Fatalf("got %v, %s", err, result.Text("msg"))
+	}
+	stdout := result.Text("stdout")
 	if stdout != strings.Repeat(line, size/len(line))+"end" {
 		h.Errorf("got %d bytes, which are not the %d that were written", len(stdout), size+len("end"))
 	}
