@@ -18,6 +18,7 @@ import (
 	"example.com/drover/internal/protocol/link/dial"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/salt/returner"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/statefile"
 )
 
@@ -125,10 +126,7 @@ func (a *Agent) Run(ctx context.Context) {
 			}
 			pause, lastFailure = afterFailure(pause, time.Since(began), int(a.fleet.Load())), err.Error()
 		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause/2)): // so that a fleet does not come in step
-		case <-ctx.Done():
-		}
+		_ = delay.Sleep(ctx, pause/2+rand.N(pause/2)) // so that a fleet does not come in step
 	}
 }
 

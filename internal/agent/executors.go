@@ -14,6 +14,7 @@ import (
 
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 )
 
 // checkExecutors refuses a chain that would not run a function exactly once.
@@ -47,12 +48,7 @@ func (h *Host) splay(ctx context.Context, work *job.Work) error {
 	}
 	digest := sha256.Sum256([]byte(h.id))
 	share := float64(binary.BigEndian.Uint32(digest[:])) / math.MaxUint32
-	select {
-	case <-time.After(time.Duration(share * float64(window.Duration()))):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return delay.Sleep(ctx, time.Duration(share*float64(window.Duration())))
 }
 
 func controlsJobs(function string) bool {

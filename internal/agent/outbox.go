@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/statefile"
 )
 
@@ -215,7 +217,7 @@ func (o *outbox) erase(id string) {
 
 // drain gives the server a moment to store what is on its way.
 func (o *outbox) drain() {
-	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+	for range delay.PollFor(context.Background(), 5*time.Millisecond, time.Second) {
 		o.mu.Lock()
 		inFlight := o.inFlight
 		o.mu.Unlock()

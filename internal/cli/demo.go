@@ -24,6 +24,7 @@ import (
 	"example.com/drover/internal/server"
 	"example.com/drover/internal/server/console"
 	"example.com/drover/internal/server/tokens"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/statefile"
 )
 
@@ -146,17 +147,16 @@ func (d *demo) startAgents(ctx context.Context, client *api.Client) error {
 }
 
 func awaitAgents(ctx context.Context, client *api.Client, count int, state api.Presence) error {
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+	for range delay.PollFor(ctx, 10*time.Millisecond, time.Minute) {
 		found, err := client.Hosts(ctx, api.HostQuery{})
 		if err != nil {
 			return err
 		}
 		if len(slices.DeleteFunc(found.Hosts, func(h api.Host) bool { return h.State != state })) == count {
 			return nil
-		} else if time.Now().After(deadline) {
-			return errors.New("the agents did not connect within a minute")
 		}
 	}
+	return cmp.Or(context.Cause(ctx), errors.New("the agents did not connect within a minute"))
 }
 
 func (d *demo) startAgent(role string, number int, joinFlags ...string) error {

@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/ansible/galaxy"
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/python"
+	"example.com/drover/internal/sys/passwd"
 )
 
 func (a *app) installCommand() *cobra.Command {
@@ -27,8 +28,8 @@ func (a *app) installCommand() *cobra.Command {
 			return err
 		}
 		cfg := *a.config
-		in.RolesDir = loader.ExpandHome(cmp.Or(in.RolesDir, append(slices.Clip(cfg.RolesPath), "roles")[0]))
-		in.CollectionsDir = loader.ExpandHome(cmp.Or(in.CollectionsDir, append(slices.Clip(cfg.CollectionsPath), "collections")[0]))
+		in.RolesDir = passwd.ExpandHome(cmp.Or(in.RolesDir, append(slices.Clip(cfg.RolesPath), "roles")[0]))
+		in.CollectionsDir = passwd.ExpandHome(cmp.Or(in.CollectionsDir, append(slices.Clip(cfg.CollectionsPath), "collections")[0]))
 		if filepath.Base(in.CollectionsDir) == "ansible_collections" {
 			in.CollectionsDir = filepath.Dir(in.CollectionsDir)
 		}

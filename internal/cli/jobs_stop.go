@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 )
 
 // killWait outlasts the time that a host has to confirm the end of a call.
@@ -53,7 +54,7 @@ func (a *app) killJobCommand() *cobra.Command {
 // awaitKill returns the hosts that have not confirmed the end of a job. It does not wait for those that are away.
 func awaitKill(ctx context.Context, client *api.Client, id string) ([]string, error) {
 	deadline := time.Now().Add(killWait)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for range delay.Retry(ctx, 10*time.Millisecond, time.Second) {
 		status, err := client.Status(ctx, id, "")
 		if err != nil {
 			return nil, err
@@ -71,10 +72,6 @@ func awaitKill(ctx context.Context, client *api.Client, id string) ([]string, er
 		if err == nil && !slices.ContainsFunc(found.Hosts, func(h api.Host) bool { return h.State == api.Connected }) {
 			return left, nil
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
 	}
+	return nil, ctx.Err()
 }

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/ansible/vault"
 	"example.com/drover/internal/lang/textfile"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // vaultFlags say where vault passwords come from.
@@ -88,7 +88,7 @@ func (a *app) hostPasswords(ctx context.Context, options *taskexec.Options) (err
 
 // passwordFrom reads a password from a file, a program or standard input.
 func (a *app) passwordFrom(ctx context.Context, source string) (string, error) {
-	content, err := a.readOrRun(ctx, loader.ExpandHome(source))
+	content, err := a.readOrRun(ctx, passwd.ExpandHome(source))
 	password := strings.Trim(textfile.Unmark(content), "\r\n")
 	if err == nil && password == "" {
 		err = errors.New("it is empty")

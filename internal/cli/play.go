@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/play"
 	"example.com/drover/internal/ansible/resume"
 	"example.com/drover/internal/ansible/workspace"
 	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // After a play on a terminal, the slowest tasks are listed, unless all were quick.
@@ -134,7 +134,7 @@ func (t *playTool) checkLimit(w *workspace.Workspace) error {
 
 // stateDir is where Drover keeps what belongs to this user.
 func stateDir() string {
-	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), loader.ExpandHome("~/.local/state")), "drover")
+	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), passwd.ExpandHome("~/.local/state")), "drover")
 }
 
 func (t *playTool) perform(ctx context.Context, w *workspace.Workspace, player *play.Player, books []play.Book) error {

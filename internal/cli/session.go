@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/ansible/config"
-	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/vault"
 	"example.com/drover/internal/ansible/workspace"
 	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // session is a command that needs a workspace. Flags that are settings write
@@ -126,11 +126,11 @@ func (s *session) open(ctx context.Context) (*workspace.Workspace, error) {
 		return nil, usagef("The number of processes (--forks) must be >= 1")
 	}
 	cfg.Verbosity += s.verbosity
-	cfg.PrivateKeyFile = loader.ExpandHome(cfg.PrivateKeyFile)
-	cfg.PlaybookDir = loader.ExpandHome(cfg.PlaybookDir)
+	cfg.PrivateKeyFile = passwd.ExpandHome(cfg.PrivateKeyFile)
+	cfg.PlaybookDir = passwd.ExpandHome(cfg.PlaybookDir)
 	for _, paths := range s.modulePaths {
 		for _, dir := range slices.Backward(filepath.SplitList(paths)) {
-			cfg.Library = slices.Insert(cfg.Library, 0, loader.ExpandHome(dir))
+			cfg.Library = slices.Insert(cfg.Library, 0, passwd.ExpandHome(dir))
 		}
 	}
 	if s.connects {

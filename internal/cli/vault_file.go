@@ -11,6 +11,7 @@ import (
 
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // standardStream, as a file's name, means standard input or output.
@@ -111,8 +112,8 @@ func (a *app) replace(file string, content []byte, mode fs.FileMode) error {
 		}
 	}
 	_, err = temp.Write(content)
-	if err = cmp.Or(err, temp.Chmod(cmp.Or(mode, privateMode)), temp.Sync()); err != nil {
+	if err = cmp.Or(err, temp.Chmod(cmp.Or(mode, privateMode))); err != nil {
 		return err
 	}
-	return os.Rename(temp.Name(), file)
+	return statefile.Commit(temp, file)
 }

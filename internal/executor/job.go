@@ -17,8 +17,8 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/async"
 	"example.com/drover/internal/protocol/wire"
-	"example.com/drover/internal/sys/draft"
 	"example.com/drover/internal/sys/process"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // jobOrder is what a job's process reads from its stdin, which keeps the
@@ -79,7 +79,7 @@ func launch(program string, order *jobOrder) error {
 		return err
 	}
 	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+	if err := statefile.Lock(lock, statefile.Exclusive); err != nil {
 		return err
 	}
 	cmd := exec.Command(program, helper.Mode, "job")
@@ -131,5 +131,5 @@ func saveJob(path string, state *value.Dict) error {
 	if err != nil {
 		return err
 	}
-	return draft.Replace(path, data)
+	return statefile.Write(path, data, 0o600)
 }

@@ -12,14 +12,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/sys/draft"
-	"example.com/drover/internal/sys/owned"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const (
@@ -94,7 +93,7 @@ func pythonCache() string {
 		bases = append(bases, filepath.Join(dir, "drover"))
 	}
 	for _, base := range append(bases, fmt.Sprint("/var/tmp/drover-", os.Geteuid())) {
-		if dir := filepath.Join(base, "python"); owned.Folder(dir) == nil {
+		if dir := filepath.Join(base, "python"); statefile.OwnFolder(dir) == nil {
 			return dir
 		}
 	}
@@ -113,7 +112,7 @@ func (t *pythonTree) claim() error {
 		} else if err != nil {
 			return err
 		}
-		_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_SH) // where it is not to be had, nothing is pruned
+		_ = statefile.Lock(lock, statefile.Shared) // where it is not to be had, nothing is pruned
 		locked, err := lock.Stat()
 		if current, _ := os.Stat(t.dir); err != nil || os.SameFile(locked, current) {
 			t.lock = lock
@@ -144,17 +143,7 @@ func (t *pythonTree) fill(call *module.Call) error {
 		}
 	}
 	return call.Receive(lacking, func(i int, content io.Reader) error {
-		path := filepath.Join(t.dir, call.Files[i].Name)
-		file, err := draft.Create(filepath.Dir(path))
-		if err != nil {
-			return err
-		}
-		defer os.Remove(file.Name())
-		_, err = io.Copy(file, content)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return err
-		}
-		return os.Rename(file.Name(), path)
+		return statefile.Cache(filepath.Join(t.dir, call.Files[i].Name), content)
 	})
 }
 
@@ -212,7 +201,7 @@ func removeIfIdle(dir string) {
 		return
 	}
 	defer lock.Close()
-	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+	if statefile.TryLock(lock, statefile.Exclusive) == nil {
 		_ = os.RemoveAll(dir)
 	}
 }

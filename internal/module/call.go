@@ -3,7 +3,6 @@ package module
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"example.com/drover/internal/lang/value"
@@ -92,24 +91,4 @@ func isNameRune(r rune) bool {
 }
 
 // ExpandHome expands only a leading ~ or ~user.
-func (c *Call) ExpandHome(path string) string {
-	if !strings.HasPrefix(path, "~") {
-		return path
-	}
-	name, _, _ := strings.Cut(path[1:], "/")
-	home, ok := c.Env.Lookup("HOME")
-	if name != "" || !ok {
-		user := passwd.UserByName(name)
-		if name == "" {
-			user = passwd.UserByID(os.Getuid())
-		}
-		if user == nil {
-			return path
-		}
-		home = user.Home
-	}
-	if expanded := strings.TrimRight(home, "/") + path[1+len(name):]; expanded != "" {
-		return expanded
-	}
-	return "/"
-}
+func (c *Call) ExpandHome(path string) string { return passwd.ExpandHomeIn(path, c.Env.Lookup) }

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/draft"
 )
 
@@ -59,16 +60,12 @@ func Run(ctx context.Context, config *Config) error {
 
 // awaitRoom returns false if ctx ends first.
 func awaitRoom(ctx context.Context, dir string) bool {
-	for {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(roomInterval):
-			if tryWriting(dir) == nil {
-				return true
-			}
+	for delay.Sleep(ctx, roomInterval) == nil {
+		if tryWriting(dir) == nil {
+			return true
 		}
 	}
+	return false
 }
 
 func tryWriting(dir string) error {

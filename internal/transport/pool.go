@@ -11,6 +11,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 )
 
 // Pool keeps one connection for each host and endpoint. It connects when a
@@ -161,11 +162,8 @@ var ErrRefused = errors.New("refused")
 
 // Pause waits 0, 1, 3, 7... seconds, up to 30, and reports whether ctx lasted.
 func Pause(ctx context.Context, attempt int) bool {
-	select {
-	case <-time.After(time.Duration(min(1<<min(attempt, 5)-1, 30)) * time.Second):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	pause := time.Duration(min(1<<min(attempt, 5)-1, 30)) * time.Second
+	return delay.Sleep(ctx, pause) == nil
 }
 
 // close returns the connection that there was, or nil.

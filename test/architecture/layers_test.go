@@ -18,8 +18,8 @@ type layer struct {
 
 // layers gives every package its place. docs/internals/architecture.md says what each is for.
 var layers = map[string]layer{
-	"lang":      {"charset filter jinja nested printable pyre pytime redact textfile value words yaml", ""},
-	"sys":       {"crypt delay draft owned passwd process release resolver statefile", "lang/..."},
+	"lang":      {"charset filter jinja linediff nested printable pyre pytime redact textfile value words yaml", ""},
+	"sys":       {"crypt delay draft passwd process release resolver statefile", "lang/..."},
 	"protocol":  {"api event job link/... trust wire", "sys/... lang/..."},
 	"resource":  {". account/... download facts file/... grains gunzip pkg/... service", "sys/... lang/..."},
 	"module":    {"./...", "resource/... protocol/wire sys/... lang/..."},

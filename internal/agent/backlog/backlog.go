@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/statefile"
 )
 
@@ -199,10 +200,7 @@ func (b *Backlog) Run(ctx context.Context, send func(context.Context, *link.Ask)
 			if pause == firstPause {
 				b.log.Warn("an event or a scheduled result waits for the server", "reason", err)
 			}
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
-			}
+			_ = delay.Sleep(ctx, pause)
 			pause = min(2*pause, maxPause)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/entrylist"
 	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -191,18 +192,10 @@ func (b *beacon) run(ctx context.Context) {
 		if err := b.watch(ctx, b); ctx.Err() == nil {
 			b.report(err)
 		}
-		if !pause(ctx, retryPause) {
+		if delay.Sleep(ctx, retryPause) != nil {
 			return
 		}
 	}
-}
-
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 func (b *beacon) report(err error) {
@@ -223,7 +216,7 @@ func (b *beacon) interval(otherwise time.Duration) time.Duration {
 // polled makes a watcher that looks at once, and then after each interval.
 func polled(look watcher) watcher {
 	return func(ctx context.Context, b *beacon) error {
-		for more := true; more; more = pause(ctx, b.interval(time.Second)) {
+		for range delay.Poll(ctx, b.interval(time.Second)) {
 			if b.isHeld() {
 				continue
 			}

@@ -18,6 +18,7 @@ import (
 
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -90,9 +91,7 @@ func (b *Bus) Listen(ctx context.Context, dir string, handle Handler) (wait func
 		for ctx.Err() == nil {
 			conn, err := listener.Accept()
 			if err != nil {
-				if ctx.Err() == nil {
-					time.Sleep(100 * time.Millisecond) // out of descriptors, for now
-				}
+				_ = delay.Sleep(ctx, 100*time.Millisecond) // out of descriptors, for now
 				continue
 			}
 			select {
@@ -145,9 +144,7 @@ func awaitClose(ctx context.Context, conn net.Conn) {
 	_, err := io.Copy(io.Discard, conn)
 	for err == nil {
 		if _, err = conn.Write(nil); err == nil {
-			select {
-			case <-time.After(10 * time.Second):
-			case <-ctx.Done():
+			if delay.Sleep(ctx, 10*time.Second) != nil {
 				return
 			}
 		}

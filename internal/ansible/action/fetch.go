@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/passwd"
 )
 
 type fetchArgs struct {
@@ -99,7 +99,7 @@ func (a *fetchArgs) unavailable(reason string) (*fetchResult, error) {
 
 // destination returns the folder that the file may not leave, and its name there.
 func (a *fetchArgs) destination(r *Request, src string) (folder, name string, err error) {
-	dest := loader.ExpandHome(a.Dest)
+	dest := passwd.ExpandHome(a.Dest)
 	if !filepath.IsAbs(dest) {
 		dest = filepath.Join(r.BaseDir, dest)
 	}

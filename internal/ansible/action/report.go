@@ -11,6 +11,7 @@ import (
 	"example.com/drover/internal/lang/jinja"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/sys/delay"
 )
 
 // reportActions are those that speak to the operator.
@@ -144,11 +145,7 @@ func pause(ctx context.Context, r *Request, args *pauseArgs) (*pauseResult, erro
 	case args.Seconds != nil && args.Minutes != nil:
 		return nil, errors.New("parameters are mutually exclusive: minutes|seconds")
 	case length != nil:
-		select {
-		case <-time.After(max(time.Duration(*length*float64(unit)), time.Second)):
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
+		err = delay.Sleep(ctx, max(time.Duration(*length*float64(unit)), time.Second))
 	case r.Prompter == nil:
 		r.Warn("Not waiting for response to prompt as stdin is not interactive")
 	default:

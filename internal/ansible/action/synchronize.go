@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/synchronize"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/passwd"
 	"example.com/drover/internal/transport"
 )
 
@@ -82,7 +82,7 @@ func (r *Request) pull(ctx context.Context, rules *synchronize.Rules, dest strin
 	if err != nil {
 		return nil, err
 	}
-	local := loader.ExpandHome(dest)
+	local := passwd.ExpandHome(dest)
 	if !filepath.IsAbs(local) {
 		local = filepath.Join(r.BaseDir, local)
 	}

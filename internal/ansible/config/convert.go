@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // assign converts the text of a setting and stores it.
@@ -125,7 +125,8 @@ func (l *loader) toList(s Setting, from source) []string {
 
 // resolvePath expands ~, variables and {{CWD}}, and makes path absolute.
 func (l *loader) resolvePath(path, dir string) string {
-	path = l.expandHome(l.expandVariables(strings.ReplaceAll(path, "{{CWD}}", l.workDir)))
+	path = l.expandVariables(strings.ReplaceAll(path, "{{CWD}}", l.workDir))
+	path = passwd.ExpandHomeIn(path, l.lookupEnv)
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
@@ -155,21 +156,8 @@ func isNameChar(r rune) bool {
 	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }
 
-func (l *loader) expandHome(path string) string {
-	first, rest, _ := strings.Cut(path, "/")
-	name, ok := strings.CutPrefix(first, "~")
-	if !ok {
-		return path
-	}
-	find := func() (*user.User, error) { return user.Lookup(name) }
-	if name == "" {
-		if home := l.getenv("HOME"); home != "" {
-			return filepath.Join(home, rest)
-		}
-		find = user.Current
-	}
-	if account, err := find(); err == nil {
-		return filepath.Join(account.HomeDir, rest)
-	}
-	return path
+// lookupEnv takes an empty variable for one that is not set.
+func (l *loader) lookupEnv(name string) (string, bool) {
+	text := l.getenv(name)
+	return text, text != ""
 }

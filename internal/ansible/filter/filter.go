@@ -5,16 +5,16 @@ package filter
 import (
 	"maps"
 
-	"example.com/drover/internal/ansible/loader"
 	pure "example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/jinja"
 	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // Filters returns the filters by name. See also AddVault.
 func Filters() map[string]jinja.Filter {
 	all := pure.Filters()
-	all["expanduser"] = pure.TextFunction(loader.ExpandHome)
+	all["expanduser"] = pure.TextFunction(passwd.ExpandHome)
 	all["expandvars"] = pure.TextFunction(expandVars)
 	all["relpath"] = pure.OnText("start='.'", relpath)
 	all["realpath"] = onFiles(managed.RealPath)

@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/playbook"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // maxIncludes bounds how deep requirements files include each other.
@@ -106,7 +107,7 @@ func readEntry(files *loader.Loader, section string, entry any, at value.Positio
 
 // beside finds a path as Ansible does, from the working folder, and failing that from the file that names it.
 func beside(at value.Position, name string) string {
-	name = loader.ExpandHome(strings.TrimPrefix(name, "file://"))
+	name = passwd.ExpandHome(strings.TrimPrefix(name, "file://"))
 	if loader.Exists(name) || filepath.IsAbs(name) {
 		return name
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // Resolve returns the hosts that one of Ansible's patterns names, in Ansible's
@@ -70,7 +71,7 @@ func keep(hosts []*inventory.Host, set hostSet, ifIn bool) []*inventory.Host {
 // splitLimit keeps whole the name of a file that has spaces, colons or commas in it.
 func splitLimit(limit string) []string {
 	if path, isFile := strings.CutPrefix(limit, "@"); isFile {
-		if _, err := os.Stat(loader.ExpandHome(path)); err == nil {
+		if _, err := os.Stat(passwd.ExpandHome(path)); err == nil {
 			return []string{limit}
 		}
 	}
@@ -85,7 +86,7 @@ func (r *resolver) applyLimit(hosts []*inventory.Host, limit string) ([]*invento
 			terms = append(terms, term)
 			continue
 		}
-		text, err := loader.NewLoader(nil, nil).Text(loader.ExpandHome(path))
+		text, err := loader.NewLoader(nil, nil).Text(passwd.ExpandHome(path))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the limit file: %w", err)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // Load reads sources in order: files, programs, folders and lists such as
@@ -59,7 +60,7 @@ func (inv *Inventory) loadSource(ctx context.Context, name string) error {
 	if name == "" {
 		return errors.New("an inventory source has an empty name: give a file, a folder, or hosts with commas")
 	}
-	path, err := filepath.Abs(loader.ExpandHome(name))
+	path, err := filepath.Abs(passwd.ExpandHome(name))
 	if err != nil {
 		return err
 	}

@@ -3,10 +3,11 @@ package loader
 import (
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/drover/internal/sys/passwd"
 )
 
 // NotFoundError says where a file was looked for. It matches fs.ErrNotExist.
@@ -39,7 +40,7 @@ func Find(searchPath []string, folder, name string) (path string, err error) {
 }
 
 func candidates(searchPath []string, folder, name string) []string {
-	if name = ExpandHome(name); filepath.IsAbs(name) {
+	if name = passwd.ExpandHome(name); filepath.IsAbs(name) {
 		return []string{filepath.Clean(name)}
 	}
 	var paths []string
@@ -62,36 +63,4 @@ func candidates(searchPath []string, folder, name string) []string {
 func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// ExpandHome is Python's os.path.expanduser: it replaces a leading ~ or ~user,
-// if that home is known.
-func ExpandHome(path string) string {
-	if !strings.HasPrefix(path, "~") {
-		return path
-	}
-	name, _, _ := strings.Cut(path[1:], "/")
-	home, known := homeOf(name)
-	if !known {
-		return path
-	}
-	if expanded := strings.TrimRight(home, "/") + path[1+len(name):]; expanded != "" {
-		return expanded
-	}
-	return "/"
-}
-
-func homeOf(name string) (home string, known bool) {
-	lookup := func() (*user.User, error) { return user.Lookup(name) }
-	if name == "" {
-		if home, set := os.LookupEnv("HOME"); set {
-			return home, true
-		}
-		lookup = user.Current
-	}
-	account, err := lookup()
-	if err != nil {
-		return "", false
-	}
-	return account.HomeDir, true
 }

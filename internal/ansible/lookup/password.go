@@ -11,14 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
-	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/vault"
 	"example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/sys/crypt"
-	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/passwd"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const passwordOptions = "length chars encrypt ident seed"
@@ -37,7 +35,7 @@ func password(c *call) ([]any, error) {
 				return nil, err
 			}
 		}
-		if path = loader.ExpandHome(path); !filepath.IsAbs(path) {
+		if path = passwd.ExpandHome(path); !filepath.IsAbs(path) {
 			path = filepath.Join(playbookDir(c.Scope), path)
 		}
 		stored, err := c.passwordAt(path, o)
@@ -121,16 +119,7 @@ func (p storedPassword) save(path string) error {
 	if old, _ := os.ReadFile(path); vault.IsEncrypted(old) {
 		return fmt.Errorf("%s is vaulted, so a salt cannot be added to it: use the password_hash filter", path)
 	}
-	temporary, err := draft.Create(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.WriteString(line + "\n")
-	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
+	return statefile.Write(path, []byte(line+"\n"), 0o600)
 }
 
 func lockFolder(dir string) (unlock func(), err error) {
@@ -141,12 +130,9 @@ func lockFolder(dir string) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(folder.Fd()), unix.LOCK_EX)
-	}
-	if err != nil {
+	if err := statefile.Lock(folder, statefile.Exclusive); err != nil {
 		folder.Close()
-		return nil, fmt.Errorf("locking %s: %w", dir, err)
+		return nil, err
 	}
 	return func() { folder.Close() }, nil
 }

@@ -9,6 +9,7 @@ import (
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // Inclusion is what a dynamic include brings into a running play.
@@ -173,7 +174,7 @@ func findTaskFile(name string, t *Task) (string, error) {
 	if name == "" {
 		return "", t.At.Errorf("No file specified for %s", value.Str(t.Module))
 	}
-	if name = loader.ExpandHome(name); filepath.IsAbs(name) {
+	if name = passwd.ExpandHome(name); filepath.IsAbs(name) {
 		if !loader.Exists(name) {
 			return "", notFound(t.At, "Could not find or access '%s'", name)
 		}

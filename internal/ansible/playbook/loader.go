@@ -13,6 +13,7 @@ import (
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/sys/passwd"
 )
 
 const (
@@ -146,7 +147,7 @@ func (l *Loader) playbook(name, relativeTo string, outer Frame, at value.Positio
 }
 
 func (l *Loader) findPlaybook(name, relativeTo string) (path, collection string) {
-	path = loader.ExpandHome(name)
+	path = passwd.ExpandHome(name)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(relativeTo, path)
 	}

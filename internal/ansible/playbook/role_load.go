@@ -9,6 +9,7 @@ import (
 
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // roleUse is a request for a role: an entry of `roles` or `dependencies`, or an
@@ -125,7 +126,7 @@ func (l *Loader) locate(role *Role, use roleUse) error {
 		dirs = append(dirs, filepath.Dir(role.Parent.Path))
 	}
 	dirs = append(dirs, play.Dir)
-	name := loader.ExpandHome(use.Name)
+	name := passwd.ExpandHome(use.Name)
 	for _, dir := range append(dirs, ".") {
 		path := filepath.Join(dir, name)
 		if filepath.IsAbs(name) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/drover/internal/sys/owned"
+	"example.com/drover/internal/sys/statefile"
 )
 
 const cacheLifetime = 30 * 24 * time.Hour
@@ -30,7 +30,7 @@ func Stamp(paths ...string) string {
 func cacheFile(key []string) string {
 	base, err := os.UserCacheDir()
 	dir := filepath.Join(base, "drover", "bridge")
-	if err != nil || owned.Folder(dir) != nil {
+	if err != nil || statefile.OwnFolder(dir) != nil {
 		return ""
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", key))

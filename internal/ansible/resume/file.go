@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"example.com/drover/internal/ansible/vault"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // format versions the file: a line of JSON (header), then records, each a
@@ -49,9 +50,12 @@ func lock(path string, flags int) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if err := statefile.TryLock(f, statefile.Exclusive); err != nil {
 		_ = f.Close() // nothing was written
-		return nil, errors.New("another run of the same playbooks is under way")
+		if errors.Is(err, statefile.ErrInUse) {
+			return nil, errors.New("another run of the same playbooks is under way")
+		}
+		return nil, err
 	}
 	return &file{File: f}, nil
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"example.com/drover/internal/sys/statefile"
 )
 
 // draftSuffix names the file that is about to replace a journal.
@@ -128,9 +130,8 @@ func (j *Journal) rewrite(entries []*entry) error {
 		data, _ := json.Marshal(record{Entries: some}) // it holds only text and numbers
 		err = cmp.Or(err, draft.append(data))
 	}
-	err = cmp.Or(err, draft.Sync())
 	if err == nil {
-		err = os.Rename(draft.Name(), path)
+		err = statefile.Commit(draft.File, path)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(draft.Name()), draft.Close())

@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/transport"
 )
 
@@ -32,7 +33,7 @@ func (r *Runner) RunAll(ctx context.Context, task *playbook.Task, info *event.Ta
 	var culprit atomic.Pointer[string]
 	Each(hosts, pace.Window, func(i int, host *inventory.Host) {
 		if i >= pace.Window && pace.Rest > 0 && culprit.Load() == nil {
-			sleep(ctx, pace.Rest)
+			_ = delay.Sleep(ctx, pace.Rest)
 		}
 		if failed := culprit.Load(); failed != nil {
 			halted := job.Halt{Cause: job.FailedHard, By: *failed}.NotStarted(host.Name)

@@ -7,6 +7,7 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 )
 
 // awaitJob follows a background job to its end. The host holds each answer back
@@ -30,7 +31,7 @@ func (c *call) awaitJob(ctx context.Context, id string) (*value.Dict, error) {
 			return nil, wire.Errorf(wire.Unknown, "the background job %s was not seen to end; ask for it with async_status", id)
 		}
 		if err != nil {
-			sleep(ctx, min(c.poll, time.Second))
+			_ = delay.Sleep(ctx, min(c.poll, time.Second))
 		} else {
 			c.Sink(event.Polled{Task: c.Info, Host: c.Host.Name, Job: id})
 		}

@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/lang/jinja"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/sys/delay"
 )
 
 // Run runs a task on a host. It stores nothing: see Store.
@@ -112,7 +113,7 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 			loopVars.Set("ansible_loop", loopState(items, i, all))
 		}
 		if i > 0 && pause > 0 {
-			sleep(s.ctx, pause)
+			_ = delay.Sleep(s.ctx, pause)
 		}
 		if together == nil {
 			result, breaks := s.item(i, item, loopVars, carried, nil)
@@ -238,13 +239,4 @@ func (d draft) summarise() *event.Result {
 		d.Data.Set("msg", "All items skipped")
 	}
 	return d.Result
-}
-
-// sleep reports whether ctx outlasted the wait.
-func sleep(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -110,7 +111,7 @@ func (s *step) attempts(call *call, result draft) {
 		retries = defaultRetries
 	}
 	retries = max(s.Int(s.Task.Retries, retries), 0)
-	delay := s.Seconds(s.Task.Delay, defaultDelay)
+	pause := s.Seconds(s.Task.Delay, defaultDelay)
 	if s.Seconds(s.Task.Timeout, 0) < 0 { // startClock passes over a fault in it
 		s.note(s.Task.Timeout.At, "timeout", errors.New("a negative number is invalid: give seconds, or 0 for no limit"))
 	}
@@ -137,7 +138,7 @@ func (s *step) attempts(call *call, result draft) {
 		}
 		s.Sink(event.Retrying{Task: s.Info, Host: s.Host.Name, Left: retries - attempt + 1})
 		s.clock.pause()
-		if !sleep(s.ctx, delay) {
+		if delay.Sleep(s.ctx, pause) != nil {
 			s.Err = context.Cause(s.ctx)
 		}
 	}

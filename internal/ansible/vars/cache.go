@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +12,7 @@ import (
 
 	"example.com/drover/internal/ansible/config"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/sys/draft"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // cacheFormat versions a file of the fact cache: a JSON object of one host's
@@ -77,7 +78,7 @@ func replaceFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return draft.Replace(path, data)
+	return statefile.Cache(path, bytes.NewReader(data))
 }
 
 func (c factCache) remove(host string) error {

@@ -10,7 +10,7 @@ import (
 
 // The names come from the code that reads them, so that a new one cannot be forgotten.
 func TestNoFactSaysHowAHostIsReached(t *testing.T) {
-	source, err := os.ReadFile("../runner/connection.go")
+	source, err := os.ReadFile("../taskexec/connection.go")
 	read := regexp.MustCompile(`"(ansible_\w+)"`).FindAllSubmatch(source, -1)
 	if len(read) < 30 {
 		t.Fatalf("only %d variables were found: %v", len(read), err)

@@ -29,26 +29,21 @@ const (
 	keySize    = 32
 	saltSize   = 32
 	lineWidth  = 80
-	// markedHead is how much of a file is decoded to tell whether it is an envelope.
-	markedHead = 1 << 10
+	// headSize is how much of a file is decoded to tell whether it is an envelope.
+	headSize = 1 << 10
 )
 
 var errDamaged = errors.New("the vault data is damaged: it is cut short, or holds more than hexadecimal digits")
 
 // IsEncrypted reports whether data is a vault envelope.
 func IsEncrypted(data []byte) bool {
-	if textfile.IsMarked(data) {
-		data = data[:min(len(data), markedHead)]
-	}
-	return bytes.HasPrefix(trimStart(data), []byte(magic+";"))
+	head := data[:min(len(data), headSize)]
+	return bytes.HasPrefix(trimStart(head), []byte(magic+";"))
 }
 
 // trimStart also undoes the UTF-16 in which PowerShell saves a command's output.
 func trimStart(data []byte) []byte {
-	if textfile.IsMarked(data) {
-		data = []byte(textfile.Decode(data))
-	}
-	return bytes.TrimLeft(data, "\ufeff \t\r\n")
+	return bytes.TrimLeft([]byte(textfile.Decode(data)), "\ufeff \t\r\n")
 }
 
 type envelope struct {

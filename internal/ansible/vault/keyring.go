@@ -23,8 +23,6 @@ const errNoSecrets PasswordError = "Attempting to decrypt but no vault secrets f
 // is an empty keyring.
 type Keyring struct {
 	secrets []Secret
-	// asSaved are passwords with their file's byte order mark, as Ansible reads them. They only decrypt.
-	asSaved []Secret
 	matchID bool
 	// withheld, if set, is the error for what no secret opens.
 	withheld error
@@ -95,7 +93,7 @@ func (k *Keyring) open(data []byte) ([]byte, Secret, error) {
 // candidates returns the secrets to try, those labelled id first.
 func (k *Keyring) candidates(id string) []Secret {
 	var labelled, others []Secret
-	for _, secret := range slices.Concat(k.secrets, k.asSaved) {
+	for _, secret := range k.secrets {
 		switch {
 		case secret.ID == id || id == "" && secret.ID == DefaultID:
 			labelled = append(labelled, secret)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/textfile"
+	"example.com/drover/internal/sys/passwd"
 )
 
 // maxPasswordFile bounds a password file, which may be a pipe or a device.
@@ -55,20 +56,14 @@ const (
 
 // Load gathers every password now, so that no prompt interrupts a run.
 func Load(ctx context.Context, options Options) (*Keyring, error) {
-	var secrets, asSaved []Secret
+	var secrets []Secret
 	var failures []error
 	var withheld error
 	for _, s := range options.sources() {
-		password, err := s.password(ctx, options, &Keyring{secrets: secrets, asSaved: asSaved})
+		password, err := s.password(ctx, options, &Keyring{secrets: secrets})
 		if errors.Is(err, ErrWithheld) {
 			withheld = err
 			continue
-		}
-		if saved := []byte(password); textfile.IsMarked(saved) {
-			asSaved, password = append(asSaved, Secret{ID: s.id, Password: trimPassword(password)}), trimPassword(textfile.Decode(saved))
-			if options.Warn != nil {
-				options.Warn(s.location + " begins with a byte order mark, which Ansible takes for a part of the password: Drover decrypts either way, and encrypts without it")
-			}
 		}
 		if err == nil && password == "" {
 			err = fmt.Errorf("Invalid vault password was provided from %s: it is empty", s.location)
@@ -85,7 +80,7 @@ func Load(ctx context.Context, options Options) (*Keyring, error) {
 	for _, failure := range failures {
 		options.Warn(failure.Error())
 	}
-	return &Keyring{secrets: secrets, asSaved: asSaved, matchID: options.MatchID, withheld: withheld}, nil
+	return &Keyring{secrets: secrets, matchID: options.MatchID, withheld: withheld}, nil
 }
 
 func (o Options) sources() []source {
@@ -143,9 +138,7 @@ func (s source) password(ctx context.Context, options Options, earlier *Keyring)
 	if err != nil {
 		return "", fmt.Errorf("cannot read the vault password file %s: %w", path, err)
 	}
-	if textfile.IsMarked(data) {
-		return string(data), nil // trimming bytes could cut a character of UTF-16 in two
-	}
+	// As in Ansible, the bytes are not decoded: a byte order mark is a part of the password.
 	return trimPassword(string(data)), nil
 }
 
@@ -165,11 +158,7 @@ func (s source) ask(prompt func(string) (string, error)) (string, error) {
 
 func expandPath(path string) (string, error) {
 	path = os.Expand(path, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
-	return filepath.Abs(path)
+	return filepath.Abs(passwd.ExpandHome(path))
 }
 
 func readBounded(path string) ([]byte, error) {

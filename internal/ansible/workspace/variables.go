@@ -10,6 +10,7 @@ import (
 	"example.com/drover/internal/ansible/python"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
+	"example.com/drover/internal/sys/passwd"
 )
 
 func extraVars(files *loader.Loader, typed []string) ([]*value.Dict, error) {
@@ -21,7 +22,7 @@ func extraVars(files *loader.Loader, typed []string) ([]*value.Dict, error) {
 		case text == "":
 			continue
 		case text[0] == '@':
-			parsed, err = files.LoadVars(loader.ExpandHome(text[1:]))
+			parsed, err = files.LoadVars(passwd.ExpandHome(text[1:]))
 		case text[0] == '{' || text[0] == '[':
 			parsed, err = files.Parse(text, "-e")
 		default:

@@ -26,6 +26,7 @@ import (
 	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/event"
+	"example.com/drover/internal/sys/passwd"
 	"example.com/drover/internal/transport"
 	"example.com/drover/internal/transport/local"
 	"example.com/drover/internal/transport/relay"
@@ -195,7 +196,7 @@ func newLibrary(o *Options) *python.Library {
 		library.AddPlaybook(dir)
 	}
 	for _, name := range o.Playbooks {
-		path, _ := filepath.Abs(loader.ExpandHome(name))
+		path, _ := filepath.Abs(passwd.ExpandHome(name))
 		if loader.Exists(path) { // it may be a collection's, by name
 			library.AddPlaybook(filepath.Dir(path))
 		}
@@ -206,7 +207,7 @@ func newLibrary(o *Options) *python.Library {
 // mayRun reports whether the inventory script or plugin at path may be run.
 func (o *Options) mayRun(path string) bool {
 	return !o.Inert || slices.ContainsFunc(o.Sources, func(source string) bool {
-		named, err := filepath.Abs(loader.ExpandHome(source))
+		named, err := filepath.Abs(passwd.ExpandHome(source))
 		return err == nil && named == path
 	})
 }

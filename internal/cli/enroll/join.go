@@ -11,6 +11,7 @@ import (
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -109,10 +110,8 @@ func (h *hostWork) await(ctx context.Context) error {
 
 func (h *hostWork) connectsSoon(ctx context.Context, pid int) (bool, error) {
 	for pause := firstPause; pause < lookInterval; pause *= 2 {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return false, context.Cause(ctx)
+		if err := delay.Sleep(ctx, pause); err != nil {
+			return false, err
 		}
 		if isConnected, err := h.isConnected(ctx, pid); isConnected || err != nil {
 			return isConnected, err

@@ -3,8 +3,7 @@ package report
 import (
 	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
-
+	"example.com/drover/internal/lang/linediff"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
 )
@@ -44,13 +43,13 @@ func unified(change *value.Dict, context int) []span {
 	if !change.Has("before") || !change.Has("after") {
 		return nil
 	}
-	diff := difflib.UnifiedDiff{Context: max(context, 0)}
-	diff.FromFile, diff.A = diffSide(change, "before")
-	diff.ToFile, diff.B = diffSide(change, "after")
-	text, _ := difflib.GetUnifiedDiffString(diff) // it writes to memory
-	if text == "" {
+	oldHeader, before := diffSide(change, "before")
+	newHeader, after := diffSide(change, "after")
+	hunks := linediff.Unified(before, after, context)
+	if hunks == "" {
 		return nil
 	}
+	text := "--- " + oldHeader + "\n+++ " + newHeader + "\n" + hunks
 	colors := map[byte]color{'+': green, '-': red, '@': cyan}
 	var spans []span
 	for line := range strings.Lines(text) {
@@ -60,7 +59,7 @@ func unified(change *value.Dict, context int) []span {
 	return append(spans, span{plain, "\n"})
 }
 
-func diffSide(change *value.Dict, side string) (header string, lines []string) {
+func diffSide(change *value.Dict, side string) (header, text string) {
 	header = side
 	if change.Has(side + "_header") {
 		header += ": " + field(change, side+"_header")
@@ -69,11 +68,5 @@ func diffSide(change *value.Dict, side string) (header string, lines []string) {
 	if !isText && change.Get(side) != nil {
 		text = ansibleJSON(change.Get(side), true) + "\n"
 	}
-	for line := range strings.Lines(text) {
-		if !strings.HasSuffix(line, "\n") {
-			line += "\n\\ No newline at end of file\n"
-		}
-		lines = append(lines, line)
-	}
-	return header, lines
+	return header, text
 }

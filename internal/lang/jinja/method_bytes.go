@@ -1,12 +1,14 @@
 package jinja
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 
 	"example.com/drover/internal/lang/value"
 )
@@ -31,6 +33,17 @@ func encodingName(encoding string) string {
 	return name
 }
 
+// utf16Codec is Python's: only the name without a byte order writes and reads a mark.
+func utf16Codec(name string) encoding.Encoding {
+	switch name {
+	case "utf16le":
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case "utf16be":
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+}
+
 func unknownEncoding(encoding string) error {
 	return fmt.Errorf("the encoding '%s' is not supported: use utf-8, utf-16, latin-1 or ascii", encoding)
 }
@@ -41,16 +54,8 @@ func encode(c *Call, s string) (any, error) {
 	case "utf8":
 		return value.Bytes(s), nil
 	case "utf16", "utf16le", "utf16be":
-		if name == "utf16" {
-			s = "\ufeff" + s
-		}
-		for _, unit := range utf16.Encode([]rune(s)) {
-			if name == "utf16be" {
-				data = binary.BigEndian.AppendUint16(data, unit)
-			} else {
-				data = binary.LittleEndian.AppendUint16(data, unit)
-			}
-		}
+		text, err := utf16Codec(name).NewEncoder().String(s)
+		return value.Bytes(text), err
 	case "ascii", "latin1":
 		for _, r := range s {
 			switch {
@@ -77,21 +82,9 @@ func Decode(data, encoding, errors string) (string, error) {
 		}
 		return decodeUTF8(data, name, errors)
 	case "latin1":
-		runes := make([]rune, len(data))
-		for i := range runes {
-			runes[i] = rune(data[i])
-		}
-		return string(runes), nil
+		return charmap.ISO8859_1.NewDecoder().String(data)
 	case "utf16", "utf16le", "utf16be":
-		var order binary.ByteOrder = binary.LittleEndian
-		if name == "utf16be" || name == "utf16" && strings.HasPrefix(data, "\xfe\xff") {
-			order = binary.BigEndian
-		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16([]byte(data[2*i : 2*i+2]))
-		}
-		return strings.TrimPrefix(string(utf16.Decode(units)), "\ufeff"), nil
+		return utf16Codec(name).NewDecoder().String(data)
 	case "unicodeescape":
 		return unescape(data)
 	}

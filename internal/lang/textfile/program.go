@@ -24,7 +24,7 @@ func CheckShebang(path string) error {
 	line, _, _ := strings.Cut(string(head[:n]), "\n")
 	switch {
 	case !strings.HasPrefix(Decode(head[:n]), "#!"):
-	case IsMarked(head[:n]):
+	case !strings.HasPrefix(line, "#!"):
 		return fmt.Errorf("%s:1: a byte order mark hides the #! line: %w", path, ErrShebang)
 	case strings.Contains(line, "\r"):
 		return fmt.Errorf("%s:1: the #! line ends in a carriage return (CRLF): %w", path, ErrShebang)

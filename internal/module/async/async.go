@@ -8,11 +8,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/sys/delay"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // Format versions a job's file. The file is the JSON that Ansible's own
@@ -70,7 +71,7 @@ func asyncStatus(ctx context.Context, _ *module.Call, args *asyncStatusArgs) (an
 			state.Update(value.DictOf("started", true, "ansible_job_id", args.ID, "results_file", path))
 			return withOutput(state), nil
 		}
-		time.Sleep(20 * time.Millisecond)
+		_ = delay.Sleep(ctx, 20*time.Millisecond) // if ctx ends, the state is read once more
 	}
 }
 
@@ -111,7 +112,7 @@ func readJobFile(path string) (state *value.Dict, owned bool, err error) {
 		return nil, false, err
 	}
 	defer file.Close()
-	owned = syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
+	owned = statefile.TryLock(file, statefile.Shared) != nil
 	data, err := io.ReadAll(file)
 	if err != nil {
 		return nil, false, err

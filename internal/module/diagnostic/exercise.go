@@ -16,6 +16,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
 	"example.com/drover/internal/resource/grains"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/release"
 )
 
@@ -129,12 +130,10 @@ func sleep(ctx context.Context, args *sleepArgs) (any, error) {
 	if !(args.Length >= 0 && args.Length <= maxSleep) { // NaN fails both
 		return nil, fmt.Errorf("length must be from 0 to %d seconds, and is %v", maxSleep, args.Length)
 	}
-	select {
-	case <-time.After(time.Duration(args.Length * float64(time.Second))):
-		return true, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	if err := delay.Sleep(ctx, time.Duration(args.Length*float64(time.Second))); err != nil {
+		return nil, err
 	}
+	return true, nil
 }
 
 type fibArgs struct {

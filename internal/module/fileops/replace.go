@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"example.com/drover/internal/resource/file"
-
-	"github.com/pmezard/go-difflib/difflib"
-
+	"example.com/drover/internal/lang/linediff"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/resource/file"
 )
 
 // maxDiffed bounds the lines that are compared, which can take quadratic time.
@@ -98,15 +95,10 @@ func difference(old, edited string) string {
 	if old == edited {
 		return ""
 	}
-	before, after := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(edited))
-	if max(len(before), len(after)) > maxDiffed {
+	if max(lineCount(old), lineCount(edited)) > maxDiffed {
 		return fmt.Sprintf("The file has changed; no difference is shown for more than %d lines.", maxDiffed)
 	}
-	for _, lines := range [][]string{before, after} {
-		if last := len(lines) - 1; last >= 0 && !strings.HasSuffix(lines[last], "\n") {
-			lines[last] += "\n\\ No newline at end of file\n"
-		}
-	}
-	text, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: before, B: after, Context: 3}) // it writes to memory
-	return "--- \n+++ \n" + text
+	return "--- \n+++ \n" + linediff.Unified(old, edited, 3)
 }
+
+func lineCount(text string) int { return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1 }

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/protocol/trust"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -117,14 +118,14 @@ func (c *Client) dialer(address Address) (func(context.Context) (net.Conn, error
 }
 
 // dialSocket retries while the listen queue is full: unlike TCP, a Unix socket then fails at once.
-func dialSocket(ctx context.Context, dir string) (net.Conn, error) {
-	for {
-		conn, err := AtSocket(dir, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
-		if !errors.Is(err, syscall.EAGAIN) || ctx.Err() != nil {
-			return conn, err
+func dialSocket(ctx context.Context, dir string) (conn net.Conn, err error) {
+	for range delay.Poll(ctx, 10*time.Millisecond) {
+		conn, err = AtSocket(dir, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) })
+		if !errors.Is(err, syscall.EAGAIN) {
+			break
 		}
-		time.Sleep(10 * time.Millisecond)
 	}
+	return conn, err
 }
 
 // AtSocket calls use with the path of the socket in dir. A path too long for a socket address is shortened through /proc.
@@ -172,10 +173,7 @@ func (c *Client) send(ctx context.Context, call call) (*http.Response, error) {
 		case CodeOf(err) == Unauthenticated && c.login.User != "" && refused == "":
 			refused = token
 		case CodeOf(err) == RateLimited && time.Since(began) < longestWait:
-			select {
-			case <-time.After(time.Duration(failure.RetryAfter) * time.Second):
-			case <-ctx.Done():
-			}
+			_ = delay.Sleep(ctx, time.Duration(failure.RetryAfter)*time.Second)
 		default:
 			return response, err
 		}
@@ -226,16 +224,17 @@ func (c *Client) connectionError(ctx context.Context, err error) error {
 
 // ask sends a request, and reads its answer. One that only reads is sent again
 // for as long as a cluster may take to choose a leader.
-func ask[T any](ctx context.Context, c *Client, call call) (*T, error) {
+func ask[T any](ctx context.Context, c *Client, call call) (answer *T, err error) {
 	const electionTime = 15 * time.Second
-	for began := time.Now(); ; time.Sleep(200 * time.Millisecond) {
-		answer, err := askOnce[T](ctx, c, call)
+	for range delay.PollFor(ctx, 200*time.Millisecond, electionTime) {
+		answer, err = askOnce[T](ctx, c, call)
 		code := CodeOf(err)
 		onlyReads := call.method == http.MethodGet || call.path == hostsQuery
-		if code != Unavailable && code != Interrupted || !onlyReads || time.Since(began) > electionTime {
+		if code != Unavailable && code != Interrupted || !onlyReads {
 			return answer, err
 		}
 	}
+	return nil, cmp.Or(context.Cause(ctx), err)
 }
 
 func askOnce[T any](ctx context.Context, c *Client, call call) (*T, error) {

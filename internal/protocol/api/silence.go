@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"time"
+
+	"example.com/drover/internal/sys/delay"
 )
 
 // watchLiveness returns a context that ends if the server freezes, which leaves its
@@ -12,9 +14,7 @@ func (c *Client) watchLiveness(ctx context.Context) (context.Context, context.Ca
 	ctx, cancel := context.WithCancelCause(ctx)
 	watch := time.AfterFunc(Heartbeat, func() {
 		for !c.isSilent(ctx) {
-			select {
-			case <-time.After(Heartbeat):
-			case <-ctx.Done():
+			if delay.Sleep(ctx, Heartbeat) != nil {
 				return
 			}
 		}

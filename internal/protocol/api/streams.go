@@ -18,6 +18,7 @@ import (
 
 	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/sys/delay"
 )
 
 var (
@@ -100,10 +101,7 @@ func follow[T any](ctx context.Context, c *Client, begun bool, next func() call,
 				return
 			}
 			pause := min(time.Since(lost)/4+50*time.Millisecond, 2*time.Second)
-			select {
-			case <-time.After(pause/2 + rand.N(pause)):
-			case <-ctx.Done():
-			}
+			_ = delay.Sleep(ctx, pause/2+rand.N(pause))
 		}
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -65,10 +66,7 @@ func restarting(ctx context.Context, log *slog.Logger, run func() error) {
 			pause = firstPause
 		}
 		log.Warn("an engine has ended, and will be started again", "reason", err, "after", pause)
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		_ = delay.Sleep(ctx, pause)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -157,21 +159,17 @@ func (f *follower) deliver(ctx context.Context, entry *Entry) bool {
 
 // persist tries until it works, and reports false if ctx ended first.
 func (f *follower) persist(ctx context.Context, try func() error) bool {
-	for pause := firstPause; ; pause = min(2*pause, maxPause) {
+	for attempt := range delay.Retry(ctx, firstPause, maxPause) {
 		err := try()
 		if err == nil || ctx.Err() != nil {
 			return err == nil
 		}
-		if pause == firstPause {
+		if attempt == 0 {
 			f.log.Warn("a returner is down; its results are kept until it is back", "returner", f.name, "reason", err)
 			f.set(f.place, true)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return false
-		}
 	}
+	return false
 }
 
 // Behind names the returners that have failed, and not yet caught up.

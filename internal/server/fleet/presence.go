@@ -15,6 +15,7 @@ import (
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -111,9 +112,7 @@ func (f *Fleet) AwaitReturn(ctx context.Context, target job.Target) {
 	}
 	for _, id := range resolved.Hosts {
 		for f.isExpected(id) {
-			select {
-			case <-time.After(50 * time.Millisecond):
-			case <-ctx.Done():
+			if delay.Sleep(ctx, 50*time.Millisecond) != nil {
 				return
 			}
 		}

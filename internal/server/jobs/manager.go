@@ -26,6 +26,7 @@ import (
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/delay"
 )
 
 // The subjects of a job's records, followed by its id.
@@ -313,9 +314,7 @@ func (m *Manager) append(id string, update *storedUpdate) error {
 			return err
 		}
 		m.Log.Error("a job waits for the store", "job", id, "reason", err)
-		select {
-		case <-time.After(2 * time.Second):
-		case <-m.ctx.Done():
+		if delay.Sleep(m.ctx, 2*time.Second) != nil {
 			return errors.Join(err, m.ctx.Err())
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -89,9 +90,7 @@ func (p *Player) Keep(ctx context.Context, s *store.Store, e *Entry) {
 		p.Log.Error("an entry of the schedule does not run until the server restarts", "schedule", e.name, "reason", err)
 	}
 	for pause := time.Duration(0); err == nil; {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if delay.Sleep(ctx, pause) != nil {
 			return
 		}
 		if time.Until(last) > time.Hour { // the clock was far ahead

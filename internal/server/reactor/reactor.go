@@ -25,6 +25,7 @@ import (
 	"example.com/drover/internal/server/playbooks"
 	"example.com/drover/internal/server/ratelimit"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -135,10 +136,8 @@ func (r *Reactor) Run(ctx context.Context) {
 			}
 			return nil
 		})
-		select {
-		case <-time.After(time.Second):
+		if delay.Sleep(ctx, time.Second) == nil {
 			r.Log.Error("the reactor waits for the store", "reason", err)
-		case <-ctx.Done():
 		}
 	}
 }

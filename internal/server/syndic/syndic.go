@@ -19,6 +19,7 @@ import (
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/jobs"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -62,10 +63,7 @@ func (s *Syndic) Run(ctx context.Context) {
 			s.Log.Warn("not connected to the higher server; trying again until it works", "address", address, "reason", err)
 			lastFailure = err.Error()
 		}
-		select {
-		case <-time.After(time.Second/2 + rand.N(time.Second)):
-		case <-ctx.Done():
-		}
+		_ = delay.Sleep(ctx, time.Second/2+rand.N(time.Second))
 	}
 }
 

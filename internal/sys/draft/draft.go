@@ -8,7 +8,6 @@ package draft
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,21 +37,6 @@ func Name() string { return ".drover-" + owner() + rand.Text() }
 func Create(dir string) (*os.File, error) {
 	Sweep(dir)
 	return os.OpenFile(filepath.Join(dir, Name()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-}
-
-// Replace puts a private file at path in one step. It does not wait for the
-// disk, so it is for what can be had again.
-func Replace(path string, content []byte) error {
-	file, err := Create(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
 
 // Folder makes a private folder in dir, or in the folder for temporary files if

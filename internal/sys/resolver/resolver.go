@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -35,9 +36,8 @@ func Lookup(ctx context.Context, name string) ([]netip.Addr, error) {
 		if !errors.Is(err, errNoGetent) {
 			return addresses, err
 		}
-		select {
-		case <-time.After(stale):
-		case <-ctx.Done():
+		if err := delay.Sleep(ctx, stale); err != nil {
+			return nil, err
 		}
 	}
 	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", name)

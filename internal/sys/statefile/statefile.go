@@ -1,5 +1,5 @@
-// Package statefile keeps the files of a daemon's folder: private, versioned, and
-// whole after a power cut.
+// Package statefile replaces and locks Drover's own files, and keeps them private,
+// versioned, and whole after a power cut. Users' files on hosts are not its concern.
 package statefile
 
 import (
@@ -19,7 +19,7 @@ import (
 // is as it should be needs no room, so that a daemon can start on a full disk.
 func Write(path string, content []byte, mode os.FileMode) error {
 	if holds(path, content, mode) {
-		return errors.Join(syncPath(path), syncPath(filepath.Dir(path))) // whoever wrote it may not have
+		return errors.Join(syncPath(path), syncFolder(filepath.Dir(path))) // whoever wrote it may not have
 	}
 	return Fill(path, mode, func(w io.Writer) error {
 		_, err := w.Write(content)
@@ -38,18 +38,60 @@ func holds(path string, content []byte, mode os.FileMode) bool {
 
 // Fill is Write for content that is too large to hold.
 func Fill(path string, mode os.FileMode, fill func(io.Writer) error) error {
+	return replace(path, func(file *os.File) error {
+		if err := errors.Join(fill(file), file.Chmod(mode)); err != nil {
+			return err
+		}
+		return Commit(file, path)
+	})
+}
+
+// Cache replaces a private file without waiting for the disk. A power cut may
+// damage it, so it is only for content that its reader checks and can get again.
+func Cache(path string, content io.Reader) error {
+	return replace(path, func(file *os.File) error {
+		_, err := io.Copy(file, content)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		return os.Rename(file.Name(), path)
+	})
+}
+
+// replace gives finish a draft beside path, and removes the draft if finish fails.
+func replace(path string, finish func(*os.File) error) error {
 	file, err := draft.Create(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(fill(file), file.Chmod(mode), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
+	defer file.Close()
+	if err := finish(file); err != nil {
 		_ = os.Remove(file.Name()) // the first error is the one to report
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	return syncPath(filepath.Dir(path))
+	return nil
+}
+
+// Commit renames a finished draft to path, and returns once that is on the disk.
+// The file stays open, with any lock that it has.
+func Commit(file *os.File, path string) error {
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+// syncFolder passes over a folder that cannot be synced: one that this user may
+// not read, or one on a shared file system such as VirtualBox's.
+func syncFolder(dir string) error {
+	err := syncPath(dir)
+	if errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
 }
 
 func syncPath(path string) error {
@@ -93,41 +135,4 @@ func Load(path string, format int, v any) (found bool, err error) {
 		return false, fmt.Errorf("%s is damaged (%w): restore it from a backup", path, err)
 	}
 	return true, nil
-}
-
-// ErrInUse is Claim's error if another process has the folder.
-var ErrInUse = errors.New("in use")
-
-// Claim makes a folder if need be, and has it for this process until release is
-// called or the process ends. A lock left by one that was killed does not count.
-func Claim(dir string, mode os.FileMode) (release func(), err error) {
-	if err := os.MkdirAll(dir, mode); err != nil {
-		return nil, err
-	}
-	if err := CheckOwn(dir); err != nil {
-		return nil, err
-	}
-	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		lock.Close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, fmt.Errorf("%s is %w by a process that is still running: stop that one, or choose another --dir", dir, ErrInUse)
-		}
-		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
-	}
-	draft.Sweep(dir)
-	return func() { lock.Close() }, nil
-}
-
-// CheckOwn refuses a file or folder that everyone can write, since what is read
-// from it is run as root.
-func CheckOwn(path string) error {
-	info, err := os.Stat(path)
-	if err == nil && info.Mode().Perm()&0o002 != 0 {
-		err = fmt.Errorf("every user can write to %s: run `chmod o-w` on it, or choose another", path)
-	}
-	return err
 }

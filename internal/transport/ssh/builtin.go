@@ -9,6 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/transport"
 )
 
@@ -35,7 +36,7 @@ func (d *Dialer) connect(ctx context.Context, h *hop) (*builtinClient, error) {
 		s := &handshake{dialer: d, hop: h}
 		client, err := s.connect(ctx)
 		mayAnswerLater := s.dialErr != nil && h.via == nil && causeOfDial(s.dialErr) != transport.NameUnknown
-		if !mayAnswerLater || attempt >= h.attempts || !pause(ctx, time.Second) {
+		if !mayAnswerLater || attempt >= h.attempts || delay.Sleep(ctx, time.Second) != nil {
 			return client, err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -33,7 +34,7 @@ func (c *builtinClient) start(ctx context.Context, command string, terminal bool
 		if try == rejectedRetries {
 			return nil, fmt.Errorf("the server allows no further SSH session (%w): raise MaxSessions in its sshd_config, or use --ssh system", err)
 		}
-		time.Sleep(5 * time.Millisecond << try)
+		_ = delay.Sleep(ctx, 5*time.Millisecond<<try) // if ctx ends, openChannel says so
 		channel, requests, err = c.openChannel(ctx)
 	}
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -47,17 +48,8 @@ func retryDropped[T any](ctx context.Context, retries int, login func() (T, erro
 	const longestPause = 3200 * time.Millisecond
 	for left := retries; ; left-- {
 		result, err := login()
-		if !errors.Is(err, errDropped) || left == 0 || !pause(ctx, rand.N(longestPause>>(left-1))) {
+		if !errors.Is(err, errDropped) || left == 0 || delay.Sleep(ctx, rand.N(longestPause>>(left-1))) != nil {
 			return result, err
 		}
 	}
-}
-
-// pause waits, and reports whether ctx lasted.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"example.com/drover/internal/sys/passwd"
 )
 
 func (o options) remoteUser() string { return cmp.Or(o.text("user"), localUser()) }
@@ -78,9 +80,8 @@ func (o options) token(letter byte, alias, host string) string {
 	return ""
 }
 
+// expandHome takes an empty HOME for none, since OpenSSH never looks for keys in /.ssh because of it.
 func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
+	home := os.Getenv("HOME")
+	return passwd.ExpandHomeIn(path, func(string) (string, bool) { return home, home != "" })
 }

@@ -1,5 +1,4 @@
-// Package owned makes folders whose content no other user can influence.
-package owned
+package statefile
 
 import (
 	"errors"
@@ -8,12 +7,48 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"example.com/drover/internal/sys/draft"
 )
 
-// Folder makes dir, which is absolute, if need be. It fails unless this user
+// Claim makes a folder if need be, and has it for this process until release is
+// called or the process ends. A lock left by one that was killed does not count.
+func Claim(dir string, mode os.FileMode) (release func(), err error) {
+	if err := os.MkdirAll(dir, mode); err != nil {
+		return nil, err
+	}
+	if err := CheckOwn(dir); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := TryLock(lock, Exclusive); err != nil {
+		lock.Close()
+		if errors.Is(err, ErrInUse) {
+			return nil, fmt.Errorf("%s is %w by a process that is still running: stop that one, or choose another --dir", dir, ErrInUse)
+		}
+		return nil, err
+	}
+	draft.Sweep(dir)
+	return func() { lock.Close() }, nil
+}
+
+// CheckOwn refuses a file or folder that everyone can write, since what is read
+// from it is run as root.
+func CheckOwn(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && info.Mode().Perm()&0o002 != 0 {
+		err = fmt.Errorf("every user can write to %s: run `chmod o-w` on it, or choose another", path)
+	}
+	return err
+}
+
+// OwnFolder makes dir, which is absolute, if need be. It fails unless this user
 // owns it, and nobody else but root can write to it or put another in its place.
 // It makes nothing in another user's folder, where HOME may point under sudo.
-func Folder(dir string) error {
+func OwnFolder(dir string) error {
 	if !filepath.IsAbs(dir) {
 		return fmt.Errorf("%s is not an absolute path", dir)
 	}

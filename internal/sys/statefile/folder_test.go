@@ -1,4 +1,4 @@
-package owned
+package statefile
 
 import (
 	"os"
@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestFolder(t *testing.T) {
+func TestOwnFolder(t *testing.T) {
 	root := t.TempDir()
 	for name, mode := range map[string]os.FileMode{".": 0o700, "private": 0o755, "open": 0o777, "group": 0o770, "sticky": 0o777 | os.ModeSticky} {
 		path := filepath.Join(root, name)
@@ -26,7 +26,7 @@ func TestFolder(t *testing.T) {
 		"private/a/b": true, "sticky/mine": true, "to-private/c": true,
 		"open": false, "open/mine": false, "group/mine": false, "sticky": false, "to-open/mine": false, "loop/a": false, "dangling/a": false,
 	} {
-		if err := Folder(filepath.Join(root, path)); (err == nil) != trusted {
+		if err := OwnFolder(filepath.Join(root, path)); (err == nil) != trusted {
 			t.Errorf("%s: got %v, want trusted = %v", path, err, trusted)
 		}
 	}
