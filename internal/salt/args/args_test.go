@@ -17,18 +17,18 @@ var (
 	anything = module.Describe[struct {
 		Args   []any       `arg:"_args"`
 		Kwargs *value.Dict `arg:"*"`
-	}](module.Spec{Name: "test.arg", Positional: []string{module.RestParam}})
+	}](module.Spec{Name: "test.arg", Kind: module.SaltFunction, Positional: []string{module.RestParam}})
 	typed = module.Describe[struct {
 		Text  string   `arg:"text"`
 		Any   any      `arg:"any"`
 		Count int      `arg:"count"`
 		Names []string `arg:"names"`
 		Lines []string `arg:"_args"`
-	}](module.Spec{Name: "x.typed", Positional: []string{"text", "any", module.RestParam}})
+	}](module.Spec{Name: "x.typed", Kind: module.SaltFunction, Positional: []string{"text", "any", module.RestParam}})
 	run = module.Describe[struct {
 		Cmd string `arg:"cmd"`
 		Cwd string `arg:"cwd"`
-	}](module.Spec{Name: "cmd.run", Positional: []string{"cmd", "cwd"}})
+	}](module.Spec{Name: "cmd.run", Kind: module.SaltFunction, Positional: []string{"cmd", "cwd"}})
 	ansible = module.Describe[struct {
 		Raw   string   `arg:"_raw_params"`
 		Mode  any      `arg:"mode"`
