@@ -6,13 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/sergi/go-diff/diffmatchpatch"
+	"github.com/aymanbagabas/go-udiff/lcs"
 )
-
-// maxDistinctLines is about how many characters Unicode has. The library stands one in for each line.
-const maxDistinctLines = 1_000_000
 
 // change replaces the lines [oldStart, oldEnd) with [newStart, newEnd).
 type change struct{ oldStart, oldEnd, newStart, newEnd int }
@@ -23,7 +19,7 @@ func Unified(before, after string, context int) string {
 	oldLines, newLines := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
 	context = min(max(context, 0), len(oldLines))
 	var out strings.Builder
-	for _, hunk := range group(compare(before, after), context) {
+	for _, hunk := range group(compare(oldLines, newLines, change{0, len(oldLines), 0, len(newLines)}), context) {
 		first, last := hunk[0], hunk[len(hunk)-1]
 		lead, trail := min(context, first.oldStart), min(context, len(oldLines)-last.oldEnd)
 		fmt.Fprintf(&out, "@@ -%s +%s @@\n", span(first.oldStart-lead, last.oldEnd+trail), span(first.newStart-lead, last.newEnd+trail))
@@ -39,28 +35,15 @@ func Unified(before, after string, context int) string {
 	return out.String()
 }
 
-// compare searches for a second at most. After that its changes are still right, but larger than they need be.
-func compare(before, after string) []change {
-	differ := diffmatchpatch.New()
-	oldLines, newLines, distinct := differ.DiffLinesToRunes(before, after)
-	if len(distinct) > maxDistinctLines && before != after {
-		return []change{{oldEnd: len(oldLines), newEnd: len(newLines)}}
-	}
-	var changes []change
-	var oldAt, newAt int
-	for _, d := range differ.DiffMainRunes(oldLines, newLines, false) {
-		c := change{oldStart: oldAt, newStart: newAt}
-		count := utf8.RuneCountInString(d.Text)
-		if d.Type != diffmatchpatch.DiffInsert {
-			oldAt += count
+// compare returns the changes within a part of both texts. The library works from both ends, and after
+// about a hundred differences gives what is between as one change, so each change is compared again.
+func compare(oldLines, newLines []string, part change) (changes []change) {
+	for _, d := range lcs.DiffLines(oldLines[part.oldStart:part.oldEnd], newLines[part.newStart:part.newEnd]) {
+		c := change{part.oldStart + d.Start, part.oldStart + d.End, part.newStart + d.ReplStart, part.newStart + d.ReplEnd}
+		if c == part {
+			return []change{c}
 		}
-		if d.Type != diffmatchpatch.DiffDelete {
-			newAt += count
-		}
-		if d.Type != diffmatchpatch.DiffEqual && count > 0 {
-			c.oldEnd, c.newEnd = oldAt, newAt
-			changes = append(changes, c)
-		}
+		changes = append(changes, compare(oldLines, newLines, c)...)
 	}
 	return changes
 }

@@ -41,7 +41,7 @@ func TestTheChangesTurnOneTextIntoTheOther(t *testing.T) {
 	for range 2000 {
 		before, after := lines(), lines()
 		got := slices.Clone(before)
-		for _, c := range slices.Backward(compare(strings.Join(before, ""), strings.Join(after, ""))) {
+		for _, c := range slices.Backward(compare(before, after, change{0, len(before), 0, len(after)})) {
 			got = slices.Replace(got, c.oldStart, c.oldEnd, after[c.newStart:c.newEnd]...)
 		}
 		if !slices.Equal(got, after) {
@@ -50,14 +50,16 @@ func TestTheChangesTurnOneTextIntoTheOther(t *testing.T) {
 	}
 }
 
-// The characters that stand for lines must step over the surrogates, which begin at 55,296.
-func TestOneLineOfALongText(t *testing.T) {
-	var text strings.Builder
-	for i := range 60_000 {
-		fmt.Fprintln(&text, i)
+func TestManyChangesStaySmall(t *testing.T) {
+	var before, after strings.Builder
+	for i := range 5000 {
+		fmt.Fprintln(&before, i)
+		if i%10 == 0 {
+			after.WriteString("new ")
+		}
+		fmt.Fprintln(&after, i)
 	}
-	got := Unified(text.String(), strings.Replace(text.String(), "\n56000\n", "\n56001\n", 1), 0)
-	if want := "@@ -56001 +56001 @@\n-56000\n+56001\n"; got != want {
-		t.Errorf("got %.200q", got)
+	if got := strings.Count(Unified(before.String(), after.String(), 0), "\n-"); got != 500 {
+		t.Errorf("%d lines are removed, and 500 differ", got)
 	}
 }
