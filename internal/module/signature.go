@@ -44,7 +44,9 @@ func (m *Module) checkSignature(positional []any, named *value.Dict) error {
 	var fault string
 	switch {
 	case len(missing) > 0:
-		fault = fmt.Sprintf("missing %d required positional %s: %s", len(missing), byCount(len(missing), "argument", "arguments"), strings.Join(missing, " and "))
+		noun := byCount(len(missing), "argument", "arguments")
+		noun := noun
+		fault = fmt.Sprintf("missing %d required positional %s: %s", len(missing), noun, strings.Join(missing, " and "))
 	case given > len(m.Positional) && !m.FreeForm && !slices.Contains(m.Positional, RestParam):
 		fault = fmt.Sprintf("takes %d positional %s but %d %s given",
 			len(m.Positional), byCount(len(m.Positional), "argument", "arguments"), given, byCount(given, "was", "were"))

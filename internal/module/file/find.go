@@ -159,7 +159,8 @@ func (f *finder) consider(path, name string) error {
 	} else if !wanted {
 		return nil
 	}
-	if f.result.Matched++; f.result.Matched > maxFound {
+	f.result.Matched++
+	if f.result.Matched > maxFound {
 		return fmt.Errorf("more than %d files match: narrow the search, or set limit", maxFound)
 	}
 	found := foundFile{describe(path, status), remembered(f.groups, status.GID, groupName), remembered(f.users, status.UID, userName)}

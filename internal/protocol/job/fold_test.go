@@ -48,7 +48,8 @@ func TestFoldLosesNoName(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.SliceOfDistinct(rapid.StringMatching(`[a019]{1,4}`), rapid.ID).Draw(t, "names")
 		got := unfold(Fold(want))
-		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		slices.Sort(got)
+		if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Fatalf("%s unfolds to %v", Fold(want), got)
 		}
 	})

@@ -157,7 +157,8 @@ func Armor(keyring []byte) []byte {
 	for _, b := range keyring {
 		sum ^= uint32(b) << 16
 		for range 8 {
-			if sum <<= 1; sum&0x1000000 != 0 {
+			sum <<= 1
+			if sum&0x1000000 != 0 {
 				sum ^= 0x1864CFB
 			}
 		}

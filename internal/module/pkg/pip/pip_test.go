@@ -23,7 +23,8 @@ func TestRequirements(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		v := rapid.StringMatching(`[0-2.abrc+*-]{0,7}`).Draw(t, "version")
-		if satisfies("1.0", "~="+v); satisfies("1.0", "=="+v) == satisfies("1.0", "!="+v) || satisfies("1.0", "<"+v) == satisfies("1.0", ">="+v) {
+		satisfies("1.0", "~="+v)
+		if satisfies("1.0", "=="+v) == satisfies("1.0", "!="+v) || satisfies("1.0", "<"+v) == satisfies("1.0", ">="+v) {
 			t.Fatal("a specifier and its opposite agree")
 		}
 	})
