@@ -41,18 +41,18 @@ func (c *call) arguments(name string) (*value.Dict, error) {
 		}
 	}
 	c.trackSecrets(args)
-	return args, c.Err
+	return args, c.settings.Err
 }
 
 func (c *call) trackSecrets(args *value.Dict) {
-	c.Secrets.AddPasswords(c.scope)
+	c.runner.Secrets.AddPasswords(c.scope)
 	if c.found.Builtin == nil {
 		return
 	}
 	for name, v := range args.Fields() {
-		c.Secrets.AddVariable(name, v) // as set_fact and add_host are given
+		c.runner.Secrets.AddVariable(name, v) // as set_fact and add_host are given
 		if param := c.found.Builtin.Param(name); param != nil && param.Secret && v != nil {
-			c.Secrets.Add(value.Str(v))
+			c.runner.Secrets.Add(value.Str(v))
 		}
 	}
 }
@@ -72,7 +72,7 @@ func (c *call) evaluate(source any) (*value.Dict, error) {
 		}
 		source = written
 	}
-	resolved, err := c.Eval.Resolve(source)
+	resolved, err := c.settings.Eval.Resolve(source)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +87,8 @@ func (c *call) evaluate(source any) (*value.Dict, error) {
 	return verbatim, nil
 }
 
-// checkVerbatim guards arguments that came out of a variable. An action takes
-// its verbatim ones for the operator's own words, and may evaluate them.
+// checkVerbatim refuses a verbatim argument that came from a host by way of a variable.
+// An action may evaluate such an argument, so it must be text that the operator wrote.
 func (c *call) checkVerbatim(args *value.Dict) error {
 	if c.found.Action == nil {
 		return nil
@@ -108,18 +108,18 @@ func (c *call) checkVerbatim(args *value.Dict) error {
 // isForeign reports whether v has text that the operator did not write. A boolean has been evaluated already.
 func (c *call) isForeign(v any) bool {
 	_, isBool := v.(bool)
-	return !isBool && slices.ContainsFunc(Flatten(v), func(text string) bool { return !c.Files.Authored(text) })
+	return !isBool && slices.ContainsFunc(Flatten(v), func(text string) bool { return !c.runner.Files.Authored(text) })
 }
 
-// passOver drops the arguments that a module does not know, where Ansible's would not look at them.
-func (c *call) passOver() {
+// dropUnknownArgs drops the arguments that a module does not know, where Ansible's would not look at them.
+func (c *call) dropUnknownArgs() {
 	m := c.found.Builtin
 	if m == nil || !m.IgnoresUnknown {
 		return
 	}
 	for _, key := range c.request.Args.Keys() {
 		if name := value.Str(key); m.Param(name) == nil && name != module.RawParams {
-			c.Warn(c.Task.At.Errorf("%s has no option %s, so it has no effect, as in Ansible", m.Name, name).Error())
+			c.runner.Warn(c.Task.At.Errorf("%s has no option %s, so it has no effect, as in Ansible", m.Name, name).Error())
 			c.request.Args.Delete(key)
 		}
 	}
@@ -128,7 +128,7 @@ func (c *call) passOver() {
 // noteInvocation keeps a module's arguments in its result where Ansible does: at -vvv,
 // and for the items of a loop.
 func (c *call) noteInvocation(result *value.Dict) {
-	isVerbose := c.Config.Verbosity >= invocationVerbosity
+	isVerbose := c.runner.Config.Verbosity >= invocationVerbosity
 	switch {
 	case result == nil:
 	case !isVerbose && c.Task.Loop == nil:

@@ -17,7 +17,7 @@ import (
 	"example.com/drover/internal/transport"
 )
 
-// call is a step with everything evaluated.
+// call is a step whose module, arguments and connection have been evaluated.
 type call struct {
 	*step
 	found    Found
@@ -33,12 +33,12 @@ type call struct {
 
 func (s *step) prepare(result draft) (*call, error) {
 	task := s.Task
-	named, err := s.Eval.Resolve(task.Module)
+	named, err := s.settings.Eval.Resolve(task.Module)
 	if err != nil {
 		return nil, err
 	}
 	name := value.Str(named)
-	found, err := s.Catalogue.Find(name, &task.Frame, s.scope.BaseDir())
+	found, err := s.runner.Catalogue.Find(name, &task.Frame, s.scope.BaseDir())
 	if err != nil {
 		return nil, task.At.Errorf("%w", err)
 	}
@@ -47,44 +47,47 @@ func (s *step) prepare(result draft) (*call, error) {
 		result.Module = found.Builtin.Name
 	}
 	c := &call{step: s, found: found, request: action.Request{
-		Host: s.Host.Name, Module: name, Library: s.Catalogue.Library, At: task.At, InPlay: s.Play != nil,
-		Files: s.Files, Sources: &s.sources, SearchPath: s.scope.SearchPath(), BaseDir: s.scope.BaseDir(), Eval: s.Eval,
-		Config: s.Config, Inventory: s.Inventory, Prompter: s.Prompter, Warn: s.Warn,
+		Host: s.Host.Name, Module: name, Library: s.runner.Catalogue.Library, At: task.At, InPlay: s.Play != nil,
+		Files: s.runner.Files, Sources: &s.runner.sources, SearchPath: s.scope.SearchPath(), BaseDir: s.scope.BaseDir(), Eval: s.settings.Eval,
+		Config: s.runner.Config, Inventory: s.runner.Inventory, Prompter: s.runner.Prompter, Warn: s.runner.Warn,
 	}}
-	result.NoLog = s.Bool(task.NoLog, s.Config.NoLog) || s.Err != nil
+	result.NoLog = s.settings.Bool(task.NoLog, s.runner.Config.NoLog) || s.settings.Err != nil
 	if c.request.Args, err = c.arguments(name); err != nil {
 		return nil, err
 	}
-	c.passOver()
+	c.dropUnknownArgs()
 	found, c.request.Module = c.foreignManager(name)
-	found = s.Catalogue.Serving(found, c.request.Args, name, &task.Frame, s.scope.BaseDir())
-	c.found, c.request.NoLog = found, result.NoLog
-	if found.Deprecated != "" && s.Config.DeprecationWarnings {
-		s.Warn(found.Deprecated)
+	found = s.runner.Catalogue.Serving(found, c.request.Args, name, &task.Frame, s.scope.BaseDir())
+	c.found = found
+	c.request.NoLog = result.NoLog
+	if found.Deprecated != "" && s.runner.Config.DeprecationWarnings {
+		s.runner.Warn(found.Deprecated)
 	}
-	c.request.Call.Check = s.Bool(task.CheckMode, s.Check)
-	c.request.Call.Diff = s.Bool(task.Diff, s.Diff)
-	result.ShowDiff, result.Notify = c.request.Call.Diff, s.Strings(task.Notify)
-	c.notify, c.ignoresErrors = result.Notify, result.Ignored
+	c.request.Call.Check = s.settings.Bool(task.CheckMode, s.runner.Check)
+	c.request.Call.Diff = s.settings.Bool(task.Diff, s.runner.Diff)
+	result.ShowDiff = c.request.Call.Diff
+	result.Notify = s.settings.Strings(task.Notify)
+	c.notify = result.Notify
+	c.ignoresErrors = result.Ignored
 	result.ShowData = found.Action != nil && found.Action.Shown != nil && found.Action.Shown(c.request.Args)
 
 	worker := s.Host
 	result.Delegate = s.delegateName
 	if s.delegate != nil {
 		worker = s.delegate
-		if s.Bool(task.DelegateFacts, false) {
+		if s.settings.Bool(task.DelegateFacts, false) {
 			result.FactsHost = worker.Name
 		}
 	}
 	if found.Action == nil || !found.Action.Local {
 		err = c.connect(worker)
 	}
-	return c, cmp.Or(s.Err, err)
+	return c, cmp.Or(s.settings.Err, err)
 }
 
 // connect works out how the call reaches host, and as whom it runs there.
 func (c *call) connect(host *inventory.Host) error {
-	w := &worker{Runner: c.Runner, host: host, scope: c.scope, settings: &c.Settings}
+	w := &worker{runner: c.runner, host: host, scope: c.scope, settings: &c.settings}
 	if host != c.Host {
 		var err error
 		if w.scope, err = c.scope.For(host); err != nil {
@@ -92,9 +95,11 @@ func (c *call) connect(host *inventory.Host) error {
 		}
 		w.settings = &Settings{Eval: w.scope.Evaluator()}
 	}
-	endpoint := w.endpoint(&c.Task.Keywords, &c.Settings)
-	c.endpoint, c.request.Conn = endpoint, c.Pool.Handler(host.Name, endpoint)
-	c.request.Worker, c.request.HostVar = host, w.settings.Eval.Var
+	endpoint := w.endpoint(&c.Task.Keywords, &c.settings)
+	c.endpoint = endpoint
+	c.request.Conn = c.runner.Pool.Handler(host.Name, endpoint)
+	c.request.Worker = host
+	c.request.HostVar = w.settings.Eval.Var
 	c.request.Connection = endpoint.Connection
 	if c.delegate != nil {
 		c.request.Delegator = func() (*action.Request, error) {
@@ -104,24 +109,25 @@ func (c *call) connect(host *inventory.Host) error {
 			return &own.request, err
 		}
 	}
-	c.request.Call.Become = w.become(&c.Task.Keywords, &c.Settings, endpoint)
+	c.request.Call.Become = w.become(&c.Task.Keywords, &c.settings, endpoint)
 	c.request.Call.Env = c.environment()
 	if c.found.Builtin != nil && c.found.Builtin.Name == "shell" && !value.Truthy(c.request.Args.Get("executable")) {
-		if shell := w.text(c.Config.Executable, "ansible_shell_executable", "ansible_executable"); shell != "/bin/sh" {
+		if shell := w.text(c.runner.Config.Executable, "ansible_shell_executable", "ansible_executable"); shell != "/bin/sh" {
 			c.request.Args.Set("executable", shell)
 		}
 	}
 
-	limit := c.Seconds(c.Task.Async, 0)
+	limit := c.settings.Seconds(c.Task.Async, 0)
 	if isStatus := c.found.Builtin != nil && c.found.Builtin.Name == "async_status"; limit > 0 || isStatus {
-		dir := w.text(c.Config.AsyncDir, "ansible_async_dir")
+		dir := w.text(c.runner.Config.AsyncDir, "ansible_async_dir")
 		switch {
 		case isStatus:
 			c.request.Args.Set("_async_dir", dir)
 		case c.found.Action != nil && !c.found.Action.Async:
 			return fmt.Errorf("This action (%s) does not support async.", c.found.Action.Name)
 		default:
-			c.request.Call.Async, c.poll = &wire.Async{Limit: limit, Dir: dir}, c.Seconds(c.Task.Poll, c.Config.PollInterval)
+			c.request.Call.Async = &wire.Async{Limit: limit, Dir: dir}
+			c.poll = c.settings.Seconds(c.Task.Poll, c.runner.Config.PollInterval)
 		}
 	}
 	return w.settings.Err
@@ -130,16 +136,16 @@ func (c *call) connect(host *inventory.Host) error {
 func (c *call) environment() map[string]string {
 	var env map[string]string
 	for _, setting := range c.Task.Environment {
-		resolved, err := c.Eval.Resolve(setting.Value)
+		resolved, err := c.settings.Eval.Resolve(setting.Value)
 		if templating.IsUndefined(err) && slices.Contains([]string{"setup", "gather_facts"}, c.Task.ShortModule()) {
 			resolved, err = c.definedEntries(setting.Value), nil // the rest may need the very facts that are being gathered
 		}
-		c.note(value.Position{}, "environment", err)
+		c.settings.note(value.Position{}, "environment", err)
 		sets := value.AsList(resolved)
 		for _, set := range sets {
 			variables, ok := set.(*value.Dict)
 			if !ok && err == nil && value.Truthy(set) && set != templating.Omit {
-				c.note(setting.At, "environment", fmt.Errorf("must be a dictionary, and is a %s", value.TypeName(set)))
+				c.settings.note(setting.At, "environment", fmt.Errorf("must be a dictionary, and is a %s", value.TypeName(set)))
 			}
 			for name, v := range variables.Fields() {
 				if env == nil {
@@ -157,7 +163,7 @@ func (c *call) definedEntries(written any) *value.Dict {
 	entries, _ := written.(*value.Dict)
 	defined := value.NewDict(0)
 	for name, v := range entries.Fields() {
-		if resolved, err := c.Eval.Resolve(v); err == nil && resolved != templating.Omit {
+		if resolved, err := c.settings.Eval.Resolve(v); err == nil && resolved != templating.Omit {
 			defined.Set(name, resolved)
 		}
 	}
@@ -167,11 +173,11 @@ func (c *call) definedEntries(written any) *value.Dict {
 func (c *call) run(ctx context.Context) (*value.Dict, error) {
 	request := c.request
 	request.Args = request.Args.Clone() // an action may change them, and may be run again
-	if c.flight != nil {
-		request.Conn = c.flight.join(c)
+	if c.pending != nil {
+		request.Conn = c.pending.join(c)
 	}
 	request.Conn = c.gated(request.Conn)
-	if c.Stream && !c.Bool(c.Task.NoLog, c.Config.NoLog) {
+	if c.runner.Stream && !c.settings.Bool(c.Task.NoLog, c.runner.Config.NoLog) {
 		stdout, stderr := c.lines(false), c.lines(true)
 		defer stdout.flush()
 		defer stderr.flush()
@@ -194,11 +200,11 @@ func (c *call) run(ctx context.Context) (*value.Dict, error) {
 
 // trackEncoded makes a file's base64 a secret if the file holds one.
 func (c *call) trackEncoded(content string) {
-	if !c.Secrets.InUse() {
+	if !c.runner.Secrets.InUse() {
 		return
 	}
 	plain, _ := base64.StdEncoding.DecodeString(content) // what does not decode holds nothing
-	c.Secrets.Derive(content, string(plain))
+	c.runner.Secrets.Derive(content, string(plain))
 }
 
 func (f Found) perform(ctx context.Context, request *action.Request) (*value.Dict, error) {

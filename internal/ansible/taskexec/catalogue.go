@@ -99,15 +99,15 @@ func (c *Catalogue) unresolved(name string) error {
 	}
 	short := strings.TrimPrefix(name, python.Builtin+".")
 	for _, m := range c.Modules.All() {
-		if oneSlipApart(short, m.Name) {
+		if oneTypoApart(short, m.Name) {
 			return fmt.Errorf("%w; did you mean '%s'?", err, m.Name)
 		}
 	}
 	return err
 }
 
-// oneSlipApart reports whether a letter was added, left out, mistyped, or swapped with the next.
-func oneSlipApart(a, b string) bool {
+// oneTypoApart reports whether a letter was added, left out, mistyped, or swapped with the next.
+func oneTypoApart(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
@@ -182,7 +182,8 @@ func (c *Catalogue) follow(s search, name string, trail []string) (Found, error)
 }
 
 func needsAction(name, plugin string) error {
-	return fmt.Errorf("%s does part of its work in an action plugin (%s), and Drover runs none: use another module, or run this task with Ansible", name, plugin)
+	const hint = "use another module, or run this task with Ansible"
+	return fmt.Errorf("%s does part of its work in an action plugin (%s), and Drover runs none: %s", name, plugin, hint)
 }
 
 // own returns the file called name in the user's own folders of one kind, or "".

@@ -19,7 +19,7 @@ import (
 // worker is the host that does a task's work: the task's own, or its delegate.
 // Its variables win over the task's keywords, and those over the configuration.
 type worker struct {
-	*Runner
+	runner   *Runner
 	host     *inventory.Host
 	scope    *vars.Scope
 	settings *Settings // over scope
@@ -56,7 +56,7 @@ func (w *worker) text(otherwise string, spellings ...string) string {
 
 func (w *worker) secret(otherwise string, spellings ...string) string {
 	secret := w.text(otherwise, spellings...)
-	w.Secrets.Add(secret)
+	w.runner.Secrets.Add(secret)
 	return secret
 }
 
@@ -69,15 +69,15 @@ func (w *worker) refuse(instead string, variables ...string) {
 
 // endpoint says how to reach the worker. task evaluates the task's own keywords.
 func (w *worker) endpoint(keywords *playbook.Keywords, task *Settings) transport.Endpoint {
-	cfg := w.Config
+	cfg := w.runner.Config
 	plugin := w.text(task.Text(keywords.Connection, cfg.Transport), "ansible_connection")
 	e := transport.Endpoint{
 		Connection: ConnectionName(plugin),
 		Timeout:    hostSetting(w, cfg.Timeout, toSeconds, "ansible_ssh_timeout", "ansible_timeout"),
 		HelperDir:  cfg.HelperDir,
 	}
-	// That variable is not the operator's, so it gives way to a task that is meant for the controller.
-	if e.Connection == transport.Agent && w.IsAgent(w.host.Name) && ConnectionName(task.Text(keywords.Connection, "")) == transport.Local {
+	// Drover itself sets ansible_connection for an agent, so a task's `connection: local` overrides it.
+	if e.Connection == transport.Agent && w.runner.IsAgent(w.host.Name) && ConnectionName(task.Text(keywords.Connection, "")) == transport.Local {
 		e.Connection = transport.Local
 	}
 	if e.Connection == transport.Agent {
@@ -98,7 +98,7 @@ func (w *worker) endpoint(keywords *playbook.Keywords, task *Settings) transport
 	e.Address = w.text(w.host.Name, "ansible_ssh_host", "ansible_host")
 	e.Port = hostSetting(w, task.Int(keywords.Port, cfg.RemotePort), toInt, "ansible_ssh_port", "ansible_port")
 	e.User = w.text(task.Text(keywords.RemoteUser, cfg.RemoteUser), "ansible_ssh_user", "ansible_user")
-	e.Password = w.secret(w.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password")
+	e.Password = w.secret(w.runner.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password")
 	e.KeyFile = w.text(cfg.PrivateKeyFile, "ansible_ssh_private_key_file", "ansible_private_key_file")
 	e.SSHArgs = strings.Join([]string{
 		w.text(cfg.SSHArgs, "ansible_ssh_args"), w.text(cfg.SSHCommonArgs, "ansible_ssh_common_args"), w.text(cfg.SSHExtraArgs, "ansible_ssh_extra_args"),
@@ -110,7 +110,7 @@ func (w *worker) endpoint(keywords *playbook.Keywords, task *Settings) transport
 	e.Shell = w.text(cfg.Executable, "ansible_shell_executable", "ansible_executable")
 	if !hostSetting(w, cfg.HostKeyChecking, value.ToBool, "ansible_ssh_host_key_checking", "ansible_host_key_checking") {
 		e.HostKeys = transport.HostKeysUnchecked
-	} else if w.AcceptNewHostKeys {
+	} else if w.runner.AcceptNewHostKeys {
 		e.HostKeys = transport.HostKeysAcceptNew
 	}
 	return e
@@ -127,7 +127,7 @@ func (r *Runner) AgentOf(ctx context.Context, host *inventory.Host) string {
 		}
 		return ""
 	}
-	w := &worker{Runner: r, host: host, scope: scope, settings: &Settings{Eval: scope.Evaluator()}}
+	w := &worker{runner: r, host: host, scope: scope, settings: &Settings{Eval: scope.Evaluator()}}
 	if ConnectionName(w.text(r.Config.Transport, "ansible_connection")) != transport.Agent {
 		return ""
 	}
@@ -145,21 +145,23 @@ func ConnectionName(plugin string) string {
 
 // become returns nil if the task runs as the login user.
 func (w *worker) become(keywords *playbook.Keywords, task *Settings, endpoint transport.Endpoint) *wire.Become {
-	cfg := w.Config
+	cfg := w.runner.Config
 	if !hostSetting(w, task.Bool(keywords.Become, cfg.Become), value.ToBool, "ansible_become", "ansible_sudo") {
 		return nil
 	}
 	method := w.text(task.Text(keywords.BecomeMethod, cfg.BecomeMethod), "ansible_become_method")
 	method = strings.TrimPrefix(module.ShortName(method), "community.general.")
-	own, defaults := "ansible_"+method, cfg.BecomeFor(method)
+	own := "ansible_" + method
+	defaults := cfg.BecomeFor(method)
 	w.refuse("use the chdir option of the task", own+"_chdir")
 	become := &wire.Become{
-		Method:   method,
-		User:     cmp.Or(w.text(task.Text(keywords.BecomeUser, defaults.User), own+"_user", "ansible_become_user"), "root"),
-		Password: w.secret(cmp.Or(w.BecomePassword, defaults.Password), own+"_password", own+"_pass", "ansible_become_pass", "ansible_become_password"),
-		Exe:      w.text(task.Text(keywords.BecomeExe, defaults.Exe), own+"_exe", "ansible_become_exe"),
-		Flags:    w.text(task.Text(keywords.BecomeFlags, defaults.Flags), own+"_flags", "ansible_become_flags"),
-		Timeout:  cfg.BecomeTimeout,
+		Method: method,
+		User:   cmp.Or(w.text(task.Text(keywords.BecomeUser, defaults.User), own+"_user", "ansible_become_user"), "root"),
+		Password: w.secret(cmp.Or(w.runner.BecomePassword, defaults.Password), own+"_password", own+"_pass",
+			"ansible_become_pass", "ansible_become_password"),
+		Exe:     w.text(task.Text(keywords.BecomeExe, defaults.Exe), own+"_exe", "ansible_become_exe"),
+		Flags:   w.text(task.Text(keywords.BecomeFlags, defaults.Flags), own+"_flags", "ansible_become_flags"),
+		Timeout: cfg.BecomeTimeout,
 	}
 	if become.User == endpoint.User && !cfg.BecomeSameUser {
 		return nil

@@ -23,7 +23,7 @@ func (c *call) defaults(name string) []any {
 		for _, set := range sets {
 			byModule, ok := set.(*value.Dict)
 			if !ok {
-				byModule, _ = c.Value(&playbook.Setting{Value: set, Name: setting.Name}).(*value.Dict)
+				byModule, _ = c.settings.Value(&playbook.Setting{Value: set, Name: setting.Name}).(*value.Dict)
 			}
 			for key, args := range byModule.Fields() {
 				entries.Delete(key) // so that the innermost comes last
@@ -36,12 +36,12 @@ func (c *call) defaults(name string) []any {
 	backend := c.backend()
 	for key, args := range entries.Fields() {
 		if group, isGroup := strings.CutPrefix(key, "group/"); isGroup {
-			if slices.ContainsFunc(c.Catalogue.actionGroup(group, &c.Task.Frame, c.scope.BaseDir()), c.isModule) {
+			if slices.ContainsFunc(c.runner.Catalogue.actionGroup(group, &c.Task.Frame, c.scope.BaseDir()), c.isModule) {
 				ofGroups = append(ofGroups, args)
 			}
 		} else if key == name || c.isModule(key) && isGatherFacts(key) == isGatherFacts(name) {
 			own = args
-		} else if backend != "" && c.Catalogue.Modules.Find(key) == c.Catalogue.Modules.Find(backend) {
+		} else if backend != "" && c.runner.Catalogue.Modules.Find(key) == c.runner.Catalogue.Modules.Find(backend) {
 			ofBackend = args
 		}
 	}
@@ -70,7 +70,7 @@ func (c *call) hostDefaults() []any {
 	if err == nil {
 		chosen, _, err = scope.Evaluator().Var(variable)
 	}
-	c.Err = cmp.Or(c.Err, err)
+	c.settings.Err = cmp.Or(c.settings.Err, err)
 	if !value.Truthy(chosen) || strings.HasPrefix(value.Str(chosen), "auto") {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (c *call) foreignManager(name string) (Found, string) {
 			return c.found, name
 		}
 	}
-	found, err := c.Catalogue.Find(manager, &c.Task.Frame, c.scope.BaseDir())
+	found, err := c.runner.Catalogue.Find(manager, &c.Task.Frame, c.scope.BaseDir())
 	if err != nil || found.Program == "" {
 		return c.found, name
 	}
@@ -107,7 +107,7 @@ func (c *call) facts() *value.Dict {
 
 // isModule reports whether name is one of the names of the call's module.
 func (c *call) isModule(name string) bool {
-	found, err := c.Catalogue.Find(name, &c.Task.Frame, c.scope.BaseDir())
+	found, err := c.runner.Catalogue.Find(name, &c.Task.Frame, c.scope.BaseDir())
 	return err == nil && found.Builtin == c.found.Builtin && found.Program == c.found.Program
 }
 
@@ -115,7 +115,7 @@ func (c *call) isModule(name string) bool {
 func (c *call) backend() string {
 	facts := c.facts()
 	name := map[string]string{"gather_facts": "setup", "package": facts.Text("pkg_mgr"), "service": facts.Text("service_mgr")}[c.Task.ShortModule()]
-	if c.Catalogue.Modules.Find(name) == nil {
+	if c.runner.Catalogue.Modules.Find(name) == nil {
 		return ""
 	}
 	return name

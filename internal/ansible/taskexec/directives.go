@@ -20,10 +20,12 @@ type metaArgs struct {
 
 // directives are the tasks that steer a play.
 func directives() []*action.Action {
-	modules := append(playbook.Modules().All(), module.Describe[metaArgs](module.Spec{Name: "meta", IgnoresUnknown: true, Summary: "Steer the play itself."}))
+	meta := module.Describe[metaArgs](module.Spec{Name: "meta", IgnoresUnknown: true, Summary: "Steer the play itself."})
+	modules := append(playbook.Modules().All(), meta)
 	actions := make([]*action.Action, len(modules))
 	for i, m := range modules {
-		actions[i] = &action.Action{Module: m, Local: true, Verbatim: []string{"apply"}, Run: func(_ context.Context, r *action.Request) (*value.Dict, error) {
+		actions[i] = &action.Action{Module: m, Local: true, Verbatim: []string{"apply"}}
+		actions[i].Run = func(_ context.Context, r *action.Request) (*value.Dict, error) {
 			if !r.InPlay {
 				return nil, fmt.Errorf("%s works only in a playbook", m.Name)
 			}
@@ -33,7 +35,7 @@ func directives() []*action.Action {
 				}
 			}
 			return value.DictOf(DirectiveArgs, r.Args), m.CheckNames(r.Args)
-		}}
+		}
 	}
 	return actions
 }

@@ -53,9 +53,9 @@ func (c *call) gatherFacts(ctx context.Context, request *action.Request) (*value
 }
 
 func (c *call) factsModules() ([]string, error) {
-	chosen, found, err := c.Eval.Var("ansible_facts_modules")
+	chosen, found, err := c.settings.Eval.Var("ansible_facts_modules")
 	if !found {
-		chosen = value.Strings(c.Config.FactsModules)
+		chosen = value.Strings(c.runner.Config.FactsModules)
 	}
 	var names []string
 	for name := range strings.SplitSeq(strings.Join(Flatten(chosen), ","), ",") {
@@ -71,7 +71,7 @@ func (c *call) factsModules() ([]string, error) {
 }
 
 func (c *call) runFactsModule(ctx context.Context, request action.Request, name string) (*value.Dict, error) {
-	found, err := c.Catalogue.Find(name, &c.Task.Frame, c.scope.BaseDir())
+	found, err := c.runner.Catalogue.Find(name, &c.Task.Frame, c.scope.BaseDir())
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (c *call) factsArguments(found Found, name string) (*value.Dict, error) {
 	task.Module = name
 	job := *c.Job
 	job.Task = &task
-	other := &call{step: c.newStep(c.ctx, &job, c.scope), found: found}
+	other := &call{step: c.runner.newStep(c.ctx, &job, c.scope), found: found}
 	args, err := other.arguments(name)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,8 @@ type gatherer struct {
 
 // newGatherer returns nil if something could look at each item's variables.
 func (s *step) newGatherer() *gatherer {
-	if s.Catalogue.gives(s.Task.ShortModule()) != action.Variables || s.Task.Register != "" || s.Task.DelegateTo != nil || s.Config.Verbosity > 0 {
+	setsVariables := s.runner.Catalogue.gives(s.Task.ShortModule()) == action.Variables
+	if !setsVariables || s.Task.Register != "" || s.Task.DelegateTo != nil || s.runner.Config.Verbosity > 0 {
 		return nil
 	}
 	return &gatherer{variables: value.NewDict(0)}
@@ -32,7 +33,8 @@ func (g *gatherer) take(index int, result *event.Result) {
 		return
 	}
 	g.variables.Update(result.Data.Dict("ansible_facts"))
-	g.last, g.noLog = index, g.noLog || result.NoLog
+	g.last = index
+	g.noLog = g.noLog || result.NoLog
 	result.Data.Delete("ansible_facts")
 }
 
@@ -42,7 +44,8 @@ func (g *gatherer) restore(items []*event.Result) {
 		return
 	}
 	last := *items[g.last] // reports may still be reading it
-	last.Data, last.NoLog = last.Data.Clone(), g.noLog
+	last.Data = last.Data.Clone()
+	last.NoLog = g.noLog
 	last.Data.Set("ansible_facts", g.variables)
 	items[g.last] = &last
 }

@@ -28,7 +28,8 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for piece := range bytes.Lines(data) {
-		if w.pending = append(w.pending, piece...); bytes.HasSuffix(piece, []byte("\n")) || len(w.pending) >= maxLine {
+		w.pending = append(w.pending, piece...)
+		if bytes.HasSuffix(piece, []byte("\n")) || len(w.pending) >= maxLine {
 			w.emit(w.pending)
 			w.pending = w.pending[:0]
 		}

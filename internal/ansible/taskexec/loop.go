@@ -27,9 +27,9 @@ func (r *Runner) Run(ctx context.Context, job Job) *event.Result {
 }
 
 func (r *Runner) run(ctx context.Context, job *Job) *event.Result {
-	var together *batch
-	if job.Task.Loop != nil && r.mayBatch(job.Task) {
-		together = &batch{Runner: r, unproven: judges(job.Task)}
+	var together *pipeline
+	if job.Task.Loop != nil && r.mayPipeline(job.Task) {
+		together = &pipeline{runner: r, unproven: evaluatesAfterRun(job.Task)}
 		ctx = jinja.OnLooking(ctx, together.catchUp)
 	}
 	scope, err := r.Vars.Scope(ctx, job.Play, &job.Task.Frame, job.Host)
@@ -46,10 +46,10 @@ func (r *Runner) run(ctx context.Context, job *Job) *event.Result {
 	items, err := terms.items()
 	if err != nil {
 		// A loop over something undefined is fine if the task would not run anyway.
-		if holds, failing := terms.Holds("when", job.Task.When); !holds && terms.Err == nil && !terms.clock.ranOut() {
+		if holds, failing := terms.settings.Holds("when", job.Task.When); !holds && terms.settings.Err == nil && !terms.clock.ranOut() {
 			return whole.begin().skip(failing).Result
 		}
-		return terms.blameClock(whole.begin().fail(err)).Result
+		return terms.markTimeout(whole.begin().fail(err)).Result
 	}
 	terms.clock.pause()
 	return whole.loop(items, together)
@@ -58,33 +58,35 @@ func (r *Runner) run(ctx context.Context, job *Job) *event.Result {
 func (s *step) items() ([]any, error) {
 	loop := s.Task.Loop
 	if loop.Lookup != "" {
-		return s.Eval.LookupFor(s.Task.ShortModule(), loop.Lookup, loop.Terms)
+		return s.settings.Eval.LookupFor(s.Task.ShortModule(), loop.Lookup, loop.Terms)
 	}
-	terms, err := s.Eval.Resolve(loop.Terms)
+	terms, err := s.settings.Eval.Resolve(loop.Terms)
 	items, isList := value.Items(terms)
 	if err == nil && !isList && terms != templating.Omit {
-		err = loop.At.Errorf("The `loop` value must resolve to a 'list', not '%s': use query() in place of lookup(), or add `| list`", value.TypeName(terms))
+		const format = "The `loop` value must resolve to a 'list', not '%s': use query() in place of lookup(), or add `| list`"
+		err = loop.At.Errorf(format, value.TypeName(terms))
 	}
 	return items, err
 }
 
 // loop runs one item at a time if together is nil.
-func (s *step) loop(items []any, together *batch) *event.Result {
-	control, whole := s.Task.Loop, s.begin()
-	name, indexName := s.Text(control.Var, "item"), s.Text(control.IndexVar, "")
-	extended, withAll := s.Bool(control.Extended, false), s.Bool(control.ExtendedAllItems, true)
-	pause := s.Seconds(control.Pause, 0)
-	if s.Err != nil {
-		return whole.fail(s.Err).Result
+func (s *step) loop(items []any, together *pipeline) *event.Result {
+	control := s.Task.Loop
+	whole := s.begin()
+	name, indexName := s.settings.Text(control.Var, "item"), s.settings.Text(control.IndexVar, "")
+	extended, withAll := s.settings.Bool(control.Extended, false), s.settings.Bool(control.ExtendedAllItems, true)
+	pause := s.settings.Seconds(control.Pause, 0)
+	if s.settings.Err != nil {
+		return whole.fail(s.settings.Err).Result
 	}
-	if s.scope.Defines(name) && s.Config.Verbosity > 0 {
-		s.Warn(control.At.Errorf("the loop variable '%s' is already in use: choose another with loop_var", name).Error())
+	if s.scope.Defines(name) && s.runner.Config.Verbosity > 0 {
+		s.runner.Warn(control.At.Errorf("the loop variable '%s' is already in use: choose another with loop_var", name).Error())
 	}
 	s.added = map[string]bool{}
 	carried := value.NewDict(0) // what earlier items have set
 	stop, inDoubt := false, false
 	gathered := s.newGatherer()
-	var all *value.List // one for all items, so that what is learnt of it is learnt once
+	var all *value.List // shared by all items, so that it is scanned only once
 	if extended && withAll {
 		all = value.NewList(slices.Clip(items)...)
 	}
@@ -128,7 +130,7 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 				return whole.Items[min(i, len(whole.Items))-1].Data
 			}))
 		}
-		together.begin(func(f *flight) *event.Result {
+		together.begin(func(f *pendingItem) *event.Result {
 			result, _ := s.item(i, item, loopVars, own, f) // it has no break_when
 			return result
 		})
@@ -141,14 +143,16 @@ func (s *step) loop(items []any, together *batch) *event.Result {
 }
 
 // item runs one item, adds what it sets to carried, and reports whether break_when is met.
-func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Dict, f *flight) (result *event.Result, stop bool) {
+func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Dict, f *pendingItem) (result *event.Result, stop bool) {
 	scope := s.scope.With(carried)
-	one := s.newStep(s.ctx, s.Job, scope.With(loopVars))
-	one.added, one.flight, one.loopItem = s.added, f, &resume.Item{Index: index, Value: item}
+	one := s.runner.newStep(s.ctx, s.Job, scope.With(loopVars))
+	one.added = s.added
+	one.pending = f
+	one.loopItem = &resume.Item{Index: index, Value: item}
 	result = one.run()
 	result.LoopVars, result.Label = loopVars, item
 	if one.clock != nil { // the label and break_when get a timeout of their own
-		one = s.newStep(s.ctx, s.Job, scope.With(loopVars))
+		one = s.runner.newStep(s.ctx, s.Job, scope.With(loopVars))
 		one.startClock()
 		defer one.clock.stop()
 		scope = scope.WithContext(one.context())
@@ -160,7 +164,7 @@ func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Di
 		draft{result}.noteException()
 	}
 	result.Data.Update(loopVars)
-	carried.Update(one.gains(result))
+	carried.Update(one.newVariables(result))
 	if len(s.Task.Loop.BreakWhen) == 0 {
 		return result, false
 	}
@@ -178,14 +182,15 @@ func (s *step) item(index int, item any, loopVars *value.Dict, carried *value.Di
 // label evaluates how an item is shown, which may depend on its result. As in
 // Ansible, a label that cannot be evaluated fails the item.
 func (s *step) label(result draft, carried *vars.Scope) {
-	after := Settings{Eval: carried.With(s.gains(result.Result)).With(result.LoopVars).Evaluator()}
+	after := Settings{Eval: carried.With(s.newVariables(result.Result)).With(result.LoopVars).Evaluator()}
 	label := after.Value(s.Task.Loop.Label)
 	switch {
 	case after.Err == nil:
 		result.Label = label
 	case result.Outcome.Succeeded() || result.Outcome == event.Skipped:
 		result.Data.Delete("skipped")
-		result.fail(after.Err).Ignored = s.begin().Ignored
+		result.fail(after.Err)
+		result.Ignored = s.begin().Ignored
 	}
 }
 
@@ -216,7 +221,8 @@ func (d draft) summarise() *event.Result {
 	d.Outcome = event.Skipped
 	for _, item := range d.Items {
 		results.Append(item.Data)
-		changed, failed = changed || value.Truthy(item.Data.Get("changed")), failed || item.Outcome == event.Failed
+		changed = changed || value.Truthy(item.Data.Get("changed"))
+		failed = failed || item.Outcome == event.Failed
 		d.NoLog = d.NoLog || item.NoLog
 		lost = lost || item.Outcome.Lost()
 		switch {

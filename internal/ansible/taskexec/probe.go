@@ -44,7 +44,7 @@ func (r *Runner) probe(ctx context.Context, host *inventory.Host, p *Probe) erro
 	if err != nil {
 		return err
 	}
-	w := &worker{Runner: r, host: host, scope: scope, settings: &Settings{Eval: scope.Evaluator()}}
+	w := &worker{runner: r, host: host, scope: scope, settings: &Settings{Eval: scope.Evaluator()}}
 	p.Endpoint = w.endpoint(&task.Keywords, w.settings)
 	p.Become = w.become(&task.Keywords, w.settings, p.Endpoint)
 	if w.settings.Err != nil {

@@ -56,8 +56,8 @@ func (d draft) noteException() {
 	}
 }
 
-// overrule applies failed_when.
-func (d draft) overrule(failed bool) {
+// applyFailedWhen applies failed_when.
+func (d draft) applyFailedWhen(failed bool) {
 	d.noteException()
 	d.Data.Set("failed", failed)
 	d.Data.Set("failed_when_result", failed)

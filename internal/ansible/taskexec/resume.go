@@ -20,7 +20,7 @@ type gate struct {
 
 // gated returns conn behind a gate, if the call is one for the journal.
 func (c *call) gated(conn wire.Handler) wire.Handler {
-	alwaysDry := c.request.Call.Check && !c.Check
+	alwaysDry := c.request.Call.Check && !c.runner.Check
 	if c.Visit == nil || conn == nil || alwaysDry || c.onlyReads() {
 		return conn
 	}
@@ -66,12 +66,13 @@ func (c *call) conclude(result draft) {
 	case ticket == nil || ticket.Verdict == resume.Held:
 	case ticket.Verdict == resume.InDoubt:
 		// The warning shows under no_log too, and only once for a whole loop.
-		c.Warn(c.Task.At.Errorf("%s is stopped: %s", c.Host.Name, ticket.Reason).Error())
+		c.runner.Warn(c.Task.At.Errorf("%s is stopped: %s", c.Host.Name, ticket.Reason).Error())
 		result.Data = nil
 		result.fail(wire.Errorf(wire.Unknown, "in doubt, and not run again"))
 		result.Code, result.Ignored = CodeInDoubt, false
 	case ticket.Verdict == resume.RestartBlock:
-		result.skip(nil).Code = CodeRestartBlock
+		result.skip(nil)
+		result.Code = CodeRestartBlock
 		result.Data.Set("skip_reason", "Its block starts again from the top")
 	case ticket.Verdict == resume.Replay:
 		result.Outcome, result.Data, result.Code = ticket.Outcome, ticket.Data, ""

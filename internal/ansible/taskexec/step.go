@@ -24,9 +24,9 @@ const (
 
 // step is one run of a task's module: the whole task, or one item of its loop.
 type step struct {
-	*Runner
+	runner *Runner
 	*Job
-	Settings // over scope
+	settings Settings // over scope
 	ctx      context.Context
 	scope    *vars.Scope
 	// delegate is the host of delegate_to, if the task has one.
@@ -34,27 +34,27 @@ type step struct {
 	delegateName string // as it was written: localhost has several
 	// added is what earlier items have given to add_host, which the inventory does not have yet.
 	added map[string]bool
-	// flight is set for an item that may travel with others.
-	flight *flight
+	// pending is set for an item that may be pipelined with others.
+	pending *pendingItem
 	// loopItem is nil outside a loop.
 	loopItem *resume.Item
 	clock    *clock
 }
 
 func (r *Runner) newStep(ctx context.Context, job *Job, scope *vars.Scope) *step {
-	return &step{Runner: r, Job: job, Settings: Settings{Eval: scope.Evaluator()}, ctx: ctx, scope: scope}
+	return &step{runner: r, Job: job, settings: Settings{Eval: scope.Evaluator()}, ctx: ctx, scope: scope}
 }
 
 func (s *step) newResult() draft {
 	return draft{&event.Result{Host: s.Host.Name, FactsHost: s.Host.Name, Module: s.Task.ShortModule()}}
 }
 
-// begin returns a result that has the keywords which count however the task
-// ends. One that cannot be evaluated, as when it needs an item, errs on the safe side.
+// begin returns a result with no_log and ignore_errors set, since they apply however the task ends.
+// If no_log cannot be evaluated the result is hidden, except in a loop, where it may need the item.
 func (s *step) begin() draft {
 	result := s.newResult()
-	secrecy, tolerance := Settings{Eval: s.Eval}, Settings{Eval: s.Eval}
-	result.NoLog = secrecy.Bool(s.Task.NoLog, s.Config.NoLog) || secrecy.Err != nil && s.Task.Loop == nil
+	secrecy, tolerance := Settings{Eval: s.settings.Eval}, Settings{Eval: s.settings.Eval}
+	result.NoLog = secrecy.Bool(s.Task.NoLog, s.runner.Config.NoLog) || secrecy.Err != nil && s.Task.Loop == nil
 	result.Ignored = tolerance.Bool(s.Task.IgnoreErrors, false)
 	return result
 }
@@ -62,11 +62,11 @@ func (s *step) begin() draft {
 // chooseDelegate evaluates delegate_to, once, since it may choose at random.
 // Its error counts only if the task is not skipped.
 func (s *step) chooseDelegate() error {
-	name, err := delegateName(s.Eval, s.Task.DelegateTo)
+	name, err := delegateName(s.settings.Eval, s.Task.DelegateTo)
 	if name != "" {
-		s.delegate = cmp.Or(s.Inventory.Host(name), &inventory.Host{Name: name})
+		s.delegate = cmp.Or(s.runner.Inventory.Host(name), &inventory.Host{Name: name})
 		s.delegateName, s.scope = name, s.scope.DelegatedTo(name, s.delegate)
-		s.Eval = s.scope.Evaluator()
+		s.settings.Eval = s.scope.Evaluator()
 	}
 	return err
 }
@@ -76,12 +76,12 @@ func (s *step) run() *event.Result {
 	defer s.clock.stop()
 	delegateErr := s.chooseDelegate()
 	result := s.begin()
-	tolerance := Settings{Eval: s.Eval} // now, since a timeout ends all evaluation
+	tolerance := Settings{Eval: s.settings.Eval} // now, since a timeout ends all evaluation
 	ignoresUnreachable := tolerance.Bool(s.Task.IgnoreUnreachable, false)
 	if s.ctx.Err() != nil {
 		result.fail(wire.Errorf(wire.Unreachable, "not started: %v", context.Cause(s.ctx)))
-	} else if holds, failing := s.Holds("when", s.Task.When); s.Err != nil {
-		result.fail(s.Err)
+	} else if holds, failing := s.settings.Holds("when", s.Task.When); s.settings.Err != nil {
+		result.fail(s.settings.Err)
 	} else if !holds {
 		result.skip(failing)
 	} else if delegateErr != nil {
@@ -92,7 +92,7 @@ func (s *step) run() *event.Result {
 		defer call.conclude(result)
 		s.attempts(call, result)
 	}
-	s.blameClock(result)
+	s.markTimeout(result)
 	switch {
 	case s.ctx.Err() != nil && !result.Outcome.Succeeded() && result.Outcome != event.Skipped:
 		result.Ignored, result.Code = false, CodeInterrupted
@@ -110,12 +110,12 @@ func (s *step) attempts(call *call, result draft) {
 	if len(s.Task.Until) > 0 {
 		retries = defaultRetries
 	}
-	retries = max(s.Int(s.Task.Retries, retries), 0)
-	pause := s.Seconds(s.Task.Delay, defaultDelay)
-	if s.Seconds(s.Task.Timeout, 0) < 0 { // startClock passes over a fault in it
-		s.note(s.Task.Timeout.At, "timeout", errors.New("a negative number is invalid: give seconds, or 0 for no limit"))
+	retries = max(s.settings.Int(s.Task.Retries, retries), 0)
+	pause := s.settings.Seconds(s.Task.Delay, defaultDelay)
+	if s.settings.Seconds(s.Task.Timeout, 0) < 0 { // startClock passes over a fault in it
+		s.settings.note(s.Task.Timeout.At, "timeout", errors.New("a negative number is invalid: give seconds, or 0 for no limit"))
 	}
-	for attempt := 1; s.Err == nil; attempt++ {
+	for attempt := 1; s.settings.Err == nil; attempt++ {
 		if !s.attempt(call, result) {
 			return
 		}
@@ -139,11 +139,11 @@ func (s *step) attempts(call *call, result draft) {
 		s.Sink(event.Retrying{Task: s.Info, Host: s.Host.Name, Left: retries - attempt + 1})
 		s.clock.pause()
 		if delay.Sleep(s.ctx, pause) != nil {
-			s.Err = context.Cause(s.ctx)
+			s.settings.Err = context.Cause(s.ctx)
 		}
 	}
-	if s.Err != nil {
-		result.fail(s.Err)
+	if s.settings.Err != nil {
+		result.fail(s.settings.Err)
 		return
 	}
 	result.judge()
@@ -166,7 +166,7 @@ func (s *step) attempt(call *call, result draft) bool {
 	if call.found.Builtin.IsFunction() && job.Retcode(data) != 0 {
 		data.Set("failed", true)
 	}
-	gives := s.Catalogue.gives(result.Module)
+	gives := s.runner.Catalogue.gives(result.Module)
 	result.accept(data, gives)
 	if s.added != nil && gives == action.NewHost {
 		addition := value.Repr(result.Data.Get("add_host"))
@@ -188,8 +188,8 @@ func (s *step) verdict(result draft) (met bool) {
 		return !value.Truthy(result.Data.Get("failed"))
 	}
 	result.Outcome = event.OK // for now, so that its facts count
-	after := Settings{Eval: s.scope.With(s.gains(result.Result)).Evaluator()}
-	defer func() { s.Err = after.Err }()
+	after := Settings{Eval: s.scope.With(s.newVariables(result.Result)).Evaluator()}
+	defer func() { s.settings.Err = after.Err }()
 	if skipped := result.Data.Has("skipped") && value.Truthy(result.Data.Get("skipped")); !skipped {
 		if len(task.ChangedWhen) > 0 {
 			changed, _ := after.Holds("changed_when", task.ChangedWhen)
@@ -205,7 +205,7 @@ func (s *step) verdict(result draft) (met bool) {
 				result.Data.Set("failed_when_result", after.Err.Error())
 				return true
 			}
-			result.overrule(failed)
+			result.applyFailedWhen(failed)
 		}
 	}
 	if len(task.Until) == 0 {

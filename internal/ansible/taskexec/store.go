@@ -79,11 +79,11 @@ func (r *Runner) storeFacts(host string, result *event.Result, facts *value.Dict
 	}
 }
 
-// gains returns the variables that a result gives its own host at once: to the
+// newVariables returns the variables that a result gives its own host at once: to the
 // task's own conditions, and to the items that follow.
-func (s *step) gains(result *event.Result) *value.Dict {
+func (s *step) newVariables(result *event.Result) *value.Dict {
 	gained := value.NewDict(0)
-	gives := s.Catalogue.gives(result.Module)
+	gives := s.runner.Catalogue.gives(result.Module)
 	switch facts := result.Data.Dict("ansible_facts"); {
 	case facts == nil || !result.Outcome.Succeeded() || result.FactsHost != result.Host || gives == action.Nothing:
 	case gives == action.Variables || gives == action.IncludedVariables:
@@ -92,7 +92,7 @@ func (s *step) gains(result *event.Result) *value.Dict {
 		injected, namespaced := vars.FactVariables(facts)
 		for name, v := range injected.Fields() {
 			// A fact must not pass for the operator's own variable of that name.
-			if s.Config.InjectFactsAsVars && !s.scope.Overrides(name) {
+			if s.runner.Config.InjectFactsAsVars && !s.scope.Overrides(name) {
 				gained.Set(name, v)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 
 var errTimedOut = errors.New("timed out")
 
-// clock holds a step's templates to the task's timeout. A nil clock never runs out.
+// clock applies the task's timeout to a step, its templates included. A nil clock never runs out.
 type clock struct {
 	timeout time.Duration
 	// ctx is what the step evaluates under.
@@ -24,19 +24,20 @@ type clock struct {
 
 // startClock times the step's evaluation from now on, if its task has a timeout.
 func (s *step) startClock() {
-	if s.Task.Timeout == nil && s.Config.TaskTimeout <= 0 {
+	if s.Task.Timeout == nil && s.runner.Config.TaskTimeout <= 0 {
 		return
 	}
-	settings := Settings{Eval: s.Eval} // attempts reports any error
-	timeout := settings.Seconds(s.Task.Timeout, s.Config.TaskTimeout)
+	settings := Settings{Eval: s.settings.Eval} // attempts reports any error
+	timeout := settings.Seconds(s.Task.Timeout, s.runner.Config.TaskTimeout)
 	if timeout <= 0 {
 		return
 	}
 	c := &clock{timeout: timeout}
 	c.ctx, c.cancel = context.WithCancelCause(s.ctx)
 	c.timer = time.AfterFunc(timeout, func() { c.cancel(errTimedOut) })
-	s.clock, s.scope = c, s.scope.WithContext(c.ctx)
-	s.Eval = s.scope.Evaluator()
+	s.clock = c
+	s.scope = s.scope.WithContext(c.ctx)
+	s.settings.Eval = s.scope.Evaluator()
 }
 
 // context returns the context that ends when the step's time is up.
@@ -54,7 +55,7 @@ func (c *clock) restart() {
 	}
 }
 
-// pause is for time that is not the task's own.
+// pause stops the clock for a wait that does not count, such as the delay between retries.
 func (c *clock) pause() {
 	if c != nil {
 		c.timer.Stop()
@@ -73,15 +74,17 @@ func (c *clock) ranOut() bool { return c != nil && errors.Is(context.Cause(c.ctx
 // timeOut makes a result that of a task which took too long. err is how its work ended.
 func (d draft) timeOut(timeout time.Duration, err error) {
 	d.Data = value.DictOf("changed", false, "timedout", value.DictOf("period", int64(timeout.Seconds())))
-	code, message := wire.CodeOf(err), fmt.Sprintf("Task failed: Timed out after %g second(s).", timeout.Seconds())
+	code := wire.CodeOf(err)
+	message := fmt.Sprintf("Task failed: Timed out after %g second(s).", timeout.Seconds())
 	if code == wire.Unknown {
 		message += " But " + err.Error()
 	}
-	d.fail(&wire.Error{Code: code, Message: message}).Code = CodeTimeout
+	d.fail(&wire.Error{Code: code, Message: message})
+	d.Code = CodeTimeout
 }
 
-// blameClock says that a template failed because time ran out, if it did.
-func (s *step) blameClock(result draft) draft {
+// markTimeout turns a template's failure into a timeout, if that is what caused it.
+func (s *step) markTimeout(result draft) draft {
 	if s.clock.ranOut() && result.Outcome == event.Failed && result.Code == "" {
 		result.timeOut(s.clock.timeout, nil)
 	}
