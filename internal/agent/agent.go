@@ -148,7 +148,7 @@ func (a *Agent) converse(ctx context.Context) (link.KeyState, error) {
 		return "", err
 	}
 	defer a.setCurrent(nil)
-	talk.knock()
+	talk.sendHello()
 	unanswered, refresh := time.After(2*link.HandshakeTimeout), time.NewTicker(refreshInterval)
 	defer refresh.Stop()
 	for {
@@ -159,7 +159,7 @@ func (a *Agent) converse(ctx context.Context) (link.KeyState, error) {
 			}
 		case <-refresh.C:
 			if talk.keyState() == link.Accepted {
-				talk.knock()
+				talk.sendHello()
 				go a.try("collect the grains", func() error { return a.host.RefreshGrains(ctx) })
 			}
 		case <-c.Ended():

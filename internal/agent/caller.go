@@ -60,7 +60,7 @@ func (b *Borrowed) connect(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNotConnected, err)
 	}
-	_ = c.Send(link.KindKnock, link.Knock{Protocol: link.Protocol, Caller: true}) // a failure ends the session
+	_ = c.Send(link.KindHello, link.Hello{Protocol: link.Protocol, Caller: true}) // a failure ends the session
 	select {
 	case <-accepted:
 		b.connection = c

@@ -45,7 +45,7 @@ func (m *membership) connect(ctx context.Context, handlerFor func(*connection) l
 func (m *membership) connectTo(ctx context.Context, address string, handlerFor func(*connection) link.Handler) (*connection, error) {
 	c, pin := &connection{address: address, turns: make(chan struct{}, link.MaxAgentStreams)}, m.Pin
 	var timeout time.Duration
-	c.ping, timeout = m.patience()
+	c.ping, timeout = m.timeouts()
 	var err error
 	if c.Session, err = dial.Connect(ctx, dial.Options{
 		Address: address, ID: m.ID, Key: m.key, Pin: &pin, TrustFirst: m.config.TrustFirst,

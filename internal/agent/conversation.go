@@ -19,9 +19,9 @@ type conversation struct {
 	*connection
 	ctx context.Context
 
-	turn    sync.Mutex
-	state   link.KeyState
-	knocked time.Time // zero unless a knock awaits its answer
+	turn        sync.Mutex
+	state       link.KeyState
+	helloSentAt time.Time // zero unless a hello awaits its answer
 }
 
 func (c *conversation) keyState() link.KeyState {
@@ -30,11 +30,11 @@ func (c *conversation) keyState() link.KeyState {
 	return c.state
 }
 
-func (c *conversation) knock() {
+func (c *conversation) sendHello() {
 	c.turn.Lock()
 	defer c.turn.Unlock()
-	c.knocked = time.Now()
-	_ = c.Send(link.KindKnock, link.Knock{Protocol: link.Protocol, JoinSecret: c.member.joinSecret, PID: os.Getpid()}) // a failure ends the session
+	c.helloSentAt = time.Now()
+	_ = c.Send(link.KindHello, link.Hello{Protocol: link.Protocol, JoinSecret: c.member.joinSecret, PID: os.Getpid()}) // a failure ends the session
 }
 
 // Message implements link.Handler.
@@ -59,14 +59,14 @@ func (c *conversation) Message(kind link.Kind, payload []byte) error {
 func (c *conversation) status(status *link.Status) error {
 	c.turn.Lock()
 	defer c.turn.Unlock()
-	if !c.knocked.IsZero() {
-		c.clock.set(status.Time, c.knocked)
-		c.knocked = time.Time{}
+	if !c.helloSentAt.IsZero() {
+		c.clock.set(status.Time, c.helloSentAt)
+		c.helloSentAt = time.Time{}
 	}
 	if status.State == link.Accepted {
 		c.try("keep the addresses of the cluster", func() error { return c.member.learn(status.Cluster) })
 		c.try("record that the token is spent", c.member.spendToken)
-		if ping, _ := c.member.patience(); ping < c.ping {
+		if ping, _ := c.member.timeouts(); ping < c.ping {
 			return errors.New("the server is one of a cluster, so the agent chooses among them")
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"example.com/drover/internal/protocol/wire"
 )
 
-// sendPatience is how long the sender of an event waits for a server that may be gone.
-const sendPatience = 5 * time.Second
+// sendTimeout is how long the sender of an event waits for a server that may be gone.
+const sendTimeout = 5 * time.Second
 
 // SendEvent implements module.Agent.
 func (h *Host) SendEvent(ctx context.Context, tag string, data *value.Dict) error {
@@ -66,7 +66,7 @@ func (a *automation) send(ctx context.Context, tag string, data *value.Dict) err
 		return err
 	}
 	if a.backlog.Len() == 0 {
-		limited, cancel := context.WithTimeout(ctx, sendPatience)
+		limited, cancel := context.WithTimeout(ctx, sendTimeout)
 		defer cancel()
 		if err := a.host.ask(limited, ask, nil); err == nil || errors.Is(err, link.ErrRefused) {
 			return err

@@ -138,8 +138,8 @@ func (m *membership) learn(cluster []string) error {
 	return m.save()
 }
 
-// patience is short in a cluster, where a server that is silent has others to turn to.
-func (m *membership) patience() (ping, handshake time.Duration) {
+// timeouts is short in a cluster, where a server that is silent has others to turn to.
+func (m *membership) timeouts() (ping, handshake time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {

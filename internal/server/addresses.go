@@ -29,9 +29,9 @@ type ports struct {
 
 func (s *Server) portsFile() string { return filepath.Join(s.privateDir(), "ports.json") }
 
-// occupy has listen take an address, and say which it got. A port of 0 stands for the one that it was last time,
-// or if that is in use, for a new one. No port is probed first, since it might not be free a moment later.
-func (s *Server) occupy(address string, field func(*ports) *int, listen func(address string) (string, error)) error {
+// listenAtLastPort calls listen, which returns the address that it bound. For a port of 0 it first tries the port
+// of the last start, and then any. It probes no port first, since that might be taken a moment later.
+func (s *Server) listenAtLastPort(address string, field func(*ports) *int, listen func(address string) (string, error)) error {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || port != "0" {
 		_, err := listen(address)
@@ -54,7 +54,7 @@ func (s *Server) occupy(address string, field func(*ports) *int, listen func(add
 
 // bind returns a listener that is closed with the server, even if it is not yet being served.
 func (s *Server) bind(address string, field func(*ports) *int) (listener net.Listener, err error) {
-	err = s.occupy(address, field, func(address string) (string, error) {
+	err = s.listenAtLastPort(address, field, func(address string) (string, error) {
 		if listener, err = net.Listen("tcp", address); err != nil {
 			return "", err
 		}

@@ -43,7 +43,7 @@ func noteLostHistory(dir string, witness *store.Witness) error {
 	return witness.ExpectHistory(history.Sound+1, history.Last)
 }
 
-// vet holds a table that has no checksum against the audit entries in its history, and against the copy of the keys.
+// vet checks a table that has no checksum against the audit entries in its history, and against the copy of the keys.
 func (s *Server) vet(ctx context.Context, table *store.Unproved) error {
 	revoked := map[string]bool{}
 	var decided time.Time
@@ -65,6 +65,6 @@ func (s *Server) vet(ctx context.Context, table *store.Unproved) error {
 	if err := tokens.Vet(table.Rows, revoked); err != nil || s.inCluster() {
 		return err
 	}
-	copied, _ := fleet.ReadCopy(s.keysFile()) // one that is damaged knows nothing
+	copied, _ := fleet.ReadCopy(s.keysFile()) // a damaged copy reads as an empty one
 	return copied.Vet(table, decided)
 }

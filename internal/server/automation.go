@@ -21,7 +21,7 @@ import (
 	"example.com/drover/internal/server/syndic"
 )
 
-// startAutomation starts what a server does unasked. In a cluster only the leader has a term, so each happens once.
+// startAutomation starts the schedule, the reactor and the syndic. In a cluster only the leader runs them, so each acts once.
 func (s *term) startAutomation(ctx context.Context) error {
 	c, a := s.config, &s.api
 	dir, err := filepath.Abs(c.Dir)
@@ -69,7 +69,7 @@ func (s *term) startReactor(ctx context.Context, player *playbooks.Player) error
 		return err
 	}
 	r := &reactor.Reactor{
-		Rules: rules, Store: s.store, Desk: a.Own(reactor.User), Fleet: a.Fleet, Jobs: a.Jobs, Plays: player, Log: c.Log,
+		Rules: rules, Store: s.store, Actor: a.Own(reactor.User), Fleet: a.Fleet, Jobs: a.Jobs, Plays: player, Log: c.Log,
 	}
 	if err := r.Open(ctx); err != nil || len(rules) == 0 {
 		return err

@@ -117,7 +117,8 @@ func Restore(dir string, backup io.Reader, keepTokens bool) (taken time.Time, er
 		return taken, err
 	}
 	if exists(s.authorityFile()) {
-		return taken, fmt.Errorf("%s holds a server already: restore into a new folder, or if its store is damaged, use `drover server recover --backup`", dir)
+		const format = "%s holds a server already: restore into a new folder, or if its store is damaged, use `drover server recover --backup`"
+		return taken, fmt.Errorf(format, dir)
 	}
 	head, copied, err := openBackup(backup)
 	if err != nil {
@@ -138,7 +139,7 @@ func Restore(dir string, backup io.Reader, keepTokens bool) (taken time.Time, er
 	if err := errors.Join(statefile.Save(s.portsFile(), portsFormat, head.Ports), s.markRestored()); err != nil {
 		return taken, err
 	}
-	return head.Time, statefile.Write(s.authorityFile(), head.Authority, 0o600) // it comes last, and makes the rest count
+	return head.Time, statefile.Write(s.authorityFile(), head.Authority, 0o600) // last, since this file marks the folder as a server's
 }
 
 func (s *Server) restoredFile() string { return filepath.Join(s.privateDir(), "restored.json") }

@@ -147,7 +147,8 @@ func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Con
 	}
 	const leastKept = 1 << 20
 	if c.KeepSeconds < 0 || c.KeepAudit < 0 || c.KeepBytes < leastKept || !(c.Timeout > 0) {
-		return nil, fmt.Errorf("%s: keep_jobs_seconds and keep_audit_seconds cannot be negative, keep_jobs_bytes must be at least %d, and timeout more than 0", from, leastKept)
+		const format = "%s: keep_jobs_seconds and keep_audit_seconds cannot be negative, keep_jobs_bytes must be at least %d, and timeout more than 0"
+		return nil, fmt.Errorf(format, from, leastKept)
 	}
 	for i, source := range c.Inventory {
 		c.Inventory[i] = conf.Beside(from, source)

@@ -13,8 +13,8 @@ import (
 	"example.com/drover/internal/server/broker"
 )
 
-// farewell is how long a peer that is turned away has to read why.
-const farewell = 2 * time.Second
+// refusalGrace is how long a refused peer has to read the reason before it is disconnected.
+const refusalGrace = 2 * time.Second
 
 var errNotAccepted = errors.New("its key is not accepted")
 
@@ -22,16 +22,16 @@ var errNotAccepted = errors.New("its key is not accepted")
 type conversation struct {
 	*term
 	peer *broker.Peer
-	// knocked and caller are set by the first knock.
-	knocked, caller, syndic atomic.Bool
-	carrier                 carrier
+	// saidHello and caller are set by the first hello.
+	saidHello, caller, syndic atomic.Bool
+	tunnels                   tunnels
 }
 
 // greet starts the time within which a connection must say who it is for.
 func (s *term) greet(peer *broker.Peer) broker.Handler {
 	c := &conversation{term: s, peer: peer}
 	time.AfterFunc(time.Minute, func() {
-		if !c.knocked.Load() {
+		if !c.saidHello.Load() {
 			peer.End(errors.New("it said nothing"))
 		}
 	})
@@ -59,16 +59,16 @@ func (s *term) tell(peer *broker.Peer, state link.KeyState, reason string) {
 	_ = peer.Send(link.KindStatus, s.status(state, reason)) // a failure ends the session
 }
 
-// Message implements link.Handler. All but one knock need an accepted key.
+// Message implements link.Handler. All but one hello need an accepted key.
 func (c *conversation) Message(kind link.Kind, payload []byte) error {
-	if kind == link.KindKnock && !c.knocked.Load() {
-		return link.Decode(payload, c.knock)
+	if kind == link.KindHello && !c.saidHello.Load() {
+		return link.Decode(payload, c.hello)
 	}
 	if !c.api.Fleet.Trusts(c.peer) {
 		return errNotAccepted
 	}
 	switch {
-	case kind == link.KindKnock:
+	case kind == link.KindHello:
 		c.tell(c.peer, link.Accepted, "")
 	case kind == link.KindCarry && c.syndic.Load():
 		return c.carry(payload)
@@ -84,26 +84,26 @@ func (c *conversation) Message(kind link.Kind, payload []byte) error {
 	return nil
 }
 
-func (c *conversation) knock(knock *link.Knock) (err error) {
-	c.peer.PID = knock.PID
-	c.caller.Store(knock.Caller || knock.Syndic)
-	c.syndic.Store(knock.Syndic)
-	c.knocked.Store(true)
+func (c *conversation) hello(hello *link.Hello) (err error) {
+	c.peer.PID = hello.PID
+	c.caller.Store(hello.Caller || hello.Syndic)
+	c.syndic.Store(hello.Syndic)
+	c.saidHello.Store(true)
 	state, reason := link.Denied, ""
-	if knock.Syndic && (c.peer.Via != "" || !slices.Contains(c.config.Syndics, c.peer.ID)) {
+	if hello.Syndic && (c.peer.Via != "" || !slices.Contains(c.config.Syndics, c.peer.ID)) {
 		reason = "the server does not list " + c.peer.ID + " under `syndics`"
-	} else if mismatch := link.CheckProtocol(knock.Protocol); mismatch != nil {
+	} else if mismatch := link.CheckProtocol(hello.Protocol); mismatch != nil {
 		reason = mismatch.Error()
 	} else {
-		if state, reason, err = c.api.Fleet.Admit(c.ctx, c.peer, knock.JoinSecret); err != nil {
+		if state, reason, err = c.api.Fleet.Admit(c.ctx, c.peer, hello.JoinSecret); err != nil {
 			return err
 		}
 	}
 	c.tell(c.peer, state, reason)
-	if state == link.Pending && c.api.Fleet.Trusts(c.peer) { // that news may have overtaken this
+	if state == link.Pending && c.api.Fleet.Trusts(c.peer) { // it was accepted meanwhile, and may have been told so before the status above
 		c.tell(c.peer, link.Accepted, "")
 	} else if state == link.Rejected || state == link.Denied {
-		time.AfterFunc(farewell, func() { c.peer.End(errNotAccepted) })
+		time.AfterFunc(refusalGrace, func() { c.peer.End(errNotAccepted) })
 	}
 	return nil
 }
@@ -132,7 +132,7 @@ func (c *conversation) welcome(profile *link.Profile) error {
 	return nil
 }
 
-// Serve implements link.Handler. Who is asking is never taken from what they say.
+// Serve implements link.Handler. The host's id comes from the connection, never from the request.
 func (c *conversation) Serve(ask *link.Ask, stream *link.Stream) error {
 	ctx, id := stream.Context(), c.peer.ID
 	switch {
@@ -169,5 +169,5 @@ func (c *conversation) Serve(ask *link.Ask, stream *link.Stream) error {
 func (c *conversation) Ended(reason error) {
 	c.config.Log.Debug("a connection has ended", "id", c.peer.ID, "address", c.peer.Address, "reason", reason)
 	c.api.Fleet.Disconnect(c.peer)
-	c.carrier.endAll()
+	c.tunnels.endAll()
 }

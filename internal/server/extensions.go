@@ -36,20 +36,20 @@ func (s *term) startExtensions(ctx context.Context) error {
 
 // engineBus is the engine.Bus of a server. It reads from the history only as fast as the engine does.
 type engineBus struct {
-	desk *operations.Desk
+	actor *operations.Actor
 	*events.Bus
 }
 
 func (b engineBus) Subscribe(ctx context.Context) (follow func(func(link.Event) error) error, err error) {
 	var from api.EventQuery
-	err = b.desk.Follow(ctx, api.EventQuery{NoFollow: true}, func(batch []api.Event) error {
+	err = b.actor.Follow(ctx, api.EventQuery{NoFollow: true}, func(batch []api.Event) error {
 		if from.After == "" {
 			from.After = batch[0].Cursor
 		}
 		return nil
 	})
 	return func(send func(link.Event) error) error {
-		return b.desk.Follow(ctx, from, func(batch []api.Event) error {
+		return b.actor.Follow(ctx, from, func(batch []api.Event) error {
 			for _, e := range batch {
 				if e.Tag == "" { // a bare cursor
 					continue

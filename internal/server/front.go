@@ -30,7 +30,7 @@ const (
 	originHeader = "Drover-Origin"
 )
 
-// listen opens the socket, the HTTPS API, and the door for other servers.
+// listen opens the socket, the HTTPS API, and the port for the other servers of a cluster.
 func (s *Server) listen(context.Context) error {
 	toLeader := &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: 30 * time.Second,
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
@@ -55,22 +55,23 @@ func (s *Server) listen(context.Context) error {
 		}
 		s.APIAddress = s.serveTCP(front, listener, s.authority.TLS())
 	}
-	if s.doorAddress != "" {
+	if s.internalAddress != "" {
 		// A server that asks to join has no certificate yet.
 		config := s.memberTLS()
 		verify := config.VerifyConnection
-		config.ClientAuth, config.VerifyConnection = tls.RequestClientCert, func(state tls.ConnectionState) error {
+		config.ClientAuth = tls.RequestClientCert
+		config.VerifyConnection = func(state tls.ConnectionState) error {
 			if len(state.PeerCertificates) == 0 {
 				return nil
 			}
 			return verify(state)
 		}
-		door := s.newWeb(func(w http.ResponseWriter, r *http.Request) { s.serveDoor(w, r, toLeader) })
-		listener, err := net.Listen("tcp", s.doorAddress)
+		internal := s.newWeb(func(w http.ResponseWriter, r *http.Request) { s.serveInternal(w, r, toLeader) })
+		listener, err := net.Listen("tcp", s.internalAddress)
 		if err != nil {
 			return fmt.Errorf("--cluster takes two ports in a row: %w", err)
 		}
-		s.serveTCP(door, listener, config)
+		s.serveTCP(internal, listener, config)
 	}
 	local, err := listenLocally(s.config.Dir)
 	if err != nil {
@@ -88,7 +89,7 @@ func (s *Server) frontRoutes(toLeader http.RoundTripper) http.Handler {
 	routes.Handle("GET "+console.Path, console.Handler())
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !s.mayHaveQuorum() || s.current.Load() == nil && s.leadersDoor() == "" {
+		if !s.mayHaveQuorum() || s.current.Load() == nil && s.leaderAddress() == "" {
 			http.Error(w, "no leader", http.StatusServiceUnavailable)
 			return
 		}
@@ -139,7 +140,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, toLeader http.Rou
 			t.api.ServeHTTP(w, r)
 			return
 		}
-		if door := s.leadersDoor(); door != "" && s.pass(w, r, door, toLeader) {
+		if address := s.leaderAddress(); address != "" && s.forward(w, r, address, toLeader) {
 			return
 		}
 	}
@@ -147,27 +148,29 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, toLeader http.Rou
 		s.backUpOwnCopy(w, r)
 		return
 	}
-	httpapi.Refuse(w, api.Unavailable, "the cluster has no quorum, so nothing was done: more than half of its servers must be running, and reach each other. "+
+	httpapi.Refuse(w, api.Unavailable, "the cluster has no quorum, so nothing was done: "+
+		"more than half of its servers must be running, and reach each other. "+
 		"If they are, see their logs; if they are lost for good, stop this one and run `drover server recover`")
 }
 
-// mayHaveQuorum knows at once of servers that have stopped. Raft takes ten seconds, in which a write's fate is unknown.
+// mayHaveQuorum counts the servers that are connected, so it notices at once that one has stopped.
+// Raft takes ten seconds to, and a write sent meanwhile would have an unknown outcome.
 func (s *Server) mayHaveQuorum() bool {
-	s.knowing.Lock()
-	defer s.knowing.Unlock()
+	s.rosterMu.Lock()
+	defer s.rosterMu.Unlock()
 	return s.running.Load().Reaches() > (len(s.roster.Others)+1)/2
 }
 
 var errNotSent = errors.New("the leader cannot be reached")
 
-// pass reports whether the request may have got anywhere.
-func (s *Server) pass(w http.ResponseWriter, r *http.Request, door string, toLeader http.RoundTripper) (sent bool) {
+// forward forwards a request to the leader. If it returns false, nothing was sent, and it is safe to try again.
+func (s *Server) forward(w http.ResponseWriter, r *http.Request, address string, toLeader http.RoundTripper) (sent bool) {
 	// A leader that is frozen or cut off closes no connection.
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	go func() {
 		for lastSeen := time.Now(); ctx.Err() == nil && time.Since(lastSeen) < 5*time.Second; time.Sleep(time.Second) {
-			if s.leadersDoor() == door {
+			if s.leaderAddress() == address {
 				lastSeen = time.Now()
 			}
 		}
@@ -177,8 +180,8 @@ func (s *Server) pass(w http.ResponseWriter, r *http.Request, door string, toLea
 	proxy := httputil.ReverseProxy{
 		Transport: toLeader, FlushInterval: -1, ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelDebug),
 		Rewrite: func(p *httputil.ProxyRequest) {
-			p.SetURL(&url.URL{Scheme: "http", Host: door}) // the dialer brings TLS
-			origin, _ := json.Marshal(httpapi.OriginOf(r)) // text always encodes
+			p.SetURL(&url.URL{Scheme: "http", Host: address}) // the dialer brings TLS
+			origin, _ := json.Marshal(httpapi.OriginOf(r))    // text always encodes
 			p.Out.Header.Set(originHeader, string(origin))
 			p.Out.Host = r.Host
 			if p.Out.Body != nil {
@@ -195,9 +198,10 @@ func (s *Server) pass(w http.ResponseWriter, r *http.Request, door string, toLea
 	return sent
 }
 
-// serveDoor admits other servers by their certificate, and new ones by a token.
-func (s *Server) serveDoor(w http.ResponseWriter, r *http.Request, toLeader http.RoundTripper) {
-	isMember, t := len(r.TLS.PeerCertificates) > 0, s.current.Load()
+// serveInternal admits other servers by their certificate, and new ones by a token.
+func (s *Server) serveInternal(w http.ResponseWriter, r *http.Request, toLeader http.RoundTripper) {
+	isMember := len(r.TLS.PeerCertificates) > 0
+	t := s.current.Load()
 	if origin := new(httpapi.Origin); isMember && json.Unmarshal([]byte(r.Header.Get(originHeader)), origin) == nil {
 		r = httpapi.WithOrigin(r, *origin)
 	}
@@ -210,7 +214,7 @@ func (s *Server) serveDoor(w http.ResponseWriter, r *http.Request, toLeader http
 		t.admitServer(w, r)
 	case t != nil:
 		t.api.ServeHTTP(w, r)
-	case isMember || s.leadersDoor() == "" || !s.pass(w, r, s.leadersDoor(), toLeader):
+	case isMember || s.leaderAddress() == "" || !s.forward(w, r, s.leaderAddress(), toLeader):
 		httpapi.Refuse(w, api.Unavailable, "the cluster is choosing a leader, so nothing was done: try again")
 	}
 }

@@ -41,7 +41,7 @@ func dial(f *servertest.Fleet, id string, sign func(pin, secret string, key nkey
 	options := nats.GetDefaultOptions()
 	options.Url, options.Secure, options.TLSHandshakeFirst, options.TLSConfig = f.Address(), true, true, trust.Pinned(&pin)
 	options.Name, options.Token, options.Nkey, options.AllowReconnect = id, secret, must(key.PublicKey())(f.T), false
-	options.Timeout = servertest.Patience
+	options.Timeout = servertest.Timeout
 	options.SignatureCB = func(nonce []byte) ([]byte, error) { return sign(pin, secret, key, nonce) }
 	options.AsyncErrorCB = func(_ *nats.Conn, _ *nats.Subscription, err error) {
 		r.mu.Lock()
@@ -65,11 +65,11 @@ func newRogue(f *servertest.Fleet, id string, accepted bool) *rogue {
 	r := must(dial(f, id, func(pin, secret string, key nkeys.KeyPair, nonce []byte) ([]byte, error) {
 		return key.Sign(link.Challenge(pin, id, secret, nonce))
 	}))(f.T)
-	knock := link.Knock{Protocol: link.Protocol}
+	hello := link.Hello{Protocol: link.Protocol}
 	if accepted {
-		knock.JoinSecret = must(trust.ParseToken(trust.Join, f.Token(api.TokenRequest{})))(f.T).Secret
+		hello.JoinSecret = must(trust.ParseToken(trust.Join, f.Token(api.TokenRequest{})))(f.T).Secret
 	}
-	r.say(link.KindKnock, knock)
+	r.say(link.KindHello, hello)
 	r.await(link.KindStatus, 1)
 	if accepted {
 		r.say(link.KindProfile, link.Profile{Grains: value.DictOf("id", "victim")})
@@ -168,7 +168,7 @@ func TestAnAgentCannotReadAnothers(t *testing.T) {
 	}
 	f.Await("NATS refuses each", func() bool { r.mu.Lock(); defer r.mu.Unlock(); return r.refusals >= 2*len(subjects) })
 	want(t, f.Value("victim", "pillar.get", "key"), "s3cret")
-	must(0, r.conn.FlushTimeout(servertest.Patience))(t)
+	must(0, r.conn.FlushTimeout(servertest.Timeout))(t)
 	want(t, len(overheard)+r.count(link.KindOrder), 0)
 
 	want(t, must(r.ask(&link.Ask{Pillar: &link.PillarAsk{}}))(t), `{"me":"rogue"}`+"\n")

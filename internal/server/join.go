@@ -21,16 +21,16 @@ import (
 )
 
 const (
-	joinPath     = "/cluster/v1/join"
-	joinPatience = 2 * time.Minute
+	joinPath    = "/cluster/v1/join"
+	joinTimeout = 2 * time.Minute
 )
 
-type application struct {
+type joinRequest struct {
 	Secret string     `json:"secret"`
 	Member api.Member `json:"member"`
 }
 
-type admission struct {
+type joinResponse struct {
 	Authority []byte       `json:"authority"`
 	Members   []api.Member `json:"members"`
 	Cluster   string       `json:"cluster,omitempty"`
@@ -39,9 +39,9 @@ type admission struct {
 
 // admitServer hands a new server the authority, and with it the whole fleet.
 func (s *term) admitServer(w http.ResponseWriter, r *http.Request) {
-	var applied application
+	var applied joinRequest
 	err := json.NewDecoder(io.LimitReader(r.Body, 1<<16)).Decode(&applied)
-	if _, routeErr := doorOf(applied.Member.Route); err != nil || routeErr != nil || applied.Member.Route == s.config.Cluster {
+	if _, routeErr := internalAddressOf(applied.Member.Route); err != nil || routeErr != nil || applied.Member.Route == s.config.Cluster {
 		httpapi.Refuse(w, api.BadRequest, "a new server needs a --cluster address of its own")
 		return
 	}
@@ -58,7 +58,8 @@ func (s *term) admitServer(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	wasAlone := len(s.members()) == 0
-	admitted := admission{Members: append(s.members(), api.Member{Name: s.roster.Name, Route: s.config.Cluster}), Cluster: s.roster.Cluster, Removed: s.news().Removed}
+	members := append(s.members(), api.Member{Name: s.roster.Name, Route: s.config.Cluster})
+	admitted := joinResponse{Members: members, Cluster: s.roster.Cluster, Removed: s.news().Removed}
 	if err == nil {
 		admitted.Authority, err = os.ReadFile(s.authorityFile())
 	}
@@ -84,10 +85,11 @@ func (s *Server) join(ctx context.Context) error {
 	if exists(broker.StoreFolder(s.privateDir())) {
 		return fmt.Errorf("%s holds a server of its own, whose keys and jobs would be lost: join with an empty --dir", s.config.Dir)
 	}
-	client := &http.Client{Timeout: 2 * removalPatience, Transport: &http.Transport{TLSClientConfig: trust.Pinned(&token.Pin), DisableKeepAlives: true}}
-	content, _ := json.Marshal(application{token.Secret, api.Member{Name: s.roster.Name, Route: s.config.Cluster}}) // text always encodes
-	for deadline := time.Now().Add(joinPatience); ; time.Sleep(500 * time.Millisecond) {
-		admitted, err := apply(ctx, client, token.Servers[0], content)
+	pinned := &http.Transport{TLSClientConfig: trust.Pinned(&token.Pin), DisableKeepAlives: true}
+	client := &http.Client{Timeout: 2 * removalTimeout, Transport: pinned}
+	content, _ := json.Marshal(joinRequest{token.Secret, api.Member{Name: s.roster.Name, Route: s.config.Cluster}}) // text always encodes
+	for deadline := time.Now().Add(joinTimeout); ; time.Sleep(500 * time.Millisecond) {
+		admitted, err := requestJoin(ctx, client, token.Servers[0], content)
 		if err == nil {
 			s.roster.Cluster, s.roster.Removed = admitted.Cluster, admitted.Removed
 			if err = statefile.Write(s.authorityFile(), admitted.Authority, 0o600); err == nil {
@@ -95,14 +97,16 @@ func (s *Server) join(ctx context.Context) error {
 			}
 			return err
 		}
-		if code := api.CodeOf(err); code != "" && code != api.Unavailable || errors.Is(err, trust.ErrWrongServer) || ctx.Err() != nil || time.Now().After(deadline) {
+		code := api.CodeOf(err)
+		isRefused := code != "" && code != api.Unavailable || errors.Is(err, trust.ErrWrongServer)
+		if isRefused || ctx.Err() != nil || time.Now().After(deadline) {
 			return fmt.Errorf("cannot join the cluster at %s: %w", token.Servers[0], err)
 		}
 	}
 }
 
-func apply(ctx context.Context, client *http.Client, door string, content []byte) (*admission, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+door+joinPath, bytes.NewReader(content))
+func requestJoin(ctx context.Context, client *http.Client, address string, content []byte) (*joinResponse, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+address+joinPath, bytes.NewReader(content))
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +116,7 @@ func apply(ctx context.Context, client *http.Client, door string, content []byte
 	}
 	defer response.Body.Close()
 	var answer struct {
-		admission
+		joinResponse
 		api.Failure
 	}
 	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
@@ -120,5 +124,5 @@ func apply(ctx context.Context, client *http.Client, door string, content []byte
 	} else if answer.Error != nil {
 		return nil, answer.Error
 	}
-	return &answer.admission, nil
+	return &answer.joinResponse, nil
 }

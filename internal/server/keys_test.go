@@ -30,7 +30,7 @@ func decide(f *servertest.Fleet, action api.KeyAction, id string, state link.Key
 	must(0, f.Client.ChangeKeys(f.T.Context(), action, keys[:1]))(f.T)
 }
 
-func knock(f *servertest.Fleet, id, token string) *servertest.Agent {
+func hello(f *servertest.Fleet, id, token string) *servertest.Agent {
 	a := f.NewAgent(id, f.Master())
 	a.Token, a.Servers = token, []string{"127.0.0.1:1", f.Address()} // the first does not answer
 	a.Start()
@@ -39,7 +39,7 @@ func knock(f *servertest.Fleet, id, token string) *servertest.Agent {
 
 func TestAKeyWaitsUntilItIsAccepted(t *testing.T) {
 	f, _ := fleetOf(t, "")
-	a := knock(f, "new", "")
+	a := hello(f, "new", "")
 	a.AwaitLog("pending")
 	f.AwaitState("new", api.Pending)
 	wantIn(t, a.Log, must(f.Client.Keys(t.Context()))(t)[0].Fingerprint)
@@ -66,7 +66,7 @@ func TestRevokingCutsOneAgentAtOnce(t *testing.T) {
 
 func TestADeletedKeyDoesNotReturnByItsToken(t *testing.T) {
 	f, _ := fleetOf(t, "")
-	a := knock(f, "a", f.Token(api.TokenRequest{Uses: 9}))
+	a := hello(f, "a", f.Token(api.TokenRequest{Uses: 9}))
 	f.AwaitState("a", api.Connected)
 	a.Stop()
 	decide(f, api.Delete, "a", link.Accepted)
@@ -77,14 +77,14 @@ func TestADeletedKeyDoesNotReturnByItsToken(t *testing.T) {
 func TestASecondKeyIsDenied(t *testing.T) {
 	f, agents := fleetOf(t, "auto_accept: true", "a")
 	wantIn(t, f.Log, "auto_accept is on")
-	second := knock(f, "a", f.Token(api.TokenRequest{Host: "a"}))
+	second := hello(f, "a", f.Token(api.TokenRequest{Host: "a"}))
 	second.AwaitLog("denied")
 	want(t, keyStates(f), "a:accepted a:denied")
 	want(t, f.Value("a", "test.ping"), "True")
 
 	decide(f, api.Accept, "a", link.Denied)
 	agents["a"].AwaitLog("denied")
-	knock(f, "b", "")
+	hello(f, "b", "")
 	f.AwaitState("b", api.Connected)
 }
 
@@ -92,18 +92,18 @@ func TestJoinTokens(t *testing.T) {
 	t.Parallel()
 	f := servertest.New(t, "inventory: hosts", "hosts", "db1 password=x\n")
 	once := f.Token(api.TokenRequest{})
-	knock(f, "first", once).AwaitLog("msg=connected")
-	knock(f, "second", once).AwaitLog("used up")
-	knock(f, "late", f.Token(api.TokenRequest{TTL: 0.001})).AwaitLog("expired")
-	knock(f, "other", f.Token(api.TokenRequest{Host: "web"})).AwaitLog("is for the id web")
-	knock(f, "db1", f.Token(api.TokenRequest{})).AwaitLog("--host db1")
+	hello(f, "first", once).AwaitLog("msg=connected")
+	hello(f, "second", once).AwaitLog("used up")
+	hello(f, "late", f.Token(api.TokenRequest{TTL: 0.001})).AwaitLog("expired")
+	hello(f, "other", f.Token(api.TokenRequest{Host: "web"})).AwaitLog("is for the id web")
+	hello(f, "db1", f.Token(api.TokenRequest{})).AwaitLog("--host db1")
 
 	revoked := must(f.Client.NewToken(t.Context(), api.TokenRequest{}))(t)
 	want(t, f.Client.RevokeToken(t.Context(), revoked.ID), nil)
-	knock(f, "revoked", revoked.Text).AwaitLog("revoked")
+	hello(f, "revoked", revoked.Text).AwaitLog("revoked")
 
 	// The stranger who waits under that id does not keep the real host out.
-	knock(f, "db1", f.Token(api.TokenRequest{Host: "db1"})).AwaitLog("msg=connected")
+	hello(f, "db1", f.Token(api.TokenRequest{Host: "db1"})).AwaitLog("msg=connected")
 	want(t, f.Value("db1", "pillar.get", "password"), "x")
 }
 

@@ -36,7 +36,7 @@ func (s *Server) awaitGrowth(ctx context.Context) {
 	}
 }
 
-// growInto goes by way of a copy, since JetStream drops the streams of a server that joins a cluster.
+// growInto exports the store and imports it again, since JetStream drops the streams of a server that joins a cluster.
 func (s *Server) growInto(ctx context.Context, newcomer api.Member) error {
 	last := s.current.Load()
 	last.close() // so that nothing is written after the copy
@@ -65,20 +65,20 @@ func (s *Server) logReplicaDamage(witness *store.Witness) error {
 	if len(flaws) > 0 {
 		s.config.Log.Error("this server's copy of the store is damaged", "what", strings.Join(flaws, "; "), "advice", s.replicaAdvice())
 	} else if table.Last < witness.Table() {
-		s.config.Log.Warn("this server's copy of the store lacks writes; if the cluster finds no leader, stop every server and run `drover server recover` on one that lacks none",
-			"has", table.Last, "of", witness.Table())
+		const advice = "if the cluster finds no leader, stop every server and run `drover server recover` on one that lacks none"
+		s.config.Log.Warn("this server's copy of the store lacks writes; "+advice, "has", table.Last, "of", witness.Table())
 	}
 	return nil
 }
 
-// leadWhenChosen has a term for as long as Raft has this server lead the history.
-func (s *Server) leadWhenChosen(ctx context.Context, b *broker.Broker) {
+// leadWhenElected runs a term whenever Raft elects this server as the leader of the history stream.
+func (s *Server) leadWhenElected(ctx context.Context, b *broker.Broker) {
 	var lastFailure string
 	damaged := map[string]*store.Damage{} // by server, until a term has reported it
 	for ticks := time.Tick(leadCheck); ctx.Err() == nil; <-ticks {
 		_, err := s.learn(b.Members()...)
 		if err == nil {
-			err = s.plantSeed(ctx, b, s.roster.Name)
+			err = s.importSeed(ctx, b, s.roster.Name)
 		}
 		if err == nil && b.Leads() {
 			err = s.lead(ctx, b, damaged)
@@ -86,7 +86,8 @@ func (s *Server) leadWhenChosen(ctx context.Context, b *broker.Broker) {
 		level, isRepeated := slog.LevelWarn, false
 		if damage, found := errors.AsType[*store.Damage](err); found && damage.Server != "" {
 			isRepeated = damaged[damage.Server] != nil // two damaged copies answer by turns
-			damaged[damage.Server], level = damage, slog.LevelError
+			damaged[damage.Server] = damage
+			level = slog.LevelError
 			err = fmt.Errorf("%w. If no other server has a whole copy, stop them all and run `drover server recover` on one", err)
 		}
 		if err != nil && ctx.Err() == nil && err.Error() != lastFailure && !isRepeated {
@@ -167,8 +168,8 @@ func (s *Server) saveSeed(ctx context.Context, from *store.Store) error {
 	return statefile.Fill(s.seedFile(), 0o600, func(w io.Writer) error { return from.Export(ctx, w) })
 }
 
-// plantSeed does nothing if there is no seed.
-func (s *Server) plantSeed(ctx context.Context, b *broker.Broker, onServer string) error {
+// importSeed does nothing if there is no seed.
+func (s *Server) importSeed(ctx context.Context, b *broker.Broker, onServer string) error {
 	seed, err := os.Open(s.seedFile())
 	if errors.Is(err, os.ErrNotExist) {
 		return nil

@@ -20,9 +20,9 @@ func TestAnEventFillsInValuesAndNothingMore(t *testing.T) {
 	f := servertest.New(t, "reactor: [{'myco/*': [echo.sls]}, {salt/auth: accept.sls}]",
 		"echo.sls", "say:\n  local.test.echo:\n    - tgt: {{ data['id'] }}\n    - args:\n      - text: {{ data['data']['text'] }}\n",
 		"accept.sls", "{% if data.get('act') == 'pend' and data.id.startswith('web') %}\nin:\n  wheel.key.accept:\n    - match: {{ data.id }}\n{% endif %}")
-	knock(f, "db", "")
+	hello(f, "db", "")
 	f.AwaitState("db", api.Pending)
-	knock(f, "web", "")
+	hello(f, "web", "")
 	f.AwaitState("web", api.Connected)
 
 	const text = "{{ 1+1 }}\nmore:\n  local.cmd.run:\n    - tgt: '*'\n    - arg: [id]"

@@ -25,7 +25,7 @@ import (
 	"example.com/drover/internal/sys/statefile"
 )
 
-// harmlessRows are the kinds of which an older value admits nobody and starts nothing.
+// harmlessRows are the kinds of row that are safe to keep from a damaged store: an outdated one admits nobody and starts nothing.
 var harmlessRows = []string{"store", "audit", audit.AccountRows, "syndic", "drift", cursorRows, owedRows}
 
 // adviseRecovery completes the error of a store that cannot be opened.
@@ -37,7 +37,8 @@ func (s *Server) adviseRecovery(err error) error {
 		return fmt.Errorf("%w. The server does not start, since a revoked token or a rejected key could be back. %s", err, s.replicaAdvice())
 	}
 	return fmt.Errorf("%s: %w. The server does not start, since a revoked token or a rejected key could be back. "+
-		"Check the disk, and run `drover server recover --dir %s`: it takes the keys from their copy, keeps what is left of the history, and ends every token. "+
+		"Check the disk, and run `drover server recover --dir %s`: "+
+		"it takes the keys from their copy, keeps what is left of the history, and ends every token. "+
 		"It needs no backup, and can take the history from one with --backup FILE", s.privateDir(), err, words.Quote(s.config.Dir))
 }
 
@@ -154,8 +155,8 @@ func (s *Server) claimForRecovery(ctx context.Context) (err error) {
 	case s.isRemoved(s.roster.Name):
 		return s.removedError()
 	case len(running) > 0:
-		return fmt.Errorf("the cluster still runs at %s, so nothing was done. If it has a quorum, delete %s and join it again; if not, stop every server first",
-			strings.Join(running, ", "), s.privateDir())
+		const format = "the cluster still runs at %s, so nothing was done. If it has a quorum, delete %s and join it again; if not, stop every server first"
+		return fmt.Errorf(format, strings.Join(running, ", "), s.privateDir())
 	}
 	return err
 }
@@ -214,7 +215,8 @@ func (r *recovery) distrust(table []store.Row) ([]store.Row, error) {
 	return append(slices.DeleteFunc(table, func(row store.Row) bool { return !slices.Contains(harmlessRows, row.Kind()) }), keys...), err
 }
 
-// setAside makes way for the seed, and leaves a server that is alone and refuses some names. It returns where the old store is.
+// setAside moves the old store out of the way of the seed, and returns where it is.
+// The server is then alone, and refuses the servers that removed names.
 func (s *Server) setAside(wasCluster bool, removed []string) (aside string, err error) {
 	alone, witness := s.storeFiles(false)
 	replica, replicaWitness := s.storeFiles(true)

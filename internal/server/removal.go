@@ -19,8 +19,8 @@ import (
 
 const (
 	// removedPath answers 410 Gone for the name of a removed server.
-	removedPath     = "/cluster/v1/removed"
-	removalPatience = 30 * time.Second
+	removedPath    = "/cluster/v1/removed"
+	removalTimeout = 30 * time.Second
 	// membershipCheck is how often a server that misses another asks whether it was removed.
 	membershipCheck = 5 * time.Second
 	askTimeout      = 2 * time.Second
@@ -29,7 +29,8 @@ const (
 // removeMember returns once every server that runs knows, and the quorum no longer counts it.
 func (s *term) removeMember(ctx context.Context, member api.Member) error {
 	if member.Heard || member.Name == s.roster.Name {
-		return api.Errorf(api.BadRequest, "%s at %s is running: stop it, and wait until `drover server members` shows it as silent", member.Name, member.Route)
+		const format = "%s at %s is running: stop it, and wait until `drover server members` shows it as silent"
+		return api.Errorf(api.BadRequest, format, member.Name, member.Route)
 	}
 	if !s.mayHaveQuorum() { // a term outlasts its quorum by some seconds
 		return api.Errorf(api.Unavailable, "the cluster has no quorum, so %s is not removed: see `drover server recover`", member.Name)
@@ -37,7 +38,7 @@ func (s *term) removeMember(ctx context.Context, member api.Member) error {
 	if err := s.noteRemoved(member.Name); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, removalPatience)
+	ctx, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
 	for {
 		err := errors.New("not every server has heard of it: are all of this release?")
@@ -57,8 +58,8 @@ func (s *term) removeMember(ctx context.Context, member api.Member) error {
 }
 
 func (s *Server) noteRemoved(names ...string) error {
-	s.knowing.Lock()
-	defer s.knowing.Unlock()
+	s.rosterMu.Lock()
+	defer s.rosterMu.Unlock()
 	next := s.roster
 	next.Removed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(next.Removed, names))))
 	if len(next.Removed) == len(s.roster.Removed) {
@@ -80,14 +81,14 @@ func (s *Server) noteRemoved(names ...string) error {
 }
 
 func (s *Server) isRemoved(name string) bool {
-	s.knowing.Lock()
-	defer s.knowing.Unlock()
+	s.rosterMu.Lock()
+	defer s.rosterMu.Unlock()
 	return slices.Contains(s.roster.Removed, name)
 }
 
 func (s *Server) news() broker.News {
-	s.knowing.Lock()
-	defer s.knowing.Unlock()
+	s.rosterMu.Lock()
+	defer s.rosterMu.Unlock()
 	return broker.News{Removed: s.roster.Removed, Table: s.witness.Load().Table()}
 }
 
@@ -120,15 +121,16 @@ func (s *Server) serveRemoved(w http.ResponseWriter, r *http.Request) {
 
 // askOthers returns the routes of the other members that answer, and notes it if one has this server as removed.
 func (s *Server) askOthers(ctx context.Context) (running []string, err error) {
-	s.knowing.Lock()
+	s.rosterMu.Lock()
 	others := s.roster.Others
-	s.knowing.Unlock()
-	client := &http.Client{Timeout: askTimeout, Transport: &http.Transport{TLSClientConfig: trust.Pinned(new(s.authority.Pin())), DisableKeepAlives: true}}
+	s.rosterMu.Unlock()
+	pinned := &http.Transport{TLSClientConfig: trust.Pinned(new(s.authority.Pin())), DisableKeepAlives: true}
+	client := &http.Client{Timeout: askTimeout, Transport: pinned}
 	statuses := make([]int, len(others))
 	var asking sync.WaitGroup
 	for i, other := range others {
-		door, _ := doorOf(other.Route) // it has checked its own
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+door+removedPath+"?name="+url.QueryEscape(s.roster.Name), nil)
+		address, _ := internalAddressOf(other.Route) // it has checked its own
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+address+removedPath+"?name="+url.QueryEscape(s.roster.Name), nil)
 		if err != nil {
 			continue
 		}
@@ -160,8 +162,9 @@ func (s *Server) checkMembership(ctx context.Context) error {
 }
 
 func (s *Server) removedError() error {
-	return fmt.Errorf("%s was removed from its cluster, so its keys and tokens are out of date: delete %s, and join with a token from `drover keys token --server`",
-		s.roster.Name, s.privateDir())
+	const format = "%s was removed from its cluster, so its keys and tokens are out of date: " +
+		"delete %s, and join with a token from `drover keys token --server`"
+	return fmt.Errorf(format, s.roster.Name, s.privateDir())
 }
 
 // watchMembership is for a server that was frozen or cut off while it was removed.
@@ -172,9 +175,9 @@ func (s *Server) watchMembership(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		s.knowing.Lock()
+		s.rosterMu.Lock()
 		missesSome := s.running.Load().Reaches() <= len(s.roster.Others)
-		s.knowing.Unlock()
+		s.rosterMu.Unlock()
 		if !missesSome {
 			continue
 		}

@@ -37,8 +37,8 @@ func newRoster() roster {
 }
 
 func (s *Server) inCluster() bool {
-	s.knowing.Lock()
-	defer s.knowing.Unlock()
+	s.rosterMu.Lock()
+	defer s.rosterMu.Unlock()
 	return len(s.roster.Others) > 0
 }
 
@@ -52,8 +52,8 @@ func namesOf(members []api.Member) (names []string) {
 
 func (s *Server) rosterFile() string { return filepath.Join(s.privateDir(), "cluster.json") }
 
-// doorOf returns the address that follows a member's route.
-func doorOf(route string) (string, error) {
+// internalAddressOf returns where a member takes HTTP requests from other servers: one port above its route.
+func internalAddressOf(route string) (string, error) {
 	host, portText, err := net.SplitHostPort(route)
 	port, portErr := strconv.ParseUint(portText, 10, 16)
 	if ip := net.ParseIP(host); err != nil || portErr != nil || port == 0 || host == "" || ip != nil && ip.IsUnspecified() {
@@ -62,8 +62,8 @@ func doorOf(route string) (string, error) {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)+1)), nil
 }
 
-// findPlace reads the roster, and joins a cluster if there is a token for one.
-func (s *Server) findPlace(ctx context.Context) (err error) {
+// loadRoster reads the roster, and joins a cluster if there is a token for one.
+func (s *Server) loadRoster(ctx context.Context) (err error) {
 	s.roster.Name = "drover"
 	known, err := statefile.Load(s.rosterFile(), rosterFormat, &s.roster)
 	switch {
@@ -74,7 +74,7 @@ func (s *Server) findPlace(ctx context.Context) (err error) {
 	case s.config.Cluster == "":
 		return nil
 	}
-	if s.doorAddress, err = doorOf(s.config.Cluster); err != nil {
+	if s.internalAddress, err = internalAddressOf(s.config.Cluster); err != nil {
 		return err
 	}
 	if !known {
@@ -87,10 +87,10 @@ func (s *Server) findPlace(ctx context.Context) (err error) {
 	return err
 }
 
-// place is nil for a server that is alone.
-func (s *Server) place() *broker.Cluster {
-	s.knowing.Lock()
-	defer s.knowing.Unlock()
+// clusterConfig is nil for a server that is alone.
+func (s *Server) clusterConfig() *broker.Cluster {
+	s.rosterMu.Lock()
+	defer s.rosterMu.Unlock()
 	if len(s.roster.Others) == 0 {
 		return nil
 	}
@@ -106,8 +106,8 @@ func (s *Server) place() *broker.Cluster {
 
 // learn adds members to the roster, and reports whether that changed it.
 func (s *Server) learn(members ...api.Member) (changed bool, err error) {
-	s.knowing.Lock()
-	defer s.knowing.Unlock()
+	s.rosterMu.Lock()
+	defer s.rosterMu.Unlock()
 	for _, m := range members {
 		m.Leads, m.Heard, m.Joining = false, false, false
 		isSame := func(o api.Member) bool {
@@ -115,7 +115,8 @@ func (s *Server) learn(members ...api.Member) (changed bool, err error) {
 		}
 		if m.Name != s.roster.Name && !slices.Contains(s.roster.Removed, m.Name) && !slices.ContainsFunc(s.roster.Others, isSame) {
 			replaces := func(o api.Member) bool { return o.Name == m.Name || o.Route == m.Route }
-			s.roster.Others, changed = append(slices.DeleteFunc(slices.Clone(s.roster.Others), replaces), m), true
+			s.roster.Others = append(slices.DeleteFunc(slices.Clone(s.roster.Others), replaces), m)
+			changed = true
 		}
 	}
 	if !changed {
@@ -127,8 +128,8 @@ func (s *Server) learn(members ...api.Member) (changed bool, err error) {
 // members is empty for a server that is alone.
 func (s *Server) members() []api.Member {
 	members := s.running.Load().Members()
-	s.knowing.Lock()
-	defer s.knowing.Unlock()
+	s.rosterMu.Lock()
+	defer s.rosterMu.Unlock()
 	members = slices.DeleteFunc(members, func(m api.Member) bool { return slices.Contains(s.roster.Removed, m.Name) })
 	for _, other := range s.roster.Others {
 		if !slices.ContainsFunc(members, func(m api.Member) bool { return m.Name == other.Name }) {
@@ -151,12 +152,12 @@ func (s *Server) agentAddresses() []string {
 	return addresses
 }
 
-// leadersDoor is empty unless another server leads.
-func (s *Server) leadersDoor() string {
+// leaderAddress is empty unless another server leads.
+func (s *Server) leaderAddress() string {
 	for _, member := range s.running.Load().Members() {
 		if member.Leads && member.Route != s.config.Cluster {
-			door, _ := doorOf(member.Route) // it has checked its own
-			return door
+			address, _ := internalAddressOf(member.Route) // it has checked its own
+			return address
 		}
 	}
 	return ""

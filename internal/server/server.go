@@ -36,13 +36,13 @@ type Server struct {
 	witness atomic.Pointer[store.Witness]
 	current atomic.Pointer[term]
 
-	// doorAddress is where the other servers of a cluster pass requests on.
-	doorAddress string
-	unwritable  chan string
-	grow        chan api.Member
+	// internalAddress is where the other servers of a cluster pass requests on.
+	internalAddress string
+	unwritable      chan string
+	grow            chan api.Member
 	// expelled is told when the cluster has removed this server.
 	expelled chan struct{}
-	knowing  sync.Mutex
+	rosterMu sync.Mutex
 	roster   roster
 }
 
@@ -55,7 +55,7 @@ func Start(ctx context.Context, config *Config) (_ *Server, err error) {
 			s.Close()
 		}
 	}()
-	for _, step := range []func(context.Context) error{s.claim, s.findPlace, s.openAuthority, s.checkMembership, s.startStage, s.listen} {
+	for _, step := range []func(context.Context) error{s.claim, s.loadRoster, s.openAuthority, s.checkMembership, s.startStage, s.listen} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -127,9 +127,9 @@ func (s *Server) openAuthority(context.Context) (err error) {
 
 func (s *Server) startBroker() (b *broker.Broker, err error) {
 	options := broker.Options{Name: s.roster.Name, TLS: s.authority.TLS(), Pin: s.authority.Pin(), Log: s.config.Log, Unwritable: s.unwritable}
-	options.Cluster = s.place()
+	options.Cluster = s.clusterConfig()
 	options.StoreDir, _ = s.storeFiles(options.Cluster != nil)
-	err = s.occupy(s.config.Listen, func(p *ports) *int { return &p.Agents }, func(address string) (string, error) {
+	err = s.listenAtLastPort(s.config.Listen, func(p *ports) *int { return &p.Agents }, func(address string) (string, error) {
 		options.Listen = address
 		if b, err = broker.Start(options); err != nil {
 			return "", err
@@ -163,10 +163,10 @@ func (s *Server) startStage(ctx context.Context) error {
 	}
 	s.running.Store(b)
 	if inCluster {
-		s.stage.background(func(ctx context.Context) { s.leadWhenChosen(ctx, b) })
+		s.stage.background(func(ctx context.Context) { s.leadWhenElected(ctx, b) })
 		return nil
 	}
-	if err := s.plantSeed(ctx, b, ""); err != nil {
+	if err := s.importSeed(ctx, b, ""); err != nil {
 		return err
 	}
 	stored, err := store.Open(ctx, b.Store, s.storeOptions())

@@ -82,10 +82,15 @@ func (s *Server) beginTerm(ctx context.Context, b *broker.Broker, stored *store.
 
 func (s *term) openParts(ctx context.Context) error {
 	c, a := s.config, &s.api
-	a.Log, a.Admitted = c.Log, func(peer *broker.Peer) { s.tell(peer, link.Accepted, "") }
+	a.Log = c.Log
+	a.Admitted = func(peer *broker.Peer) { s.tell(peer, link.Accepted, "") }
 	a.About = api.Server{Version: release.Version(), Pin: s.authority.Pin(), Addresses: s.agentAddresses()}
-	a.Upkeep, a.Modules = upkeep{s}, builtin.Shared()
-	a.Policy, a.Gate, a.Logins, a.Limits = c.policy, c.gate, c.logins, httpapi.NewLimits(c.APIRate)
+	a.Upkeep = upkeep{s}
+	a.Modules = builtin.Shared()
+	a.Policy = c.policy
+	a.Gate = c.gate
+	a.Logins = c.logins
+	a.Limits = httpapi.NewLimits(c.APIRate)
 	restored, err := s.distrustJobsBefore()
 	if err != nil {
 		return err
@@ -109,7 +114,8 @@ func (s *term) openParts(ctx context.Context) error {
 	if a.Tokens, err = tokens.Open(ctx, stored, a.About.Pin, s.agentAddresses); err != nil {
 		return err
 	}
-	a.Tokens.Door, a.Tokens.Clustered = s.doorAddress, len(s.members()) > 0
+	a.Tokens.JoinAddress = s.internalAddress
+	a.Tokens.Clustered = len(s.members()) > 0
 	a.Tokens.Accounts = c.gate
 	s.background(a.Tokens.Review)
 	if a.Fleet, err = fleet.Open(ctx, fleet.Options{

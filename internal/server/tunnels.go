@@ -8,14 +8,14 @@ import (
 	"example.com/drover/internal/server/broker"
 )
 
-// carrier has the sessions that a syndic carries. Each is a peer like any other.
-type carrier struct {
+// tunnels holds the sessions of the agents behind a syndic, which are tunnelled through its connection.
+type tunnels struct {
 	mu    sync.Mutex
-	hosts map[string]carried // the last of each, which may have ended
+	hosts map[string]tunnel // the last of each, which may have ended
 	over  bool
 }
 
-type carried struct {
+type tunnel struct {
 	*broker.Peer
 	number uint64
 }
@@ -25,21 +25,21 @@ func (c *conversation) carry(payload []byte) error {
 	if err != nil {
 		return err
 	}
-	c.carrier.mu.Lock()
-	defer c.carrier.mu.Unlock()
-	last := c.carrier.hosts[message.Host]
-	if c.carrier.over || message.Number < last.number || message.Number == 0 {
+	c.tunnels.mu.Lock()
+	defer c.tunnels.mu.Unlock()
+	last := c.tunnels.hosts[message.Host]
+	if c.tunnels.over || message.Number < last.number || message.Number == 0 {
 		return nil
 	}
 	if last.Peer != nil && (message.Number > last.number || len(message.Frame) == 0) {
 		last.End(errors.New("its syndic has lost it"))
 	}
 	if message.Number > last.number {
-		if c.carrier.hosts == nil {
-			c.carrier.hosts = map[string]carried{}
+		if c.tunnels.hosts == nil {
+			c.tunnels.hosts = map[string]tunnel{}
 		}
-		last = carried{c.open(message.Host, message.Number), message.Number}
-		c.carrier.hosts[message.Host] = last
+		last = tunnel{c.open(message.Host, message.Number), message.Number}
+		c.tunnels.hosts[message.Host] = last
 	}
 	last.Receive(message.Frame)
 	return nil
@@ -58,7 +58,7 @@ func (c *conversation) open(host string, number uint64) *broker.Peer {
 	return peer
 }
 
-func (c *carrier) endAll() {
+func (c *tunnels) endAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.over = true

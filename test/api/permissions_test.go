@@ -175,7 +175,7 @@ func TestTheServersPlaybookHasItsRequestersPermissions(t *testing.T) {
 
 func TestKeysAreDecidedOneByOne(t *testing.T) {
 	m := newTeam(t, "")
-	keeper, web3, db2 := m.as("keeper"), m.knock("web3"), m.knock("db2")
+	keeper, web3, db2 := m.as("keeper"), m.addPending("web3"), m.addPending("db2")
 	want(t, len(must(keeper.Keys(t.Context()))(t)), 3)
 	want(t, api.CodeOf(keeper.ChangeKeys(t.Context(), api.Accept, []api.Key{web3, db2})), api.Forbidden)
 	want(t, api.CodeOf(keeper.ChangeKeys(t.Context(), api.Delete, []api.Key{web3})), api.Forbidden)

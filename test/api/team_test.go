@@ -78,7 +78,7 @@ func newTeam(t *testing.T, more string, files ...string) *team {
 	f.Join("db1", "grains: {role: s3cret}")
 	authorities := x509.NewCertPool()
 	authorities.AppendCertsFromPEM(must(os.ReadFile(filepath.Join(f.Dir, "ca.pem")))(t))
-	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authorities}, ExpectContinueTimeout: servertest.Patience}
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authorities}, ExpectContinueTimeout: servertest.Timeout}
 	t.Cleanup(transport.CloseIdleConnections)
 	return &team{f, t, &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
 }
@@ -95,8 +95,8 @@ func (m *team) as(user string) *api.Client {
 	return client
 }
 
-// knock leaves a key pending, and returns it.
-func (m *team) knock(id string) api.Key {
+// addPending leaves a key pending, and returns it.
+func (m *team) addPending(id string) api.Key {
 	m.NewAgent(id, m.Master()).Start()
 	m.AwaitState(id, api.Pending)
 	for _, key := range must(m.Client.Keys(m.t.Context()))(m.t) {
@@ -116,7 +116,7 @@ type answer struct {
 // ask sends a request such as "GET /v1/keys". headers are names and values.
 func (m *team) ask(request, token, body string, headers ...string) answer {
 	m.t.Helper()
-	ctx, cancel := context.WithTimeout(m.t.Context(), servertest.Patience)
+	ctx, cancel := context.WithTimeout(m.t.Context(), servertest.Timeout)
 	defer cancel()
 	method, path, _ := strings.Cut(request, " ")
 	r := must(http.NewRequestWithContext(ctx, method, "https://"+m.Server.APIAddress+path, strings.NewReader(body)))(m.t)

@@ -56,7 +56,7 @@ func stage(m *team, admin *api.Client) map[string]step {
 		"POST /v1/hosts/query":               {body: `{"target": "password:s3*", "match": "pillar", "grains": true}`},
 		"GET /v1/drift":                      {harmless: true},
 		"GET /v1/keys":                       {},
-		"POST /v1/keys":                      {body: asJSON(t, api.KeyChange{Action: api.Accept, Keys: []api.Key{m.knock("db2")}})},
+		"POST /v1/keys":                      {body: asJSON(t, api.KeyChange{Action: api.Accept, Keys: []api.Key{m.addPending("db2")}})},
 		"GET /v1/functions":                  {harmless: true},
 		"POST /v1/functions/parse":           {body: `{"line": "cmd.run 'a b' cwd=/"}`, harmless: true},
 		"POST /v1/jobs":                      {body: ping},

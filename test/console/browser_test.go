@@ -134,7 +134,7 @@ func evaluate[T any](b *tab, expression string) T {
 // await returns once an expression is true in the page.
 func (b *tab) await(expression string) {
 	b.Helper()
-	for deadline := time.Now().Add(servertest.Patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(servertest.Timeout); ; time.Sleep(20 * time.Millisecond) {
 		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
 		if holds {
 			return

@@ -117,7 +117,7 @@ func (l *agentLane) checkHistory() (found []violation) {
 	mayYetCome := func(v violation) bool { return v.broken == resultsKept } // as a late result
 	for began := time.Now(); ; time.Sleep(time.Second) {
 		l.readHistory()
-		if found = l.check(); !slices.ContainsFunc(found, mayYetCome) || time.Since(began) > servertest.Patience {
+		if found = l.check(); !slices.ContainsFunc(found, mayYetCome) || time.Since(began) > servertest.Timeout {
 			break
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // waitLimit is past the minute for which a restarted server waits for an agent.
-const waitLimit = 2 * servertest.Patience
+const waitLimit = 2 * servertest.Timeout
 
 // fault strikes, and returns what heals it.
 type fault func(h *host) (heal func())

@@ -140,7 +140,7 @@ func (l *listener) Message(kind link.Kind, payload []byte) error {
 	l.heard = append(l.heard, frame{byte(kind), 0, string(payload)})
 	if kind == link.KindCarry {
 		_, _ = link.DecodeCarried(payload)
-	} else if message := map[link.Kind]any{link.KindKnock: new(link.Knock), link.KindProfile: new(link.Profile), link.KindOrder: new(link.Order), link.KindReturn: new(link.Return)}[kind]; message != nil {
+	} else if message := map[link.Kind]any{link.KindHello: new(link.Hello), link.KindProfile: new(link.Profile), link.KindOrder: new(link.Order), link.KindReturn: new(link.Return)}[kind]; message != nil {
 		_ = json.Unmarshal(payload, message)
 	}
 	return nil

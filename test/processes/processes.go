@@ -73,7 +73,7 @@ func (p *Process) End(signal syscall.Signal) int {
 
 // Code waits for the exit code, and kills a process that takes too long.
 func (p *Process) Code() int {
-	defer time.AfterFunc(servertest.Patience, func() { _ = p.Process.Kill() }).Stop()
+	defer time.AfterFunc(servertest.Timeout, func() { _ = p.Process.Kill() }).Stop()
 	_ = p.Wait()
 	return p.ProcessState.ExitCode()
 }

@@ -152,7 +152,7 @@ func TestSaltCall(t *testing.T) {
 func TestSaltKey(t *testing.T) {
 	f := newFleet(t, "web1")
 	for _, id := range []string{"new1", "new2"} {
-		f.knock(id)
+		f.addPending(id)
 		f.AwaitState(id, api.Pending)
 	}
 	pin := servertest.Must(f.Client.Server(t.Context()))(t).Pin

@@ -86,7 +86,7 @@ func (f *fleet) trigger(trigger any) {
 	case "start minion web10":
 		f.agents["web10"].Start()
 	case "start minion new1":
-		f.knock("new1")
+		f.addPending("new1")
 	default:
 		f.run(texts(trigger)...)
 	}
@@ -110,7 +110,7 @@ func TestRecordedEvents(t *testing.T) {
 		}
 		data := corrected(row)
 		want, got := spell(t, row.Text("tag"), data, data.Keys()), []string{}
-		for deadline := time.Now().Add(servertest.Patience); !slices.Contains(got, want); time.Sleep(10 * time.Millisecond) {
+		for deadline := time.Now().Add(servertest.Timeout); !slices.Contains(got, want); time.Sleep(10 * time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatalf("%s has no event\n%s\namong\n%s", scene, want, strings.Join(got, "\n"))
 			}

@@ -90,8 +90,8 @@ func (f *fleet) stop(id string) {
 	f.AwaitState(id, api.Lost)
 }
 
-// knock starts an agent that has no token.
-func (f *fleet) knock(id string) {
+// addPending starts an agent that has no token.
+func (f *fleet) addPending(id string) {
 	if f.agents[id] == nil {
 		f.agents[id] = f.NewAgent(id, f.Master())
 	} else {

@@ -116,7 +116,7 @@ func (f *fleet) arrange(given, id string) {
 	case "web2 is stopped":
 		f.stop("web2")
 	case "new1 awaits acceptance":
-		f.knock("new1")
+		f.addPending("new1")
 		f.AwaitState("new1", api.Pending)
 	default:
 		f.T.Fatalf("cannot arrange that %s", given)

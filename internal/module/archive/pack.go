@@ -55,7 +55,8 @@ func (p *packer) current(ctx context.Context) bool {
 	}
 	defer old.Close()
 	kind := formatOf(old)
-	if kind.handler != map[string]string{"bz2": "TarBzipArchive", "gz": "TgzArchive", "tar": tarHandler, "xz": "TarXzArchive", "zip": zipHandler}[p.Format] {
+	handlers := map[string]string{"bz2": "TarBzipArchive", "gz": "TgzArchive", "tar": tarHandler, "xz": "TarXzArchive", "zip": zipHandler}
+	if kind.handler != handlers[p.Format] {
 		return false
 	}
 	theirs, ours := map[string]string{}, map[string]string{}

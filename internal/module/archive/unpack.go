@@ -151,7 +151,8 @@ func (u *unpacker) placeFolder(e tree.Entry, now fs.FileInfo) (changed bool, err
 	}
 	if u.keepLinks && managed.Peek(filepath.Join(u.dest, e.Name), true).IsFolder() {
 		if !u.out.LeadsToFolder(e.Name) {
-			return false, errors.New("the link of that name is absolute or leads out of dest, so nothing is written through it: unpack that folder with a task of its own")
+			const reason = "the link of that name is absolute or leads out of dest, so nothing is written through it"
+			return false, errors.New(reason + ": unpack that folder with a task of its own")
 		}
 		return false, nil
 	}

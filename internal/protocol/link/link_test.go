@@ -136,12 +136,12 @@ func TestNoFramesBreakASession(t *testing.T) {
 	})
 }
 
-func TestPatienceIsReadBackAndBounded(t *testing.T) {
+func TestOfferedTimeoutIsReadBackAndBounded(t *testing.T) {
 	for offered, want := range map[string]time.Duration{
-		OfferPatience(8 * time.Second): 8 * time.Second, OfferPatience(time.Hour): LongestHandshake,
-		OfferPatience(-1): HandshakeTimeout, patiencePrefix + "x": HandshakeTimeout, "5s": HandshakeTimeout,
+		OfferTimeout(8 * time.Second): 8 * time.Second, OfferTimeout(time.Hour): LongestHandshake,
+		OfferTimeout(-1): HandshakeTimeout, timeoutPrefix + "x": HandshakeTimeout, "5s": HandshakeTimeout,
 	} {
-		if got := Patience([]string{"h2", offered}); got != want {
+		if got := OfferedTimeout([]string{"h2", offered}); got != want {
 			t.Errorf("%s: %v", offered, got)
 		}
 	}

@@ -40,8 +40,8 @@ type Kind byte
 
 // The messages, each named after its type below.
 const (
-	KindKnock   Kind = iota + 1 // from the agent, first, and then to read the clock
-	KindStatus                  // to the agent, for each knock and when its key's state changes
+	KindHello   Kind = iota + 1 // from the agent, first, and then to read the clock
+	KindStatus                  // to the agent, for each hello and when its key's state changes
 	KindProfile                 // from the agent, once it is accepted
 	KindWelcome                 // to the agent, which now counts as connected
 	KindOrder                   // to the agent
@@ -53,8 +53,8 @@ const (
 	KindCarry                   // between a syndic and the server above it: a Carried
 )
 
-// Knock opens a session.
-type Knock struct {
+// Hello opens a session.
+type Hello struct {
 	Protocol int `json:"protocol"`
 	// JoinSecret is from a join token.
 	JoinSecret string `json:"join,omitempty"`
@@ -77,7 +77,7 @@ const (
 	Denied   KeyState = "denied" // the id belongs to another key
 )
 
-// Status answers a Knock.
+// Status answers a Hello.
 type Status struct {
 	State  KeyState  `json:"state"`
 	Reason string    `json:"reason,omitempty"`

@@ -11,17 +11,17 @@ const (
 	// LongestHandshake is for an agent that has no other server to turn to.
 	LongestHandshake = time.Minute
 
-	patiencePrefix = "drover-waits/"
+	timeoutPrefix = "drover-waits/"
 )
 
-// OfferPatience is an ALPN name that says how long a client waits, so that a busy
+// OfferTimeout is an ALPN name that says how long a client waits, so that a busy
 // server need neither send it away early, nor work for one that has left.
-func OfferPatience(timeout time.Duration) string { return patiencePrefix + timeout.String() }
+func OfferTimeout(timeout time.Duration) string { return timeoutPrefix + timeout.String() }
 
-// Patience reads that among the names that a client has offered.
-func Patience(offered []string) time.Duration {
+// OfferedTimeout reads that among the names that a client has offered.
+func OfferedTimeout(offered []string) time.Duration {
 	for _, name := range offered {
-		text, isOurs := strings.CutPrefix(name, patiencePrefix)
+		text, isOurs := strings.CutPrefix(name, timeoutPrefix)
 		if said, err := time.ParseDuration(text); isOurs && err == nil && said > 0 {
 			return min(said, LongestHandshake)
 		}

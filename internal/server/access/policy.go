@@ -1,5 +1,5 @@
 // Package access says what a user may do, from permissions in Salt's form. It
-// decides and does nothing: package desk asks it before each operation.
+// decides and does nothing: package operations asks it before each operation.
 package access
 
 import (

@@ -141,7 +141,7 @@ func (b *Broker) settings() (*natsserver.Options, error) {
 	settings := &natsserver.Options{
 		ServerName: b.options.Name, Host: host, Port: cmp.Or(int(port), natsserver.RANDOM_PORT), NoSigs: true, NoLog: true,
 		Accounts:                   []*natsserver.Account{natsserver.NewAccount(agentsAccount), natsserver.NewAccount(storeAccount)},
-		CustomClientAuthentication: (*doorman)(b), AlwaysEnableNonce: true,
+		CustomClientAuthentication: (*authenticator)(b), AlwaysEnableNonce: true,
 		TLSConfig: b.gate.guard(b.options.TLS), TLSHandshakeFirst: true,
 		TLSTimeout: link.LongestHandshake.Seconds(), AuthTimeout: link.HandshakeTimeout.Seconds(),
 		PingInterval: pingInterval, MaxPayload: link.MaxFrame, MaxConn: 200_000, MaxSubs: 64, MaxPending: maxUnread,

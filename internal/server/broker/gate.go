@@ -40,15 +40,15 @@ func (g *gate) hold() (release func()) {
 
 // enter returns once it is a handshake's turn, which ends with ctx.
 func (g *gate) enter(ctx context.Context, within time.Duration) error {
-	patience := time.After(within)
+	timeout := time.After(within)
 	select {
 	case <-*g.released.Load():
-	case <-patience:
+	case <-timeout:
 		return errors.New("the server is still reading its store")
 	}
 	select {
 	case g.places <- struct{}{}:
-	case <-patience:
+	case <-timeout:
 		return errors.New("too many handshakes at once")
 	}
 	turn, end := context.WithTimeout(ctx, longestTurn)
@@ -59,7 +59,7 @@ func (g *gate) enter(ctx context.Context, within time.Duration) error {
 func (g *gate) guard(config *tls.Config) *tls.Config {
 	config = config.Clone()
 	config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		return nil, g.enter(hello.Context(), link.Patience(hello.SupportedProtos)/2)
+		return nil, g.enter(hello.Context(), link.OfferedTimeout(hello.SupportedProtos)/2)
 	}
 	return config
 }

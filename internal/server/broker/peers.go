@@ -117,10 +117,10 @@ func (b *Broker) endAll(matches func(*Peer) bool, reason error) {
 	}
 }
 
-// doorman is the broker as NATS's authentication.
-type doorman Broker
+// authenticator is the broker as NATS's authentication.
+type authenticator Broker
 
-func (d *doorman) Check(client natsserver.ClientAuthentication) bool {
+func (d *authenticator) Check(client natsserver.ClientAuthentication) bool {
 	b, claim := (*Broker)(d), client.GetOpts()
 	if client.Kind() != natsserver.CLIENT {
 		return false

@@ -41,7 +41,8 @@ func WithCopy(storeDir, scratch string, prepare, use func(*nats.Conn) error) err
 
 // withScratch runs a NATS server that listens nowhere.
 func withScratch(dir string, use func(*nats.Conn) error) error {
-	server, err := natsserver.NewServer(&natsserver.Options{DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: dir, JetStreamMaxStore: 1 << 60})
+	options := &natsserver.Options{DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: dir, JetStreamMaxStore: 1 << 60}
+	server, err := natsserver.NewServer(options)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 
 const keysCopyFormat = 1
 
-// saveCopy needs f.deciding.
+// saveCopy needs f.keysMu.
 func (f *Fleet) saveCopy() error {
 	f.mu.Lock()
 	stale, decided := f.copyStale, []keys{}

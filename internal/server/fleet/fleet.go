@@ -53,9 +53,9 @@ type Options struct {
 // Fleet is safe for concurrent use.
 type Fleet struct {
 	Options
-	// deciding is held across each change of keys, and its write.
-	deciding sync.Mutex
-	opened   time.Time
+	// keysMu is held across each change of keys, and its write.
+	keysMu sync.Mutex
+	opened time.Time
 
 	mu    sync.RWMutex
 	hosts map[string]*host

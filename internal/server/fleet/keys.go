@@ -65,7 +65,7 @@ func (f *Fleet) remember(id string, next *keys) (cut []*broker.Peer) {
 	return cut
 }
 
-// record stores an id's keys, and only then acts on them. It needs f.deciding.
+// record stores an id's keys, and only then acts on them. It needs f.keysMu.
 func (f *Fleet) record(ctx context.Context, id string, next *keys) (err error) {
 	ctx = context.WithoutCancel(ctx) // the store and the memory must agree
 	batch := f.Store.Batch()         // saveCopy ends it
@@ -99,8 +99,8 @@ func (f *Fleet) keysOf(id string) *keys {
 // Admit decides on a peer's key, and counts the peer as that host's unless it is turned away.
 func (f *Fleet) Admit(ctx context.Context, peer *broker.Peer, joinSecret string) (state link.KeyState, reason string, err error) {
 	if !f.attach(peer, link.Accepted) {
-		f.deciding.Lock()
-		defer f.deciding.Unlock()
+		f.keysMu.Lock()
+		defer f.keysMu.Unlock()
 		if state, reason, err = f.decide(ctx, peer, joinSecret); err != nil {
 			return "", "", err
 		}
@@ -128,7 +128,7 @@ func (f *Fleet) decide(ctx context.Context, peer *broker.Peer, joinSecret string
 	if isOwn && known.State != link.Pending {
 		return known.State, "an operator has " + string(known.State) + " this key", nil
 	}
-	// A token beats a stranger who has only asked for the id, and no key that was decided on.
+	// A join token replaces a pending key for the same id, but never one that was accepted or rejected.
 	if known == nil || known.State == link.Pending {
 		admitted := f.AutoAccept && (known == nil || isOwn) || peer.Via != ""
 		spent := ""
@@ -149,7 +149,8 @@ func (f *Fleet) decide(ctx context.Context, peer *broker.Peer, joinSecret string
 	case isOwn:
 		return link.Pending, reason, nil
 	case known != nil:
-		return link.Denied, "the id " + peer.ID + " has another key: if this host replaces that one, run `drover keys delete " + peer.ID + "`", f.deny(ctx, known, offered)
+		reason = "the id " + peer.ID + " has another key: if this host replaces that one, run `drover keys delete " + peer.ID + "`"
+		return link.Denied, reason, f.deny(ctx, known, offered)
 	case f.unaccepted >= maxPending:
 		return link.Denied, fmt.Sprintf("%d keys are pending already: accept or delete some", maxPending), nil
 	}
@@ -218,8 +219,8 @@ func (f *Fleet) Change(ctx context.Context, user string, change *api.KeyChange, 
 	if !slices.Contains([]api.KeyAction{api.Accept, api.Reject, api.Delete}, change.Action) {
 		return api.Errorf(api.BadRequest, "the action must be accept, reject or delete")
 	}
-	f.deciding.Lock()
-	defer f.deciding.Unlock()
+	f.keysMu.Lock()
+	defer f.keysMu.Unlock()
 	for _, named := range change.Keys {
 		if _, found := f.keysOf(named.ID).after(change.Action, named.Fingerprint); !found {
 			return api.Errorf(api.NotFound, "%.80s has no key with that fingerprint, so nothing was changed: list the keys again", named.ID)

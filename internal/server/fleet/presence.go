@@ -30,7 +30,7 @@ const (
 	returnWindow = 30 * time.Second
 )
 
-var errNoStanding = errors.New("its key is not accepted")
+var errNotAccepted = errors.New("its key is not accepted")
 
 // attach counts a peer as its id's, if its key is on record in one of some states.
 func (f *Fleet) attach(peer *broker.Peer, states ...link.KeyState) bool {
@@ -54,8 +54,8 @@ func (f *Fleet) peersOf(id string) []*broker.Peer {
 	return slices.Clone(f.hosts[id].peers)
 }
 
-// standing returns a peer's host, or nil unless it is accepted. It needs f.mu.
-func (f *Fleet) standing(peer *broker.Peer) *host {
+// acceptedHost returns a peer's host, or nil unless it is accepted. It needs f.mu.
+func (f *Fleet) acceptedHost(peer *broker.Peer) *host {
 	if h := f.hosts[peer.ID]; h != nil && h.State == link.Accepted && slices.Contains(h.peers, peer) {
 		return h
 	}
@@ -66,26 +66,29 @@ func (f *Fleet) standing(peer *broker.Peer) *host {
 func (f *Fleet) Trusts(peer *broker.Peer) bool {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	return f.standing(peer) != nil
+	return f.acceptedHost(peer) != nil
 }
 
 // Connect makes a peer the one that takes its host's jobs.
 func (f *Fleet) Connect(peer *broker.Peer) error {
 	f.mu.Lock()
-	h := f.standing(peer)
+	h := f.acceptedHost(peer)
 	if h == nil || peer.Err() != nil {
 		f.mu.Unlock()
-		return errNoStanding
+		return errNotAccepted
 	}
 	previous := h.daemon
-	h.daemon, h.pillar, h.expected = peer, nil, false
+	h.daemon = peer
+	h.pillar = nil
+	h.expected = false
 	if previous == nil {
 		f.notePresence(peer.ID, true)
 	}
 	f.mu.Unlock()
 	if previous != nil && previous != peer {
 		if previous.Address != peer.Address {
-			f.Log.Warn("an agent is back from another address; if this repeats, two hosts share a copy of its folder", "id", peer.ID, "was", previous.Address, "now", peer.Address)
+			const warning = "an agent is back from another address; if this repeats, two hosts share a copy of its folder"
+			f.Log.Warn(warning, "id", peer.ID, "was", previous.Address, "now", peer.Address)
 		}
 		previous.End(errors.New("the agent has connected again"))
 	}
@@ -142,7 +145,8 @@ func (f *Fleet) Disconnect(peer *broker.Peer) {
 	if h == nil || h.Public != peer.Key {
 		return
 	}
-	h.peers, h.last.Time = slices.DeleteFunc(h.peers, func(p *broker.Peer) bool { return p == peer }), time.Now().UTC()
+	h.peers = slices.DeleteFunc(h.peers, func(p *broker.Peer) bool { return p == peer })
+	h.last.Time = time.Now().UTC()
 	if h.daemon == peer {
 		h.daemon = nil
 		f.notePresence(peer.ID, false)
@@ -167,11 +171,14 @@ func (f *Fleet) SetProfile(ctx context.Context, peer *broker.Peer, said *link.Pr
 	next := &profile{ID: peer.ID, Version: fmt.Sprintf("%.80s", said.Version), Grains: said.Grains.Clone(), PillarEnv: said.PillarEnv}
 	next.Grains.Set("id", peer.ID)
 	next.Functions = strings.Join(slices.Sorted(slices.Values(said.Functions)), " ") + " "
-	if content, err := next.Grains.MarshalJSON(); err != nil || link.TooDeep(next.Grains) || len(content) > link.MaxGrains || len(next.Functions)+len(next.PillarEnv) > link.MaxGrains {
+	content, err := next.Grains.MarshalJSON()
+	tooLarge := len(content) > link.MaxGrains || len(next.Functions)+len(next.PillarEnv) > link.MaxGrains
+	if err != nil || tooLarge || link.TooDeep(next.Grains) {
 		return fmt.Errorf("its grains, or the names of its functions, are nested too deep or take more than %d KiB", link.MaxGrains>>10)
 	}
 	last := f.profileOf(peer.ID)
-	if last != nil && last.Version == next.Version && last.Functions == next.Functions && last.PillarEnv == next.PillarEnv && value.Equal(last.Grains, next.Grains) {
+	sameAgent := last != nil && last.Version == next.Version && last.Functions == next.Functions
+	if sameAgent && last.PillarEnv == next.PillarEnv && value.Equal(last.Grains, next.Grains) {
 		return nil
 	}
 	// A server that cannot write still serves its agents, from memory.
@@ -180,9 +187,9 @@ func (f *Fleet) SetProfile(ctx context.Context, peer *broker.Peer, said *link.Pr
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	h := f.standing(peer)
+	h := f.acceptedHost(peer)
 	if h == nil {
-		return errNoStanding
+		return errNotAccepted
 	}
 	h.profile, h.pillar = next, nil
 	return nil
@@ -201,9 +208,9 @@ func (f *Fleet) Run(ctx context.Context) {
 		case <-ctx.Done():
 			err = f.saveContacts(context.WithoutCancel(ctx))
 		}
-		f.deciding.Lock()
+		f.keysMu.Lock()
 		err = errors.Join(err, f.saveCopy())
-		f.deciding.Unlock()
+		f.keysMu.Unlock()
 		if err != nil {
 			f.Log.Error("cannot save the state of the fleet", "reason", err)
 		}

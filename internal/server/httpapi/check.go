@@ -11,7 +11,7 @@ import (
 	"example.com/drover/internal/server/tokens"
 )
 
-// check is the one that stands before every operation. leave must follow, unless it fails.
+// check authenticates, authorises and rate-limits a request. Unless it fails, leave must be called when the request ends.
 func (r *Request) check(op *Operation) (leave func(), err error) {
 	if op.Need == Nobody {
 		return r.api.Limits.admit("from "+r.origin.Address, op)
@@ -19,11 +19,12 @@ func (r *Request) check(op *Operation) (leave func(), err error) {
 	if err := r.identify(op.Dialect.Token(r.Request)); err != nil {
 		return nil, err
 	}
-	switch user := r.Desk.User; {
+	switch user := r.Actor.User; {
 	case op.Need == Admin && !user.Admin:
-		return nil, r.Desk.Record(r.Pattern, "", api.Errorf(api.Forbidden, "%s is not an administrator, which takes the permission @admin", user.Name))
+		return nil, r.Actor.Record(r.Pattern, "", api.Errorf(api.Forbidden, "%s is not an administrator, which takes the permission @admin", user.Name))
 	case op.Need == SomeRight && !user.HasAny(access.Hosts|access.Runner|access.Wheel):
-		return nil, r.Desk.Record(r.Pattern, "", api.Errorf(api.Forbidden, "%s has no permission on this server: it takes an entry in external_auth", user.Name))
+		refusal := api.Errorf(api.Forbidden, "%s has no permission on this server: it takes an entry in external_auth", user.Name)
+		return nil, r.Actor.Record(r.Pattern, "", refusal)
 	case user.Admin && r.token == nil: // root, who could stop the server anyway
 		return func() {}, nil
 	default:
@@ -48,27 +49,28 @@ func (r *Request) identify(token string) error {
 		}
 		r.Assume(user)
 		if len(user.Written.Items) == 0 {
-			return r.Desk.Record(r.Pattern, "", api.Errorf(api.Forbidden,
+			return r.Actor.Record(r.Pattern, "", api.Errorf(api.Forbidden,
 				"%s may not use this server: be root or the server's user, be listed in publisher_acl, or run `drover login`", local.Name))
 		}
 		return nil
 	}
 }
 
-// Assume makes the request a user's, on no evidence but the caller's.
-func (r *Request) Assume(user *access.User) { r.Desk = r.api.For(user, r.origin.Address) }
+// Assume makes the request act as user. It checks nothing: the caller must have authenticated them.
+func (r *Request) Assume(user *access.User) { r.Actor = r.api.For(user, r.origin.Address) }
 
 // UseToken makes the request that of a token's holder.
 func (r *Request) UseToken(text string) error {
 	admission, err := r.api.Tokens.Authenticate(r.Context(), text)
 	if err != nil {
-		return r.turnAway(r.Pattern, "", err)
+		return r.refuseAnonymous(r.Pattern, "", err)
 	}
-	refusal := api.Errorf(api.Unauthenticated, "the token is missing, wrong, expired or revoked, or its account has changed: run `drover login`, or ask for one from `drover keys token --admin NAME`")
+	const hint = "run `drover login`, or ask for one from `drover keys token --admin NAME`"
+	refusal := api.Errorf(api.Unauthenticated, "the token is missing, wrong, expired or revoked, or its account has changed: %s", hint)
 	if text == "" && r.Pattern == sessionRoute && r.Header.Get(ConsoleHeader) != "" { // the console asks whether it is signed in
 		return refusal
 	} else if admission == nil {
-		return r.turnAway(r.Pattern, "", refusal)
+		return r.refuseAnonymous(r.Pattern, "", refusal)
 	}
 	user := access.Administrator(admission.Name)
 	if !admission.Admin {
@@ -106,14 +108,15 @@ func (r *Request) endWith(token *tokens.Admission) error {
 	return nil
 }
 
-// turnAway records the refusal of one who has proved no identity.
-func (r *Request) turnAway(action, details string, err error) error {
-	r.Desk, r.token = nil, nil
+// refuseAnonymous records the refusal of one who has proved no identity.
+func (r *Request) refuseAnonymous(action, details string, err error) error {
+	r.Actor, r.token = nil, nil
 	r.api.Audit.Record(api.AuditEntry{Address: r.origin.Address, Action: action, Details: details}, err)
 	return err
 }
 
-// ownToken takes the console's cookie only beside a header that no form can send, and no other site's script may.
+// ownToken returns a request's token. The cookie counts only together with ConsoleHeader,
+// which neither a form nor another site's script can send. That stops request forgery.
 func ownToken(r *http.Request) string {
 	if token, found := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); found {
 		return token

@@ -1,5 +1,5 @@
 // Package httpapi is the only way in for operators: one table of operations,
-// behind one check. That finds out who asks, and hands the operation their desk.
+// behind one check, which authenticates the request and gives the operation that user's operations.Actor.
 package httpapi
 
 import (
@@ -30,15 +30,15 @@ type API struct {
 	Metrics *metrics.Metrics
 	Upkeep  Upkeep
 	// Perform starts one of the server's playbooks. It closes the channel, after any error, when that has ended.
-	Perform func(*Performance) <-chan error
+	Perform func(*PlaybookRun) <-chan error
 	Log     *slog.Logger
 
-	// lasting ends every request.
-	lasting context.Context
-	routes  *http.ServeMux
+	// lifetime ends every request.
+	lifetime context.Context
+	routes   *http.ServeMux
 }
 
-// Need is who may ask for an operation at all. The desk then tests what it is to act on.
+// Need is who may ask for an operation at all. The actor then tests what it is to act on.
 type Need int
 
 // The needs. The strictest is the zero, so that an operation is closed until it says otherwise.
@@ -47,7 +47,7 @@ const (
 	// SomeRight is a user with any permission.
 	SomeRight
 	SignedIn
-	// Nobody leaves the operation without a desk, unless it finds out who asks by itself.
+	// Nobody leaves the operation without an actor, unless it finds out who asks by itself.
 	Nobody
 )
 
@@ -74,7 +74,7 @@ var Answered any = new(int)
 
 // Open makes the API serve its own operations and some more, until ctx ends.
 func (a *API) Open(ctx context.Context, more []Operation) {
-	a.lasting, a.routes = ctx, http.NewServeMux()
+	a.lifetime, a.routes = ctx, http.NewServeMux()
 	unknown := Operation{Route: "/", Need: SignedIn, Run: func(r *Request) (any, error) {
 		return nil, api.Errorf(api.NotFound, "this server has no operation %.20s %.200s: is it of an earlier release?", r.Method, r.URL.Path)
 	}}
@@ -91,8 +91,9 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.routes.Serve
 func (a *API) serve(w http.ResponseWriter, received *http.Request, op *Operation) {
 	ctx, cancel := context.WithCancelCause(received.Context())
 	defer cancel(nil)
-	defer context.AfterFunc(a.lasting, func() { cancel(nil) })()
-	r, began := &Request{Request: received.WithContext(ctx), Out: w, api: a, origin: OriginOf(received), cancel: cancel}, time.Now()
+	defer context.AfterFunc(a.lifetime, func() { cancel(nil) })()
+	r := &Request{Request: received.WithContext(ctx), Out: w, api: a, origin: OriginOf(received), cancel: cancel}
+	began := time.Now()
 	var answer any
 	leave, err := r.check(op)
 	if err == nil {
@@ -154,7 +155,7 @@ func refuse(w http.ResponseWriter, failure *api.Error) {
 func writeJSON(w http.ResponseWriter, status int, v any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = Impatient(w)                 // every connection of ours supports it
+	_ = SetWriteDeadline(w)          // every connection of ours supports it
 	_ = json.NewEncoder(w).Encode(v) // nobody is left to tell
 }
 

@@ -34,13 +34,15 @@ func Operations() []Operation {
 	return []Operation{
 		row("GET /v1/openapi.json", Nobody, func(*Request) (any, error) { return json.RawMessage(OpenAPI), nil }),
 		row("GET /v1/login", Nobody, func(r *Request) (any, error) { return api.Backends{Auth: r.api.Gate.Backends()}, nil }),
-		row("POST /v1/login", Nobody, taking(func(r *Request, wanted *api.Login) (any, error) { return login(r, wanted) })),
+		row("POST /v1/login", Nobody, withBody(func(r *Request, wanted *api.Login) (any, error) { return login(r, wanted) })),
 		row(sessionRoute, SignedIn, func(r *Request) (any, error) { return r.session(), nil }),
 		row("DELETE /v1/session", SignedIn, logout),
-		row("GET /v1/tokens", SignedIn, func(r *Request) (any, error) { return r.Desk.Tokens(), nil }),
-		row("POST /v1/tokens", SomeRight, taking(issueToken)),
-		row("DELETE /v1/tokens/{id}", SignedIn, func(r *Request) (any, error) { return nil, r.Desk.RevokeToken(r.Context(), r.PathValue("id")) }),
-		row("GET /v1/audit", SignedIn, asking(auditQuery, func(r *Request, query api.AuditQuery) (any, error) { return r.Desk.Audit(r.Context(), query) })),
+		row("GET /v1/tokens", SignedIn, func(r *Request) (any, error) { return r.Actor.Tokens(), nil }),
+		row("POST /v1/tokens", SomeRight, withBody(issueToken)),
+		row("DELETE /v1/tokens/{id}", SignedIn, func(r *Request) (any, error) { return nil, r.Actor.RevokeToken(r.Context(), r.PathValue("id")) }),
+		row("GET /v1/audit", SignedIn, withQuery(auditQuery, func(r *Request, query api.AuditQuery) (any, error) {
+			return r.Actor.Audit(r.Context(), query)
+		})),
 
 		row("GET /v1/server", SomeRight, about),
 		row("DELETE /v1/server/losses", Admin, acknowledgeLosses),
@@ -48,49 +50,49 @@ func Operations() []Operation {
 		row("GET /v1/backup", Admin, backup),
 		row("GET /metrics", SomeRight, serveMetrics),
 
-		row("GET /v1/hosts", SomeRight, asking(hostQuery, hosts)),
-		row("POST /v1/hosts/query", SomeRight, taking(hosts)),
-		row("GET /v1/drift", SomeRight, func(r *Request) (any, error) { return r.Desk.Drift(r.Context()) }),
-		row("GET /v1/keys", SomeRight, asking((*parameters).page, keys)),
-		row("POST /v1/keys", SomeRight, taking(func(r *Request, change *api.KeyChange) (any, error) {
-			return nil, r.Desk.ChangeKeys(r.Context(), change)
+		row("GET /v1/hosts", SomeRight, withQuery(hostQuery, hosts)),
+		row("POST /v1/hosts/query", SomeRight, withBody(hosts)),
+		row("GET /v1/drift", SomeRight, func(r *Request) (any, error) { return r.Actor.Drift(r.Context()) }),
+		row("GET /v1/keys", SomeRight, withQuery((*parameters).page, keys)),
+		row("POST /v1/keys", SomeRight, withBody(func(r *Request, change *api.KeyChange) (any, error) {
+			return nil, r.Actor.ChangeKeys(r.Context(), change)
 		})),
 
-		row("GET /v1/functions", SomeRight, func(r *Request) (any, error) { return r.Desk.Functions(), nil }),
-		row("POST /v1/functions/parse", SomeRight, taking(parseWords)),
-		row("POST /v1/jobs", SomeRight, taking(func(r *Request, wanted *job.Request) (any, error) { return r.Desk.Start(r.Context(), wanted) })),
-		row("GET /v1/jobs", SomeRight, asking(jobQuery, func(r *Request, query api.JobQuery) (any, error) { return r.Desk.Jobs(r.Context(), query) })),
+		row("GET /v1/functions", SomeRight, func(r *Request) (any, error) { return r.Actor.Functions(), nil }),
+		row("POST /v1/functions/parse", SomeRight, withBody(parseWords)),
+		row("POST /v1/jobs", SomeRight, withBody(func(r *Request, wanted *job.Request) (any, error) { return r.Actor.Start(r.Context(), wanted) })),
+		row("GET /v1/jobs", SomeRight, withQuery(jobQuery, func(r *Request, query api.JobQuery) (any, error) { return r.Actor.Jobs(r.Context(), query) })),
 		row("GET /v1/jobs/{id}", SomeRight, func(r *Request) (any, error) {
-			return r.Desk.Status(r.Context(), r.PathValue("id"), r.Header.Get(api.TicketHeader))
+			return r.Actor.Status(r.Context(), r.PathValue("id"), r.Header.Get(api.TicketHeader))
 		}),
-		row("GET /v1/jobs/{id}/updates", SomeRight, asking(func(p *parameters) uint64 { return p.count("after") }, watch)),
-		row("POST /v1/jobs/{id}/stop", SomeRight, taking(func(r *Request, stop *api.Stop) (any, error) {
-			return nil, r.Desk.Stop(r.Context(), r.PathValue("id"), stop)
+		row("GET /v1/jobs/{id}/updates", SomeRight, withQuery(func(p *parameters) uint64 { return p.count("after") }, watch)),
+		row("POST /v1/jobs/{id}/stop", SomeRight, withBody(func(r *Request, stop *api.Stop) (any, error) {
+			return nil, r.Actor.Stop(r.Context(), r.PathValue("id"), stop)
 		})),
-		row("POST /v1/jobs/{id}/retry", SomeRight, taking(func(r *Request, retry *api.Retry) (any, error) {
-			return r.Desk.Retry(r.Context(), r.PathValue("id"), retry)
+		row("POST /v1/jobs/{id}/retry", SomeRight, withBody(func(r *Request, retry *api.Retry) (any, error) {
+			return r.Actor.Retry(r.Context(), r.PathValue("id"), retry)
 		})),
 
-		row("GET /v1/playbooks", SomeRight, func(r *Request) (any, error) { return r.Desk.Playbooks() }),
-		row("POST /v1/playbooks", SomeRight, taking(perform)),
-		row("POST /v1/plays", SomeRight, taking(func(r *Request, wanted *job.Request) (any, error) {
-			return nil, r.Desk.Play(r.Context(), wanted, func(j *job.Job) error { return r.send(j) })
+		row("GET /v1/playbooks", SomeRight, func(r *Request) (any, error) { return r.Actor.Playbooks() }),
+		row("POST /v1/playbooks", SomeRight, withBody(perform)),
+		row("POST /v1/plays", SomeRight, withBody(func(r *Request, wanted *job.Request) (any, error) {
+			return nil, r.Actor.Play(r.Context(), wanted, func(j *job.Job) error { return r.send(j) })
 		})),
 		row(relayRoute, SomeRight, relay),
-		row("POST /v1/plays/{id}/report", SomeRight, taking(func(r *Request, report *api.Report) (any, error) {
-			return nil, r.Desk.Report(r.Context(), r.PathValue("id"), *report)
+		row("POST /v1/plays/{id}/report", SomeRight, withBody(func(r *Request, report *api.Report) (any, error) {
+			return nil, r.Actor.Report(r.Context(), r.PathValue("id"), *report)
 		})),
 
-		row("GET /v1/events", SomeRight, asking(eventQuery, follow)),
-		row("POST /v1/events", SomeRight, taking(func(r *Request, e *api.Event) (any, error) {
-			return nil, r.Desk.Publish(r.Context(), e.Tag, cmp.Or(e.Data, value.NewDict(1)))
+		row("GET /v1/events", SomeRight, withQuery(eventQuery, follow)),
+		row("POST /v1/events", SomeRight, withBody(func(r *Request, e *api.Event) (any, error) {
+			return nil, r.Actor.Publish(r.Context(), e.Tag, cmp.Or(e.Data, value.NewDict(1)))
 		})),
-		row("POST /v1/runners", SomeRight, taking(runRunner)),
+		row("POST /v1/runners", SomeRight, withBody(runRunner)),
 	}
 }
 
 func serveMetrics(r *Request) (any, error) {
-	if err := r.Desk.Permit(access.Runner, &job.Call{Function: "transport.stats"}); err != nil {
+	if err := r.Actor.Permit(access.Runner, &job.Call{Function: "transport.stats"}); err != nil {
 		return nil, err
 	}
 	r.api.Metrics.ServeHTTP(r.Out, r.Request)
@@ -98,15 +100,16 @@ func serveMetrics(r *Request) (any, error) {
 }
 
 func issueToken(r *Request, wanted *api.TokenRequest) (_ any, err error) {
-	if wanted.User != "" && r.Desk.User.Admin {
+	if wanted.User != "" && r.Actor.User.Admin {
 		if wanted.Auth, err = r.api.Gate.Choose(wanted.Auth); err != nil {
 			return nil, api.Errorf(api.BadRequest, "%v", err)
 		}
 		if user, err := r.api.Policy.For(r.Context(), api.Account{Name: wanted.User, Auth: wanted.Auth}); err == nil && len(user.Written.Items) == 0 {
-			return nil, api.Errorf(api.BadRequest, "external_auth gives %.80s of %s no permission by name, so the token could do nothing", wanted.User, wanted.Auth)
+			const format = "external_auth gives %.80s of %s no permission by name, so the token could do nothing"
+			return nil, api.Errorf(api.BadRequest, format, wanted.User, wanted.Auth)
 		}
 	}
-	return r.Desk.IssueToken(r.Context(), wanted)
+	return r.Actor.IssueToken(r.Context(), wanted)
 }
 
 func auditQuery(p *parameters) api.AuditQuery {
@@ -122,10 +125,10 @@ func hostQuery(p *parameters) *api.HostQuery {
 	}
 }
 
-func hosts(r *Request, query *api.HostQuery) (any, error) { return r.Desk.Hosts(r.Context(), query) }
+func hosts(r *Request, query *api.HostQuery) (any, error) { return r.Actor.Hosts(r.Context(), query) }
 
 func keys(r *Request, page api.Page) (any, error) {
-	all, err := r.Desk.Keys()
+	all, err := r.Actor.Keys()
 	listed, _ := api.PageOf(all, page, func(key api.Key) string { return key.ID })
 	return listed, err
 }
@@ -164,7 +167,8 @@ func watch(r *Request, after uint64) (any, error) {
 		}
 		return r.send() // there may be nothing else to send for a long while
 	}
-	return nil, r.Desk.Watch(r.Context(), r.PathValue("id"), r.Header.Get(api.TicketHeader), after, found, func(update *job.Update) error { return r.send(update) })
+	send := func(update *job.Update) error { return r.send(update) }
+	return nil, r.Actor.Watch(r.Context(), r.PathValue("id"), r.Header.Get(api.TicketHeader), after, found, send)
 }
 
 func eventQuery(p *parameters) api.EventQuery {
@@ -172,7 +176,7 @@ func eventQuery(p *parameters) api.EventQuery {
 }
 
 func follow(r *Request, query api.EventQuery) (any, error) {
-	return nil, r.Desk.Follow(r.Context(), query, func(batch []api.Event) error {
+	return nil, r.Actor.Follow(r.Context(), query, func(batch []api.Event) error {
 		values := make([]any, len(batch))
 		for i := range batch {
 			values[i] = &batch[i]
@@ -182,7 +186,7 @@ func follow(r *Request, query api.EventQuery) (any, error) {
 }
 
 func runRunner(r *Request, call *job.Call) (any, error) {
-	ran, err := runners.Runners.Run(r.Context(), r.Desk, call)
+	ran, err := runners.Runners.Run(r.Context(), r.Actor, call)
 	if err != nil {
 		return nil, err
 	}

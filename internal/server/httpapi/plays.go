@@ -15,7 +15,7 @@ func relay(r *Request) (any, error) {
 	if r.Header.Get("Upgrade") != api.RelayProtocol {
 		return nil, api.Errorf(api.BadRequest, "this server relays %s: use a drover of its release", api.RelayProtocol)
 	}
-	relay, err := r.Desk.Relay(r.Context(), r.PathValue("id"), r.PathValue("host"))
+	relay, err := r.Actor.Relay(r.Context(), r.PathValue("id"), r.PathValue("host"))
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +34,8 @@ func relay(r *Request) (any, error) {
 	return Answered, nil
 }
 
-// Performance is a run of one of the server's playbooks that a user has asked for.
-type Performance struct {
+// PlaybookRun is a run of one of the server's playbooks that a user has asked for.
+type PlaybookRun struct {
 	*api.PlaybookRequest
 	// ID is its job's. Resolved are its hosts.
 	ID       string
@@ -49,7 +49,7 @@ type Performance struct {
 
 // perform streams a playbook's results, which are stored nowhere. It goes on if the client leaves.
 func perform(r *Request, wanted *api.PlaybookRequest) (any, error) {
-	hosts, err := r.Desk.PermitPlaybook(r.Context(), wanted)
+	hosts, err := r.Actor.PermitPlaybook(r.Context(), wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +62,8 @@ func perform(r *Request, wanted *api.PlaybookRequest) (any, error) {
 	if err := r.send(begun{"job", id, hosts}); err != nil {
 		return nil, err
 	}
-	ended := r.api.Perform(&Performance{
-		PlaybookRequest: wanted, ID: id, User: r.Desk.User.Account, Resolved: hosts, API: r.api.ActingAs(r.Desk.User, r.origin.Address, r.token),
+	ended := r.api.Perform(&PlaybookRun{
+		PlaybookRequest: wanted, ID: id, User: r.Actor.User.Account, Resolved: hosts, API: r.api.ActingAs(r.Actor.User, r.origin.Address, r.token),
 		Watch: func(line json.RawMessage) { _ = r.send(line) }, // the stream is closed once its client is gone
 	})
 	select {

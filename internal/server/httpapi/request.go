@@ -27,8 +27,8 @@ const (
 // Request is one that has passed the check. Its context ends with its token.
 type Request struct {
 	*http.Request
-	Out  http.ResponseWriter
-	Desk *operations.Desk
+	Out   http.ResponseWriter
+	Actor *operations.Actor
 
 	api    *API
 	origin Origin
@@ -43,16 +43,16 @@ type Request struct {
 func (r *Request) Address() string { return r.origin.Address }
 
 func (r *Request) userName() string {
-	if r.Desk == nil {
+	if r.Actor == nil {
 		return ""
 	}
-	return r.Desk.User.Name
+	return r.Actor.User.Name
 }
 
 // Content reads the request's body, within the limits on its size and time.
 func (r *Request) Content() ([]byte, error) {
 	limit := int64(maxBody)
-	if r.Desk == nil {
+	if r.Actor == nil {
 		limit = maxOpenBody
 	}
 	tooLarge := api.Errorf(api.TooLarge, "this request may have at most %d MiB", limit>>20)
@@ -71,9 +71,9 @@ func (r *Request) Content() ([]byte, error) {
 	return bytes.TrimPrefix(content, []byte("\ufeff")), nil
 }
 
-// taking makes an operation of a function that takes the request's JSON. A field
+// withBody makes an operation of a function that takes the request's JSON. A field
 // that we do not know is refused: ignored, it could change a host.
-func taking[T any](run func(*Request, *T) (any, error)) func(*Request) (any, error) {
+func withBody[T any](run func(*Request, *T) (any, error)) func(*Request) (any, error) {
 	return func(r *Request) (any, error) {
 		content, err := r.Content()
 		if err != nil {
@@ -99,8 +99,8 @@ type parameters struct {
 	err   error
 }
 
-// asking makes an operation of a function that takes what read makes of the query string.
-func asking[T any](read func(*parameters) T, run func(*Request, T) (any, error)) func(*Request) (any, error) {
+// withQuery makes an operation of a function that takes what read makes of the query string.
+func withQuery[T any](read func(*parameters) T, run func(*Request, T) (any, error)) func(*Request) (any, error) {
 	return func(r *Request) (any, error) {
 		p := &parameters{given: r.URL.Query()}
 		query := read(p)

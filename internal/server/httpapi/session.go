@@ -37,14 +37,14 @@ func (r *Request) SignIn(login *api.Login) error {
 func (r *Request) prove(login *api.Login) (*signin.Proof, error) {
 	proof, err := r.api.Gate.Check(r.Context(), r.origin.Address, login)
 	if err != nil {
-		return nil, r.turnAway("login", fmt.Sprintf("as %.80q", login.User), err)
+		return nil, r.refuseAnonymous("login", fmt.Sprintf("as %.80q", login.User), err)
 	}
 	user, err := r.api.Policy.For(r.Context(), proof.Account)
 	if err != nil {
 		return nil, err
 	}
 	r.Assume(user)
-	return proof, r.Desk.Record("login", "", nil)
+	return proof, r.Actor.Record("login", "", nil)
 }
 
 func (r *Request) endWithAccount(ctx context.Context, proof *signin.Proof) {
@@ -67,9 +67,10 @@ func (r *Request) Begin(login *api.Login) (*api.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	user, rules := r.Desk.User, r.api.Logins
+	user, rules := r.Actor.User, r.api.Logins
 	if login.TTL < 0 || login.TTL > rules.Life && !rules.Anyone && !slices.Contains(rules.Users[user.Auth], user.Name) {
-		return nil, api.Errorf(api.BadRequest, "a login lasts up to %v: a longer one takes token_expire_user_override, or `drover keys token --user`", rules.Life.Duration())
+		const format = "a login lasts up to %v: a longer one takes token_expire_user_override, or `drover keys token --user`"
+		return nil, api.Errorf(api.BadRequest, format, rules.Life.Duration())
 	}
 	token, err := r.api.Tokens.Begin(r.Context(), proof, cmp.Or(login.TTL, rules.Life).Duration())
 	if err != nil {
@@ -85,11 +86,11 @@ func (r *Request) End() error {
 	if r.token == nil {
 		return api.Errorf(api.BadRequest, "this request came with no token to end")
 	}
-	return r.Desk.RevokeToken(r.Context(), r.token.ID)
+	return r.Actor.RevokeToken(r.Context(), r.token.ID)
 }
 
 func (r *Request) session() *api.Session {
-	user := r.Desk.User
+	user := r.Actor.User
 	session := &api.Session{Account: user.Account, Admin: user.Admin, Permissions: user.Written}
 	if r.token != nil {
 		session.Expires = r.token.Expires
@@ -116,7 +117,7 @@ func logout(r *Request) (any, error) {
 	return nil, r.End()
 }
 
-// cookieName has the prefix by which a browser keeps neighbouring sites from setting it, wherever it can.
+// cookieName has the __Host- prefix, which keeps sibling domains from setting the cookie. Browsers allow it only over TLS.
 func cookieName(r *http.Request) string {
 	if OriginOf(r).Plain {
 		return "drover"
@@ -126,7 +127,10 @@ func cookieName(r *http.Request) string {
 
 // SetCookie removes the cookie if secret is empty.
 func (r *Request) SetCookie(name, secret string, expires time.Time) {
-	cookie := &http.Cookie{Name: name, Value: secret, Path: "/", Expires: expires, HttpOnly: true, Secure: !r.origin.Plain, SameSite: http.SameSiteStrictMode}
+	cookie := &http.Cookie{
+		Name: name, Value: secret, Path: "/", Expires: expires,
+		HttpOnly: true, Secure: !r.origin.Plain, SameSite: http.SameSiteStrictMode,
+	}
 	if secret == "" {
 		cookie.MaxAge = -1
 	}

@@ -14,8 +14,8 @@ import (
 // dropped. It loses nothing: a stream resumes at its cursor.
 const stallLimit = time.Minute
 
-// Impatient gives the client stallLimit to read what is written next.
-func Impatient(w http.ResponseWriter) error {
+// SetWriteDeadline gives the client stallLimit to read what is written next.
+func SetWriteDeadline(w http.ResponseWriter) error {
 	return http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallLimit))
 }
 
@@ -72,7 +72,7 @@ func (s *Stream) Write(write func(io.Writer) error) error {
 	if s.closed {
 		return http.ErrHandlerTimeout
 	}
-	if err := Impatient(s.out); err != nil {
+	if err := SetWriteDeadline(s.out); err != nil {
 		return err
 	} else if err := write(s.out); err != nil {
 		return err

@@ -22,14 +22,14 @@ type Upkeep interface {
 
 func about(r *Request) (any, error) {
 	about := r.api.About
-	about.User, about.Members = r.Desk.User.Name, r.api.Upkeep.Members(r.Context())
+	about.User, about.Members = r.Actor.User.Name, r.api.Upkeep.Members(r.Context())
 	about.Losses = r.api.Upkeep.Losses()
 	return about, nil
 }
 
 func backup(r *Request) (any, error) {
 	r.Out.Header().Set("Content-Type", "application/gzip")
-	if err := r.Desk.Record("backup", "", r.api.Upkeep.Backup(r.Context(), r.Out)); err != nil {
+	if err := r.Actor.Record("backup", "", r.api.Upkeep.Backup(r.Context(), r.Out)); err != nil {
 		r.api.Log.Error("a backup is incomplete", "user", r.userName(), "reason", err)
 		panic(http.ErrAbortHandler) // so that it does not pass for a whole one
 	}
@@ -37,10 +37,10 @@ func backup(r *Request) (any, error) {
 }
 
 func acknowledgeLosses(r *Request) (any, error) {
-	return nil, r.Desk.Record("server.acknowledge", "", r.api.Upkeep.AcknowledgeLosses(r.Context()))
+	return nil, r.Actor.Record("server.acknowledge", "", r.api.Upkeep.AcknowledgeLosses(r.Context()))
 }
 
 func removeMember(r *Request) (any, error) {
 	server := r.PathValue("server")
-	return nil, r.Desk.Record("server.remove", server, r.api.Upkeep.RemoveMember(r.Context(), server))
+	return nil, r.Actor.Record("server.remove", server, r.api.Upkeep.RemoveMember(r.Context(), server))
 }

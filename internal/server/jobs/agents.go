@@ -30,7 +30,9 @@ func (r *run) dispatch(ids []string) {
 		if r.job.Play || !h.released || h.finished() || peer == nil || peer == h.sentTo {
 			continue
 		}
-		h.sent, h.sentTo, h.probed, h.due = true, peer, false, time.Now().Add(r.timeout)
+		h.sent, h.sentTo = true, peer
+		h.probed = false
+		h.due = time.Now().Add(r.timeout)
 		// After a failure to send, the next connection gets it, or the review finds the silence.
 		if r.work == nil || r.killed() {
 			if r.killed() {
@@ -69,10 +71,11 @@ func (m *Manager) Connected(id string) {
 
 // greet gives those of some hosts that are connected the job, or their place in its line. It needs r.mu.
 func (r *run) greet(ids []string) {
-	r.line = slices.Clip(r.line) // it may be part of the job's list
+	r.queue = slices.Clip(r.queue) // it may be part of the job's list
 	for _, id := range ids {
 		if h := r.hosts[id]; h.parked && r.Fleet.Daemon(id) != nil {
-			h.parked, r.line = false, append(r.line, id)
+			h.parked = false
+			r.queue = append(r.queue, id)
 			r.nudge()
 		}
 	}
@@ -154,9 +157,12 @@ func fetchReturn(peer *broker.Peer, offered *link.Return) (*job.Return, error) {
 	return returned, json.Unmarshal(content, returned)
 }
 
-// vet makes a return fit to stand beside those of other hosts.
+// vet validates a return from an agent, and copies only the fields that an agent may set.
 func vet(id string, said *job.Return) job.Return {
-	r := job.Return{Host: id, Outcome: said.Outcome, Code: fmt.Sprintf("%.40s", said.Code), Message: said.Message, Results: said.Results, Duration: said.Duration, Withheld: said.Withheld}
+	r := job.Return{
+		Host: id, Outcome: said.Outcome, Code: fmt.Sprintf("%.40s", said.Code), Message: said.Message,
+		Results: said.Results, Duration: said.Duration, Withheld: said.Withheld,
+	}
 	known := []event.Outcome{event.OK, event.Changed, event.Skipped, event.Failed, event.Unreachable, event.Unknown}
 	switch {
 	case !slices.Contains(known, r.Outcome) || slices.Contains(r.Results, nil) || len(r.Results) > maxCalls:

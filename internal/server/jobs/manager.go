@@ -78,8 +78,8 @@ type Manager struct {
 	index  map[string]*indexed // a nil entry reserves an id
 	order  []placed            // the index, oldest first
 	lastID time.Time
-	// doubted has the error of each job whose first record may or may not be stored.
-	doubted map[string]error
+	// uncertain has the error of each job whose first record may or may not be stored.
+	uncertain map[string]error
 	// unconfirmed has the index's Unconfirmed that are not empty, by job.
 	unconfirmed map[string][]string
 	totals      Totals
@@ -262,7 +262,7 @@ func (m *Manager) reserve(wanted string) (string, time.Time, error) {
 		if _, taken := m.index[id]; !taken {
 			m.index[id] = nil
 			return id, now, nil
-		} else if err := m.doubted[wanted]; err != nil {
+		} else if err := m.uncertain[wanted]; err != nil {
 			return "", now, err
 		} else if wanted != "" {
 			return "", now, api.Errorf(api.DuplicateJob, "there is a job %s already, so this one was not started", id)
@@ -270,16 +270,17 @@ func (m *Manager) reserve(wanted string) (string, time.Time, error) {
 	}
 }
 
-// doubt keeps an id taken, since its job may yet be found on a disk. Whoever asks for
+// markUncertain keeps an id taken, since its job may yet be found on a disk. Whoever asks for
 // it again gets the same error: to be told that the job exists could be untrue.
-func (m *Manager) doubt(id string, cause error) error {
+func (m *Manager) markUncertain(id string, cause error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.doubted == nil {
-		m.doubted = map[string]error{}
+	if m.uncertain == nil {
+		m.uncertain = map[string]error{}
 	}
-	m.doubted[id] = api.Errorf(api.Interrupted, "job %[1]s was not seen to be stored, and may yet start; `drover jobs show %[1]s` will tell: %[2]v", id, cause)
-	return m.doubted[id]
+	const format = "job %[1]s was not seen to be stored, and may yet start; `drover jobs show %[1]s` will tell: %[2]v"
+	m.uncertain[id] = api.Errorf(api.Interrupted, format, id, cause)
+	return m.uncertain[id]
 }
 
 // draftOf encodes an update. A return that cannot be encoded is replaced by one that says so, or its job would never end.

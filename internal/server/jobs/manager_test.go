@@ -19,7 +19,7 @@ func TestAJobThatMayNotBeStoredIsNotCalledADuplicate(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	_ = m.doubt("doubted", store.ErrWrite)
+	_ = m.markUncertain("doubted", store.ErrWrite)
 	for id, want := range map[string]api.Code{"stored": api.DuplicateJob, "doubted": api.Interrupted} {
 		if _, _, err := m.reserve(id); api.CodeOf(err) != want {
 			t.Errorf("%s: got %v, want %s", id, err, want)

@@ -38,7 +38,7 @@ func (r *run) plan(now time.Time, arrived []arrival) *job.Update {
 	}
 	if reason := cmp.Or(s.Halt, r.halted); !reason.IsSet() {
 		s.release()
-	} else if s.Halt.IsSet() || len(r.line) > 0 || r.job.Play {
+	} else if s.Halt.IsSet() || len(r.queue) > 0 || r.job.Play {
 		s.abandon(reason)
 	}
 	return &s.Update
@@ -47,8 +47,8 @@ func (r *run) plan(now time.Time, arrived []arrival) *job.Update {
 func (r *run) reviewInterval() time.Duration { return min(r.timeout/4, time.Second) }
 
 func (r *run) nextReview() time.Duration {
-	if len(r.resting) > 0 {
-		return min(time.Until(r.resting[0]), r.reviewInterval())
+	if len(r.batchWaits) > 0 {
+		return min(time.Until(r.batchWaits[0]), r.reviewInterval())
 	}
 	return r.reviewInterval()
 }
@@ -59,13 +59,14 @@ func (s *step) record(returned job.Return) {
 	if h.released && h.outcome == "" {
 		s.working--
 		if s.job.BatchWait > 0 {
-			s.resting = append(s.resting, s.now.Add(s.job.BatchWait.Duration()))
+			s.batchWaits = append(s.batchWaits, s.now.Add(s.job.BatchWait.Duration()))
 		}
 		if s.job.FailHard && job.FailsHard(returned.Outcome) && !s.haltRequest.IsSet() && !s.halted.IsSet() {
 			s.haltRequest = job.Halt{Cause: job.FailedHard, By: returned.Host}
 		}
 	}
-	h.ending, returned.Time = true, s.now.UTC()
+	h.ending = true
+	returned.Time = s.now.UTC()
 	s.Returns = append(s.Returns, returned)
 }
 
@@ -91,10 +92,10 @@ func (s *step) reportAbsent() {
 
 // release lets hosts start, as far as the window has room.
 func (s *step) release() {
-	s.resting = slices.DeleteFunc(s.resting, func(until time.Time) bool { return !until.After(s.now) })
+	s.batchWaits = slices.DeleteFunc(s.batchWaits, func(until time.Time) bool { return !until.After(s.now) })
 	s.Expires = s.now.Add(startWindow).UTC()
-	for ; len(s.line) > 0 && (s.job.Play || s.working+len(s.resting) < s.window); s.line = s.line[1:] {
-		id := s.line[0]
+	for ; len(s.queue) > 0 && (s.job.Play || s.working+len(s.batchWaits) < s.window); s.queue = s.queue[1:] {
+		id := s.queue[0]
 		switch h := s.hosts[id]; {
 		case s.job.Play:
 			s.Released = append(s.Released, id)
@@ -120,13 +121,13 @@ func (r *run) waitUntil() time.Time {
 	if r.job.Queue > 0 {
 		return r.job.Time.Add(r.job.Queue.Duration())
 	}
-	return r.patientTill
+	return r.reconnectBy
 }
 
 // abandon accounts for the hosts that will now never start.
 func (s *step) abandon(halt job.Halt) {
 	reason := halt.String()
-	s.line = nil
+	s.queue = nil
 	for _, id := range slices.Sorted(maps.Keys(s.hosts)) {
 		switch h := s.hosts[id]; {
 		case h.finished():
@@ -136,7 +137,8 @@ func (s *step) abandon(halt job.Halt) {
 			s.record(halt.NotStarted(id))
 		case !s.job.Play || h.calls > 0:
 		case h.lostCall:
-			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: "the play ended without a report, and a call may still run: " + reason})
+			message := "the play ended without a report, and a call may still run: " + reason
+			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: string(wire.Unknown), Message: message})
 		default:
 			s.record(job.Return{Host: id, Outcome: event.Unknown, Code: job.CodeEnded, Message: "the play ended without a report: " + reason})
 		}

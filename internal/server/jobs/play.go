@@ -87,7 +87,7 @@ func (r *run) takeOn(ctx context.Context, returns []job.Return) error {
 		}
 	}
 	added = agentIDs(added)
-	r.line = append(r.line, added...)
+	r.queue = append(r.queue, added...)
 	r.nudge()
 	r.mu.Unlock()
 	return r.await(ctx, func() bool { return len(added) == 0 || r.hosts[added[len(added)-1]] != nil || r.halted.IsSet() })

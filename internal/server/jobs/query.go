@@ -14,7 +14,7 @@ import (
 	"example.com/drover/internal/server/store"
 )
 
-// List returns jobs, newest first. It is for admit to heed query.Host; that may also change the summary.
+// List returns the jobs that admit accepts, newest first. admit must apply query.Host, and may change the summary.
 func (m *Manager) List(query api.JobQuery, admit func(*job.Summary) (bool, error)) ([]job.Summary, error) {
 	m.prune()
 	before := uint64(math.MaxUint64)
@@ -26,7 +26,8 @@ func (m *Manager) List(query api.JobQuery, admit func(*job.Summary) (bool, error
 	hasFunction := func(name string) bool { return query.Function == "" || match.Glob(query.Function, name) }
 	listed := []job.Summary{}
 	for entry := m.previous(before); entry != nil; entry = m.previous(entry.Place) {
-		if entry.Time.Before(query.Since) || query.User != "" && !match.Glob(query.User, entry.User) || !slices.ContainsFunc(entry.Functions(), hasFunction) {
+		isOtherUsers := query.User != "" && !match.Glob(query.User, entry.User)
+		if entry.Time.Before(query.Since) || isOtherUsers || !slices.ContainsFunc(entry.Functions(), hasFunction) {
 			continue
 		}
 		if r := m.find(entry.ID); r != nil {

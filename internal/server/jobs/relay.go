@@ -40,8 +40,8 @@ func (m *Manager) Relay(ctx context.Context, by api.Account, id, host string) (*
 	}
 	isReleased := func() bool { return r.hosts[host] != nil && r.hosts[host].released }
 	r.mu.Lock()
-	if !isReleased() && !slices.Contains(r.line, host) {
-		r.line = append(r.line, host)
+	if !isReleased() && !slices.Contains(r.queue, host) {
+		r.queue = append(r.queue, host)
 		r.nudge()
 	}
 	r.mu.Unlock()

@@ -37,10 +37,10 @@ type run struct {
 	// These say what the next update will hold.
 	arrivals    []arrival
 	haltRequest job.Halt
-	line        []string    // the hosts that wait for their turn
+	queue       []string    // the hosts that wait for their turn
 	working     int         // hosts that hold a place in the window
-	resting     []time.Time // when places that batch_wait holds come free
-	patientTill time.Time   // after a restart, agents have until then to be back
+	batchWaits  []time.Time // when places that batch_wait holds come free
+	reconnectBy time.Time   // after a restart, agents have until then to be back
 	reviewed    time.Time
 	summarised  uint64 // the last record that the stored summary counts
 	retired     bool
@@ -90,10 +90,10 @@ func (m *Manager) newRun(j *job.Job) *run {
 	r := &run{
 		Manager: m, job: j, timeout: max(cmp.Or(j.Timeout, m.Timeout).Duration(), 100*time.Millisecond),
 		wake: make(chan struct{}, 1), changed: make(chan struct{}),
-		hosts: make(map[string]*hostState, len(j.Hosts)), outcomes: map[event.Outcome]int{}, unfinished: len(j.Hosts), line: j.Hosts,
+		hosts: make(map[string]*hostState, len(j.Hosts)), outcomes: map[event.Outcome]int{}, unfinished: len(j.Hosts), queue: j.Hosts,
 	}
 	if j.Play { // it asks for each host when it needs it
-		r.line = nil
+		r.queue = nil
 	}
 	if !j.Masked {
 		r.work = &j.Work
@@ -125,7 +125,9 @@ func (r *run) apply(update *job.Update) {
 				delete(r.outcomes, h.outcome)
 			}
 		}
-		h.outcome, h.ending, h.sentTo = returned.Outcome, false, nil
+		h.outcome = returned.Outcome
+		h.ending = false
+		h.sentTo = nil
 		h.mayStillRun = returned.MayStillRun()
 		r.outcomes[h.outcome]++
 	}
@@ -137,10 +139,12 @@ func (r *run) apply(update *job.Update) {
 
 // recover is for a run that was read back: what it had released may have been sent.
 func (r *run) recover() {
-	r.patientTill = time.Now().Add(startWindow)
+	r.reconnectBy = time.Now().Add(startWindow)
 	for _, h := range r.hosts {
 		if h.released && h.outcome == "" {
-			h.sent, h.probed, h.due, h.lostCall = true, true, r.patientTill, r.job.Play
+			h.sent, h.probed = true, true
+			h.due = r.reconnectBy
+			h.lostCall = r.job.Play
 			r.working++
 		}
 	}
@@ -247,7 +251,8 @@ func (r *run) commit(update *job.Update, arrived []arrival) {
 
 // summarise needs r.mu.
 func (r *run) summarise() *indexed {
-	entry := &indexed{Place: r.first, Last: r.last, Summary: job.Summary{Job: *r.job, Expected: len(r.hosts), Outcomes: maps.Clone(r.outcomes), Done: r.done()}}
+	summary := job.Summary{Job: *r.job, Expected: len(r.hosts), Outcomes: maps.Clone(r.outcomes), Done: r.done()}
+	entry := &indexed{Place: r.first, Last: r.last, Summary: summary}
 	entry.Unconfirmed = r.unconfirmed()
 	entry.FailedElsewhere = r.halted.Cause == job.FailedElsewhere
 	entry.Hosts, entry.Missing, entry.Queued, entry.Undecided = nil, nil, nil, nil

@@ -66,7 +66,7 @@ func (m *Manager) create(j *job.Job, secret unstored, arrived []arrival) (r *run
 	first.Job = j
 	if err := m.append(j.ID, &storedUpdate{first, ticketDigest}); err != nil {
 		m.secrets.forgetSoon(j.ID)
-		return nil, m.doubt(j.ID, err)
+		return nil, m.markUncertain(j.ID, err)
 	}
 	r.apply(first)
 	m.count(first)
@@ -154,7 +154,8 @@ func Again(status *job.Status, retry *api.Retry) (*job.Request, error) {
 	id := status.ID
 	switch {
 	case status.Play:
-		return nil, api.Errorf(api.BadRequest, "job %s was evaluated by its client, so run that command again; `drover play --resume` goes on where a playbook stopped", id)
+		const format = "job %s was evaluated by its client, so run that command again; `drover play --resume` goes on where a playbook stopped"
+		return nil, api.Errorf(api.BadRequest, format, id)
 	case status.Masked:
 		return nil, api.Errorf(api.BadRequest, "job %s had secret arguments or an environment, which are not kept: start it again with them", id)
 	}

@@ -31,7 +31,8 @@ func New(parts *operations.Parts, version string) *Metrics {
 			Name: "drover_http_requests_total", Help: "Requests, by route and by result: ok, or the code of the error.",
 		}, []string{"route", "result"}),
 		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "drover_http_request_duration_seconds", Help: "How long requests took. A stream counts until its end.", Buckets: []float64{.005, .025, .1, .5, 2.5, 10, 60},
+			Name: "drover_http_request_duration_seconds", Help: "How long requests took. A stream counts until its end.",
+			Buckets: []float64{.005, .025, .1, .5, 2.5, 10, 60},
 		}, []string{"route"}),
 	}
 	registry.MustRegister(m.requests, m.seconds, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),

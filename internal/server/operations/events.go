@@ -15,8 +15,8 @@ import (
 // HookPrefix begins the tags of web hooks, which any user with some permission may raise.
 const HookPrefix = "salt/netapi/hook"
 
-// Publish takes the runner event.send, since a reactor may act on any tag.
-func (d *Desk) Publish(ctx context.Context, tag string, data *value.Dict) error {
+// Publish raises an event. Except for a web hook, it needs the permission event.send, since a reactor may act on any tag.
+func (d *Actor) Publish(ctx context.Context, tag string, data *value.Dict) error {
 	if isHook := tag == HookPrefix || strings.HasPrefix(tag, HookPrefix+"/"); !isHook || !d.User.HasAny(access.Hosts|access.Runner|access.Wheel) {
 		if err := d.Permit(access.Runner, &job.Call{Function: "event.send", Args: value.NewList(tag)}); err != nil {
 			return err
@@ -26,19 +26,19 @@ func (d *Desk) Publish(ctx context.Context, tag string, data *value.Dict) error 
 }
 
 // Announce raises one of the server's own events, about what the user does.
-func (d *Desk) Announce(ctx context.Context, tag string, data *value.Dict) error {
+func (d *Actor) Announce(ctx context.Context, tag string, data *value.Dict) error {
 	return d.parts.Events.Publish(ctx, tag, data)
 }
 
 // Mention is Announce without the wait for the disk.
-func (d *Desk) Mention(tag string, data *value.Dict) { d.parts.Events.Emit(tag, data) }
+func (d *Actor) Mention(tag string, data *value.Dict) { d.parts.Events.Emit(tag, data) }
 
 // Follow sends the events that the user may see.
-func (d *Desk) Follow(ctx context.Context, query api.EventQuery, send func([]api.Event) error) error {
+func (d *Actor) Follow(ctx context.Context, query api.EventQuery, send func([]api.Event) error) error {
 	return d.parts.Events.Follow(ctx, eventView{d}, query, send)
 }
 
-type eventView struct{ *Desk }
+type eventView struct{ *Actor }
 
 func (d eventView) Update(ctx context.Context, record *store.Record) (*job.Job, *job.Update, error) {
 	j, update, err := d.parts.Jobs.Update(ctx, record)

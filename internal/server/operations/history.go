@@ -14,15 +14,15 @@ import (
 )
 
 // readsJobs is @jobs: the results of whatever ran on the hosts that the user may target.
-func (d *Desk) readsJobs() bool { return d.User.MayName(access.Runner, "jobs.lookup_jid") }
+func (d *Actor) readsJobs() bool { return d.User.MayName(access.Runner, "jobs.lookup_jid") }
 
-func (d *Desk) readsAllOf(j *job.Job) bool {
+func (d *Actor) readsAllOf(j *job.Job) bool {
 	return d.User.OwnsAll() || d.User.SeesAll() && (d.is(j.User, j.Auth) || d.readsJobs())
 }
 
 // showing returns a test of whether the user may see a host's part in a job. Another's
 // job must be one that they could have run there: `test.ping` is no right to read what root ran.
-func (d *Desk) showing(ctx context.Context, j *job.Job) func(id string) bool {
+func (d *Actor) showing(ctx context.Context, j *job.Job) func(id string) bool {
 	if d.is(j.User, j.Auth) || d.readsJobs() {
 		return func(id string) bool { return d.sees(ctx, id) }
 	}
@@ -39,12 +39,12 @@ func (d *Desk) showing(ctx context.Context, j *job.Job) func(id string) bool {
 	}
 }
 
-// keep leaves its argument as it is.
+// keep returns a new slice of the items for which holds is true.
 func keep[T any](all []T, holds func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !holds(item) })
 }
 
-func (d *Desk) trimmed(j job.Job, shows func(string) bool) *job.Job {
+func (d *Actor) trimmed(j job.Job, shows func(string) bool) *job.Job {
 	j.Hosts, j.Missing, j.Queued, j.Undecided = keep(j.Hosts, shows), keep(j.Missing, shows), keep(j.Queued, shows), keep(j.Undecided, shows)
 	d.hideOrigin(&j, j.Hosts)
 	return &j
@@ -52,7 +52,7 @@ func (d *Desk) trimmed(j job.Job, shows func(string) bool) *job.Job {
 
 // hideOrigin describes another's job by the hosts that are shown of it. Its target, or the event
 // that it reacts to, may have the names and the grains of hosts that the user does not see.
-func (d *Desk) hideOrigin(j *job.Job, shown []string) {
+func (d *Actor) hideOrigin(j *job.Job, shown []string) {
 	if d.User.SeesAll() || d.is(j.User, j.Auth) || j.Local {
 		return
 	}
@@ -82,7 +82,7 @@ func trimmedReturns(all []job.Return, shows func(string) bool) []job.Return {
 	return kept
 }
 
-func (d *Desk) trim(update *job.Update, shows func(string) bool) {
+func (d *Actor) trim(update *job.Update, shows func(string) bool) {
 	if update.Job != nil {
 		update.Job = d.trimmed(*update.Job, shows)
 	}
@@ -92,16 +92,16 @@ func (d *Desk) trim(update *job.Update, shows func(string) bool) {
 }
 
 // Jobs lists the jobs of which the user may see a part, and counts only that.
-func (d *Desk) Jobs(ctx context.Context, query api.JobQuery) ([]job.Summary, error) {
+func (d *Actor) Jobs(ctx context.Context, query api.JobQuery) ([]job.Summary, error) {
 	return d.parts.Jobs.List(query, func(s *job.Summary) (bool, error) { return d.admit(ctx, s, query.Host) })
 }
 
-func (d *Desk) admit(ctx context.Context, s *job.Summary, host string) (bool, error) {
+func (d *Actor) admit(ctx context.Context, s *job.Summary, host string) (bool, error) {
 	isOwn, isWhole := d.is(s.User, s.Auth), d.readsAllOf(&s.Job)
 	if isWhole && host == "" {
 		return true, nil
 	}
-	// These spare reading the job.
+	// These checks need only the summary, which saves reading the job.
 	shows := d.showing(ctx, &s.Job)
 	if host != "" && (!shows(host) || s.Local && s.Expression != host) || s.Local && !shows(s.Expression) {
 		return false, nil
@@ -128,7 +128,7 @@ func (d *Desk) admit(ctx context.Context, s *job.Summary, host string) (bool, er
 }
 
 // Status returns the user's part of a job. A ticket adds private results.
-func (d *Desk) Status(ctx context.Context, id, ticket string) (*job.Status, error) {
+func (d *Actor) Status(ctx context.Context, id, ticket string) (*job.Status, error) {
 	status, err := d.parts.Jobs.Status(ctx, id, ticket)
 	if err != nil || d.readsAllOf(&status.Job) {
 		return status, err
@@ -145,7 +145,7 @@ func (d *Desk) Status(ctx context.Context, id, ticket string) (*job.Status, erro
 }
 
 // Watch sends the user's part of a job's updates after a cursor, and last one that says Done. It calls found first.
-func (d *Desk) Watch(ctx context.Context, id, ticket string, after uint64, found func() error, send func(*job.Update) error) error {
+func (d *Actor) Watch(ctx context.Context, id, ticket string, after uint64, found func() error, send func(*job.Update) error) error {
 	j, err := d.parts.Jobs.Head(id)
 	if err != nil {
 		return err

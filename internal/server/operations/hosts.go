@@ -10,20 +10,20 @@ import (
 )
 
 // Hosts answers as if the fleet were only the hosts that the user may target.
-func (d *Desk) Hosts(ctx context.Context, query *api.HostQuery) (*api.Hosts, error) {
+func (d *Actor) Hosts(ctx context.Context, query *api.HostQuery) (*api.Hosts, error) {
 	return d.parts.Fleet.Hosts(ctx, query, d.view)
 }
 
-func (d *Desk) view(host match.Host) (match.Host, bool) { return host, d.User.Sees(host) }
+func (d *Actor) view(host match.Host) (match.Host, bool) { return host, d.User.Sees(host) }
 
 // Drift lists the hosts that differ from a scheduled playbook.
-func (d *Desk) Drift(ctx context.Context) ([]api.Drift, error) {
+func (d *Actor) Drift(ctx context.Context) ([]api.Drift, error) {
 	all, err := d.parts.Drift(ctx)
 	return slices.DeleteFunc(all, func(drift api.Drift) bool { return !d.sees(ctx, drift.Host) }), err
 }
 
 // PID is that of a host's agent, or nil.
-func (d *Desk) PID(ctx context.Context, id string) any {
+func (d *Actor) PID(ctx context.Context, id string) any {
 	if daemon := d.parts.Fleet.Daemon(id); daemon != nil && d.sees(ctx, id) {
 		return daemon.PID
 	}
@@ -31,7 +31,7 @@ func (d *Desk) PID(ctx context.Context, id string) any {
 }
 
 // Functions describes the built-in functions that the user may call on some host.
-func (d *Desk) Functions() []api.Function {
+func (d *Actor) Functions() []api.Function {
 	all := []api.Function{}
 	for _, m := range d.parts.Modules.All() {
 		if !d.User.MayName(access.Hosts, m.Name) {

@@ -14,19 +14,19 @@ import (
 )
 
 // mayKey tests one id as the function's argument `match`, so that a glob cannot reach further than the permission.
-func (d *Desk) mayKey(function, id string) bool {
+func (d *Actor) mayKey(function, id string) bool {
 	return d.User.May(access.Wheel, &job.Call{Function: "key." + function, Kwargs: value.DictOf("match", id)}) ||
 		d.User.May(access.Wheel, &job.Call{Function: "key." + function, Args: value.NewList(id)})
 }
 
 // seesKey holds for any right over a key, since a decision needs its fingerprint.
-func (d *Desk) seesKey(id string) bool {
+func (d *Actor) seesKey(id string) bool {
 	return slices.ContainsFunc([]string{"list_all", "list", "finger", "name_match", "print", "accept", "reject", "delete"},
 		func(function string) bool { return d.mayKey(function, id) })
 }
 
 // Keys returns the keys that the user has a right over, by id.
-func (d *Desk) Keys() ([]api.Key, error) {
+func (d *Actor) Keys() ([]api.Key, error) {
 	if !d.User.HasAny(access.Wheel) {
 		return nil, d.Record("key.list", "", d.forbidden("list keys, which takes @wheel"))
 	}
@@ -34,7 +34,7 @@ func (d *Desk) Keys() ([]api.Key, error) {
 }
 
 // ChangeKeys changes none unless the user may change all.
-func (d *Desk) ChangeKeys(ctx context.Context, change *api.KeyChange) error {
+func (d *Actor) ChangeKeys(ctx context.Context, change *api.KeyChange) error {
 	var err error
 	ids := make([]string, len(change.Keys))
 	for i, key := range change.Keys {
@@ -52,8 +52,8 @@ func (d *Desk) ChangeKeys(ctx context.Context, change *api.KeyChange) error {
 	return d.Record(fmt.Sprintf("key.%.20s", change.Action), job.Fold(ids), err)
 }
 
-// permitReplacing is because accepting a denied key deletes the one that its id had.
-func (d *Desk) permitReplacing(accepted []api.Key) error {
+// permitReplacing requires key.delete for accepting a denied key, since that deletes the key which its id had.
+func (d *Actor) permitReplacing(accepted []api.Key) error {
 	for _, key := range accepted {
 		if d.parts.Fleet.IsDenied(key.ID, key.Fingerprint) && !d.mayKey("delete", key.ID) {
 			return d.forbidden("replace the key of %.80s, which takes key.delete", key.ID)
@@ -63,7 +63,7 @@ func (d *Desk) permitReplacing(accepted []api.Key) error {
 }
 
 // IssueToken gives a join token to whoever could accept its agents, and any other only to an administrator.
-func (d *Desk) IssueToken(ctx context.Context, wanted *api.TokenRequest) (token *api.Token, err error) {
+func (d *Actor) IssueToken(ctx context.Context, wanted *api.TokenRequest) (token *api.Token, err error) {
 	details := "for " + cmp.Or(wanted.Host, "any host")
 	mayAccept := d.User.May(access.Wheel, &job.Call{Function: "key.accept"}) || wanted.Host != "" && d.mayKey("accept", wanted.Host)
 	switch {
@@ -80,14 +80,14 @@ func (d *Desk) IssueToken(ctx context.Context, wanted *api.TokenRequest) (token 
 	return token, d.Record("token.issue", details, err)
 }
 
-func (d *Desk) holds(token api.Token) bool {
+func (d *Actor) holds(token api.Token) bool {
 	return d.User.Admin || token.User != "" && d.is(token.User, token.Auth) || d.is(token.Creator, token.CreatorAuth)
 }
 
 // Tokens lists all to an administrator, and to another user those that stand for them or that they made.
-func (d *Desk) Tokens() []api.Token { return keep(d.parts.Tokens.List(), d.holds) }
+func (d *Actor) Tokens() []api.Token { return keep(d.parts.Tokens.List(), d.holds) }
 
 // RevokeToken ends one that Tokens could list.
-func (d *Desk) RevokeToken(ctx context.Context, id string) error {
+func (d *Actor) RevokeToken(ctx context.Context, id string) error {
 	return d.Record("token.revoke", id, d.parts.Tokens.Revoke(ctx, id, d.holds))
 }

@@ -20,7 +20,7 @@ import (
 	"example.com/drover/internal/server/tokens"
 )
 
-// Parts are a server's, with no check before them.
+// Parts are the server's components. They check no permissions themselves.
 type Parts struct {
 	Fleet    *fleet.Fleet
 	Jobs     *jobs.Manager
@@ -39,51 +39,51 @@ type Parts struct {
 	Stats func() *value.Dict
 }
 
-// Desk is safe for concurrent use.
-type Desk struct {
+// Actor does operations as one user, within that user's permissions. It is safe for concurrent use.
+type Actor struct {
 	User    *access.User
 	parts   *Parts
 	address string
 }
 
-// For returns the desk of a user who has come from an address.
-func (p *Parts) For(user *access.User, address string) *Desk {
-	return &Desk{User: user, parts: p, address: address}
+// For returns the actor of a user who has come from an address.
+func (p *Parts) For(user *access.User, address string) *Actor {
+	return &Actor{User: user, parts: p, address: address}
 }
 
-// Own returns a desk for a part of the server, which may do anything.
-func (p *Parts) Own(name string) *Desk { return p.For(access.Administrator(name), "server") }
+// Own returns an actor for a part of the server, which may do anything.
+func (p *Parts) Own(name string) *Actor { return p.For(access.Administrator(name), "server") }
 
 // Record adds to the audit trail, and returns err.
-func (d *Desk) Record(action, details string, err error) error {
+func (d *Actor) Record(action, details string, err error) error {
 	d.parts.Audit.Record(api.AuditEntry{User: d.User.Name, Auth: d.User.Auth, Address: d.address, Action: action, Details: details}, err)
 	return err
 }
 
 // Audit returns the whole trail to an administrator, and to another user their own part.
-func (d *Desk) Audit(ctx context.Context, query api.AuditQuery) ([]api.AuditEntry, error) {
+func (d *Actor) Audit(ctx context.Context, query api.AuditQuery) ([]api.AuditEntry, error) {
 	d.parts.Accounts.Review(ctx) // so that a change of a moment ago is listed
 	return d.parts.Audit.List(ctx, query, func(e *api.AuditEntry) bool { return d.User.Admin || d.is(e.User, e.Auth) })
 }
 
 // Stats is for the runner transport.stats, which has been permitted.
-func (d *Desk) Stats() *value.Dict { return d.parts.Stats() }
+func (d *Actor) Stats() *value.Dict { return d.parts.Stats() }
 
-func (d *Desk) is(name, auth string) bool { return name == d.User.Name && auth == d.User.Auth }
+func (d *Actor) is(name, auth string) bool { return name == d.User.Name && auth == d.User.Auth }
 
-func (d *Desk) forbidden(format string, args ...any) error {
+func (d *Actor) forbidden(format string, args ...any) error {
 	return api.Errorf(api.Forbidden, "%s may not "+format+": `drover login --status` shows the permissions", append([]any{d.User.Name}, args...)...)
 }
 
 // Permit refuses a runner, or a function of the wheel, that the user may not call.
-func (d *Desk) Permit(scope access.Scope, call *job.Call) error {
+func (d *Actor) Permit(scope access.Scope, call *job.Call) error {
 	if d.User.May(scope, call) {
 		return nil
 	}
 	return d.Record("permit", call.Function, d.forbidden("call %.80s on the server%s", call.Function, d.withArguments(scope, call)))
 }
 
-func (d *Desk) withArguments(scope access.Scope, call *job.Call) string {
+func (d *Actor) withArguments(scope access.Scope, call *job.Call) string {
 	if d.User.MayName(scope, call.Function) && !d.User.May(scope, call) {
 		return " with these arguments"
 	}
@@ -91,7 +91,7 @@ func (d *Desk) withArguments(scope access.Scope, call *job.Call) string {
 }
 
 // where returns a test of whether the user may make a call on a host, under the name that was typed or the function's own.
-func (d *Desk) where(call job.Call) func(match.Host) bool {
+func (d *Actor) where(call job.Call) func(match.Host) bool {
 	asTyped, found := d.User.Where(&call), d.parts.Modules.Find(call.Function)
 	if found == nil || found.Name == call.Function {
 		return asTyped
@@ -101,6 +101,6 @@ func (d *Desk) where(call job.Call) func(match.Host) bool {
 	return func(host match.Host) bool { return asTyped(host) || asNamed(host) }
 }
 
-func (d *Desk) sees(ctx context.Context, id string) bool {
+func (d *Actor) sees(ctx context.Context, id string) bool {
 	return d.User.SeesAll() || d.User.Sees(d.parts.Fleet.Subject(ctx, id))
 }

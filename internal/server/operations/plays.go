@@ -15,7 +15,7 @@ import (
 )
 
 // Play holds a job whose work the client evaluates. It grants nothing: each call is checked as it is relayed.
-func (d *Desk) Play(ctx context.Context, request *job.Request, started func(*job.Job) error) error {
+func (d *Actor) Play(ctx context.Context, request *job.Request, started func(*job.Job) error) error {
 	request.Hosts = keep(request.Hosts, func(id string) bool { return d.sees(ctx, id) })
 	return d.parts.Jobs.Play(ctx, d.User.Account, request, func(j *job.Job) error {
 		_ = d.Record("play.start", j.ID+": "+describe(request), nil) // it returns that nil
@@ -24,13 +24,13 @@ func (d *Desk) Play(ctx context.Context, request *job.Request, started func(*job
 }
 
 // Report ends a play of the user's.
-func (d *Desk) Report(ctx context.Context, id string, report api.Report) error {
+func (d *Actor) Report(ctx context.Context, id string, report api.Report) error {
 	report.Returns = keep(report.Returns, func(r job.Return) bool { return d.sees(ctx, r.Host) })
 	return d.parts.Jobs.Report(ctx, d.User.Account, id, report)
 }
 
 // Relay lends a host to a play of the user's.
-func (d *Desk) Relay(ctx context.Context, id, host string) (*jobs.Relay, error) {
+func (d *Actor) Relay(ctx context.Context, id, host string) (*jobs.Relay, error) {
 	if !d.sees(ctx, host) {
 		return nil, d.Record("play.relay", id+": "+host, d.forbidden("target %.80s", host))
 	}
@@ -47,7 +47,7 @@ func (d *Desk) Relay(ctx context.Context, id, host string) (*jobs.Relay, error) 
 	return relay, nil
 }
 
-func (d *Desk) permitCall(host match.Host, call *wire.Call) error {
+func (d *Actor) permitCall(host match.Host, call *wire.Call) error {
 	if d.User.Owns(host) {
 		return nil
 	}
@@ -95,7 +95,7 @@ func PlaybookCall(playbook api.Playbook) job.Call {
 }
 
 // Playbooks lists those that the user may run on some host.
-func (d *Desk) Playbooks() ([]api.Playbook, error) {
+func (d *Actor) Playbooks() ([]api.Playbook, error) {
 	all, err := d.parts.Playbooks()
 	return keep(all, func(playbook api.Playbook) bool {
 		call := PlaybookCall(playbook)
@@ -104,8 +104,9 @@ func (d *Desk) Playbooks() ([]api.Playbook, error) {
 }
 
 // PermitPlaybook returns the hosts to run it on. Its tasks are checked too, as they come.
-func (d *Desk) PermitPlaybook(ctx context.Context, wanted *api.PlaybookRequest) (hosts []string, err error) {
-	request := &job.Request{Target: wanted.Target, Hosts: wanted.Hosts, Work: job.Work{Calls: []job.Call{PlaybookCall(wanted.Playbook)}, Check: wanted.Check}}
+func (d *Actor) PermitPlaybook(ctx context.Context, wanted *api.PlaybookRequest) (hosts []string, err error) {
+	work := job.Work{Calls: []job.Call{PlaybookCall(wanted.Playbook)}, Check: wanted.Check}
+	request := &job.Request{Target: wanted.Target, Hosts: wanted.Hosts, Work: work}
 	resolved, err := d.resolve(ctx, request)
 	var known []api.Playbook
 	if err == nil {

@@ -17,7 +17,7 @@ import (
 )
 
 // Start refuses the whole job if the user may not run it on one of its hosts.
-func (d *Desk) Start(ctx context.Context, request *job.Request) (started *api.Started, err error) {
+func (d *Actor) Start(ctx context.Context, request *job.Request) (started *api.Started, err error) {
 	details := describe(request)
 	resolved, err := d.resolve(ctx, request)
 	if err == nil {
@@ -45,7 +45,7 @@ func describe(request *job.Request) string {
 // resolve returns the hosts of a request, all of which the user may run it on. Those that they do not see are not
 // matched at all: whether a job is refused would tell their grains and pillar, a letter at a time. A target that
 // names one, or matches no other, is refused exactly as it would be if they did not exist.
-func (d *Desk) resolve(ctx context.Context, request *job.Request) (*fleet.Resolved, error) {
+func (d *Actor) resolve(ctx context.Context, request *job.Request) (*fleet.Resolved, error) {
 	resolved, err := d.parts.Jobs.Resolve(ctx, request, d.view)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func (d *Desk) resolve(ctx context.Context, request *job.Request) (*fleet.Resolv
 	return resolved, d.permitWork(ctx, &request.Work, slices.Concat(resolved.Hosts, resolved.Missing))
 }
 
-func (d *Desk) permitWork(ctx context.Context, work *job.Work, hosts []string) error {
+func (d *Actor) permitWork(ctx context.Context, work *job.Work, hosts []string) error {
 	if d.User.OwnsAll() {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (d *Desk) permitWork(ctx context.Context, work *job.Work, hosts []string) e
 }
 
 // lacking describes the hosts that fail a test, and names only those that the user sees.
-func (d *Desk) lacking(ctx context.Context, hosts []string, passes func(match.Host) bool) string {
+func (d *Actor) lacking(ctx context.Context, hosts []string, passes func(match.Host) bool) string {
 	var seen []string
 	hidden := false
 	for _, id := range hosts {
@@ -92,7 +92,7 @@ func (d *Desk) lacking(ctx context.Context, hosts []string, passes func(match.Ho
 }
 
 // Retry starts a job on the hosts where an earlier one failed, of those that the user sees.
-func (d *Desk) Retry(ctx context.Context, id string, retry *api.Retry) (*api.Started, error) {
+func (d *Actor) Retry(ctx context.Context, id string, retry *api.Retry) (*api.Started, error) {
 	var request *job.Request
 	status, err := d.Status(ctx, id, "")
 	if err == nil {
@@ -105,8 +105,9 @@ func (d *Desk) Retry(ctx context.Context, id string, retry *api.Retry) (*api.Sta
 }
 
 // Stop is for the user who started a job, and for one who could have.
-func (d *Desk) Stop(ctx context.Context, id string, stop *api.Stop) error {
-	action, err := "job.stop", d.permitStop(ctx, id)
+func (d *Actor) Stop(ctx context.Context, id string, stop *api.Stop) error {
+	action := "job.stop"
+	err := d.permitStop(ctx, id)
 	if stop.Kill {
 		action = "job.kill"
 	}
@@ -116,7 +117,7 @@ func (d *Desk) Stop(ctx context.Context, id string, stop *api.Stop) error {
 	return d.Record(action, id, err)
 }
 
-func (d *Desk) permitStop(ctx context.Context, id string) error {
+func (d *Actor) permitStop(ctx context.Context, id string) error {
 	j, err := d.parts.Jobs.Head(id)
 	if err != nil || d.User.OwnsAll() || d.is(j.User, j.Auth) {
 		return err

@@ -15,7 +15,7 @@ import (
 	"example.com/drover/internal/sys/process"
 )
 
-func evaluate(ctx context.Context, c *cell, args []string, playbook string, watch func(json.RawMessage)) (map[string][]string, error) {
+func evaluate(ctx context.Context, c *sandbox, args []string, playbook string, watch func(json.RawMessage)) (map[string][]string, error) {
 	child, err := c.command(ctx, args, playbook)
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ type Play struct {
 	Target              job.Target
 	Check               bool
 	// asked is set if a user has asked for it.
-	asked *httpapi.Performance
+	asked *httpapi.PlaybookRun
 	// Event, if set, is the variable `event`. It is data, never a template.
 	Event *value.Dict
 	// starting, if set, is called when its turn has come. After an error it does not run.
@@ -75,12 +75,14 @@ type Player struct {
 
 // Open lets plays run until ctx ends. wait returns once none does.
 func (p *Player) Open(ctx context.Context) (wait func()) {
-	p.ctx, p.places, p.queues = ctx, make(chan struct{}, maxRunning), map[string][]*queued{}
+	p.ctx = ctx
+	p.places = make(chan struct{}, maxRunning)
+	p.queues = map[string][]*queued{}
 	return p.running.Wait
 }
 
 // Perform runs a user's play in the background. A host that fails is no error: the lines have told of it.
-func (p *Player) Perform(asked *httpapi.Performance) <-chan error {
+func (p *Player) Perform(asked *httpapi.PlaybookRun) <-chan error {
 	ended := make(chan error, 1)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -142,11 +144,11 @@ func (p *Player) run(play *Play) (map[string][]string, error) {
 	}
 	ctx, cancel := context.WithTimeout(p.ctx, timeLimit)
 	defer cancel()
-	by, err := p.performance(ctx, play)
-	entry := &record{Performance: by}
+	by, err := p.runRequest(ctx, play)
+	entry := &record{PlaybookRun: by}
 	var differences map[string][]string
 	if err == nil {
-		differences, err = p.runInCell(ctx, play, entry)
+		differences, err = p.runInSandbox(ctx, play, entry)
 	}
 	if !entry.started.Load() && p.ctx.Err() == nil {
 		p.storeUnstarted(entry, err != nil)
@@ -154,36 +156,43 @@ func (p *Player) run(play *Play) (map[string][]string, error) {
 	return differences, err
 }
 
-func (p *Player) runInCell(ctx context.Context, play *Play, by *record) (map[string][]string, error) {
+func (p *Player) runInSandbox(ctx context.Context, play *Play, by *record) (map[string][]string, error) {
 	root, name, err := p.find(play)
 	if err != nil {
 		return nil, err
 	}
-	cell, err := newCell(p.User, root, p.Hidden)
+	box, err := newSandbox(p.User, root, p.Hidden)
 	if err != nil {
 		return nil, err
 	}
-	defer cell.remove()
+	defer box.remove()
 	variables, err := play.Event.MarshalJSON()
-	err = errors.Join(err, cell.write("limit", strings.Join(by.Resolved, "\n")), cell.write("event.yml", "event: !unsafe "+string(variables)), cell.write("hosts", "[all]\n"))
+	err = errors.Join(
+		err,
+		box.write("limit", strings.Join(by.Resolved, "\n")),
+		box.write("event.yml", "event: !unsafe "+string(variables)),
+		box.write("hosts", "[all]\n"),
+	)
 	if err != nil {
 		return nil, err
 	}
-	web, err := p.serve(ctx, cell, by)
+	web, err := p.serve(ctx, box, by)
 	if err != nil {
 		return nil, err
 	}
 	defer web.Close()
-	args := []string{"play", "--output=jsonl", "--inventory=hosts", "--limit=@limit", "--extra-vars=@event.yml", fmt.Sprint("--check=", by.Check), fmt.Sprint("--diff=", by.Diff), "--"}
-	return evaluate(ctx, cell, args, name, by.Watch)
+	args := []string{"play", "--output=jsonl", "--inventory=hosts", "--limit=@limit", "--extra-vars=@event.yml"}
+	args = append(args, fmt.Sprint("--check=", by.Check), fmt.Sprint("--diff=", by.Diff), "--")
+	return evaluate(ctx, box, args, name, by.Watch)
 }
 
-// performance describes a play that nobody watches as one that somebody does, beside an error too.
-func (p *Player) performance(ctx context.Context, play *Play) (*httpapi.Performance, error) {
+// runRequest describes a play. One that the server starts itself gets the same form as a user's.
+// The result is set even with an error, so that the failure can be recorded.
+func (p *Player) runRequest(ctx context.Context, play *Play) (*httpapi.PlaybookRun, error) {
 	if play.asked != nil {
 		return play.asked, nil
 	}
-	by := &httpapi.Performance{
+	by := &httpapi.PlaybookRun{
 		PlaybookRequest: &api.PlaybookRequest{Playbook: api.Playbook{Name: play.Playbook, Env: play.Env}, Target: play.Target, Check: play.Check},
 		User:            api.Account{Name: play.User}, API: p.API(play.User), Watch: func(json.RawMessage) {},
 	}
@@ -207,8 +216,8 @@ func (p *Player) find(play *Play) (root, name string, err error) {
 	return "", "", fmt.Errorf("%s is not in the environment %s of file_roots", play.Playbook, env)
 }
 
-// serve gives the cell a socket of its own, with no more of the API than a play needs.
-func (p *Player) serve(ctx context.Context, c *cell, by *record) (_ *http.Server, err error) {
+// serve gives the sandbox a socket of its own, with no more of the API than a play needs.
+func (p *Player) serve(ctx context.Context, c *sandbox, by *record) (_ *http.Server, err error) {
 	listener, err := api.AtSocket(c.Dir, func(path string) (net.Listener, error) { return net.Listen("unix", path) })
 	if err != nil {
 		return nil, err

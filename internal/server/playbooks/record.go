@@ -14,9 +14,9 @@ import (
 	"example.com/drover/internal/server/operations"
 )
 
-// record is a play's job. It has the play as it was asked for, since the process knows only the names in its cell.
+// record is a play's job. It has the play as it was asked for, since the process knows only the names in its sandbox.
 type record struct {
-	*httpapi.Performance
+	*httpapi.PlaybookRun
 	// started is set once the process has asked for the job.
 	started atomic.Bool
 }

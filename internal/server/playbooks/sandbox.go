@@ -15,13 +15,13 @@ import (
 	"example.com/drover/internal/sys/passwd"
 )
 
-// confining, as drover's first argument, has it shut itself into a cell before it goes on.
+// confining, as drover's first argument, has it shut itself into a sandbox before it goes on.
 const confining = "__confine"
 
-// cell is where one play is evaluated. Under a server that is root, that is as a
+// sandbox is where one play is evaluated. Under a server that is root, that is as a
 // user who cannot read the server's folder. Under any other, it is in namespaces
 // in which that folder is covered.
-type cell struct {
+type sandbox struct {
 	// Dir is its working folder and its home. Root is the folder of file_roots.
 	Dir, Root string
 	Hidden    []string
@@ -29,8 +29,8 @@ type cell struct {
 	UID, GID int
 }
 
-func newCell(user, root string, hidden []string) (c *cell, err error) {
-	c = &cell{Root: root, Hidden: hidden}
+func newSandbox(user, root string, hidden []string) (c *sandbox, err error) {
+	c = &sandbox{Root: root, Hidden: hidden}
 	if os.Geteuid() == 0 {
 		account := passwd.UserByName(user)
 		if account == nil || account.UID == 0 {
@@ -47,33 +47,34 @@ func newCell(user, root string, hidden []string) (c *cell, err error) {
 	return c, errors.Join(os.Chmod(outer, 0o711), os.Mkdir(c.Dir, 0o700), os.Mkdir(filepath.Join(c.Dir, "files"), 0o755))
 }
 
-func (c *cell) remove() { _ = os.RemoveAll(filepath.Dir(c.Dir)) } // a leftover must not fail the play
+func (c *sandbox) remove() { _ = os.RemoveAll(filepath.Dir(c.Dir)) } // a leftover must not fail the play
 
-func (c *cell) own(name string) error {
+func (c *sandbox) own(name string) error {
 	if c.UID == 0 {
 		return nil
 	}
 	return os.Lchown(filepath.Join(c.Dir, name), c.UID, c.GID)
 }
 
-func (c *cell) write(name, content string) error {
+func (c *sandbox) write(name, content string) error {
 	return errors.Join(os.WriteFile(filepath.Join(c.Dir, name), []byte(content), 0o600), c.own(name))
 }
 
 // command has none of the server's environment, which may hold its secrets.
-func (c *cell) command(ctx context.Context, args []string, playbook string) (*exec.Cmd, error) {
+func (c *sandbox) command(ctx context.Context, args []string, playbook string) (*exec.Cmd, error) {
 	self, err := selfPath()
 	if err = errors.Join(err, c.own(".")); err != nil { // last, so that root writes nothing in another's folder
 		return nil, err
 	}
 	described, _ := json.Marshal(c) // text and numbers always encode
 	child := exec.CommandContext(ctx, self, append(append([]string{confining, string(described)}, args...), playbook)...)
-	child.Dir, child.Env = c.Dir, []string{"HOME=" + c.Dir, "DROVER_DIR=" + c.Dir, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	child.Dir = c.Dir
+	child.Env = []string{"HOME=" + c.Dir, "DROVER_DIR=" + c.Dir, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
 	child.SysProcAttr, err = c.attributes()
 	return child, err
 }
 
-// RunIfConfining becomes `drover play` inside a cell, if the program was started for that.
+// RunIfConfining becomes `drover play` inside a sandbox, if the program was started for that.
 func RunIfConfining() {
 	if len(os.Args) < 4 || os.Args[1] != confining {
 		return
@@ -85,7 +86,7 @@ func RunIfConfining() {
 // enter returns only if it fails.
 func enter(described string, args []string) error {
 	runtime.LockOSThread() // namespaces and capabilities are a thread's
-	var c cell
+	var c sandbox
 	self, err := selfPath()
 	if err = errors.Join(err, json.Unmarshal([]byte(described), &c)); err != nil {
 		return err

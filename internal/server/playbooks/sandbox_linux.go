@@ -12,7 +12,7 @@ import (
 // selfPath works for a user who cannot reach the program's folder, and after an upgrade has replaced it.
 func selfPath() (string, error) { return "/proc/self/exe", nil }
 
-func (c *cell) attributes() (*syscall.SysProcAttr, error) {
+func (c *sandbox) attributes() (*syscall.SysProcAttr, error) {
 	attributes := &syscall.SysProcAttr{Setsid: true}
 	if c.UID == 0 {
 		attributes.Cloneflags, attributes.AmbientCaps = syscall.CLONE_NEWUSER, []uintptr{unix.CAP_SYS_ADMIN}
@@ -22,8 +22,8 @@ func (c *cell) attributes() (*syscall.SysProcAttr, error) {
 	return attributes, nil
 }
 
-// isolate returns where the cell sees its folder of file_roots.
-func (c *cell) isolate() (root string, err error) {
+// isolate returns where the sandbox sees its folder of file_roots.
+func (c *sandbox) isolate() (root string, err error) {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return "", err
 	}
@@ -44,5 +44,6 @@ func (c *cell) isolate() (root string, err error) {
 		return "", err
 	}
 	root = filepath.Join(c.Dir, "files") // the folders above the real one may be closed to the other user
-	return root, errors.Join(unix.Mount(c.Root, root, "", unix.MS_BIND|unix.MS_REC, ""), unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0))
+	mountErr := unix.Mount(c.Root, root, "", unix.MS_BIND|unix.MS_REC, "")
+	return root, errors.Join(mountErr, unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0))
 }

@@ -95,10 +95,12 @@ func (r *Reactor) startJob(ctx context.Context, reaction *reaction) error {
 	}
 	named.Update(settings.Kwarg)
 	e := reaction.event
+	digest := trust.Digest(fmt.Sprint(e.Cursor, e.Data.Get("_stamp"), reaction.rule.tag, reaction.rule.written, "\x00", reaction.name))
 	request := &job.Request{
-		ID:     fmt.Sprintf("reaction%d-%.20s", depthOf(e)+1, trust.Digest(fmt.Sprint(e.Cursor, e.Data.Get("_stamp"), reaction.rule.tag, reaction.rule.written, "\x00", reaction.name))),
-		Target: settings.target(), Batch: settings.Batch, Timeout: job.Seconds(settings.Timeout), Metadata: value.DictOf("reaction", reaction.name, "tag", e.Tag),
-		Work: job.Work{Calls: []job.Call{args.NewCall(reaction.function, settings.Arg, named)}, Returners: settings.Returners},
+		ID:     fmt.Sprintf("reaction%d-%.20s", depthOf(e)+1, digest),
+		Target: settings.target(), Batch: settings.Batch, Timeout: job.Seconds(settings.Timeout),
+		Metadata: value.DictOf("reaction", reaction.name, "tag", e.Tag),
+		Work:     job.Work{Calls: []job.Call{args.NewCall(reaction.function, settings.Arg, named)}, Returners: settings.Returners},
 	}
 	r.Fleet.AwaitReturn(ctx, request.Target)
 	if ctx.Err() != nil {
@@ -127,7 +129,7 @@ func (r *Reactor) perform(ctx context.Context, reaction *reaction) error {
 	named.Update(merge(nested))
 	switch action := api.KeyAction(strings.TrimPrefix(reaction.function, "key.")); {
 	case reaction.kind == "runner":
-		_, err := runners.Runners.Run(ctx, r.Desk, &job.Call{Function: reaction.function, Kwargs: named})
+		_, err := runners.Runners.Run(ctx, r.Actor, &job.Call{Function: reaction.function, Kwargs: named})
 		return err
 	case reaction.kind == "play":
 		settings, err := decode[playSettings](reaction, named)
@@ -148,7 +150,7 @@ func (r *Reactor) perform(ctx context.Context, reaction *reaction) error {
 		if len(keys) == 0 {
 			r.Log.Info("a reaction has no key to decide on", "file", reaction.rule.written, "tag", reaction.event.Tag, "match", settings.Match)
 		}
-		return r.Desk.ChangeKeys(ctx, &api.KeyChange{Action: action, Keys: keys})
+		return r.Actor.ChangeKeys(ctx, &api.KeyChange{Action: action, Keys: keys})
 	}
 	return fmt.Errorf("%s: the action must be local.FUNCTION, runner.FUNCTION, wheel.key.accept, .reject or .delete, or play", reaction.name)
 }

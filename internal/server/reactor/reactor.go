@@ -86,7 +86,7 @@ func Rules(listed []any, configFile string, files roots.Roots, burst int) (rules
 type Reactor struct {
 	Rules []*Rule
 	Store *store.Store
-	Desk  *operations.Desk
+	Actor *operations.Actor
 	Fleet *fleet.Fleet
 	Jobs  *jobs.Manager
 	Plays *playbooks.Player
@@ -112,10 +112,11 @@ func (r *Reactor) Open(ctx context.Context) error {
 		return err
 	}
 	if r.at.Rules != "" && r.at.Rules != trust.Digest("") {
-		r.Log.Warn("the reactor's rules have changed, so it reacts only to events from now on; `drover events --replay --after` shows the earlier ones", "after", r.at.Cursor)
+		const warning = "the reactor's rules have changed, so it reacts only to events from now on; `drover events --replay --after` shows the earlier ones"
+		r.Log.Warn(warning, "after", r.at.Cursor)
 	}
 	r.at.Rules = trust.Digest(all)
-	err := r.Desk.Follow(ctx, api.EventQuery{NoFollow: true}, func(batch []api.Event) error {
+	err := r.Actor.Follow(ctx, api.EventQuery{NoFollow: true}, func(batch []api.Event) error {
 		r.at.Cursor = batch[len(batch)-1].Cursor
 		return nil
 	})
@@ -128,7 +129,7 @@ func (r *Reactor) Open(ctx context.Context) error {
 // Run reacts until ctx ends.
 func (r *Reactor) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		err := r.Desk.Follow(ctx, api.EventQuery{After: r.at.Cursor}, func(batch []api.Event) error {
+		err := r.Actor.Follow(ctx, api.EventQuery{After: r.at.Cursor}, func(batch []api.Event) error {
 			for _, e := range batch {
 				if err := r.react(ctx, &e); err != nil {
 					return err

@@ -40,10 +40,11 @@ func history() []*module.Module {
 		define("jobs.active", "Describe the jobs that are not done.", nil, active),
 		define("jobs.lookup_jid", "Return a job's results.", id, lookup),
 		define("jobs.list_job", "Describe a job, with its results.", id, listJob),
-		define("jobs.print_job", "Describe a job, with its results, under its id.", id, func(ctx context.Context, d *operations.Desk, args *jobArgs) (any, error) {
-			described, err := listJob(ctx, d, args)
-			return value.DictOf(args.ID, described), err
-		}),
+		define("jobs.print_job", "Describe a job, with its results, under its id.", id,
+			func(ctx context.Context, d *operations.Actor, args *jobArgs) (any, error) {
+				described, err := listJob(ctx, d, args)
+				return value.DictOf(args.ID, described), err
+			}),
 		define("jobs.exit_success", "Say of each host whether a job succeeded there.", id, exitSuccess),
 		define("jobs.list_jobs", "Describe the jobs that are kept.", nil, listJobs),
 		define("jobs.list_jobs_filter", "Describe the latest jobs.", []string{"count"}, latest),
@@ -68,7 +69,7 @@ func answered(status *job.Status) []job.Return {
 }
 
 // statusOf is empty for a job that is not known, as in Salt.
-func statusOf(ctx context.Context, d *operations.Desk, id string) (*job.Status, error) {
+func statusOf(ctx context.Context, d *operations.Actor, id string) (*job.Status, error) {
 	status, err := d.Status(ctx, id, "")
 	if api.CodeOf(err) == api.UnknownJob {
 		return new(job.Status), nil
@@ -76,7 +77,7 @@ func statusOf(ctx context.Context, d *operations.Desk, id string) (*job.Status, 
 	return status, err
 }
 
-func active(ctx context.Context, d *operations.Desk, _ *struct{}) (any, error) {
+func active(ctx context.Context, d *operations.Actor, _ *struct{}) (any, error) {
 	listed, err := d.Jobs(ctx, api.JobQuery{Running: true})
 	all := value.NewDict(len(listed))
 	for _, summary := range slices.Backward(listed) {
@@ -98,7 +99,7 @@ func active(ctx context.Context, d *operations.Desk, _ *struct{}) (any, error) {
 	return all, err
 }
 
-func lookup(ctx context.Context, d *operations.Desk, args *lookupArgs) (any, error) {
+func lookup(ctx context.Context, d *operations.Actor, args *lookupArgs) (any, error) {
 	status, err := statusOf(ctx, d, args.ID)
 	if err != nil {
 		return nil, err
@@ -119,7 +120,7 @@ func lookup(ctx context.Context, d *operations.Desk, args *lookupArgs) (any, err
 	return all, nil
 }
 
-func listJob(ctx context.Context, d *operations.Desk, args *jobArgs) (any, error) {
+func listJob(ctx context.Context, d *operations.Actor, args *jobArgs) (any, error) {
 	status, err := d.Status(ctx, args.ID, "")
 	if err != nil {
 		return nil, err
@@ -135,7 +136,7 @@ func listJob(ctx context.Context, d *operations.Desk, args *jobArgs) (any, error
 	return described, nil
 }
 
-func exitSuccess(ctx context.Context, d *operations.Desk, args *jobArgs) (any, error) {
+func exitSuccess(ctx context.Context, d *operations.Actor, args *jobArgs) (any, error) {
 	status, err := statusOf(ctx, d, args.ID)
 	if err != nil {
 		return nil, err
@@ -163,7 +164,7 @@ func (args *searchArgs) admits(j *job.Job) bool {
 	return shared && anyMatch(args.Functions, j.Functions()) && anyMatch(args.Targets, append(strings.Split(j.Expression, ","), j.Expression))
 }
 
-func listJobs(ctx context.Context, d *operations.Desk, args *searchArgs) (any, error) {
+func listJobs(ctx context.Context, d *operations.Actor, args *searchArgs) (any, error) {
 	listed, err := d.Jobs(ctx, api.JobQuery{})
 	all := value.NewDict(0)
 	for _, summary := range slices.Backward(listed) {
@@ -174,7 +175,7 @@ func listJobs(ctx context.Context, d *operations.Desk, args *searchArgs) (any, e
 	return all, err
 }
 
-func latest(ctx context.Context, d *operations.Desk, args *countArgs) (any, error) {
+func latest(ctx context.Context, d *operations.Actor, args *countArgs) (any, error) {
 	listed, err := d.Jobs(ctx, api.JobQuery{Limit: max(args.Count, 1)})
 	all := value.NewList()
 	for _, summary := range slices.Backward(listed) {
@@ -183,7 +184,7 @@ func latest(ctx context.Context, d *operations.Desk, args *countArgs) (any, erro
 	return all, err
 }
 
-func lastRun(ctx context.Context, d *operations.Desk, _ *struct{}) (any, error) {
+func lastRun(ctx context.Context, d *operations.Actor, _ *struct{}) (any, error) {
 	listed, err := d.Jobs(ctx, api.JobQuery{Limit: 1})
 	if len(listed) == 0 {
 		return false, err

@@ -34,12 +34,13 @@ type downArgs struct {
 
 func manage() []*module.Module {
 	presence := func(name, summary string, states ...api.Presence) *module.Module {
-		return define("manage."+name, summary, []string{"subset", "show_ip"}, func(ctx context.Context, d *operations.Desk, args *presenceArgs) (any, error) {
+		positional := []string{"subset", "show_ip"}
+		return define("manage."+name, summary, positional, func(ctx context.Context, d *operations.Actor, args *presenceArgs) (any, error) {
 			return present(ctx, d, args, states)
 		})
 	}
 	status := func(name, summary string, pick func(up, down []string) any) *module.Module {
-		return define("manage."+name, summary, []string{"tgt", "tgt_type"}, func(ctx context.Context, d *operations.Desk, args *statusArgs) (any, error) {
+		return define("manage."+name, summary, []string{"tgt", "tgt_type"}, func(ctx context.Context, d *operations.Actor, args *statusArgs) (any, error) {
 			up, down, err := upAndDown(ctx, d, args)
 			return pick(up, down), err
 		})
@@ -60,7 +61,7 @@ func manage() []*module.Module {
 	}
 }
 
-func upAndDown(ctx context.Context, d *operations.Desk, args *statusArgs) (up, down []string, err error) {
+func upAndDown(ctx context.Context, d *operations.Actor, args *statusArgs) (up, down []string, err error) {
 	found, err := d.Hosts(ctx, &api.HostQuery{Target: job.Target{Expression: args.Target, Match: args.Match}})
 	if err != nil {
 		return nil, nil, err
@@ -68,7 +69,7 @@ func upAndDown(ctx context.Context, d *operations.Desk, args *statusArgs) (up, d
 	return idsIn(found.Hosts, api.Connected), idsIn(found.Hosts, api.Lost), nil
 }
 
-func down(ctx context.Context, d *operations.Desk, args *downArgs) (any, error) {
+func down(ctx context.Context, d *operations.Actor, args *downArgs) (any, error) {
 	_, down, err := upAndDown(ctx, d, &args.statusArgs)
 	if err != nil || !args.RemoveKeys {
 		return down, err
@@ -93,7 +94,7 @@ func idsIn(hosts []api.Host, state api.Presence) (ids []string) {
 	return ids
 }
 
-func present(ctx context.Context, d *operations.Desk, args *presenceArgs, states []api.Presence) (any, error) {
+func present(ctx context.Context, d *operations.Actor, args *presenceArgs, states []api.Presence) (any, error) {
 	network, err := netip.ParsePrefix(args.Subset)
 	if err != nil && args.Subset != "" {
 		return nil, fmt.Errorf("subset must be a network such as 192.0.2.0/24, and is %q", args.Subset)
@@ -115,7 +116,7 @@ func present(ctx context.Context, d *operations.Desk, args *presenceArgs, states
 	return addresses.Keys(), nil
 }
 
-func versions(ctx context.Context, d *operations.Desk, _ *struct{}) (any, error) {
+func versions(ctx context.Context, d *operations.Actor, _ *struct{}) (any, error) {
 	found, err := d.Hosts(ctx, new(api.HostQuery))
 	if err != nil {
 		return nil, err

@@ -1,5 +1,5 @@
 // Package runners holds the functions that the server answers itself: Salt's
-// runners, and its wheel. Each sees the server only through its caller's desk.
+// runners, and its wheel. Each sees the server only through its caller's actor.
 package runners
 
 import (
@@ -21,19 +21,19 @@ type Family struct {
 	Registry func() *module.Registry
 	// name begins a function's in events, and tag their tags.
 	name, tag string
-	permit    func(*operations.Desk, *job.Call) error
+	permit    func(*operations.Actor, *job.Call) error
 }
 
 // Runners are the functions of salt-run.
 var Runners = &Family{
 	name: "runner", tag: "salt/run/",
-	permit: func(d *operations.Desk, call *job.Call) error { return d.Permit(access.Runner, call) },
+	permit: func(d *operations.Actor, call *job.Call) error { return d.Permit(access.Runner, call) },
 	Registry: sync.OnceValue(func() *module.Registry {
 		return module.NewRegistry(slices.Concat(manage(), history(), []*module.Module{
 			define("transport.stats", "Count the server's messages, bytes and reconnects since it started, and what waits in its queues.", nil,
-				func(_ context.Context, d *operations.Desk, _ *struct{}) (any, error) { return d.Stats(), nil }),
+				func(_ context.Context, d *operations.Actor, _ *struct{}) (any, error) { return d.Stats(), nil }),
 			define("test.arg", "Return the arguments as they arrived.", []string{module.RestParam},
-				func(_ context.Context, _ *operations.Desk, args *anyArgs) (any, error) { return args, nil }),
+				func(_ context.Context, _ *operations.Actor, args *anyArgs) (any, error) { return args, nil }),
 			define("event.send", "Raise an event on the server.", []string{"tag", "data"}, sendEvent),
 		})...)
 	}),
@@ -49,19 +49,19 @@ type eventArgs struct {
 	Data *value.Dict `arg:"data" doc:"Its fields."`
 }
 
-func sendEvent(ctx context.Context, d *operations.Desk, args *eventArgs) (any, error) {
+func sendEvent(ctx context.Context, d *operations.Actor, args *eventArgs) (any, error) {
 	data := value.NewDict(args.Data.Len() + 1)
 	data.Update(args.Data)
 	return true, d.Publish(ctx, args.Tag, data)
 }
 
-// deskKey finds in a context the desk of whoever asked for the function.
-type deskKey struct{}
+// actorKey finds in a context the actor of whoever asked for the function.
+type actorKey struct{}
 
-func define[A any](name, summary string, positional []string, run func(context.Context, *operations.Desk, *A) (any, error)) *module.Module {
+func define[A any](name, summary string, positional []string, run func(context.Context, *operations.Actor, *A) (any, error)) *module.Module {
 	return module.Define(module.Spec{Name: name, Summary: summary, Kind: module.SaltFunction, Positional: positional},
 		func(ctx context.Context, _ *module.Call, args *A) (*module.Return, error) {
-			v, err := run(ctx, ctx.Value(deskKey{}).(*operations.Desk), args)
+			v, err := run(ctx, ctx.Value(actorKey{}).(*operations.Actor), args)
 			return &module.Return{Value: v}, err
 		})
 }
@@ -75,7 +75,7 @@ type Ran struct {
 }
 
 // Run returns an error, and no account, if the function fails too.
-func (f *Family) Run(ctx context.Context, d *operations.Desk, call *job.Call) (*Ran, error) {
+func (f *Family) Run(ctx context.Context, d *operations.Actor, call *job.Call) (*Ran, error) {
 	if err := f.permit(d, call); err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (f *Family) Run(ctx context.Context, d *operations.Desk, call *job.Call) (*
 	if err := d.Announce(ctx, f.tag+id+"/new", about.Clone()); api.CodeOf(err) == api.BadRequest {
 		return nil, err
 	}
-	result, err := m.Run(context.WithValue(ctx, deskKey{}, d), new(module.Call), args)
+	result, err := m.Run(context.WithValue(ctx, actorKey{}, d), new(module.Call), args)
 	returned := result.Get("return")
 	if err != nil {
 		returned = err.Error()

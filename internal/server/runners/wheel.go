@@ -17,10 +17,10 @@ import (
 	"example.com/drover/internal/server/operations"
 )
 
-// Wheel are Salt's functions for keys. The desk tests their arguments, against each key that they match.
+// Wheel are Salt's functions for keys. The actor tests their arguments, against each key that they match.
 var Wheel = &Family{
 	name: "wheel", tag: "salt/wheel/",
-	permit: func(d *operations.Desk, call *job.Call) error {
+	permit: func(d *operations.Actor, call *job.Call) error {
 		if d.User.MayName(access.Wheel, call.Function) {
 			return nil
 		}
@@ -30,7 +30,7 @@ var Wheel = &Family{
 		byGlob := []string{"match"}
 		return module.NewRegistry(
 			define("key.list_all", "List the keys by their state.", nil,
-				func(_ context.Context, d *operations.Desk, _ *struct{}) (any, error) { return ListKeys(d) }),
+				func(_ context.Context, d *operations.Actor, _ *struct{}) (any, error) { return ListKeys(d) }),
 			define("key.list", "List the keys in one state.", byGlob, listState),
 			define("key.name_match", "List the keys whose id matches.", byGlob, showKeys(nil)),
 			define("key.finger", "Give the fingerprints of the keys whose id matches.", byGlob, showKeys(Fingerprint)),
@@ -54,7 +54,7 @@ type decisionArgs struct {
 }
 
 // ListKeys has a list of ids for every state, even an empty one.
-func ListKeys(d *operations.Desk) (*value.Dict, error) {
+func ListKeys(d *operations.Actor) (*value.Dict, error) {
 	keys, err := d.Keys()
 	all := value.NewDict(0)
 	for _, state := range []link.KeyState{link.Accepted, link.Pending, link.Rejected, link.Denied} {
@@ -65,9 +65,10 @@ func ListKeys(d *operations.Desk) (*value.Dict, error) {
 	return all, err
 }
 
-func listState(_ context.Context, d *operations.Desk, args *keyArgs) (any, error) {
+func listState(_ context.Context, d *operations.Actor, args *keyArgs) (any, error) {
 	all, err := ListKeys(d)
-	for prefix, state := range map[string]link.KeyState{"acc": link.Accepted, "pre": link.Pending, "un": link.Pending, "rej": link.Rejected, "den": link.Denied} {
+	prefixes := map[string]link.KeyState{"acc": link.Accepted, "pre": link.Pending, "un": link.Pending, "rej": link.Rejected, "den": link.Denied}
+	for prefix, state := range prefixes {
 		if section := api.SaltSection(state); strings.HasPrefix(args.Match, prefix) {
 			return value.DictOf(section, all.Get(section)), err
 		}
@@ -79,7 +80,7 @@ func listState(_ context.Context, d *operations.Desk, args *keyArgs) (any, error
 }
 
 // MatchingKeys takes globs with commas between.
-func MatchingKeys(d *operations.Desk, globs string) ([]api.Key, error) {
+func MatchingKeys(d *operations.Actor, globs string) ([]api.Key, error) {
 	keys, err := d.Keys()
 	return slices.DeleteFunc(keys, func(key api.Key) bool {
 		return !slices.ContainsFunc(strings.Split(globs, ","), func(glob string) bool { return match.Glob(glob, key.ID) })
@@ -89,16 +90,16 @@ func MatchingKeys(d *operations.Desk, globs string) ([]api.Key, error) {
 // Fingerprint is a detail for api.SaltKeys.
 func Fingerprint(key api.Key) string { return key.Fingerprint }
 
-func showKeys(detail func(api.Key) string) func(context.Context, *operations.Desk, *keyArgs) (any, error) {
-	return func(_ context.Context, d *operations.Desk, args *keyArgs) (any, error) {
+func showKeys(detail func(api.Key) string) func(context.Context, *operations.Actor, *keyArgs) (any, error) {
+	return func(_ context.Context, d *operations.Actor, args *keyArgs) (any, error) {
 		keys, err := MatchingKeys(d, args.Match)
 		return api.SaltKeys(keys, detail), err
 	}
 }
 
 // decide returns the keys that it has changed, as they now are.
-func decide(action api.KeyAction) func(context.Context, *operations.Desk, *decisionArgs) (any, error) {
-	return func(ctx context.Context, d *operations.Desk, args *decisionArgs) (any, error) {
+func decide(action api.KeyAction) func(context.Context, *operations.Actor, *decisionArgs) (any, error) {
+	return func(ctx context.Context, d *operations.Actor, args *decisionArgs) (any, error) {
 		included := map[link.KeyState]bool{link.Pending: true, link.Accepted: args.Accepted, link.Rejected: args.Rejected, link.Denied: args.Denied}
 		keys, err := MatchingKeys(d, args.Match)
 		keys = slices.DeleteFunc(keys, func(key api.Key) bool { return action != api.Delete && !included[key.State] })

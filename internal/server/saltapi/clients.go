@@ -96,7 +96,7 @@ func runOnServer(r *httpapi.Request, family string, async bool, command *value.D
 		functions, whole = runners.Wheel, true
 	}
 	wanted := call(functions.Registry().Find(function), function, listed, command)
-	ran, err := functions.Run(r.Context(), r.Desk, &wanted)
+	ran, err := functions.Run(r.Context(), r.Actor, &wanted)
 	switch {
 	case err != nil:
 		return nil, err
@@ -177,7 +177,7 @@ func runOnHosts(r *httpapi.Request, client string, command *value.Dict) ([]any, 
 	if err != nil {
 		return nil, err
 	}
-	started, err := r.Desk.Start(r.Context(), request)
+	started, err := r.Actor.Start(r.Context(), request)
 	switch {
 	case api.CodeOf(err) == api.NoMatch && client == "local_batch":
 		return nil, nil
@@ -202,7 +202,7 @@ func runOnHosts(r *httpapi.Request, client string, command *value.Dict) ([]any, 
 // await returns each host's value in the order of their coming, and false for one that gave none, as Salt does.
 func await(r *httpapi.Request, started *api.Started, whole bool) (*value.Dict, error) {
 	returns := value.NewDict(len(started.Hosts))
-	return returns, r.Desk.Watch(r.Context(), started.ID, started.Ticket, 0, func() error { return nil }, func(update *job.Update) error {
+	return returns, r.Actor.Watch(r.Context(), started.ID, started.Ticket, 0, func() error { return nil }, func(update *job.Update) error {
 		for _, answer := range update.Returns {
 			answer.RequireResults()
 			returned, retcode, _ := started.SaltReturn(&answer)

@@ -85,7 +85,8 @@ func respond(r *httpapi.Request, answer any, failure *api.Error) {
 	switch {
 	case failure != nil:
 		status, kind = statusOf(r, failure), "text/html;charset=utf-8"
-		text = fmt.Sprintf("<!doctype html>\n<title>%d %s</title>\n<h2>%[1]d %[2]s</h2>\n<p>%s</p>\n", status, http.StatusText(status), html.EscapeString(failure.Message))
+		const page = "<!doctype html>\n<title>%d %s</title>\n<h2>%[1]d %[2]s</h2>\n<p>%s</p>\n"
+		text = fmt.Sprintf(page, status, http.StatusText(status), html.EscapeString(failure.Message))
 	case kind == yamlType:
 		text, _ = output.Format("yaml", answer, output.Options{}) // whatever JSON has carried, YAML can
 	default:
@@ -93,8 +94,8 @@ func respond(r *httpapi.Request, answer any, failure *api.Error) {
 	}
 	r.Out.Header().Set("Content-Type", kind)
 	r.Out.WriteHeader(status)
-	_ = httpapi.Impatient(r.Out)       // every connection of ours supports it
-	_, _ = io.WriteString(r.Out, text) // nobody is left to tell
+	_ = httpapi.SetWriteDeadline(r.Out) // every connection of ours supports it
+	_, _ = io.WriteString(r.Out, text)  // nobody is left to tell
 }
 
 func statusOf(r *httpapi.Request, failure *api.Error) int {

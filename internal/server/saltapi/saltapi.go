@@ -1,5 +1,5 @@
 // Package saltapi has the routes of salt-api, so that its clients work. They are
-// rows of the same table as our own, and a thin front to the same desk.
+// rows of the same table as our own, and a thin front to the same actor.
 package saltapi
 
 import (
@@ -124,7 +124,7 @@ func token(r *httpapi.Request) (any, error) {
 
 // minions gives the grains that the server has, where Salt would run a job to ask for them.
 func minions(r *httpapi.Request) (any, error) {
-	found, err := r.Desk.Hosts(r.Context(), &api.HostQuery{Target: job.Target{Expression: cmp.Or(r.PathValue("target"), "*")}, Grains: true})
+	found, err := r.Actor.Hosts(r.Context(), &api.HostQuery{Target: job.Target{Expression: cmp.Or(r.PathValue("target"), "*")}, Grains: true})
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func jobs(r *httpapi.Request) (any, error) {
 	if id != "" {
 		call = &job.Call{Function: "jobs.list_job", Args: value.NewList(id)}
 	}
-	ran, err := runners.Runners.Run(r.Context(), r.Desk, call)
+	ran, err := runners.Runners.Run(r.Context(), r.Actor, call)
 	info := value.DictOf("jid", id, "Error", "Cannot contact returner or no job with this jid", "Result", value.NewDict(0))
 	switch {
 	case api.CodeOf(err) == api.UnknownJob:
@@ -179,16 +179,16 @@ func jobs(r *httpapi.Request) (any, error) {
 
 func keys(r *httpapi.Request) (any, error) {
 	if id := r.PathValue("id"); id != "" {
-		matching, err := runners.MatchingKeys(r.Desk, id)
+		matching, err := runners.MatchingKeys(r.Actor, id)
 		return value.DictOf("return", api.SaltKeys(matching, runners.Fingerprint)), err
 	}
-	all, err := runners.ListKeys(r.Desk)
+	all, err := runners.ListKeys(r.Actor)
 	return value.DictOf("return", all), err
 }
 
 func events(r *httpapi.Request) (any, error) {
 	begun := false
-	return nil, r.Desk.Follow(r.Context(), api.EventQuery{}, func(batch []api.Event) error {
+	return nil, r.Actor.Follow(r.Context(), api.EventQuery{}, func(batch []api.Event) error {
 		return r.Stream("text/event-stream;charset=utf-8").Write(func(w io.Writer) (err error) {
 			if !begun {
 				begun = true
@@ -223,9 +223,9 @@ func hook(r *httpapi.Request) (any, error) {
 			headers.Set(name, strings.Join(r.Header[name], ", "))
 		}
 	}
-	if r.Desk == nil {
+	if r.Actor == nil {
 		r.Assume(access.With("", value.DictOf("@runner", value.DictOf("event.send", value.DictOf("args", value.NewList(operations.HookPrefix+".*"))))))
 	}
 	tag := strings.TrimSuffix(operations.HookPrefix+"/"+r.PathValue("tag"), "/")
-	return value.DictOf("success", true), r.Desk.Publish(r.Context(), tag, value.DictOf("body", string(content), "post", posted, "headers", headers))
+	return value.DictOf("success", true), r.Actor.Publish(r.Context(), tag, value.DictOf("body", string(content), "post", posted, "headers", headers))
 }

@@ -19,8 +19,8 @@ import (
 	"example.com/drover/internal/server"
 )
 
-// Patience bounds the wait for what should happen at once.
-const Patience = time.Minute
+// Timeout bounds the wait for what should happen at once.
+const Timeout = time.Minute
 
 // Fleet is a server. It stops, with its agents, when the test ends.
 type Fleet struct {
@@ -110,7 +110,7 @@ func (f *Fleet) Start() {
 // Await returns once holds does.
 func (f *Fleet) Await(what string, holds func() bool) {
 	f.T.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			f.T.Fatalf("gave up waiting: %s", what)
 		}
@@ -209,7 +209,8 @@ func (a *Agent) AwaitLog(text string) {
 
 // Request is a job of one call, for the hosts that a glob matches.
 func Request(glob, function string, args ...any) *job.Request {
-	return &job.Request{Target: job.Target{Expression: glob}, Work: job.Work{Calls: []job.Call{{Function: function, Args: value.From(args).(*value.List)}}}}
+	call := job.Call{Function: function, Args: value.From(args).(*value.List)}
+	return &job.Request{Target: job.Target{Expression: glob}, Work: job.Work{Calls: []job.Call{call}}}
 }
 
 // Begin starts a job.
@@ -221,7 +222,7 @@ func (f *Fleet) Begin(request *job.Request) *api.Started {
 // Wait returns a job's returns, by host.
 func (f *Fleet) Wait(started *api.Started) map[string]job.Return {
 	f.T.Helper()
-	ctx, cancel := context.WithTimeout(f.T.Context(), Patience)
+	ctx, cancel := context.WithTimeout(f.T.Context(), Timeout)
 	defer cancel()
 	returns := map[string]job.Return{}
 	for update, err := range f.Client.Settled(ctx, started.Watched()) {

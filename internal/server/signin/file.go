@@ -89,7 +89,8 @@ func readEntries(path string) (entries []entry, err error) {
 				return nil, fmt.Errorf("%s:%d: the name is not UTF-8, so nobody could sign in by it: save the file as UTF-8", path, len(entries)+1)
 			}
 			if _, err := bcrypt.Cost([]byte(e.hash)); err != nil || e.name == "" {
-				return nil, fmt.Errorf("%s:%d is not NAME:HASH with a bcrypt hash: remove it, and use `drover server passwd` or `htpasswd -B`", path, len(entries)+1)
+				const format = "%s:%d is not NAME:HASH with a bcrypt hash: remove it, and use `drover server passwd` or `htpasswd -B`"
+				return nil, fmt.Errorf(format, path, len(entries)+1)
 			}
 		}
 		entries = append(entries, e)

@@ -61,7 +61,7 @@ func (d *directory) Lookup(ctx context.Context, name string) (*Entry, error) {
 func (d *directory) askEach(ctx context.Context, name, password string) (*Entry, error) {
 	var failures []error
 	for i, server := range d.servers {
-		left := patience
+		left := checkTimeout
 		if deadline, has := ctx.Deadline(); has {
 			left = time.Until(deadline)
 		}
@@ -147,7 +147,8 @@ func (d *directory) searchThenBind(conn *ldap.Conn, name, password string) (*lda
 	for _, term := range terms {
 		attributes = append(attributes, term.attribute)
 	}
-	found, err := conn.Search(&ldap.SearchRequest{BaseDN: d.BaseDN, Scope: d.Scope, Filter: d.userFilter.filter(name), Attributes: attributes, SizeLimit: 2})
+	search := &ldap.SearchRequest{BaseDN: d.BaseDN, Scope: d.Scope, Filter: d.userFilter.filter(name), Attributes: attributes, SizeLimit: 2}
+	found, err := conn.Search(search)
 	switch {
 	case ldap.IsErrorWithCode(err, ldap.LDAPResultSizeLimitExceeded) || err == nil && len(found.Entries) > 1:
 		return nil, d.deny(name, "several entries match: narrow auth.ldap.filter or auth.ldap.basedn")

@@ -16,7 +16,8 @@ func (d *directory) groupsOf(conn *ldap.Conn, user *ldap.Entry, name string) ([]
 	search, isMember := d.groupSearch(user, name)
 	found, err := conn.Search(search)
 	if ldap.IsErrorWithCode(err, ldap.LDAPResultNoSuchObject) {
-		d.log.Warn("the user has no groups, since their place in the directory is missing or hidden: check auth.ldap.groupou", "user", name, "dn", d.GroupBaseDN)
+		const warning = "the user has no groups, since their place in the directory is missing or hidden: check auth.ldap.groupou"
+		d.log.Warn(warning, "user", name, "dn", d.GroupBaseDN)
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot search %s for groups: %w", d.GroupBaseDN, err)

@@ -77,7 +77,8 @@ func (p pattern) nameTerms() (terms []nameTerm) {
 
 // spells reports whether a value has the name letter for letter. The fixed texts may differ in case.
 func (t nameTerm) spells(value, name string) bool {
-	return len(value) == len(t.prefix+name+t.suffix) && strings.EqualFold(value, t.prefix+name+t.suffix) && strings.HasPrefix(value[len(t.prefix):], name)
+	whole := t.prefix + name + t.suffix
+	return len(value) == len(whole) && strings.EqualFold(value, whole) && strings.HasPrefix(value[len(t.prefix):], name)
 }
 
 // dnSpells reports whether a DN, as the directory has it, holds the name letter for letter where p puts it.

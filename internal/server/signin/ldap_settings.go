@@ -152,7 +152,8 @@ func (d *directory) readUsers() (err error) {
 	case !direct && d.Anonymous && d.BindDN+d.BindPassword != "":
 		return errors.New("auth.ldap.anonymous cannot be used with a service account: remove it, or auth.ldap.binddn and auth.ldap.bindpw")
 	case !direct && !d.Anonymous && (d.BindDN == "" || d.BindPassword == ""):
-		return errors.New("there is no way to find a user: set auth.ldap.binddn and auth.ldap.bindpw, or put {{ username }} in auth.ldap.binddn, or set auth.ldap.anonymous")
+		const hint = "set auth.ldap.binddn and auth.ldap.bindpw, or put {{ username }} in auth.ldap.binddn, or set auth.ldap.anonymous"
+		return errors.New("there is no way to find a user: " + hint)
 	case !d.bindName.isDN() && len(d.userFilter.nameTerms()) == 0:
 		return errors.New("auth.ldap.filter must say which attribute equals a user's name, as (uid={{ username }}) does")
 	case !d.bindName.isDN() && d.BaseDN == "":

@@ -71,7 +71,8 @@ func (g *Gate) lookup(ctx context.Context, account api.Account, maxAge time.Dura
 		entry, err = g.askDirectory(ctx, from, account, maxAge)
 	}
 	if !isVerdict(err) {
-		return nil, api.Errorf(api.Unavailable, "the backend %s cannot confirm the account of %s just now: the server's log says why", account.Auth, account.Name)
+		const format = "the backend %s cannot confirm the account of %s just now: the server's log says why"
+		return nil, api.Errorf(api.Unavailable, format, account.Auth, account.Name)
 	}
 	return entry, err
 }
@@ -100,7 +101,7 @@ func (g *Gate) askDirectory(ctx context.Context, from *source, account api.Accou
 }
 
 func (s *source) ask(ctx context.Context, name string) (*Entry, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	leave, err := wire.Enter(ctx, s.turns)
 	if err != nil {

@@ -25,8 +25,8 @@ const (
 	maxPassword = 1024
 	// atOnce bounds the checks that one backend has under way, and so the guesses that overtake their count.
 	atOnce = 4
-	// patience bounds one check, with its wait for a turn.
-	patience = 20 * time.Second
+	// checkTimeout bounds one check, with its wait for a turn.
+	checkTimeout = 20 * time.Second
 )
 
 // ErrDenied says that there is no such user, or that the password is wrong.
@@ -57,7 +57,8 @@ type Settings struct {
 // decode fills target, a pointer to a struct, for a backend that has only keys auth.NAME.KEY.
 func (s Settings) decode(backend string, target any) error {
 	if s.Own.Len() > 0 {
-		return fmt.Errorf("^%s is not a setting: this backend's begin with auth.%s., and docs/server/ldap-and-pam.md lists them", value.Str(s.Own.Keys()[0]), backend)
+		const format = "^%s is not a setting: this backend's begin with auth.%s., and docs/server/ldap-and-pam.md lists them"
+		return fmt.Errorf(format, value.Str(s.Own.Keys()[0]), backend)
 	}
 	named := value.NewDict(s.Dotted.Len())
 	for key, v := range s.Dotted.Fields() {
@@ -144,7 +145,8 @@ func (g *Gate) Choose(name string) (string, error) {
 
 // IsName reports whether text can be a user's name.
 func IsName(text string) bool {
-	return text != "" && len(text) <= maxName && utf8.ValidString(text) && strings.TrimSpace(text) == text && !strings.ContainsFunc(text, unicode.IsControl)
+	fits := text != "" && len(text) <= maxName
+	return fits && utf8.ValidString(text) && strings.TrimSpace(text) == text && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
 // Check returns whom a password proves its sender to be.
@@ -175,7 +177,7 @@ func (g *Gate) verify(ctx context.Context, from *source, by attempt, login *api.
 		return nil, err
 	}
 	// Not the client's to cancel: one that hung up on each slow answer would never be counted.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkTimeout)
 	defer cancel()
 	leave, err := wire.Enter(ctx, from.turns)
 	if err != nil {

@@ -180,7 +180,7 @@ func TestAnOutageIsLoggedAndIsNoGuess(t *testing.T) {
 			}
 		}
 		began := time.Now()
-		if got := gate.try(t, "a", "ann", "hang"); got != api.Unavailable || time.Since(began) != patience {
+		if got := gate.try(t, "a", "ann", "hang"); got != api.Unavailable || time.Since(began) != checkTimeout {
 			t.Errorf("a silent backend gives %q after %v", got, time.Since(began))
 		}
 	})

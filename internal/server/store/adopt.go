@@ -59,7 +59,8 @@ func (s *Store) adopt(ctx context.Context, rows []Row) ([]Row, error) {
 }
 
 func (s *Store) endTokens(ctx context.Context, rows []Row) ([]Row, error) {
-	const message = "every token and login has ended, since the store was damaged before the upgrade and any may have been revoked: make new ones with `drover keys token`"
+	const message = "every token and login has ended, since the store was damaged before the upgrade and any may have been revoked: " +
+		"make new ones with `drover keys token`"
 	if err := s.Report(ctx, api.LostHistory, message); err != nil {
 		return nil, err
 	}

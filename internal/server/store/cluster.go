@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// clusterPatience is short, since a request that meets an election gets no answer at all.
-	clusterPatience = 4 * time.Second
+	// clusterTimeout is short, since a request that meets an election gets no answer at all.
+	clusterTimeout = 4 * time.Second
 	// replicatedKey has no dot, so a copy of the store leaves it out.
 	replicatedKey = "replicated"
 )
@@ -20,7 +20,7 @@ const (
 // Attach opens the store of a cluster that this server leads, and in which it reaches
 // some servers. After a write that failed, memory may differ from the store: failed hears of each.
 func Attach(ctx context.Context, conn *nats.Conn, options Options, reached int, failed func(error)) (*Store, error) {
-	s, err := newStore(conn, options, clusterPatience, failed)
+	s, err := newStore(conn, options, clusterTimeout, failed)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func Attach(ctx context.Context, conn *nats.Conn, options Options, reached int, 
 	rows, err := s.prove(ctx)
 	if damage, found := errors.AsType[*Damage](err); found && damage.Server != "" {
 		// Another server's copy may be whole, and answers the next attempt.
-		_, _ = conn.Request("$JS.API.STREAM.LEADER.STEPDOWN."+Table, nil, clusterPatience)
+		_, _ = conn.Request("$JS.API.STREAM.LEADER.STEPDOWN."+Table, nil, clusterTimeout)
 	}
 	if err != nil {
 		return nil, err

@@ -145,9 +145,9 @@ func Import(ctx context.Context, conn *nats.Conn, options Options, server string
 	if err != nil {
 		return err
 	}
-	timeout, placement := patience, (*jetstream.Placement)(nil)
+	timeout, placement := requestTimeout, (*jetstream.Placement)(nil)
 	if server != "" {
-		timeout, placement = clusterPatience, &jetstream.Placement{Tags: []string{server}}
+		timeout, placement = clusterTimeout, &jetstream.Placement{Tags: []string{server}}
 	}
 	s, err := newStore(conn, options, timeout, nil)
 	if err != nil {
@@ -167,7 +167,8 @@ func Import(ctx context.Context, conn *nats.Conn, options Options, server string
 			}
 		}
 		next = max(next, line.Place+1)
-		if !strings.HasPrefix(line.Subject, s.prefix()) && !strings.HasPrefix(line.Subject, s.Audit.prefix()) && !strings.HasPrefix(line.Subject, tablePrefix) {
+		isRecord := strings.HasPrefix(line.Subject, s.prefix()) || strings.HasPrefix(line.Subject, s.Audit.prefix())
+		if !isRecord && !strings.HasPrefix(line.Subject, tablePrefix) {
 			return nil
 		}
 		_, err := s.js.PublishMsg(ctx, &nats.Msg{Subject: line.Subject, Header: nats.Header{partsHeader: line.Parts}, Data: line.Data})

@@ -20,7 +20,7 @@ type Remains struct {
 
 // Prepare makes empty streams, which keep everything, for a store's files to be put into.
 func Prepare(ctx context.Context, conn *nats.Conn) error {
-	s, err := newStore(conn, Options{}, patience, nil)
+	s, err := newStore(conn, Options{}, requestTimeout, nil)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func Prepare(ctx context.Context, conn *nats.Conn) error {
 // Examine reads streams that were prepared and filled, and may change them. replica says that their files are from a cluster.
 func Examine(ctx context.Context, conn *nats.Conn, options Options, replica bool) (*Remains, error) {
 	options.Witness = options.Witness.Snapshot()
-	s, err := newStore(conn, options, patience, nil)
+	s, err := newStore(conn, options, requestTimeout, nil)
 	if err == nil {
 		err = s.makeStreams(ctx, nil)
 	}

@@ -33,8 +33,8 @@ const (
 	tableName   = "state"
 	tablePrefix = "$KV." + tableName + "."
 	formatKey   = "format"
-	// patience bounds one request to JetStream, which may be waiting for a slow disk.
-	patience = time.Minute
+	// requestTimeout bounds one request to JetStream, which may be waiting for a slow disk.
+	requestTimeout = time.Minute
 )
 
 // Streams names those that a store has.
@@ -59,7 +59,7 @@ func (keep Retention) apply(config jetstream.StreamConfig) jetstream.StreamConfi
 	default:
 		return config
 	}
-	config.Duplicates = 2 * patience
+	config.Duplicates = 2 * requestTimeout
 	if config.MaxAge > 0 {
 		config.Duplicates = min(config.Duplicates, config.MaxAge)
 	}
@@ -109,7 +109,7 @@ func newStore(conn *nats.Conn, options Options, timeout time.Duration, failed fu
 // Open opens the store of a server that is alone, and makes it if need be. If the
 // table has lost a write, the error is a Damage and nothing has been written.
 func Open(ctx context.Context, conn *nats.Conn, options Options) (*Store, error) {
-	s, err := newStore(conn, options, patience, nil)
+	s, err := newStore(conn, options, requestTimeout, nil)
 	if err == nil {
 		err = s.makeStreams(ctx, nil)
 	}

@@ -34,10 +34,11 @@ type standIn struct {
 }
 
 func (u *uplink) standIn(host *api.Host, number uint64) *standIn {
-	h := &standIn{up: u, id: host.ID, number: number, began: time.Now(), first: u.profile(host), present: host.State == api.Connected, grains: host.Grains}
+	present := host.State == api.Connected
+	h := &standIn{up: u, id: host.ID, number: number, began: time.Now(), first: u.profile(host), present: present, grains: host.Grains}
 	send := func(frame []byte) error { return u.Carry(link.Carried{Host: h.id, Number: number, Frame: frame}) }
 	h.Session = link.NewSession(link.AgentSide, h.id, send, h, func(error) { _ = send(nil) }) // a server that is gone needs no telling
-	_ = h.Send(link.KindKnock, link.Knock{Protocol: link.Protocol, PID: host.PID})            // a failure ends the session
+	_ = h.Send(link.KindHello, link.Hello{Protocol: link.Protocol, PID: host.PID})            // a failure ends the session
 	return h
 }
 

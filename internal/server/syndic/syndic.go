@@ -56,7 +56,8 @@ func (s *Syndic) Run(ctx context.Context) {
 		address := s.Addresses[turn%len(s.Addresses)]
 		err := s.converse(address)
 		if errors.Is(err, dial.ErrNoPin) {
-			s.Log.Error("the higher server is not obeyed: set syndic_finger to what `drover keys pin` shows there, and restart", "address", address, "reason", err)
+			const advice = "the higher server is not obeyed: set syndic_finger to what `drover keys pin` shows there, and restart"
+			s.Log.Error(advice, "address", address, "reason", err)
 			return
 		}
 		if ctx.Err() == nil && err.Error() != lastFailure {
@@ -87,13 +88,13 @@ func (s *Syndic) converse(address string) (err error) {
 		}
 		s.Pin = pin
 	}
-	up.knock()
+	up.sendHello()
 	for syncs, clock := time.Tick(syncInterval), time.Tick(clockInterval); ; {
 		select {
 		case <-syncs:
 			up.sync()
 		case <-clock:
-			up.knock()
+			up.sendHello()
 		case <-up.Ended():
 			return up.Err()
 		case <-s.ctx.Done():
@@ -111,17 +112,17 @@ type uplink struct {
 	state    link.KeyState
 	hosts    map[string]*standIn
 	sessions uint64
-	// knocked is when the clock was asked for, and offset how far that server's is ahead.
-	knocked time.Time
-	offset  time.Duration
+	// helloSentAt is when the clock was asked for, and offset how far that server's is ahead.
+	helloSentAt time.Time
+	offset      time.Duration
 }
 
-func (u *uplink) knock() {
+func (u *uplink) sendHello() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.state != link.Pending {
-		u.knocked = time.Now()
-		_ = u.Send(link.KindKnock, link.Knock{Protocol: link.Protocol, Syndic: true}) // a failure ends the session
+		u.helloSentAt = time.Now()
+		_ = u.Send(link.KindHello, link.Hello{Protocol: link.Protocol, Syndic: true}) // a failure ends the session
 	}
 }
 
@@ -156,8 +157,8 @@ func (u *uplink) Message(kind link.Kind, payload []byte) error {
 func (u *uplink) status(status *link.Status) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if !u.knocked.IsZero() {
-		u.offset, u.knocked = status.Time.Sub(u.knocked), time.Time{}
+	if !u.helloSentAt.IsZero() {
+		u.offset, u.helloSentAt = status.Time.Sub(u.helloSentAt), time.Time{}
 	}
 	if status.State != link.Accepted && status.State != link.Pending {
 		return errors.New(string(status.State) + ": " + status.Reason)
@@ -209,7 +210,8 @@ func (u *uplink) sync() {
 }
 
 func (u *uplink) profile(host *api.Host) *link.Profile {
-	return &link.Profile{Version: host.Version, Grains: host.Grains, Functions: strings.Fields(u.Fleet.Functions(host.ID)), Absent: host.State != api.Connected}
+	functions := strings.Fields(u.Fleet.Functions(host.ID))
+	return &link.Profile{Version: host.Version, Grains: host.Grains, Functions: functions, Absent: host.State != api.Connected}
 }
 
 func (u *uplink) close() {

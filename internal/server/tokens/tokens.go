@@ -26,8 +26,8 @@ const (
 
 // Table is safe for concurrent use.
 type Table struct {
-	// Door, if set before the first use, is where new servers ask to join the cluster.
-	Door string
+	// JoinAddress, if set before the first use, is where new servers ask to join the cluster.
+	JoinAddress string
 	// Clustered, likewise, says that there are other servers.
 	Clustered bool
 	// Accounts, likewise, has those that users' tokens are bound to.
@@ -109,7 +109,7 @@ func (t *Table) Issue(ctx context.Context, creator api.Account, request *api.Tok
 		return nil, api.Errorf(api.BadRequest, "a server's token has neither a host nor an administrator's name, nor a user's")
 	case request.User != "" && !signin.IsName(request.User):
 		return nil, api.Errorf(api.BadRequest, "%.80q cannot be a user's name", request.User)
-	case request.Server && t.Door == "":
+	case request.Server && t.JoinAddress == "":
 		return nil, api.Errorf(api.BadRequest, "start this server with --cluster HOST:PORT first, so that others can reach it")
 	case request.Admin != "" && link.CheckID(request.Admin) != nil:
 		return nil, api.Errorf(api.BadRequest, "an administrator's name takes letters, digits and . _ - + @")
@@ -121,7 +121,7 @@ func (t *Table) Issue(ctx context.Context, creator api.Account, request *api.Tok
 	if request.Admin+request.User != "" {
 		text.Servers, purpose, life, uses = nil, trust.API, defaultAdminLife, 0
 	} else if request.Server {
-		text.Servers, purpose = []string{t.Door}, trust.Cluster
+		text.Servers, purpose = []string{t.JoinAddress}, trust.Cluster
 	}
 	row := &token{Issued: request.User != "", HeirOf: t.inheritedBackend(creator, request.Admin), Token: api.Token{
 		Admin: request.Admin, User: request.User, Auth: request.Auth, Host: request.Host, Server: request.Server, Uses: uses,

@@ -52,7 +52,7 @@ func (d *dialer) Dial(network, address string) (net.Conn, error) {
 	return conn, err
 }
 
-// Connect returns a session on which to knock. ctx bounds only the connecting.
+// Connect returns a session on which to send a Hello. ctx bounds only the connecting.
 func Connect(ctx context.Context, o Options) (*link.Session, error) {
 	if *o.Pin == "" && !o.TrustFirst {
 		return nil, ErrNoPin
@@ -65,7 +65,7 @@ func Connect(ctx context.Context, o Options) (*link.Session, error) {
 	options.Servers, options.CustomDialer, options.SkipHostLookup = []string{"tls://" + o.Address}, handshake, true
 	options.Secure, options.TLSHandshakeFirst, options.TLSConfig = true, true, trust.Pinned(o.Pin)
 	options.Timeout, options.PingInterval, options.AllowReconnect = cmp.Or(o.Timeout, link.HandshakeTimeout), o.Ping, false
-	options.TLSConfig.NextProtos = []string{link.OfferPatience(options.Timeout)}
+	options.TLSConfig.NextProtos = []string{link.OfferTimeout(options.Timeout)}
 	options.Name, options.Token = o.ID, secret
 	options.Nkey, _ = o.Key.PublicKey() // a pair that can sign has one
 	options.SignatureCB = func(nonce []byte) ([]byte, error) { return o.Key.Sign(link.Challenge(*o.Pin, o.ID, secret, nonce)) }
