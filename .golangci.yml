@@ -9,6 +9,7 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - unconvert
@@ -18,11 +19,17 @@ linters:
     errcheck:
       # A terminal that cannot be written to leaves nowhere to say so.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    lll:
+      line-length: 150
     staticcheck:
       # ST1005: roles match on the wording of Ansible's messages, capitals included.
       checks: [all, -ST1005]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A struct tag cannot be broken, and a table reads best with a row to a line.
+      - {linters: [lll], source: '`[a-z]+:"'}
+      - {linters: [lll], path: '_test\.go$|^internal/ansible/config/(harmless|refused)\.go$'}
 formatters:
   enable: [gofmt]
 issues:
