@@ -45,7 +45,6 @@ func (m *Module) checkSignature(positional []any, named *value.Dict) error {
 	switch {
 	case len(missing) > 0:
 		noun := byCount(len(missing), "argument", "arguments")
-		noun := noun
 		fault = fmt.Sprintf("missing %d required positional %s: %s", len(missing), noun, strings.Join(missing, " and "))
 	case given > len(m.Positional) && !m.FreeForm && !slices.Contains(m.Positional, RestParam):
 		fault = fmt.Sprintf("takes %d positional %s but %d %s given",

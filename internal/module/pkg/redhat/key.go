@@ -93,8 +93,7 @@ func (a *keyArgs) add(ctx context.Context, h resource.Host, missing []pgp.Key) (
 			return nil, errors.New("When importing a key, a valid file must be given")
 		}
 		if !a.vouchesFor(key) {
-			const format = "The specified fingerprint, '%s', does not match any key fingerprints in '%s'"
-			return nil, fmt.Errorf(format,
+			return nil, fmt.Errorf("The specified fingerprint, '%s', does not match any key fingerprints in '%s'",
 				strings.Join(a.Fingerprint, ", "), strings.Join(key.Fingerprints, ", "))
 		}
 	}

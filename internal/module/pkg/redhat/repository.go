@@ -120,8 +120,7 @@ func runRepository(ctx context.Context, h resource.Host, args *repositoryArgs) (
 	}
 	text := args.edit(string(content))
 	r := &repositoryResult{Repo: args.Name, State: args.State}
-	diff := module.Diff{Before: string(content), After: text, BeforeHeader: path, AfterHeader: path}
-	r.Diff = diff
+	r.Diff = module.Diff{Before: string(content), After: text, BeforeHeader: path, AfterHeader: path}
 	if text != "" {
 		r.Changed, err = managed.EnsureText(ctx, h, path, text, managed.Attributes(args.Attributes))
 		return r, err
