@@ -21,11 +21,12 @@ func (a *app) membersCommand() *cobra.Command {
 		var rows [][]string
 		for _, m := range about.Members {
 			state := "silent"
-			if m.Leads {
+			switch {
+			case m.Leads:
 				state = "leads"
-			} else if m.Joining {
+			case m.Joining:
 				state = "joining"
-			} else if m.Heard {
+			case m.Heard:
 				state = "follows"
 			}
 			rows = append(rows, []string{m.Name, state, m.Route, strings.Join(m.Addresses, ",")})

@@ -89,7 +89,8 @@ func (c *conversation) hello(hello *link.Hello) (err error) {
 	c.caller.Store(hello.Caller || hello.Syndic)
 	c.syndic.Store(hello.Syndic)
 	c.saidHello.Store(true)
-	state, reason := link.Denied, ""
+	state := link.Denied
+	var reason string
 	if hello.Syndic && (c.peer.Via != "" || !slices.Contains(c.config.Syndics, c.peer.ID)) {
 		reason = "the server does not list " + c.peer.ID + " under `syndics`"
 	} else if mismatch := link.CheckProtocol(hello.Protocol); mismatch != nil {
