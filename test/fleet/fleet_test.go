@@ -112,7 +112,8 @@ func (f *fleet) want(text, pattern string) {
 
 func TestAKilledServerLosesAndRepeatsNothing(t *testing.T) {
 	f := newFleet(t, "a1", "a2", "a3")
-	client := f.start("run", "*", "cmd.run", gated, "--jid", "j1")
+	client := f.start("run", "*", "cmd.run", gated, "--jid", "j1", "--output", "jsonl")
+	f.await("the client has its job", func() bool { return strings.Contains(client.output.String(), `"a3"`) })
 	f.awaitStarts(3)
 	f.server.end(syscall.SIGKILL)
 	f.startServer() // while the commands run
@@ -121,7 +122,7 @@ func TestAKilledServerLosesAndRepeatsNothing(t *testing.T) {
 	servertest.Write(t, f.path("open"), "") // they end while it is away
 	f.startServer()
 
-	f.want(fmt.Sprint(client.code(), client.output), `(?s)^0 .*a\[1-3\].*through`)
+	f.want(fmt.Sprint(client.code(), client.output), `(?s)^0 (.*?"host":"a\d"[^\n]*through){3}`)
 	f.want(f.read("starts"), `^(x\n){3}$`)
 	f.want(f.run(0, "events", "--replay", "salt/job/j1/ret/*"), `^(salt/job/j1/ret/a\d\t.*"return":"through".*\n){3}$`)
 	f.want(f.run(0, "jobs", "list"), `^j1 .* 3 changed\n$`)

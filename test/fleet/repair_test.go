@@ -200,13 +200,14 @@ func TestAServerNamesTheDamageOfItsCopyWithoutAQuorum(t *testing.T) {
 func (c *repairable) loseToken(i int) {
 	for _, block := range servertest.Must(filepath.Glob(filepath.Join(c.dirOf(i), "private/replica/jetstream/store/streams/KV_state/msgs/*.blk")))(c) {
 		content := servertest.Must(os.ReadFile(block))(c)
-		for start, end := 0, 0; start < len(content); start = end {
+		for start := 0; start < len(content); {
 			const hasHeaders = 1 << 31
-			end = start + int(binary.LittleEndian.Uint32(content[start:])&^hasHeaders)
+			end := start + int(binary.LittleEndian.Uint32(content[start:])&^hasHeaders)
 			if bytes.Contains(content[start:end], []byte(`"admin":"later"`)) {
 				servertest.Write(c, block, string(slices.Delete(content, start, end)))
 				return
 			}
+			start = end
 		}
 	}
 	c.Fatal("the copy lacks the token")

@@ -137,7 +137,7 @@ func TestLargeFilesStream(t *testing.T) {
 		}
 		return bytes
 	}
-	if controller, host := total(peaks[:1]), total(peaks[1:]); max(controller, host) > 80e6 {
+	if controller, host := total(peaks[:1]), total(peaks[1:]); max(controller, host) > 70e6 {
 		t.Errorf("the controller used %d bytes of memory, and the host %d", controller, host)
 	}
 }
