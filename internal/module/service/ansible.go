@@ -112,7 +112,10 @@ func runService(ctx context.Context, h resource.Host, args *serviceArgs) (*resul
 		return r, nil
 	}
 	r.Changed, err = ensureScript(ctx, h, script, args.goal)
-	return r, err
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 func (a *serviceArgs) warnOfScriptOptions(h resource.Host) {
