@@ -165,11 +165,12 @@ func TestNoOperationHasEffectWithoutTheRight(t *testing.T) {
 	described := loadOpenAPI(t)
 	for _, op := range operations {
 		got := m.take(op.Route, steps[op.Route], m.session("admin").Token)
-		if steps[op.Route].needsCluster {
+		switch {
+		case steps[op.Route].needsCluster:
 			want(t, got.StatusCode, http.StatusNotFound)
-		} else if got.StatusCode >= 300 || strings.Contains(got.body, `{"error":`) {
+		case got.StatusCode >= 300 || strings.Contains(got.body, `{"error":`):
 			t.Errorf("%s fails for an administrator: %.300s", op.Route, got.body)
-		} else if op.Dialect == nil {
+		case op.Dialect == nil:
 			described.check(t, op.Route, steps[op.Route].body, got)
 		}
 	}
