@@ -24,13 +24,15 @@ const (
 func (b *Broker) Voters(ctx context.Context, names []string, copies int) []string {
 	voters := b.metaVoters(names)
 	for _, stream := range store.Streams() {
-		holders := b.holders(ctx, stream)
+		holders, behind := b.holders(ctx, stream)
 		isStranger := func(id string) bool {
 			return !slices.ContainsFunc(names, func(name string) bool { return peerID(name) == id })
 		}
 		if len(holders) < copies || slices.ContainsFunc(holders, isStranger) {
 			return nil
 		}
+		// NATS does not count the vote of a server whose log is still empty.
+		voters = slices.DeleteFunc(voters, func(name string) bool { return slices.Contains(behind, peerID(name)) })
 	}
 	return voters
 }
@@ -54,22 +56,25 @@ func (b *Broker) metaVoters(names []string) (voters []string) {
 	return voters
 }
 
-// holders returns the peer ids of a stream's group, or nil unless that has a leader and is settled.
-// It asks by hand, since the client's types leave out a change that is under way.
-func (b *Broker) holders(ctx context.Context, stream string) []string {
+// holders returns the peer ids of a stream's group, and of those that lack part of its log. There are none unless it
+// has a leader and is settled. It asks by hand, since the client's types leave out a change that is under way.
+func (b *Broker) holders(ctx context.Context, stream string) (ids, behind []string) {
 	ctx, cancel := context.WithTimeout(ctx, infoTimeout)
 	defer cancel()
 	answer, err := b.Store.RequestWithContext(ctx, "$JS.API.STREAM.INFO."+stream, nil)
 	var info struct{ Cluster *natsserver.ClusterInfo }
 	if err != nil || json.Unmarshal(answer.Data, &info) != nil || info.Cluster == nil || info.Cluster.Desired != nil {
-		return nil
+		return nil, nil
 	}
-	ids := []string{peerID(info.Cluster.Leader)}
+	ids = []string{peerID(info.Cluster.Leader)}
 	for _, replica := range info.Cluster.Replicas {
 		if replica.Pending {
-			return nil
+			return nil, nil
 		}
 		ids = append(ids, replica.Peer)
+		if !replica.Current || replica.Offline {
+			behind = append(behind, replica.Peer)
+		}
 	}
-	return ids
+	return ids, behind
 }
