@@ -15,8 +15,8 @@ import (
 var vastRange = regexp.MustCompile(`:[+ _]*\d[\d_]{3}[\d_ :+-]*\]|(\[[^\]\s]*:[^\]\s]*\]\S*){3}|(:\d{3}\S*){2}`)
 
 func FuzzInventory(f *testing.F) {
-	f.Add(fixture(f, "inventory/testdata/inventory/10-hosts"))
-	f.Add(fixture(f, "inventory/testdata/inventory/20-more.yml"))
+	f.Add(fixture(f, "ansible/inventory/testdata/inventory/10-hosts"))
+	f.Add(fixture(f, "ansible/inventory/testdata/inventory/20-more.yml"))
 	f.Add("solo:22 a=1 b='x y' c=\"[1, {'k': (2, None)}]\" # note\n[::1]:22\n[web]\nw[01:05:2].x[a:c]\n[web:vars]\nn=0x1f\nf=-1.5e3\ns=b'\\x00' \n[top:children]\nweb\n")
 	f.Add("all:\n  vars: &v {ansible_group_priority: 2}\n  children:\n    a:\n      hosts:\n        h[1:3]:22: {<<: *v}\n      children: {b: {hosts: x}}\n    b:\n")
 	f.Add(`{"g": {"hosts": {"h": {"t": "{{ x }}"}}, "children": {"ungrouped": null}}}`)

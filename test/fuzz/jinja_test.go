@@ -35,11 +35,11 @@ func FuzzJinja(f *testing.F) {
 		tripped = true
 		return nil, nil
 	})}
-	vars := parsed(f, fixture(f, "templating/testdata/vars.yml"))
+	vars := parsed(f, fixture(f, "ansible/templating/testdata/vars.yml"))
 	vars.Set("h", "{{ tripwire() }}") // as from a host
 	before := value.Repr(vars)
 	for _, file := range []string{"expressions", "files"} {
-		for _, c := range recorded[struct{ Template string }](f, "templating/testdata/"+file+".jsonl") {
+		for _, c := range recorded[struct{ Template string }](f, "ansible/templating/testdata/"+file+".jsonl") {
 			f.Add(c.Template)
 		}
 	}

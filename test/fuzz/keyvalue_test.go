@@ -12,7 +12,7 @@ import (
 )
 
 func FuzzKeyValue(f *testing.F) {
-	for _, c := range recorded[struct{ Text string }](f, "words/testdata/ansible.jsonl")[:150] {
+	for _, c := range recorded[struct{ Text string }](f, "lang/words/testdata/ansible.jsonl")[:150] {
 		f.Add(c.Text)
 	}
 	for _, c := range recorded[struct{ Words []string }](f, "salt/args/testdata/args.jsonl") {

@@ -21,7 +21,7 @@ func FuzzVault(f *testing.F) {
 	const asEnvelope, asInner, asPlaintext = 0, 1, 2
 	f.Add(byte(asEnvelope), sealed, "")
 	f.Add(byte(asEnvelope), bytes.ReplaceAll(sealed, []byte("\n"), []byte(" ")), "")
-	f.Add(byte(asEnvelope), []byte(fixture(f, "vault/testdata/plain.vault")), "")
+	f.Add(byte(asEnvelope), []byte(fixture(f, "ansible/vault/testdata/plain.vault")), "")
 	f.Add(byte(asInner), inner, "")
 	f.Add(byte(asPlaintext), []byte("sixteen bytes!!\x01"), "dev")
 	f.Add(byte(asPlaintext), []byte{}, "")

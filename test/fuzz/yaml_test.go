@@ -15,10 +15,10 @@ var yamlStyles = []yaml.Style{
 }
 
 func FuzzYAML(f *testing.F) {
-	for i, c := range recorded[struct{ Text string }](f, "yaml/testdata/parse.jsonl") {
+	for i, c := range recorded[struct{ Text string }](f, "lang/yaml/testdata/parse.jsonl") {
 		f.Add(c.Text, byte(i))
 	}
-	f.Add(fixture(f, "templating/testdata/vars.yml"), byte(0))
+	f.Add(fixture(f, "ansible/templating/testdata/vars.yml"), byte(0))
 	f.Fuzz(func(t *testing.T, text string, choice byte) {
 		style := yamlStyles[int(choice)%len(yamlStyles)]
 		// Whatever a scalar could be taken for, it is written so as to stay text.
