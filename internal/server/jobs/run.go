@@ -133,8 +133,7 @@ func (r *run) apply(update *job.Update) {
 	}
 	r.halted = cmp.Or(update.Halt, r.halted)
 	r.first, r.last = cmp.Or(r.first, update.Cursor), update.Cursor
-	close(r.changed)
-	r.changed = make(chan struct{})
+	r.announce()
 }
 
 // recover is for a run that was read back: what it had released may have been sent.
@@ -169,7 +168,13 @@ func (r *run) await(ctx context.Context, holds func() bool) error {
 	return r.awaitStored(ctx, func() bool { return holds() || r.done() })
 }
 
-// awaitStored tests holds, with r.mu, after each update.
+// announce wakes those who wait for the run to change. It needs r.mu.
+func (r *run) announce() {
+	close(r.changed)
+	r.changed = make(chan struct{})
+}
+
+// awaitStored tests holds, with r.mu, after each update and when the run is closed.
 func (r *run) awaitStored(ctx context.Context, holds func() bool) error {
 	for {
 		r.mu.Lock()
@@ -277,6 +282,7 @@ func (r *run) retire() bool {
 		return false
 	}
 	r.retired = true
+	r.announce()
 	if hasTicket(r.job) {
 		r.secrets.forgetSoon(r.job.ID)
 	}

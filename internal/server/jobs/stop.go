@@ -22,7 +22,7 @@ func (m *Manager) Stop(ctx context.Context, user, id string, stop *api.Stop) err
 			return err
 		}
 		if r.halt(reason) {
-			return r.awaitStored(ctx, func() bool { return r.halted == r.haltRequest || r.killed() })
+			return r.awaitStored(ctx, r.haltIsStored)
 		}
 	}
 }
@@ -40,6 +40,12 @@ func (m *Manager) stoppable(ctx context.Context, id string, kill bool) (*run, er
 		return nil, nil
 	}
 	return m.reopen(ctx, id)
+}
+
+// haltIsStored needs r.mu. Of a job that is done, the next start reads only the summary, so that must be stored too.
+func (r *run) haltIsStored() bool {
+	isHalted := r.halted == r.haltRequest || r.killed()
+	return isHalted && (!r.done() || r.retired)
 }
 
 func (r *run) killed() bool { return r.halted.Cause == job.Killed }

@@ -32,7 +32,11 @@ func Claim(dir string, mode os.FileMode) (release func(), err error) {
 		return nil, err
 	}
 	draft.Sweep(dir)
-	return func() { lock.Close() }, nil
+	return func() {
+		// Closing is not enough: a child that is being started holds a copy until its exec.
+		_ = flock(lock, syscall.LOCK_UN)
+		lock.Close()
+	}, nil
 }
 
 // CheckOwn refuses a file or folder that everyone can write, since what is read
