@@ -58,16 +58,24 @@ func Dial(ctx context.Context, dialer *net.Dialer, network, address string) (net
 	if err != nil || name == "" {
 		return dialer.DialContext(ctx, network, address)
 	}
-	if staleFor() <= 0 {
-		conn, err := dialer.DialContext(ctx, network, address) // it tries IPv6 and IPv4 side by side
-		if !isUnknownName(err) {
-			return conn, err
+	if staleFor() > 0 {
+		addresses, err := Lookup(ctx, name)
+		if err != nil {
+			return nil, &net.OpError{Op: "dial", Net: network, Err: err}
+		}
+		return dialEach(ctx, dialer, network, addresses, port)
+	}
+	conn, err := dialer.DialContext(ctx, network, address) // it tries IPv6 and IPv4 side by side
+	if isUnknownName(err) {
+		if others, otherErr := askLibrary(ctx, name); otherErr == nil {
+			return dialEach(ctx, dialer, network, others, port)
 		}
 	}
-	addresses, err := Lookup(ctx, name)
-	if err != nil {
-		return nil, &net.OpError{Op: "dial", Net: network, Err: err}
-	}
+	return conn, err
+}
+
+// dialEach returns the first connection that can be made, or else the first error.
+func dialEach(ctx context.Context, dialer *net.Dialer, network string, addresses []netip.Addr, port string) (net.Conn, error) {
 	var first error
 	for _, ip := range addresses {
 		conn, err := dialer.DialContext(ctx, network, net.JoinHostPort(ip.String(), port))
