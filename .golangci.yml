@@ -29,7 +29,7 @@ linters:
     rules:
       # A struct tag cannot be broken, and a table reads best with a row to a line.
       - {linters: [lll], source: '`[a-z]+:"'}
-      - {linters: [lll], path: '_test\.go$|^internal/ansible/config/(harmless|refused)\.go$'}
+      - {linters: [lll], path: '_test\.go$|internal/ansible/config/(harmless|refused)\.go$'}
 formatters:
   enable: [gofmt]
 issues:
