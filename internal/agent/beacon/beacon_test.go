@@ -16,9 +16,9 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/beacons"
-	"example.com/drover/internal/module/entrylist"
 	"example.com/drover/internal/module/moduletest"
+	"example.com/drover/internal/module/saltutil/beacons"
+	"example.com/drover/internal/module/saltutil/entrylist"
 )
 
 type bench struct {

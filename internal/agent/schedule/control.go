@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/drover/internal/module/entrylist"
+	"example.com/drover/internal/module/saltutil/entrylist"
 )
 
 // List implements schedules.Scheduler.

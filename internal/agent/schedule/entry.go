@@ -8,7 +8,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/schedules"
+	"example.com/drover/internal/module/saltutil/schedules"
 	"example.com/drover/internal/protocol/job"
 )
 

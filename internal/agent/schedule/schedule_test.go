@@ -19,7 +19,7 @@ import (
 	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/moduletest"
-	"example.com/drover/internal/module/schedules"
+	"example.com/drover/internal/module/saltutil/schedules"
 	"example.com/drover/internal/protocol/job"
 )
 

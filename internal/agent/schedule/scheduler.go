@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module/entrylist"
+	"example.com/drover/internal/module/saltutil/entrylist"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/sys/statefile"
 )

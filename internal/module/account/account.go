@@ -1,4 +1,4 @@
-// Package account holds Ansible's modules and Salt's functions for users and groups, over resource/account.
+// Package account holds Ansible's modules and Salt's functions for users, groups and their SSH keys, over resource/account.
 package account
 
 import (
@@ -9,7 +9,7 @@ import (
 )
 
 // Modules returns the package's modules.
-func Modules() []*module.Module { return root("").modules() }
+func Modules() []*module.Module { return append(root("").modules(), keyModules()...) }
 
 // root comes before the path of each system file. It is empty but in tests.
 type root string

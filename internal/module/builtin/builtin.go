@@ -9,26 +9,18 @@ import (
 	"example.com/drover/internal/module/account"
 	"example.com/drover/internal/module/archive"
 	"example.com/drover/internal/module/async"
-	"example.com/drover/internal/module/beacons"
 	"example.com/drover/internal/module/command"
-	"example.com/drover/internal/module/control"
 	"example.com/drover/internal/module/cron"
-	"example.com/drover/internal/module/diagnostic"
 	"example.com/drover/internal/module/download"
 	"example.com/drover/internal/module/edit"
 	"example.com/drover/internal/module/file"
-	"example.com/drover/internal/module/fileops"
 	"example.com/drover/internal/module/git"
-	"example.com/drover/internal/module/health"
-	"example.com/drover/internal/module/hostdata"
-	"example.com/drover/internal/module/ini"
-	"example.com/drover/internal/module/kernel"
-	"example.com/drover/internal/module/machine"
-	"example.com/drover/internal/module/network"
 	"example.com/drover/internal/module/pkg"
-	"example.com/drover/internal/module/schedules"
+	"example.com/drover/internal/module/saltutil"
+	"example.com/drover/internal/module/saltutil/beacons"
+	"example.com/drover/internal/module/saltutil/schedules"
 	"example.com/drover/internal/module/service"
-	"example.com/drover/internal/module/sshkeys"
+	"example.com/drover/internal/module/status"
 	"example.com/drover/internal/module/synchronize"
 	"example.com/drover/internal/module/system"
 	"example.com/drover/internal/module/wait"
@@ -40,12 +32,10 @@ var Shared = sync.OnceValue(Modules)
 // Modules returns every module that runs on a host.
 func Modules() *module.Registry {
 	registry := module.NewRegistry(slices.Concat(
-		account.Modules(), command.Modules(), edit.Modules(), file.Modules(), system.Modules(),
-		control.Modules(), fileops.Modules(), hostdata.Modules(), network.Modules(), health.Modules(),
-		pkg.Modules(), service.Modules(), schedules.Modules(), beacons.Modules(), async.Modules(),
-		download.Modules(), archive.Modules(), git.Modules(), ini.Modules(), wait.Modules(),
-		cron.Modules(), kernel.Modules(), machine.Modules(), sshkeys.Modules(), synchronize.Modules(),
+		account.Modules(), archive.Modules(), async.Modules(), command.Modules(), cron.Modules(), download.Modules(),
+		edit.Modules(), file.Modules(), git.Modules(), pkg.Modules(), saltutil.Modules(), schedules.Modules(),
+		beacons.Modules(), service.Modules(), synchronize.Modules(), system.Modules(), wait.Modules(),
 	)...)
-	registry.Add(diagnostic.Modules(registry)...)
+	registry.Add(status.Modules(registry)...)
 	return registry
 }

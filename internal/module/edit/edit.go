@@ -41,6 +41,10 @@ func Modules() []*module.Module {
 			Name: "replace", Summary: "Replace every match of a regular expression in a file.",
 			Batchable: true,
 		}, runReplace),
+		module.Define(module.Spec{
+			Name: "ini_file", Aliases: []string{"community.general.ini_file"}, Summary: "Manage an option or a section of an INI file.",
+			Effect: module.Ensures, Batchable: true,
+		}, runINI),
 	}
 }
 

@@ -1,6 +1,5 @@
-// Package file holds the modules that create, copy, inspect and find whole
-// files. Those that read the operator's files export their arguments, which the
-// controller's half shares.
+// Package file holds Ansible's modules and Salt's file and cp functions, over resource/file. The modules
+// that read the operator's files export their arguments, which the controller's half shares.
 package file
 
 import "example.com/drover/internal/module"
@@ -16,7 +15,9 @@ const (
 )
 
 // Modules returns the package's modules.
-func Modules() []*module.Module {
+func Modules() []*module.Module { return append(ansibleModules(), saltFunctions()...) }
+
+func ansibleModules() []*module.Module {
 	return []*module.Module{
 		module.Define(module.Spec{
 			Name: "file", Summary: "Manage a file, folder or link, and its owner, mode and times.",

@@ -1,0 +1,25 @@
+// Package saltutil holds Salt's functions over the agent itself: its jobs and events, and its grains,
+// pillar and configuration.
+package saltutil
+
+import (
+	"context"
+	"slices"
+
+	"example.com/drover/internal/module"
+)
+
+// Modules returns the package's functions.
+func Modules() []*module.Module {
+	return slices.Concat(jobFunctions(), refreshFunctions(), eventFunctions(), dataFunctions(), []*module.Module{transportStats()})
+}
+
+// function is module.Function for those that cannot work without an agent.
+func function[A any](signature, summary string, run func(context.Context, *module.Call, *A) (any, error)) *module.Module {
+	return module.Function(signature, summary, func(ctx context.Context, call *module.Call, args *A) (any, error) {
+		if call.Agent == nil {
+			return nil, module.ErrNoAgent
+		}
+		return run(ctx, call, args)
+	})
+}
