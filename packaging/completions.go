@@ -8,7 +8,7 @@ import (
 )
 
 func (r *release) writeCompletions() error {
-	drover := cli.Commands()
+	drover := cli.Commands("drover")
 	var bash, zsh, fish bytes.Buffer
 	if err := errors.Join(drover.GenBashCompletionV2(&bash, true), drover.GenZshCompletion(&zsh), drover.GenFishCompletion(&fish, true)); err != nil {
 		return err

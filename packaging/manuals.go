@@ -20,7 +20,7 @@ func (r *release) writeManuals() error {
 	// Some flags take their defaults from the environment.
 	environment := os.Environ()
 	os.Clearenv()
-	drover, daemon := cli.Commands(), agentCommand()
+	drover, daemon := cli.Commands("drover"), agentCommand()
 	var err error
 	for _, variable := range environment {
 		name, text, _ := strings.Cut(variable, "=")

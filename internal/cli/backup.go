@@ -9,15 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server"
 	"example.com/drover/internal/sys/statefile"
 )
 
-func (a *app) backupCommand() *cobra.Command {
+func backupCommand(a *app.App) *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
-		Use: "backup FILE", Short: "Write all that a running server keeps to a file, which is as secret as the server", Args: exactly("FILE"),
+		Use: "backup FILE", Short: "Write all that a running server keeps to a file, which is as secret as the server", Args: cmdline.Exactly("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			address := api.FromEnvironment()
 			if dir != "" {
@@ -28,12 +30,12 @@ func (a *app) backupCommand() *cobra.Command {
 				return err
 			}
 			noQuorum := false
-			err = statefile.Fill(args[0], privateMode, func(w io.Writer) (err error) {
+			err = statefile.Fill(args[0], app.PrivateMode, func(w io.Writer) (err error) {
 				noQuorum, err = client.Backup(cmd.Context(), w)
 				return err
 			})
 			if err == nil && noQuorum {
-				a.console.Warn("the cluster has no quorum, so this is that one server's copy: it lacks whatever the others stored without it")
+				a.Console.Warn("the cluster has no quorum, so this is that one server's copy: it lacks whatever the others stored without it")
 			}
 			return err
 		},
@@ -44,11 +46,11 @@ func (a *app) backupCommand() *cobra.Command {
 
 const tokensEnded = "Every token and login has ended, since any may have been revoked: make new ones with `drover keys token`.\n"
 
-func (a *app) restoreCommand() *cobra.Command {
+func restoreCommand(a *app.App) *cobra.Command {
 	var dir string
 	var keepTokens bool
 	cmd := &cobra.Command{
-		Use: "restore FILE", Short: "Make a new server's folder from a backup", Args: exactly("FILE"),
+		Use: "restore FILE", Short: "Make a new server's folder from a backup", Args: cmdline.Exactly("FILE"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			backup, err := os.Open(args[0])
 			if err != nil {
@@ -59,10 +61,10 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.console.Print("Restored " + dir + " as of " + formatTime(taken) + ". Jobs that were not done then are cancelled.\n")
-			a.console.Print("The agents' keys are as they were then: reject or delete again any that you have since.\n")
+			a.Console.Print("Restored " + dir + " as of " + app.FormatTime(taken) + ". Jobs that were not done then are cancelled.\n")
+			a.Console.Print("The agents' keys are as they were then: reject or delete again any that you have since.\n")
 			if !keepTokens {
-				a.console.Print(tokensEnded)
+				a.Console.Print(tokensEnded)
 			}
 			return nil
 		},
@@ -72,11 +74,11 @@ func (a *app) restoreCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) recoverCommand() *cobra.Command {
+func recoverCommand(a *app.App) *cobra.Command {
 	var dir, backupFile string
 	var how server.Recovery
 	cmd := &cobra.Command{
-		Use: "recover", Short: "Rebuild a stopped server whose store is damaged, or whose cluster is lost", Args: exactly(),
+		Use: "recover", Short: "Rebuild a stopped server whose store is damaged, or whose cluster is lost", Args: cmdline.Exactly(),
 		Long: "Rebuild a stopped server whose store is damaged, or whose cluster is lost.\n\n" +
 			"It is then alone, and has its agents and what is left of its history. Nothing\n" +
 			"that was revoked or rejected there comes back. The old store is set aside.",
@@ -91,7 +93,7 @@ func (a *app) recoverCommand() *cobra.Command {
 			}
 			done, err := server.Recover(cmd.Context(), dir, how)
 			if err == nil {
-				a.console.Print(describeRecovery(dir, done))
+				a.Console.Print(describeRecovery(dir, done))
 			}
 			return err
 		},

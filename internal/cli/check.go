@@ -9,7 +9,10 @@ import (
 
 	"example.com/drover/internal/ansible/play"
 	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/cli/session"
 )
 
 // findingRecord is a finding in `drover check --output`.
@@ -21,60 +24,60 @@ type findingRecord struct {
 	Blocking bool   `json:"blocking"`
 }
 
-func (a *app) checkCommand() *cobra.Command {
-	s := &session{app: a}
-	cmd := a.command("check PLAYBOOK...", "List what in playbooks Drover cannot run, without touching a host", needs("PLAYBOOK"),
+func checkCommand(a *app.App) *cobra.Command {
+	s := &session.Session{App: a}
+	cmd := a.Command("check PLAYBOOK...", "List what in playbooks Drover cannot run, without touching a host", cmdline.Needs("PLAYBOOK"),
 		func(ctx context.Context, paths []string) error {
-			s.noServer = true
-			a.config.UnparsedWarning = false // an inventory is welcome here, but not needed
-			s.options.Playbooks, s.options.Inert = paths, true
-			return s.with(ctx, func(w *workspace.Workspace) error {
+			s.NoServer = true
+			a.Config.UnparsedWarning = false // an inventory is welcome here, but not needed
+			s.Options.Playbooks, s.Options.Inert = paths, true
+			return s.With(ctx, func(w *workspace.Workspace) error {
 				findings, err := w.Player().Check(ctx, paths...)
 				if err != nil {
 					return err
 				}
-				return s.showFindings(findings)
+				return showFindings(s, findings)
 			})
 		})
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		a.config.LogPath = "" // a check writes nothing
+		a.Config.LogPath = "" // a check writes nothing
 		return run(cmd, args)
 	}
 	cmd.Long = cmd.Short + ".\n\nIt writes nothing, and runs no program that is not named on the command line.\n\n" +
 		"The exit code is 1 if anything found would stop a run. Tasks that are bridged to Python are listed too, and with -v those that are native."
-	cmd.ValidArgsFunction = completePlaybook
-	s.inventoryFlags(cmd)
-	s.modulePathFlag(cmd)
-	formatFlag(cmd, &s.output.format)
+	cmd.ValidArgsFunction = session.CompletePlaybook
+	s.InventoryFlags(cmd)
+	s.ModulePathFlag(cmd)
+	cmdline.FormatFlag(cmd, &s.Output.Format)
 	return cmd
 }
 
-func (s *session) showFindings(findings []play.Finding) error {
+func showFindings(s *session.Session, findings []play.Finding) error {
 	tasks := map[string]int{}
 	findings = slices.DeleteFunc(findings, func(f play.Finding) bool {
 		tasks[f.Kind]++
-		return f.Kind == play.Native && s.config.Verbosity == 0
+		return f.Kind == play.Native && s.Config.Verbosity == 0
 	})
 	records := make([]findingRecord, len(findings))
 	blocking := 0
 	for i, f := range findings {
-		records[i] = findingRecord{relative(f.At.File), f.At.Line, f.Kind, s.secrets.Text(f.Text), f.Blocking}
+		records[i] = findingRecord{relative(f.At.File), f.At.Line, f.Kind, s.Secrets.Text(f.Text), f.Blocking}
 		if f.Blocking {
 			blocking++
 		}
-		if s.output.format == textOutput {
-			s.console.Print(where(f.At) + ": " + records[i].Text + "\n")
+		if s.Output.Format == cmdline.Text {
+			s.Console.Print(where(f.At) + ": " + records[i].Text + "\n")
 		}
 	}
-	if s.output.format != textOutput {
-		if err := s.console.Encode(report.Format(s.output.format), records); err != nil {
+	if s.Output.Format != cmdline.Text {
+		if err := s.Console.Encode(report.Format(s.Output.Format), records); err != nil {
 			return err
 		}
 	} else {
-		s.console.Note(fmt.Sprintf("Tasks: %d native, %d bridged to Python.", tasks[play.Native], tasks[play.Bridged]))
+		s.Console.Note(fmt.Sprintf("Tasks: %d native, %d bridged to Python.", tasks[play.Native], tasks[play.Bridged]))
 		if blocking == 0 {
-			s.console.Note("Found nothing that Drover cannot run.")
+			s.Console.Note("Found nothing that Drover cannot run.")
 		}
 	}
 	if blocking > 0 {

@@ -1,70 +1,35 @@
-// Package cli owns the command line: drover's commands, and the aliases that
-// stand in for Ansible's and Salt's programs.
+// Package cli owns the command line. It picks the program by the name under which it
+// was started, handles signals, and holds the commands that only drover has.
 package cli
 
 import (
 	"context"
-	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/ansible/config"
-	"example.com/drover/internal/cli/report"
-	"example.com/drover/internal/lang/redact"
+	"example.com/drover/internal/cli/adhoc"
+	"example.com/drover/internal/cli/ansiblecmd"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/saltcmd"
 	"example.com/drover/internal/sys/release"
 )
 
 // Stdio is the program's standard streams.
-type Stdio struct {
-	In       io.Reader
-	Out, Err io.Writer
-}
-
-// app is one invocation of the program.
-type app struct {
-	stdio Stdio
-	// alias is set if the program was started under the name of one of Ansible's.
-	alias bool
-	// salt is set if the name is one of Salt's.
-	salt bool
-
-	// These are set before any command runs.
-	config  *config.Config
-	console *report.Console
-	// terminal returns nil if the process has none.
-	terminal func() *prompter
-	// start opens the log, shows the configuration's warnings, and returns its error.
-	start func() error
-
-	// These are set by a command that opens a workspace.
-	secrets  *redact.Secrets
-	outcomes outcomes
-
-	// untilSignal is set by a command that runs until it gets a signal, which is then no failure.
-	untilSignal atomic.Bool
-	// editing is set while an editor is open. Whoever opened it handles the signals.
-	editing atomic.Bool
-
-	mu       sync.Mutex
-	cleanups []func()
-}
+type Stdio = app.Stdio
 
 // Main runs the command line in args, whose first word is the program's name,
 // and returns the exit code.
 func Main(args []string, stdio Stdio) int {
-	name := filepath.Base(args[0])
-	a := &app{stdio: stdio, salt: isSaltName(name)}
-	a.terminal = sync.OnceValue(a.openTerminal)
-	defer a.cleanUp()
-	a.configure()
+	as := findAlias(filepath.Base(args[0]))
+	a := &app.App{Stdio: stdio, AsAnsible: as.isAnsible(), AsSalt: as.isSalt()}
+	defer a.CleanUp()
+	a.Configure()
 
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -72,45 +37,49 @@ func Main(args []string, stdio Stdio) int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 
-	root := a.program(name)
+	root := program(a, as)
 	done := make(chan int, 1)
-	go func() { done <- a.execute(ctx, root, args[1:]) }()
+	go func() { done <- execute(ctx, a, root, args[1:]) }()
 	for {
 		select {
 		case code := <-done:
 			return code
 		case received := <-signals:
-			if a.editing.Load() {
+			if a.Editing.Load() {
 				continue
 			}
-			if ctx.Err() != nil && received == syscall.SIGTERM && a.untilSignal.Load() {
+			if ctx.Err() != nil && received == syscall.SIGTERM && a.UntilSignal.Load() {
 				continue // supervisors, timeout(1) among them, signal the process and then its group
 			}
 			if ctx.Err() != nil {
-				a.fail("gave up waiting" + a.outcomes.caveat())
-				_ = a.console.Flush() // the exit code already says that output is incomplete
-				return a.interruptedCode()
+				fail(a, "gave up waiting"+a.Outcomes.Caveat())
+				_ = a.Console.Flush() // the exit code already says that output is incomplete
+				return interruptedCode(a)
 			}
 			cancel()
-			if !a.untilSignal.Load() {
-				defer a.sayStopping()()
+			if !a.UntilSignal.Load() {
+				defer sayStopping(a)()
 			}
 		}
 	}
 }
 
-// Commands returns drover's commands, from which a release makes its man pages
-// and completions. They are not for running.
-func Commands() *cobra.Command {
-	return (&app{config: config.Defaults()}).program("drover")
+// Commands returns the commands of drover, or of the alias with this name. They are for
+// making man pages and completions, not for running.
+func Commands(name string) *cobra.Command {
+	as := findAlias(name)
+	return program(&app.App{Config: config.Defaults(), AsAnsible: as.isAnsible(), AsSalt: as.isSalt()}, as)
 }
 
 // program returns the command that the program's name stands for.
-func (a *app) program(name string) *cobra.Command {
-	for _, front := range aliases() {
-		if front.name == name {
-			return a.asAlias(front)
-		}
+func program(a *app.App, as alias) *cobra.Command {
+	if as.isAnsible() {
+		return ansiblecmd.StandIn(a, as.name, as.command(a))
+	}
+	if as.isSalt() {
+		cmd := as.command(a)
+		cmdline.AcceptPrefixes(cmd)
+		return cmd
 	}
 	root := &cobra.Command{
 		Use:   "drover",
@@ -120,13 +89,13 @@ func (a *app) program(name string) *cobra.Command {
   drover play -i inventory.ini site.yml`,
 		Version: release.Version(),
 	}
-	root.SetVersionTemplate(versionLine())
+	root.SetVersionTemplate(app.VersionLine())
 	root.AddCommand(
-		a.runCommand(), a.callCommand(), a.playCommand(), a.checkCommand(), a.installCommand(),
-		a.hostsCommand(), a.doctorCommand(), a.inventoryCommand(), a.varsCommand(), a.docCommand(), a.vaultCommand(),
-		a.loginCommand(), a.logoutCommand(), a.auditCommand(),
-		a.serverCommand(), a.proxyCommand(), a.enrollCommand(), a.keysCommand(), a.jobsCommand(), a.eventsCommand(), a.demoCommand(),
-		a.aliasesCommand(), a.versionCommand(),
+		adhoc.RunCommand(a), adhoc.CallCommand(a), ansiblecmd.PlayCommand(a), checkCommand(a), installCommand(a),
+		hostsCommand(a), doctorCommand(a), ansiblecmd.InventoryCommand(a), varsCommand(a), docCommand(a), ansiblecmd.VaultCommand(a),
+		loginCommand(a), logoutCommand(a), auditCommand(a),
+		serverCommand(a), proxyCommand(a), enrollCommand(a), keysCommand(a), jobsCommand(a), eventsCommand(a), demoCommand(a),
+		aliasesCommand(a), versionCommand(a),
 	)
 	for _, cmd := range root.Commands() {
 		cmd.SuggestFor = knownElsewhereAs[cmd.Name()]
@@ -140,34 +109,11 @@ var knownElsewhereAs = map[string][]string{
 	"server": {"master"}, "hosts": {"minions", "agents"}, "enroll": {"bootstrap"},
 }
 
-// Parse says what is wrong with the subcommand, the flags or the number of
-// arguments in a command line such as Main takes. It runs nothing.
-func Parse(args []string) error {
-	a := &app{stdio: Stdio{Out: io.Discard, Err: io.Discard}, salt: isSaltName(args[0])}
-	a.configure()
-	root := a.program(args[0])
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	cmd, rest, err := root.Find(args[1:])
-	if err != nil {
-		return err
-	}
-	cmd.InitDefaultHelpFlag()
-	cmd.InitDefaultVersionFlag()
-	if err := cmd.ParseFlags(rest); err != nil || cmd.Flags().Changed("help") || cmd.Flags().Changed("version") {
-		return err
-	}
-	if !cmd.Runnable() {
-		return errors.New(cmd.CommandPath() + " needs one of its subcommands")
-	}
-	return errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-}
-
-func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {
+func execute(ctx context.Context, a *app.App, root *cobra.Command, args []string) int {
 	root.SetArgs(args)
-	root.SetIn(a.stdio.In)
-	root.SetOut(a.stdio.Out)
-	root.SetErr(a.stdio.Err)
+	root.SetIn(a.Stdio.In)
+	root.SetOut(a.Stdio.Out)
+	root.SetErr(a.Stdio.Err)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	// Whatever cobra refuses before a command starts is a mistake in its use.
 	started := false
@@ -180,35 +126,17 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		err = usageError{err}
+		err = cmdline.UsageError{Cause: err}
 	}
-	flushErr := a.console.Flush()
+	flushErr := a.Console.Flush()
 	if err == nil {
 		err = flushErr
 	}
-	explain := a.explain
-	if a.salt {
-		explain = a.explainAsSalt
+	exitCode := explainError
+	if a.AsSalt {
+		exitCode = saltcmd.Explain
 	}
-	code := explain(ctx, cmd, err)
-	_ = a.console.Flush() // checked above; only standard error has been written since
+	code := exitCode(ctx, a, cmd, err)
+	_ = a.Console.Flush() // checked above; only standard error has been written since
 	return code
-}
-
-// atExit registers what must happen even if a second signal abandons the
-// command. It returns the same function, made safe to call early.
-func (a *app) atExit(cleanup func()) func() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	cleanup = sync.OnceFunc(cleanup)
-	a.cleanups = append(a.cleanups, cleanup)
-	return cleanup
-}
-
-func (a *app) cleanUp() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, cleanup := range slices.Backward(a.cleanups) {
-		cleanup()
-	}
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/agent"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/session"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/protocol/api"
@@ -32,7 +35,7 @@ const maxDemoAgents = 200
 
 // demo is a server and its agents on loopback, in a folder that goes with them.
 type demo struct {
-	*app
+	*app.App
 	agents int
 	stay   bool
 	dir    string
@@ -41,20 +44,20 @@ type demo struct {
 	link string
 }
 
-func (a *app) demoCommand() *cobra.Command {
-	d := &demo{app: a}
+func demoCommand(a *app.App) *cobra.Command {
+	d := &demo{App: a}
 	cmd := &cobra.Command{
-		Use: "demo", Short: "Start a server and agents in a temporary folder, and run a job", Args: exactly(),
+		Use: "demo", Short: "Start a server and agents in a temporary folder, and run a job", Args: cmdline.Exactly(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd.Context()) },
 	}
 	cmd.Flags().IntVar(&d.agents, "agents", 5, "`number` of agents")
-	cmd.Flags().BoolVar(&d.stay, "stay", isTerminal(a.stdio.Out) && isTerminal(a.stdio.In), "keep them running until Ctrl-C, as on a terminal")
+	cmd.Flags().BoolVar(&d.stay, "stay", app.IsTerminal(a.Stdio.Out) && app.IsTerminal(a.Stdio.In), "keep them running until Ctrl-C, as on a terminal")
 	return cmd
 }
 
 func (d *demo) run(ctx context.Context) (err error) {
 	if d.agents < 1 || d.agents > maxDemoAgents {
-		return usagef("--agents must be from 1 to %d", maxDemoAgents)
+		return cmdline.Usagef("--agents must be from 1 to %d", maxDemoAgents)
 	}
 	if d.self, err = os.Executable(); err != nil {
 		return err
@@ -62,7 +65,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if d.dir, err = os.MkdirTemp("", "drover-demo-"); err != nil {
 		return err
 	}
-	d.atExit(func() { _ = os.RemoveAll(d.dir) }) // it is temporary anyway
+	d.AtExit(func() { _ = os.RemoveAll(d.dir) }) // it is temporary anyway
 	client, err := d.startServer(ctx)
 	if err != nil {
 		return err
@@ -70,7 +73,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if err := d.startAgents(ctx, client); err != nil {
 		return err
 	}
-	d.console.Print(fmt.Sprintf("A server and %d agents are running on this machine, in %s\n", d.agents, d.dir))
+	d.Console.Print(fmt.Sprintf("A server and %d agents are running on this machine, in %s\n", d.agents, d.dir))
 	uname := job.Call{Function: "cmd.run", Args: value.NewList("uname -sm")}
 	for _, request := range []job.Request{
 		{Target: job.Target{Expression: "*"}, Work: job.Work{Calls: []job.Call{{Function: "test.ping"}}}},
@@ -86,12 +89,12 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if err := d.prepareTour(ctx, client); err != nil {
 		return err
 	}
-	d.console.Print("\nThe console, signed in:\n\n  " + d.link + "\n\n" + tourAdvice)
-	d.console.Print(fmt.Sprintf("\nOr try it from another terminal. These agents are all this machine, and run as you.\n\n"+
+	d.Console.Print("\nThe console, signed in:\n\n  " + d.link + "\n\n" + tourAdvice)
+	d.Console.Print(fmt.Sprintf("\nOr try it from another terminal. These agents are all this machine, and run as you.\n\n"+
 		"  export DROVER_DIR=%s PATH=%s:$PATH\n  drover hosts\n  drover run 'web*' grains.item os role\n  drover jobs\n\nCtrl-C ends the demo.\n",
 		words.Quote(filepath.Join(d.dir, "server")), words.Quote(filepath.Dir(d.self))))
-	d.untilSignal.Store(true)
-	err = d.console.Flush()
+	d.UntilSignal.Store(true)
+	err = d.Console.Flush()
 	<-ctx.Done()
 	return err
 }
@@ -102,7 +105,7 @@ func (d *demo) startServer(ctx context.Context) (*api.Client, error) {
 		"rest_cherrypy", value.DictOf("host", "127.0.0.1", "port", int64(0), "disable_ssl", true),
 		"file_roots", value.DictOf(roots.Base, value.NewList(d.fileRoot())),
 	)
-	log := slog.New(slog.NewTextHandler(d.stdio.Err, &slog.HandlerOptions{Level: slog.LevelError}))
+	log := slog.New(slog.NewTextHandler(d.Stdio.Err, &slog.HandlerOptions{Level: slog.LevelError}))
 	config, err := server.NewConfig(dir, settings, filepath.Join(dir, "config.yml"), log)
 	if err != nil {
 		return nil, err
@@ -112,7 +115,7 @@ func (d *demo) startServer(ctx context.Context) (*api.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.atExit(running.Close)
+	d.AtExit(running.Close)
 	client, err := api.NewClient(api.Address{Dir: dir})
 	if err != nil {
 		return nil, err
@@ -166,14 +169,14 @@ func (d *demo) startAgent(role string, number int, joinFlags ...string) error {
 		return err
 	}
 	child := exec.Command(d.self, append([]string{agent.Mode, "--dir", dir}, joinFlags...)...)
-	child.Stderr = d.stdio.Err
+	child.Stderr = d.Stdio.Err
 	if _, err := child.StdinPipe(); err != nil { // it closes however this process ends, and ends the agent
 		return err
 	}
 	if err := child.Start(); err != nil {
 		return err
 	}
-	d.atExit(func() {
+	d.AtExit(func() {
 		_ = child.Process.Signal(syscall.SIGTERM) // Ctrl-C has reached it already
 		_ = child.Wait()                          // and it has said what went wrong
 	})
@@ -185,16 +188,16 @@ func (d *demo) show(ctx context.Context, client *api.Client, request *job.Reques
 	if request.Match != "" {
 		typed = "--match " + request.Match + " " + typed
 	}
-	d.console.Print("\n$ drover run " + typed + "\n")
-	r := &adHoc{session: session{app: d.app, output: outputFlags{format: textOutput}}}
+	d.Console.Print("\n$ drover run " + typed + "\n")
+	r := &session.Session{App: d.App, Output: cmdline.Output{Format: cmdline.Text}}
 	started, err := client.Start(ctx, request)
 	if err != nil {
 		return err
 	}
-	tell, err := r.beginJob(&started.Job, started.Hosts)
+	tell, err := r.BeginJob(&started.Job, started.Hosts)
 	if err != nil {
 		return err
 	}
-	err = d.followJob(ctx, client, started, nil, tell)
-	return cmp.Or(r.reports.Close(), err, r.exitStatus())
+	err = d.FollowJob(ctx, client, started, nil, tell)
+	return cmp.Or(r.Reports.Close(), err, r.ExitStatus())
 }

@@ -9,14 +9,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/session"
 )
 
-func (a *app) docCommand() *cobra.Command {
-	cmd := a.command("doc [MODULE]", "List the built-in modules, or describe one", between(nil, 1), func(_ context.Context, args []string) error {
+func docCommand(a *app.App) *cobra.Command {
+	cmd := a.Command("doc [MODULE]", "List the built-in modules, or describe one", cmdline.Between(nil, 1), func(_ context.Context, args []string) error {
 		modules := workspace.Builtin().Modules
 		name := append(args, "")[0]
 		if m := modules.Find(name); m != nil {
-			a.console.Print(m.Help())
+			a.Console.Print(m.Help())
 			return nil
 		}
 		var list strings.Builder
@@ -32,11 +35,11 @@ func (a *app) docCommand() *cobra.Command {
 		if list.Len() == 0 {
 			return fmt.Errorf("no built-in module has %q in its name; `drover doc` lists them all", name)
 		}
-		a.console.Print(list.String())
+		a.Console.Print(list.String())
 		return nil
 	})
 	cmd.Long = cmd.Short + ".\n\nPart of a name lists the modules that have it."
 	cmd.Example = "  drover doc copy\n  drover doc cmd."
-	cmd.ValidArgsFunction = completeModule
+	cmd.ValidArgsFunction = session.CompleteModule
 	return cmd
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,20 +12,23 @@ import (
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/cli/doctor"
 	"example.com/drover/internal/cli/report"
-	shellwords "example.com/drover/internal/lang/words"
+	"example.com/drover/internal/cli/session"
 	"example.com/drover/internal/protocol/event"
 )
 
 type doctorTool struct {
-	adHoc
+	session.Session
+	target      session.TargetFlags
 	acknowledge bool
 }
 
-func (a *app) doctorCommand() *cobra.Command {
-	t := &doctorTool{adHoc: adHoc{session: session{app: a}}}
-	cmd := a.command("doctor [TARGET]", "Say at which step each host cannot be reached, and how to mend it", between(nil, 1), t.run)
+func doctorCommand(a *app.App) *cobra.Command {
+	t := &doctorTool{Session: session.Session{App: a}}
+	cmd := a.Command("doctor [TARGET]", "Say at which step each host cannot be reached, and how to mend it", cmdline.Between(nil, 1), t.run)
 	cmd.Long = cmd.Short + `.
 
 It connects as "drover run" would with the same flags, and changes nothing on a
@@ -36,14 +38,14 @@ for it. The exit codes are those of "drover run".
 Without a target it examines the server: what its store has lost, and which
 servers of its cluster are silent. It then exits 2 if it finds anything.`
 	cmd.Example = "  drover doctor all -i inventory.ini\n  drover doctor web3 -u deploy -b -K\n  drover doctor"
-	cmd.ValidArgsFunction = t.completeFirstTarget
-	t.inventoryFlags(cmd)
-	t.playbookDirFlag(cmd)
-	t.target.register(cmd)
-	t.becomeFlags(cmd)
-	t.connectionFlags(cmd)
+	cmd.ValidArgsFunction = t.CompleteFirstTarget
+	t.InventoryFlags(cmd)
+	t.PlaybookDirFlag(cmd)
+	t.target.Register(cmd)
+	t.BecomeFlags(cmd)
+	t.ConnectionFlags(cmd)
 	cmd.Flags().BoolVar(&t.acknowledge, "acknowledge", false, "show the server's losses for the last time")
-	formatFlag(cmd, &t.output.format)
+	cmdline.FormatFlag(cmd, &t.Output.Format)
 	return cmd
 }
 
@@ -55,22 +57,22 @@ func (t *doctorTool) run(ctx context.Context, args []string) error {
 	}
 	pattern := args[0]
 	started := time.Now()
-	t.options.Server.Pending = true
-	t.options.Server.About = describeRun(taskexec.ProbeFunction, pattern, false)
-	t.options.Server.About.Match = t.target.match
-	return t.with(ctx, func(w *workspace.Workspace) error {
-		if t.spansAgents {
+	t.Options.Server.Pending = true
+	t.Options.Server.About = session.DescribeRun(taskexec.ProbeFunction, pattern, false)
+	t.Options.Server.About.Match = t.target.Match
+	return t.With(ctx, func(w *workspace.Workspace) error {
+		if t.SpansAgents {
 			t.warnOfServer(ctx, w)
 		}
-		hosts, missing, err := t.resolve(ctx, w, t.target, pattern)
+		hosts, missing, err := t.Resolve(ctx, w, t.target, pattern)
 		if err != nil {
 			return err
 		}
 		if len(missing) > 0 {
 			w.Warn("no such host: " + strings.Join(missing, ", "))
 		}
-		if err := t.checkMatched(w, hosts, pattern); err != nil && t.spansAgents {
-			return exitError{exitNoHosts, fmt.Errorf("%w; the server hides agents that you may not use: see `drover login --status`", err)}
+		if err := t.CheckMatched(w, hosts, pattern); err != nil && t.SpansAgents {
+			return app.ExitError{Code: app.ExitNoHosts, Cause: fmt.Errorf("%w; the server hides agents that you may not use: see `drover login --status`", err)}
 		} else if err != nil {
 			return err
 		}
@@ -78,28 +80,28 @@ func (t *doctorTool) run(ctx context.Context, args []string) error {
 		if ctx.Err() != nil {
 			return ctx.Err() // a step that was cut short has not failed
 		}
-		t.outcomes.lost = len(missing) > 0
+		t.Outcomes.Lost = len(missing) > 0
 		for _, f := range findings {
-			t.outcomes.failed = t.outcomes.failed || f.Outcome == event.Failed
-			t.outcomes.lost = t.outcomes.lost || f.Outcome.Lost()
+			t.Outcomes.Failed = t.Outcomes.Failed || f.Outcome == event.Failed
+			t.Outcomes.Lost = t.Outcomes.Lost || f.Outcome.Lost()
 		}
-		if t.output.format == textOutput {
-			report.Findings(t.console, t.reportOptions(), findings, time.Since(started))
-		} else if err := t.encode(t.output.document(), map[string][]doctor.Finding{"hosts": findings}); err != nil {
+		if t.Output.Format == cmdline.Text {
+			report.Findings(t.Console, t.ReportOptions(), findings, time.Since(started))
+		} else if err := t.Encode(t.Output.Document(), map[string][]doctor.Finding{"hosts": findings}); err != nil {
 			return err
 		}
-		return t.exitStatus()
+		return t.ExitStatus()
 	})
 }
 
 func (t *doctorTool) examine(ctx context.Context, w *workspace.Workspace, hosts []*inventory.Host) []doctor.Finding {
-	if t.console.IsTerminal() && t.output.format == textOutput {
-		t.reports = report.Several{report.Progress(t.console)}
+	if t.Console.IsTerminal() && t.Output.Format == cmdline.Text {
+		t.Reports = report.Several{report.Progress(t.Console)}
 	}
-	info := &event.Task{At: commandLine, Name: "doctor", Module: taskexec.ProbeFunction}
+	info := &event.Task{At: session.CommandLine, Name: "doctor", Module: taskexec.ProbeFunction}
 	w.Emit(event.TaskStarted{Task: info, Hosts: taskexec.Names(hosts)})
 	findings := make([]doctor.Finding, len(hosts))
-	taskexec.Each(hosts, t.config.Forks, func(i int, host *inventory.Host) {
+	taskexec.Each(hosts, t.Config.Forks, func(i int, host *inventory.Host) {
 		probe := w.Probe(ctx, host)
 		w.Emit(event.HostDone{Task: info, Result: probe.Result})
 		f := doctor.Diagnose(probe, w.Agents)
@@ -107,14 +109,4 @@ func (t *doctorTool) examine(ctx context.Context, w *workspace.Workspace, hosts 
 		findings[i] = f
 	})
 	return findings
-}
-
-// pointToDoctor ends a run that could not reach some hosts. It names only a few: they tend to share a cause.
-func (s *session) pointToDoctor() {
-	const mostNamed = 3
-	hosts := slices.Compact(slices.Sorted(slices.Values(s.outcomes.unreached)))
-	if len(hosts) > 0 && !s.alias && !s.salt && s.output.format == textOutput {
-		named := shellwords.Quote(strings.Join(hosts[:min(len(hosts), mostNamed)], ","))
-		s.console.Note("To find out why, run `drover doctor " + named + "` with the same inventory and login flags.")
-	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/cli/doctor"
 	"example.com/drover/internal/protocol/api"
 )
@@ -17,27 +19,27 @@ func (t *doctorTool) examineServer(ctx context.Context) error {
 	defer client.Close()
 	about, err := client.Server(ctx)
 	if err != nil {
-		return fmt.Errorf("without a TARGET the server is examined: %w", serverError(err))
+		return fmt.Errorf("without a TARGET the server is examined: %w", app.ServerError(err))
 	}
 	troubles := doctor.Troubles(about)
 	switch {
-	case t.output.format != textOutput:
-		err = t.encode(t.output.document(), map[string][]doctor.Trouble{"server": troubles})
+	case t.Output.Format != cmdline.Text:
+		err = t.Encode(t.Output.Document(), map[string][]doctor.Trouble{"server": troubles})
 	case len(troubles) == 0:
-		t.console.Print("The server has found nothing wrong.\n")
+		t.Console.Print("The server has found nothing wrong.\n")
 	default:
 		for _, trouble := range troubles {
-			t.console.Print(trouble.Message + "\n  " + trouble.Advice + "\n")
+			t.Console.Print(trouble.Message + "\n  " + trouble.Advice + "\n")
 		}
 	}
 	switch {
 	case err != nil:
 		return err
 	case t.acknowledge:
-		return serverError(client.AcknowledgeLosses(ctx))
+		return app.ServerError(client.AcknowledgeLosses(ctx))
 	}
-	t.outcomes.failed = len(troubles) > 0
-	return t.exitStatus()
+	t.Outcomes.Failed = len(troubles) > 0
+	return t.ExitStatus()
 }
 
 func (t *doctorTool) warnOfServer(ctx context.Context, w *workspace.Workspace) {

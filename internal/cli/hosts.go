@@ -5,12 +5,14 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/session"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 )
@@ -19,19 +21,19 @@ import (
 const withoutAgent api.Presence = "inventory"
 
 type hostsTool struct {
-	session
-	target             targetFlags
+	session.Session
+	target             session.TargetFlags
 	fold, names, drift bool
 }
 
-func (a *app) hostsCommand() *cobra.Command {
-	t := &hostsTool{session: session{app: a}}
-	cmd := a.command("hosts [TARGET]", "List the hosts that match a target, and how their agents stand", between(nil, 1), t.run)
+func hostsCommand(a *app.App) *cobra.Command {
+	t := &hostsTool{Session: session.Session{App: a}}
+	cmd := a.Command("hosts [TARGET]", "List the hosts that match a target, and how their agents stand", cmdline.Between(nil, 1), t.run)
 	cmd.Example = "  drover hosts 'web:&prod:!db1' -i inventory.ini\n  drover hosts --match grain os:Debian"
-	cmd.ValidArgsFunction = t.completeFirstTarget
-	t.inventoryFlags(cmd)
-	t.target.register(cmd)
-	formatFlag(cmd, &t.output.format)
+	cmd.ValidArgsFunction = t.CompleteFirstTarget
+	t.InventoryFlags(cmd)
+	t.target.Register(cmd)
+	cmdline.FormatFlag(cmd, &t.Output.Format)
 	cmd.Flags().BoolVar(&t.names, "names", false, "write only the names")
 	cmd.Flags().BoolVar(&t.fold, "fold", false, "write one line, with ranges such as web[01-40]")
 	cmd.Flags().BoolVar(&t.drift, "drift", false, "list the hosts that differ from a playbook which the server checks, and in which tasks")
@@ -41,12 +43,12 @@ func (a *app) hostsCommand() *cobra.Command {
 }
 
 func (t *hostsTool) run(ctx context.Context, args []string) error {
-	if len(args) == 0 && t.target.match != "" {
-		return usagef("--match needs a TARGET")
+	if len(args) == 0 && t.target.Match != "" {
+		return cmdline.Usagef("--match needs a TARGET")
 	}
 	pattern := append(args, "all")[0]
-	return t.with(ctx, func(w *workspace.Workspace) error {
-		hosts, _, err := t.resolve(ctx, w, t.target, pattern)
+	return t.With(ctx, func(w *workspace.Workspace) error {
+		hosts, _, err := t.Resolve(ctx, w, t.target, pattern)
 		if err != nil {
 			return err
 		}
@@ -57,7 +59,7 @@ func (t *hostsTool) run(ctx context.Context, args []string) error {
 		if err := t.show(listed); err != nil || len(listed) > 0 {
 			return err
 		}
-		return t.checkMatched(w, hosts, pattern)
+		return t.CheckMatched(w, hosts, pattern)
 	})
 }
 
@@ -79,38 +81,24 @@ func describeHosts(w *workspace.Workspace, hosts []*inventory.Host, withPending 
 	return listed
 }
 
-// pendingNote gives the likeliest reason why a new agent matches nothing.
-func pendingNote(agents []api.Host) string {
-	var pending []string
-	for _, agent := range agents {
-		if agent.State == api.Pending {
-			pending = append(pending, agent.ID)
-		}
-	}
-	if len(pending) == 0 {
-		return ""
-	}
-	return " (not accepted yet: " + clip(job.Fold(pending), 80) + "; see `drover keys`)"
-}
-
 func (t *hostsTool) show(listed []api.Host) error {
 	names, rows := make([]string, len(listed)), make([][]string, len(listed))
 	for i, host := range listed {
 		names[i] = host.ID
-		rows[i] = []string{host.ID, string(host.State), cmp.Or(host.Address, "-"), formatTime(host.LastContact)}
+		rows[i] = []string{host.ID, string(host.State), cmp.Or(host.Address, "-"), app.FormatTime(host.LastContact)}
 	}
 	switch {
-	case t.output.format != textOutput && t.names:
-		return t.console.Encode(t.output.document(), names)
-	case t.output.format != textOutput:
-		return t.encode(t.output.document(), append([]api.Host{}, listed...))
+	case t.Output.Format != cmdline.Text && t.names:
+		return t.Console.Encode(t.Output.Document(), names)
+	case t.Output.Format != cmdline.Text:
+		return t.Encode(t.Output.Document(), append([]api.Host{}, listed...))
 	case len(names) == 0:
 	case t.fold:
-		t.console.Print(job.Fold(names) + "\n")
-	case t.names || !t.spansAgents:
-		t.console.Print(strings.Join(names, "\n") + "\n")
+		t.Console.Print(job.Fold(names) + "\n")
+	case t.names || !t.SpansAgents:
+		t.Console.Print(strings.Join(names, "\n") + "\n")
 	default:
-		t.table([]string{"HOST", "STATE", "ADDRESS", "LAST CONTACT"}, rows)
+		t.Table([]string{"HOST", "STATE", "ADDRESS", "LAST CONTACT"}, rows)
 	}
 	return nil
 }
@@ -125,22 +113,15 @@ func (t *hostsTool) showDrift(ctx context.Context, w *workspace.Workspace, hosts
 		chosen[host.Name] = true
 	}
 	drifts = slices.DeleteFunc(drifts, func(d api.Drift) bool { return !chosen[d.Host] })
-	if t.output.format != textOutput {
-		return t.encode(t.output.document(), drifts)
+	if t.Output.Format != cmdline.Text {
+		return t.Encode(t.Output.Document(), drifts)
 	}
 	var rows [][]string
 	for _, d := range drifts {
 		for _, task := range d.Tasks {
-			rows = append(rows, []string{d.Host, d.Playbook, formatTime(d.Since), task})
+			rows = append(rows, []string{d.Host, d.Playbook, app.FormatTime(d.Since), task})
 		}
 	}
-	t.table([]string{"HOST", "PLAYBOOK", "SINCE", "TASK"}, rows)
+	t.Table([]string{"HOST", "PLAYBOOK", "SINCE", "TASK"}, rows)
 	return nil
-}
-
-func formatTime(t time.Time) string {
-	if t.IsZero() {
-		return "-"
-	}
-	return t.Local().Format(time.DateTime)
 }

@@ -12,22 +12,24 @@ import (
 	"example.com/drover/internal/ansible/galaxy"
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/python"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/sys/passwd"
 )
 
-func (a *app) installCommand() *cobra.Command {
+func installCommand(a *app.App) *cobra.Command {
 	var file string
-	in := &galaxy.Installer{Say: func(text string) { a.console.Print(text + "\n") }, Warn: func(text string) { a.console.Warn(text) }}
+	in := &galaxy.Installer{Say: func(text string) { a.Console.Print(text + "\n") }, Warn: func(text string) { a.Console.Warn(text) }}
 	const short = "Fetch the roles and collections of a requirements file"
-	cmd := a.command("install -r FILE", short, exactly(), func(ctx context.Context, _ []string) error {
+	cmd := a.Command("install -r FILE", short, cmdline.Exactly(), func(ctx context.Context, _ []string) error {
 		if file == "" {
-			return usagef("name the requirements file with -r")
+			return cmdline.Usagef("name the requirements file with -r")
 		}
 		listed, err := galaxy.Read(loader.NewLoader(nil, nil), file)
 		if err != nil {
 			return err
 		}
-		cfg := *a.config
+		cfg := *a.Config
 		in.RolesDir = passwd.ExpandHome(cmp.Or(in.RolesDir, append(slices.Clip(cfg.RolesPath), "roles")[0]))
 		in.CollectionsDir = passwd.ExpandHome(cmp.Or(in.CollectionsDir, append(slices.Clip(cfg.CollectionsPath), "collections")[0]))
 		if filepath.Base(in.CollectionsDir) == "ansible_collections" {

@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/ansible/taskexec"
-	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/session"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/protocol/api"
@@ -18,30 +19,30 @@ import (
 	"example.com/drover/internal/protocol/job"
 )
 
-func (a *app) jobsCommand() *cobra.Command {
-	cmd := a.listJobsCommand("jobs")
+func jobsCommand(a *app.App) *cobra.Command {
+	cmd := listJobsCommand(a, "jobs")
 	cmd.Short = "List, follow, end and repeat the server's jobs"
-	cmd.AddCommand(a.listJobsCommand("list"), a.showJobCommand(), a.watchJobCommand(), a.retryJobCommand(),
-		a.killJobCommand(), a.stopJobCommand())
+	cmd.AddCommand(listJobsCommand(a, "list"), showJobCommand(a), watchJobCommand(a), retryJobCommand(a),
+		killJobCommand(a), stopJobCommand(a))
 	return cmd
 }
 
-func (a *app) listJobsCommand(use string) *cobra.Command {
+func listJobsCommand(a *app.App, use string) *cobra.Command {
 	var query api.JobQuery
-	var output outputFlags
+	var output cmdline.Output
 	const short = "List jobs, newest first: who ran what and when"
-	cmd := a.remoteCommand(use, short, exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
+	cmd := a.RemoteCommand(use, short, cmdline.Exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
 		jobs, err := client.Jobs(ctx, query)
 		if err != nil {
 			return err
-		} else if output.format != textOutput {
-			return a.encode(output.document(), jobs)
+		} else if output.Format != cmdline.Text {
+			return a.Encode(output.Document(), jobs)
 		}
 		rows := make([][]string, len(jobs))
 		for i, j := range jobs {
-			rows[i] = []string{j.ID, formatTime(j.Time), j.User, clip(describeTarget(j.Target), 30), clip(describeWork(&j.Work), 50), describeOutcomes(&j)}
+			rows[i] = []string{j.ID, app.FormatTime(j.Time), j.User, app.Clip(describeTarget(j.Target), 30), app.Clip(describeWork(&j.Work), 50), describeOutcomes(&j)}
 		}
-		a.table([]string{"JOB", "STARTED", "USER", "TARGET", "WORK", "HOSTS"}, rows)
+		a.Table([]string{"JOB", "STARTED", "USER", "TARGET", "WORK", "HOSTS"}, rows)
 		return nil
 	})
 	flags := cmd.Flags()
@@ -50,15 +51,8 @@ func (a *app) listJobsCommand(use string) *cobra.Command {
 	flags.StringVar(&query.Function, "function", "", "only jobs with a function that matches this `glob`")
 	flags.StringVar(&query.User, "user", "", "only jobs of a user who matches this `glob`")
 	flags.BoolVar(&query.Running, "running", false, "only jobs that are not done")
-	formatFlag(cmd, &output.format)
+	cmdline.FormatFlag(cmd, &output.Format)
 	return cmd
-}
-
-func clip(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return text
 }
 
 // describeTarget names the kind, without which a nodegroup or a regular expression would read as a pattern.
@@ -115,69 +109,56 @@ func describeOutcomes(j *job.Summary) string {
 }
 
 // jobCommand returns a command that tells of a job's hosts as `drover run` does.
-func (a *app) jobCommand(use, short string, run func(context.Context, *api.Client, *adHoc, string) error) *cobra.Command {
-	r := &adHoc{session: session{app: a}}
-	cmd := a.remoteCommand(use, short, exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
-		a.config.Verbosity += r.verbosity
+func jobCommand(a *app.App, use, short string, run func(context.Context, *api.Client, *session.Session, string) error) *cobra.Command {
+	r := &session.Session{App: a}
+	cmd := a.RemoteCommand(use, short, cmdline.Exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
+		a.Config.Verbosity += r.Verbosity
 		err := run(ctx, client, r, args[0])
-		return cmp.Or(r.reports.Close(), err, r.exitStatus())
+		return cmp.Or(r.Reports.Close(), err, r.ExitStatus())
 	})
-	formatFlag(cmd, &r.output.format, linesOutput)
-	cmd.Flags().CountVarP(&r.verbosity, "verbose", "v", "show every field of each result")
+	cmdline.FormatFlag(cmd, &r.Output.Format, cmdline.JSONLines)
+	cmd.Flags().CountVarP(&r.Verbosity, "verbose", "v", "show every field of each result")
 	return cmd
 }
 
-// beginJob starts the reports, and returns the function that is given each return.
-func (r *adHoc) beginJob(j *job.Job, hosts []string) (func(*job.Return), error) {
-	if err := r.startAdHocReports(report.RunDocument, report.Merged); err != nil {
-		return nil, err
-	}
-	name := strings.Join(j.Functions(), ",")
-	info := &event.Task{Name: name, Module: name}
-	r.reports.Event(event.TaskStarted{Task: info, Hosts: hosts})
-	return func(returned *job.Return) {
-		r.reports.Event(event.HostDone{Task: info, Result: taskexec.Returned(&j.Work, returned)})
-	}, nil
-}
-
-func (a *app) showJobCommand() *cobra.Command {
-	return a.jobCommand("show ID", "Show a job, and its results so far", func(ctx context.Context, client *api.Client, r *adHoc, id string) error {
+func showJobCommand(a *app.App) *cobra.Command {
+	return jobCommand(a, "show ID", "Show a job, and its results so far", func(ctx context.Context, client *api.Client, r *session.Session, id string) error {
 		status, err := client.Status(ctx, id, "")
 		if err != nil {
 			return err
-		} else if r.output.format != textOutput {
-			return a.encode(r.output.document(), status)
+		} else if r.Output.Format != cmdline.Text {
+			return a.Encode(r.Output.Document(), status)
 		}
-		a.console.Print(fmt.Sprintf("job %s, started %s by %s\n", status.ID, formatTime(status.Time), status.User))
-		a.console.Print(describeTarget(status.Target) + ": " + describeWork(&status.Work) + "\n")
+		a.Console.Print(fmt.Sprintf("job %s, started %s by %s\n", status.ID, app.FormatTime(status.Time), status.User))
+		a.Console.Print(describeTarget(status.Target) + ": " + describeWork(&status.Work) + "\n")
 		if status.Halt.Cause == job.Reported {
 			status.Halted = ""
 		}
 		lines := [][2]string{{"halted", status.Halted}, {"running", job.Fold(status.Running)}, {"waiting", job.Fold(status.Waiting)}}
 		for _, line := range lines {
 			if line[1] != "" {
-				a.console.Print(line[0] + ": " + line[1] + "\n")
+				a.Console.Print(line[0] + ": " + line[1] + "\n")
 			}
 		}
 		if len(status.Returns) == 0 {
 			return nil
 		}
-		a.console.Print("\n")
+		a.Console.Print("\n")
 		var hosts []string
 		for _, returned := range status.Returns {
 			hosts = append(hosts, returned.Host)
 		}
-		tell, err := r.beginJob(&status.Job, hosts)
+		tell, err := r.BeginJob(&status.Job, hosts)
 		for i := 0; i < len(hosts) && err == nil; i++ {
 			tell(&status.Returns[i])
 		}
-		r.outcomes.failed, r.outcomes.lost = false, false // showing it has worked, whatever became of the job
+		r.Outcomes.Failed, r.Outcomes.Lost = false, false // showing it has worked, whatever became of the job
 		return err
 	})
 }
 
-func (a *app) watchJobCommand() *cobra.Command {
-	return a.jobCommand("watch ID", "Wait for a job, and show its results", func(ctx context.Context, client *api.Client, r *adHoc, id string) error {
+func watchJobCommand(a *app.App) *cobra.Command {
+	return jobCommand(a, "watch ID", "Wait for a job, and show its results", func(ctx context.Context, client *api.Client, r *session.Session, id string) error {
 		var j *job.Job
 		var tell func(*job.Return)
 		var halted job.Halt
@@ -192,13 +173,13 @@ func (a *app) watchJobCommand() *cobra.Command {
 			}
 			halted = cmp.Or(update.Halt, halted)
 			if update.Done && halted.Cause == job.FailedElsewhere {
-				return exitError{exitFailed, fmt.Errorf("job %s: %s", id, halted)}
+				return app.ExitError{Code: app.ExitFailed, Cause: fmt.Errorf("job %s: %s", id, halted)}
 			}
 			if update.Done && len(j.Hosts) == 0 {
-				return exitError{exitNoHosts, fmt.Errorf("job %s ran on no host: %s", id, halted)}
+				return app.ExitError{Code: app.ExitNoHosts, Cause: fmt.Errorf("job %s ran on no host: %s", id, halted)}
 			}
 			if tell == nil && (!j.Play || len(update.Returns) > 0) {
-				if tell, err = r.beginJob(j, j.Hosts); err != nil {
+				if tell, err = r.BeginJob(j, j.Hosts); err != nil {
 					return err
 				}
 			}
@@ -210,20 +191,20 @@ func (a *app) watchJobCommand() *cobra.Command {
 	})
 }
 
-func (a *app) retryJobCommand() *cobra.Command {
+func retryJobCommand(a *app.App) *cobra.Command {
 	var retry api.Retry
 	var async bool
 	const short = "Run a job again where it failed or did not start"
-	cmd := a.jobCommand("retry ID", short, func(ctx context.Context, client *api.Client, r *adHoc, id string) error {
+	cmd := jobCommand(a, "retry ID", short, func(ctx context.Context, client *api.Client, r *session.Session, id string) error {
 		started, err := client.Retry(context.WithoutCancel(ctx), id, retry)
 		if err != nil || async {
-			return cmp.Or(err, r.showID(started))
+			return cmp.Or(err, r.ShowID(started))
 		}
-		tell, err := r.beginJob(&started.Job, started.Hosts)
+		tell, err := r.BeginJob(&started.Job, started.Hosts)
 		if err != nil {
 			return err
 		}
-		return a.followJob(ctx, client, started, nil, tell)
+		return a.FollowJob(ctx, client, started, nil, tell)
 	})
 	cmd.Flags().BoolVar(&retry.Unknown, "unknown", false, "also where it may have run")
 	cmd.Flags().BoolVar(&async, "async", false, "print the new job's id, and do not wait")

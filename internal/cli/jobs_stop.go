@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
@@ -18,20 +20,20 @@ import (
 // killWait outlasts the time that a host has to confirm the end of a call.
 const killWait = 2 * wire.CancelGrace
 
-func (a *app) stopJobCommand() *cobra.Command {
+func stopJobCommand(a *app.App) *cobra.Command {
 	const short = "Let no further host start a job"
-	return a.remoteCommand("stop ID", short, exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
+	return a.RemoteCommand("stop ID", short, cmdline.Exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
 		err := client.Stop(ctx, args[0], api.Stop{})
 		if err == nil {
-			a.console.Note("No further host starts it. To see how it ends on each: drover jobs watch " + args[0])
+			a.Console.Note("No further host starts it. To see how it ends on each: drover jobs watch " + args[0])
 		}
 		return err
 	})
 }
 
-func (a *app) killJobCommand() *cobra.Command {
+func killJobCommand(a *app.App) *cobra.Command {
 	const short = "End a job on every host, with all its processes"
-	cmd := a.remoteCommand("kill ID", short, exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
+	cmd := a.RemoteCommand("kill ID", short, cmdline.Exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
 		id := args[0]
 		if err := client.Stop(ctx, id, api.Stop{Kill: true}); err != nil {
 			return err
@@ -42,9 +44,9 @@ func (a *app) killJobCommand() *cobra.Command {
 		}
 		if len(left) > 0 {
 			const format = "job %[1]s may still be running on %[2]s. An agent that is away ends it when it is back; `drover jobs show %[1]s` tells"
-			return exitError{exitLost, fmt.Errorf(format, id, job.Fold(left))}
+			return app.ExitError{Code: app.ExitLost, Cause: fmt.Errorf(format, id, job.Fold(left))}
 		}
-		a.console.Note("It runs on no host. To see how it ended on each: drover jobs show " + id)
+		a.Console.Note("It runs on no host. To see how it ended on each: drover jobs show " + id)
 		return nil
 	})
 	cmd.Long = cmd.Short + ".\n\nIt exits with 0 once every host has confirmed that, and with 4 if some have not."

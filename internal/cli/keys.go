@@ -10,30 +10,31 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
-	"example.com/drover/internal/salt/match"
 )
 
-func (a *app) keysCommand() *cobra.Command {
-	cmd := a.listKeysCommand("keys", between(nil, 0))
+func keysCommand(a *app.App) *cobra.Command {
+	cmd := listKeysCommand(a, "keys", cmdline.Between(nil, 0))
 	cmd.Short = "List, accept and revoke the keys of agents, and make tokens"
 	cmd.Example = "  drover keys accept 'web*'\n  drover keys token --uses 40 --ttl 2h\n  drover keys token --admin ci"
-	list := a.listKeysCommand("list [GLOB]...", nil)
+	list := listKeysCommand(a, "list [GLOB]...", nil)
 	list.Aliases = []string{"show", "finger", "fingerprint"}
 	cmd.AddCommand(list,
-		a.changeKeysCommand(api.Accept, "Let agents take jobs", link.Pending),
-		a.changeKeysCommand(api.Reject, "Cut agents off, and keep their keys from asking again", link.Pending, link.Accepted),
-		a.changeKeysCommand(api.Delete, "Cut agents off, and forget their keys", link.Pending, link.Accepted, link.Rejected, link.Denied),
-		a.tokenCommand(), a.tokensCommand(),
-		a.remoteCommand("revoke-token ID", "End a token", exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
+		changeKeysCommand(a, api.Accept, "Let agents take jobs", link.Pending),
+		changeKeysCommand(a, api.Reject, "Cut agents off, and keep their keys from asking again", link.Pending, link.Accepted),
+		changeKeysCommand(a, api.Delete, "Cut agents off, and forget their keys", link.Pending, link.Accepted, link.Rejected, link.Denied),
+		tokenCommand(a), tokensCommand(a),
+		a.RemoteCommand("revoke-token ID", "End a token", cmdline.Exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
 			return client.RevokeToken(ctx, args[0])
 		}),
-		a.remoteCommand("pin", "Show the pin by which agents know this server", exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
+		a.RemoteCommand("pin", "Show the pin by which agents know this server", cmdline.Exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
 			about, err := client.Server(ctx)
 			if err == nil {
-				a.console.Print(about.Pin + "\n")
+				a.Console.Print(about.Pin + "\n")
 			}
 			return err
 		}),
@@ -41,47 +42,38 @@ func (a *app) keysCommand() *cobra.Command {
 	return cmd
 }
 
-// keysMatching returns the keys whose id matches one of globs, and whose state is one of states. An empty list matches all.
-func keysMatching(ctx context.Context, client *api.Client, globs []string, states ...link.KeyState) ([]api.Key, error) {
-	keys, err := client.Keys(ctx)
-	return slices.DeleteFunc(keys, func(key api.Key) bool {
-		named := len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool { return match.Glob(glob, key.ID) })
-		return !named || len(states) > 0 && !slices.Contains(states, key.State)
-	}), err
-}
-
-func (a *app) listKeysCommand(use string, args cobra.PositionalArgs) *cobra.Command {
-	var output outputFlags
+func listKeysCommand(a *app.App, use string, args cobra.PositionalArgs) *cobra.Command {
+	var output cmdline.Output
 	const short = "List keys, with their state and fingerprint"
-	cmd := a.remoteCommand(use, short, args, func(ctx context.Context, client *api.Client, globs []string) error {
-		keys, err := keysMatching(ctx, client, globs)
+	cmd := a.RemoteCommand(use, short, args, func(ctx context.Context, client *api.Client, globs []string) error {
+		keys, err := app.KeysMatching(ctx, client, globs)
 		if err != nil {
 			return err
-		} else if output.format != textOutput {
-			return a.encode(output.document(), keys)
+		} else if output.Format != cmdline.Text {
+			return a.Encode(output.Document(), keys)
 		}
 		rows := make([][]string, len(keys))
 		for i, key := range keys {
 			rows[i] = []string{key.ID, string(key.State), key.Address, key.Fingerprint}
 		}
-		a.table([]string{"ID", "STATE", "FROM", "FINGERPRINT"}, rows)
+		a.Table([]string{"ID", "STATE", "FROM", "FINGERPRINT"}, rows)
 		return nil
 	})
-	formatFlag(cmd, &output.format)
+	cmdline.FormatFlag(cmd, &output.Format)
 	return cmd
 }
 
-func (a *app) changeKeysCommand(action api.KeyAction, short string, states ...link.KeyState) *cobra.Command {
+func changeKeysCommand(a *app.App, action api.KeyAction, short string, states ...link.KeyState) *cobra.Command {
 	var all bool
 	var state, fingerprint string
-	cmd := a.remoteCommand(string(action)+" GLOB...", short, nil, func(ctx context.Context, client *api.Client, globs []string) error {
+	cmd := a.RemoteCommand(string(action)+" GLOB...", short, nil, func(ctx context.Context, client *api.Client, globs []string) error {
 		if all == (len(globs) > 0) {
-			return usagef("name the ids, or give --all")
+			return cmdline.Usagef("name the ids, or give --all")
 		}
 		if state != "" {
 			states = []link.KeyState{link.KeyState(state)}
 		}
-		keys, err := keysMatching(ctx, client, globs, states...)
+		keys, err := app.KeysMatching(ctx, client, globs, states...)
 		keys = slices.DeleteFunc(keys, func(key api.Key) bool { return fingerprint != "" && !strings.EqualFold(key.Fingerprint, fingerprint) })
 		if err != nil {
 			return err
@@ -97,12 +89,12 @@ func (a *app) changeKeysCommand(action api.KeyAction, short string, states ...li
 			return err
 		}
 		for _, key := range keys {
-			a.console.Print(pastTense(action) + " " + key.ID + "\n")
+			a.Console.Print(app.PastTense(action) + " " + key.ID + "\n")
 		}
 		return nil
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "every key that is "+joinStates(states))
-	choiceFlag(cmd, &state, "state", "only the keys in this state; accepting a denied one replaces its id's key",
+	cmdline.ChoiceFlag(cmd, &state, "state", "only the keys in this state; accepting a denied one replaces its id's key",
 		string(link.Pending), string(link.Accepted), string(link.Rejected), string(link.Denied))
 	cmd.Flags().StringVar(&fingerprint, "fingerprint", "", "only the key with this `fingerprint`, which an agent logs as it starts")
 	return cmd
@@ -116,24 +108,24 @@ func joinStates(states []link.KeyState) string {
 	return strings.Join(names, " or ")
 }
 
-func (a *app) tokenCommand() *cobra.Command {
+func tokenCommand(a *app.App) *cobra.Command {
 	var request api.TokenRequest
 	var ttl time.Duration
 	var cmd *cobra.Command
 	const short = "Print a join token, or one for automation"
-	cmd = a.remoteCommand("token", short, exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
+	cmd = a.RemoteCommand("token", short, cmdline.Exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
 		if cmd.Flags().Changed("uses") && request.Uses < 1 || cmd.Flags().Changed("ttl") && ttl == 0 {
-			return usagef("--uses and --ttl must be more than 0")
+			return cmdline.Usagef("--uses and --ttl must be more than 0")
 		}
 		request.TTL = job.Seconds(ttl.Seconds())
 		token, err := client.NewToken(ctx, request)
 		if err == nil {
-			a.console.Print(token.Text + "\n")
+			a.Console.Print(token.Text + "\n")
 		}
 		return err
 	})
 	cmd.Flags().IntVar(&request.Uses, "uses", 0, "`number` of agents that may join with it (default 1)")
-	cmd.Flags().Var(durationFlag{&ttl}, "ttl", "how long it is good (default 1h; 2160h with --user or --admin)")
+	cmd.Flags().Var(cmdline.Duration{Duration: &ttl}, "ttl", "how long it is good (default 1h; 2160h with --user or --admin)")
 	cmd.Flags().StringVar(&request.Host, "host", "", "admit only the agent of this `id`")
 	cmd.Flags().BoolVar(&request.Server, "server", false, "make a token that admits servers to the cluster, and so to everything")
 	cmd.Flags().StringVar(&request.User, "user", "", "make a token for DROVER_TOKEN, with the permissions that external_auth gives this `name`")
@@ -142,14 +134,14 @@ func (a *app) tokenCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) tokensCommand() *cobra.Command {
-	var output outputFlags
-	cmd := a.remoteCommand("tokens", "List the tokens that are still good", exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
+func tokensCommand(a *app.App) *cobra.Command {
+	var output cmdline.Output
+	cmd := a.RemoteCommand("tokens", "List the tokens that are still good", cmdline.Exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
 		tokens, err := client.Tokens(ctx)
 		if err != nil {
 			return err
-		} else if output.format != textOutput {
-			return a.encode(output.document(), tokens)
+		} else if output.Format != cmdline.Text {
+			return a.Encode(output.Document(), tokens)
 		}
 		rows := make([][]string, len(tokens))
 		for i, token := range tokens {
@@ -164,11 +156,11 @@ func (a *app) tokensCommand() *cobra.Command {
 			case token.Host != "":
 				admits = token.Host + " to join"
 			}
-			rows[i] = []string{token.ID, admits, formatTime(token.Expires), token.Creator}
+			rows[i] = []string{token.ID, admits, app.FormatTime(token.Expires), token.Creator}
 		}
-		a.table([]string{"ID", "ADMITS", "EXPIRES", "MADE BY"}, rows)
+		a.Table([]string{"ID", "ADMITS", "EXPIRES", "MADE BY"}, rows)
 		return nil
 	})
-	formatFlag(cmd, &output.format)
+	cmdline.FormatFlag(cmd, &output.Format)
 	return cmd
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -10,21 +8,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/drover/internal/agent/caller"
 	"example.com/drover/internal/agent/proxy"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/protocol/trust"
 )
 
-func (a *app) proxyCommand() *cobra.Command {
+func proxyCommand(a *app.App) *cobra.Command {
 	var dir, file, join string
 	cmd := &cobra.Command{
-		Use: "proxy", Short: "Run agents for devices that can run none", Args: exactly(),
+		Use: "proxy", Short: "Run agents for devices that can run none", Args: cmdline.Exactly(),
 		Long: "Run agents for devices that can run none.\n\nEach device in the configuration has its own id, key and grains, and is reached\n" +
 			"by SSH or through a driver program. SIGTERM stops it.",
 		Example: "  drover proxy --config devices.yml --join \"$(drover keys token --uses 20)\"",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			level := new(slog.LevelVar)
-			config, err := proxy.Load(dir, file, slog.New(slog.NewTextHandler(a.stdio.Err, &slog.HandlerOptions{Level: level})))
+			config, err := proxy.Load(dir, file, slog.New(slog.NewTextHandler(a.Stdio.Err, &slog.HandlerOptions{Level: level})))
 			if err != nil {
 				return err
 			}
@@ -35,7 +34,7 @@ func (a *app) proxyCommand() *cobra.Command {
 			}
 			// Caught rather than ignored, since drivers would inherit that.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
-			a.untilSignal.Store(true)
+			a.UntilSignal.Store(true)
 			return config.Run(cmd.Context(), token)
 		},
 	}
@@ -45,18 +44,4 @@ func (a *app) proxyCommand() *cobra.Command {
 	flags.StringVar(&file, "config", "", "configuration `file` (default: config.yml in the folder)")
 	flags.StringVar(&join, "join", "", "join with this `token`, or the one in @FILE; it needs a use for each new device")
 	return cmd
-}
-
-// openDevice is openCaller for --proxyid.
-func (a *app) openDevice(ctx context.Context, f *agentFlags) (*caller.Caller, error) {
-	log := slog.New(slog.NewTextHandler(a.stdio.Err, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	devices, err := proxy.Load(cmp.Or(f.dir, proxy.DefaultDir), f.file, log)
-	if err != nil {
-		return nil, err
-	}
-	config, err := devices.Agent(f.proxyID)
-	if err != nil {
-		return nil, err
-	}
-	return caller.Open(ctx, config, f.local)
 }

@@ -9,17 +9,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/server"
 )
 
-func (a *app) serverCommand() *cobra.Command {
+func serverCommand(a *app.App) *cobra.Command {
 	var dir, file, listen, apiAddress, cluster, join string
 	var autoAccept bool
 	cmd := &cobra.Command{
-		Use: "server", Short: "Run the server that agents connect to", Args: exactly(),
+		Use: "server", Short: "Run the server that agents connect to", Args: cmdline.Exactly(),
 		Long: "Run the server that agents connect to.\n\nIt needs no configuration and no other service. Commands on this machine find it\n" +
 			"through DROVER_DIR. SIGTERM stops it; jobs go on at its next start.",
 		Example: "  drover server --dir /var/lib/drover/server\n  drover-agent --join \"$(drover keys token)\"    # on a host",
@@ -29,9 +31,9 @@ func (a *app) serverCommand() *cobra.Command {
 				return err
 			}
 			options := &slog.HandlerOptions{Level: conf.Level(raw.Text("log_level"))}
-			log := slog.New(slog.NewTextHandler(a.stdio.Err, options))
+			log := slog.New(slog.NewTextHandler(a.Stdio.Err, options))
 			if raw.Text("log_format") == "json" {
-				log = slog.New(slog.NewJSONHandler(a.stdio.Err, options))
+				log = slog.New(slog.NewJSONHandler(a.Stdio.Err, options))
 			}
 			config, err := server.NewConfig(dir, raw, from, log)
 			if err != nil {
@@ -45,7 +47,7 @@ func (a *app) serverCommand() *cobra.Command {
 			}
 			config.AutoAccept = config.AutoAccept || autoAccept
 			signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
-			a.untilSignal.Store(true)
+			a.UntilSignal.Store(true)
 			return server.Run(cmd.Context(), config)
 		},
 	}
@@ -58,7 +60,7 @@ func (a *app) serverCommand() *cobra.Command {
 	flags.StringVar(&cluster, "cluster", "", "`address` by which the other servers of a cluster reach this one; the next port is used too")
 	flags.StringVar(&join, "join", "", "join a cluster with this `token` from \"drover keys token --server\", or with the one in @FILE")
 	flags.BoolVar(&autoAccept, "auto-accept", false, "accept every new key: for labs only")
-	cmd.AddCommand(a.backupCommand(), a.restoreCommand(), a.recoverCommand())
-	cmd.AddCommand(a.membersCommand(), a.removeMemberCommand(), a.passwdCommand(), a.removeUserCommand())
+	cmd.AddCommand(backupCommand(a), restoreCommand(a), recoverCommand(a))
+	cmd.AddCommand(membersCommand(a), removeMemberCommand(a), passwdCommand(a), removeUserCommand(a))
 	return cmd
 }

@@ -9,17 +9,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/signin"
 )
 
-func (a *app) passwdCommand() *cobra.Command {
+func passwdCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use: "passwd FILE USER", Short: "Add a user to a password file of external_auth, or change the password", Args: exactly("FILE", "USER"),
+		Use: "passwd FILE USER", Short: "Add a user to a password file of external_auth, or change the password", Args: cmdline.Exactly("FILE", "USER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			password, err := a.input(cmd.Context(), "new password: ", true)
-			if err == nil && isTerminal(a.stdio.In) {
-				if again, _ := a.input(cmd.Context(), "again: ", true); again != password { // a failed read counts as a mismatch
+			password, err := a.Input(cmd.Context(), "new password: ", true)
+			if err == nil && app.IsTerminal(a.Stdio.In) {
+				if again, _ := a.Input(cmd.Context(), "again: ", true); again != password { // a failed read counts as a mismatch
 					err = errors.New("the passwords differ, so nothing was changed")
 				}
 			}
@@ -31,16 +33,16 @@ func (a *app) passwdCommand() *cobra.Command {
 			}
 			if client, err := api.NewClient(api.Address{Dir: filepath.Dir(args[0])}); err == nil { // there need be no server
 				defer client.Close()
-				a.warnOfCluster(cmd.Context(), client, "the old password may go on working")
+				warnOfCluster(cmd.Context(), a, client, "the old password may go on working")
 			}
 			return nil
 		},
 	}
 }
 
-func (a *app) removeUserCommand() *cobra.Command {
+func removeUserCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use: "remove-user FILE USER", Short: "Remove a user from a password file of external_auth, and end their logins", Args: exactly("FILE", "USER"),
+		Use: "remove-user FILE USER", Short: "Remove a user from a password file of external_auth, and end their logins", Args: cmdline.Exactly("FILE", "USER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, user := args[0], args[1]
 			if err := signin.RemoveUser(file, user); err != nil {
@@ -51,7 +53,7 @@ func (a *app) removeUserCommand() *cobra.Command {
 				return err
 			}
 			defer client.Close()
-			err = a.endAccess(cmd.Context(), client, user)
+			err = endAccess(cmd.Context(), a, client, user)
 			if api.CodeOf(err) == api.NoServer {
 				return nil // a server that reads the file ends the user's tokens by itself
 			} else if err != nil {
@@ -64,7 +66,7 @@ func (a *app) removeUserCommand() *cobra.Command {
 
 // endAccess revokes a user's tokens. Removing the user from this file is not enough in a cluster,
 // whose leader reads its own copy. It warns of what the operator still has to do.
-func (a *app) endAccess(ctx context.Context, client *api.Client, user string) error {
+func endAccess(ctx context.Context, a *app.App, client *api.Client, user string) error {
 	const backend = "file"
 	tokens, err := client.Tokens(ctx)
 	if err != nil {
@@ -82,14 +84,14 @@ func (a *app) endAccess(ctx context.Context, client *api.Client, user string) er
 		}
 	}
 	if len(made) > 0 {
-		a.console.Warn(user + " made tokens for others, which stay good until `drover keys revoke-token`: " + strings.Join(made, " "))
+		a.Console.Warn(user + " made tokens for others, which stay good until `drover keys revoke-token`: " + strings.Join(made, " "))
 	}
-	a.warnOfCluster(ctx, client, user+" may be able to sign in again")
+	warnOfCluster(ctx, a, client, user+" may be able to sign in again")
 	return nil
 }
 
-func (a *app) warnOfCluster(ctx context.Context, client *api.Client, risk string) {
+func warnOfCluster(ctx context.Context, a *app.App, client *api.Client, risk string) {
 	if about, err := client.Server(ctx); err == nil && len(about.Members) > 1 {
-		a.console.Warn("this server is one of a cluster: copy the file to the others, or " + risk)
+		a.Console.Warn("this server is one of a cluster: copy the file to the others, or " + risk)
 	}
 }

@@ -12,45 +12,48 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/ansible/workspace"
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/cli/explain"
 	"example.com/drover/internal/cli/report"
+	"example.com/drover/internal/cli/session"
 	"example.com/drover/internal/lang/value"
 )
 
-func (a *app) varsCommand() *cobra.Command {
-	s := &session{app: a}
+func varsCommand(a *app.App) *cobra.Command {
+	s := &session.Session{App: a}
 	var book string
-	cmd := a.command("vars HOST [NAME]", "Show a host's variables: the value that wins, and each that it overrides", between([]string{"HOST"}, 2),
+	cmd := a.Command("vars HOST [NAME]", "Show a host's variables: the value that wins, and each that it overrides", cmdline.Between([]string{"HOST"}, 2),
 		func(ctx context.Context, args []string) error {
-			return s.with(ctx, func(w *workspace.Workspace) error { return s.showVars(ctx, w, args[0], append(args, "")[1], book) })
+			return s.With(ctx, func(w *workspace.Workspace) error { return showVars(ctx, s, w, args[0], append(args, "")[1], book) })
 		})
 	cmd.Long = cmd.Short + `.
 
 With NAME, its templates are evaluated too. Passwords and what comes from a vault
 are masked. No host is reached, so the only facts are those in the fact cache.`
 	cmd.Example = "  drover vars web01 http_port --playbook site.yml"
-	cmd.ValidArgsFunction = s.completeFirstTarget
+	cmd.ValidArgsFunction = s.CompleteFirstTarget
 	cmd.Flags().StringVar(&book, "playbook", "", "count the plays and roles of this `playbook` too")
-	completeFlag(cmd, "playbook", completePlaybook)
-	s.inventoryFlags(cmd)
-	s.playbookDirFlag(cmd)
-	formatFlag(cmd, &s.output.format)
+	cmdline.CompleteFlag(cmd, "playbook", session.CompletePlaybook)
+	s.InventoryFlags(cmd)
+	s.PlaybookDirFlag(cmd)
+	cmdline.FormatFlag(cmd, &s.Output.Format)
 	return cmd
 }
 
-func (s *session) showVars(ctx context.Context, w *workspace.Workspace, hostName, name, book string) error {
+func showVars(ctx context.Context, s *session.Session, w *workspace.Workspace, hostName, name, book string) error {
 	host := w.Inventory.Host(hostName)
 	if host == nil {
-		return exitError{exitNoHosts, fmt.Errorf("the inventory has no host %s", value.Repr(hostName))}
+		return app.ExitError{Code: app.ExitNoHosts, Cause: fmt.Errorf("the inventory has no host %s", value.Repr(hostName))}
 	}
 	variables, err := explain.Variables(ctx, w, host, name, book)
 	switch {
 	case err != nil:
 		return err
 	case len(variables) == 0 && name != "":
-		return exitError{exitNoHosts, fmt.Errorf("nothing sets %s for %s", name, hostName)}
-	case s.output.format != textOutput:
-		return s.console.Encode(report.Format(s.output.format), variables)
+		return app.ExitError{Code: app.ExitNoHosts, Cause: fmt.Errorf("nothing sets %s for %s", name, hostName)}
+	case s.Output.Format != cmdline.Text:
+		return s.Console.Encode(report.Format(s.Output.Format), variables)
 	}
 	var text strings.Builder
 	for i, v := range variables {
@@ -62,7 +65,7 @@ func (s *session) showVars(ctx context.Context, w *workspace.Workspace, hostName
 		}
 		describeVariable(&text, v)
 	}
-	s.console.Print(text.String())
+	s.Console.Print(text.String())
 	return nil
 }
 

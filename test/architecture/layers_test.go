@@ -35,7 +35,7 @@ var layers = map[string]layer{
 		". access audit broker ca console events fleet httpapi jobs metrics operations playbooks ratelimit reactor runners saltapi servertest signin/... store/... syndic tokens",
 		"salt/... module/... protocol/... sys/... lang/... ansible/inventory ansible/config ansible/loader",
 	},
-	"cli": {". doctor enroll explain report", "./..."},
+	"cli": {". adhoc ansiblecmd app cmdline doctor enroll explain report saltcmd session", "./..."},
 }
 
 // assemblies are the packages that put parts together, with what each may import beyond its layer.

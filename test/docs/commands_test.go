@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
@@ -106,7 +106,7 @@ func parse(line string) error {
 		return err
 	}
 	if args[0] != "drover-agent" {
-		return cli.Parse(args)
+		return parseWith(cli.Commands(args[0]), args[1:])
 	}
 	var complaint strings.Builder // with --version, it stops once it has read its flags
 	if agent.Main(context.Background(), append([]string{"--version"}, args[1:]...), io.Discard, &complaint) != 0 {
@@ -115,8 +115,26 @@ func parse(line string) error {
 	return nil
 }
 
+// parseWith says what is wrong with a subcommand, its flags or its number of arguments. It runs nothing.
+func parseWith(root *cobra.Command, args []string) error {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	cmd, rest, err := root.Find(args)
+	if err != nil {
+		return err
+	}
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+	if err := cmd.ParseFlags(rest); err != nil || cmd.Flags().Changed("help") || cmd.Flags().Changed("version") {
+		return err
+	}
+	if !cmd.Runnable() {
+		return errors.New(cmd.CommandPath() + " needs one of its subcommands")
+	}
+	return errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+}
+
 func TestCommandLinesParse(t *testing.T) {
-	t.Setenv("ANSIBLE_CONFIG", filepath.Join(newHome(t, "").dir, ".ansible.cfg"))
 	walked := walkedPages(t)
 	for _, p := range allPages(t) {
 		for _, c := range p.commands() {

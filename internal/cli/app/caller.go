@@ -1,0 +1,79 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"example.com/drover/internal/agent"
+	"example.com/drover/internal/agent/caller"
+	"example.com/drover/internal/agent/proxy"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/salt/conf"
+)
+
+// AgentFlags say where this machine's agent is.
+type AgentFlags struct {
+	Dir, file, ProxyID string
+	Local              bool
+	// SaltLayout says that dir is laid out as /etc/salt is.
+	SaltLayout bool
+}
+
+func (f *AgentFlags) read(dir string) (settings *value.Dict, from string, err error) {
+	if f.SaltLayout {
+		return conf.ReadMinion(dir)
+	}
+	return conf.Read(f.file, dir)
+}
+
+// Register adds the flags to cmd.
+func (f *AgentFlags) Register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Dir, "dir", os.Getenv("DROVER_AGENT_DIR"), "the agent's `folder` (default "+agent.DefaultDir+")")
+	cmd.Flags().StringVar(&f.file, "config", "", "the agent's configuration `file` (default: config.yml in its folder)")
+	cmd.Flags().StringVar(&f.ProxyID, "proxyid", "", "run on the device of this `id`; --dir and --config are then those of drover proxy")
+	cmd.Flags().BoolVar(&f.Local, "local", false, "use the file_roots and pillar_roots of that file, and no server")
+}
+
+// OpenCaller loads this machine's agent without its daemon. edit, if not nil, may change the configuration first.
+func (a *App) OpenCaller(ctx context.Context, f *AgentFlags, edit func(*agent.Config)) (*caller.Caller, error) {
+	if f.ProxyID != "" {
+		return a.openDevice(ctx, f)
+	}
+	dir := cmp.Or(f.Dir, agent.DefaultDir)
+	if _, err := os.ReadDir(dir); f.Dir == "" && errors.Is(err, fs.ErrPermission) {
+		dir = filepath.Join(StateDir(), "agent") // the agent is root's, and much works without it
+	}
+	raw, from, err := f.read(dir)
+	if err != nil {
+		return nil, err
+	}
+	config, err := agent.NewConfig(dir, raw, from, slog.New(slog.NewTextHandler(a.Stdio.Err, &slog.HandlerOptions{Level: slog.LevelError})))
+	if err != nil {
+		return nil, err
+	}
+	if edit != nil {
+		edit(config)
+	}
+	return caller.Open(ctx, config, f.Local)
+}
+
+// openDevice is openCaller for --proxyid.
+func (a *App) openDevice(ctx context.Context, f *AgentFlags) (*caller.Caller, error) {
+	log := slog.New(slog.NewTextHandler(a.Stdio.Err, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	devices, err := proxy.Load(cmp.Or(f.Dir, proxy.DefaultDir), f.file, log)
+	if err != nil {
+		return nil, err
+	}
+	config, err := devices.Agent(f.ProxyID)
+	if err != nil {
+		return nil, err
+	}
+	return caller.Open(ctx, config, f.Local)
+}

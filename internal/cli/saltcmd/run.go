@@ -1,0 +1,78 @@
+package saltcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/api"
+	saltargs "example.com/drover/internal/salt/args"
+	"example.com/drover/internal/server/runners"
+)
+
+// saltRun is one run of salt-run.
+type saltRun struct {
+	saltProgram
+	words   saltWords
+	timeout time.Duration
+	doc     bool
+}
+
+// RunCommand returns salt-run.
+func RunCommand(a *app.App) *cobra.Command {
+	s := &saltRun{saltProgram: saltProgram{App: a}}
+	cmd := s.newCommand("salt-run [options] <function> [arguments]", "Ask the server about its jobs and hosts", serverDirUsage, s.withServer(s.run))
+	docFlag(cmd, &s.doc)
+	s.words.register(cmd)
+	cmd.Flags().VarP(cmdline.Duration{Duration: &s.timeout}, "timeout", "t", "how long the server may take to answer")
+	s.loginFlags(true)
+	refuseFlags(cmd, "a runner answers at once, from what the server knows", "async", "skip-grains", "profiling-path=", "enable-profiling")
+	return cmd
+}
+
+func (s *saltRun) run(ctx context.Context, client *api.Client, args []string) error {
+	if s.doc || len(args) == 0 {
+		return s.describe(append(args, "")[0])
+	}
+	if s.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, s.timeout, errors.New("the server did not answer within --timeout"))
+		defer cancel()
+	}
+	m := runners.Runners.Registry().Find(args[0])
+	if _, keywords := saltargs.Parse(nil, args[1:]); m != nil { // no runner takes a command, so KEY=VALUE is never just a word
+		if err := m.CheckNames(keywords); err != nil {
+			return err
+		}
+	}
+	positional, named := saltargs.Parse(m, args[1:], s.words.verbatim...)
+	v, err := client.Runner(ctx, saltargs.NewCall(args[0], positional, named))
+	if api.CodeOf(err) == api.NotFound {
+		s.out.show(err.Error())
+		return app.ExitError{Code: saltFailed}
+	} else if err == nil {
+		s.out.show(v)
+	}
+	return err
+}
+
+func (s *saltRun) describe(prefix string) error {
+	docs := value.NewDict(0)
+	for _, m := range runners.Runners.Registry().All() {
+		if strings.HasPrefix(m.Name, prefix) {
+			docs.Set(m.Name, m.Help())
+		}
+	}
+	if docs.Len() == 0 {
+		return fmt.Errorf("no runner's name begins with %q: `salt-run -d` lists them", prefix)
+	}
+	s.out.showDocs(docs)
+	return nil
+}
