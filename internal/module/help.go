@@ -24,24 +24,6 @@ func (m *Module) Documented() []Param {
 	return documented
 }
 
-// Traits returns what there is to say of a parameter besides its Doc.
-func (p *Param) Traits() string {
-	traits := []string{p.Type}
-	if p.Required {
-		traits = append(traits, "required")
-	}
-	if len(p.Choices) > 0 {
-		traits = append(traits, "one of "+strings.Join(p.Choices, ", "))
-	}
-	if p.Default != "" {
-		traits = append(traits, "default "+strings.ReplaceAll(p.Default, "\n", `\n`))
-	}
-	if len(p.Aliases) > 0 {
-		traits = append(traits, "also "+strings.Join(p.Aliases, ", "))
-	}
-	return strings.Join(traits, "; ")
-}
-
 // Help describes the module as plain text.
 func (m *Module) Help() string {
 	var text strings.Builder

@@ -16,7 +16,7 @@ func (m *Module) Invocation(given *value.Dict) *value.Dict {
 		if p.Name == OtherParams || strings.HasPrefix(p.Name, "_") {
 			continue
 		}
-		shown.Set(p.Name, p.shown(m.argument(&p, given)))
+		shown.Set(p.Name, p.Shown(m.Params().Argument(&p, given)))
 	}
 	for _, key := range shown.Keys() {
 		p := m.Param(value.Str(key))
@@ -25,18 +25,4 @@ func (m *Module) Invocation(given *value.Dict) *value.Dict {
 		}
 	}
 	return shown
-}
-
-func (p *Param) shown(v any) any {
-	if v == nil {
-		if p.isFlag {
-			return false
-		}
-		return nil
-	}
-	converted, err := p.convert(v, nil)
-	if err != nil { // the module has failed on it
-		return v
-	}
-	return value.From(converted)
 }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"sync"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/resource"
 )
@@ -24,7 +25,7 @@ const (
 type Module struct {
 	Spec
 	// Params lists the arguments it takes.
-	Params func() []Param
+	Params func() schema.Params
 
 	run func(context.Context, *Call, *value.Dict) (any, error)
 	// finish, if set, shapes what the function has returned.
@@ -32,7 +33,7 @@ type Module struct {
 }
 
 // Define makes a module of a function. A is a struct whose fields are tagged as
-// Param describes. The result is a struct that embeds Result, or a *value.Dict;
+// schema.Param describes. The result is a struct that embeds Result, or a *value.Dict;
 // it is converted by value.From, and kept beside the message if there is an error.
 //
 // The one function serves check mode too: it works out what would change, and
@@ -58,7 +59,7 @@ func DefineWithCall[A, R any](root string, spec Spec, run func(context.Context, 
 func define(spec Spec, function any) *Module {
 	run := reflect.ValueOf(function)
 	argsType := run.Type().In(2).Elem()
-	m := &Module{Spec: spec, Params: sync.OnceValue(func() []Param { return paramsOf(argsType, nil) })}
+	m := &Module{Spec: spec, Params: sync.OnceValue(func() schema.Params { return schema.Of(argsType) })}
 	m.run = func(ctx context.Context, call *Call, given *value.Dict) (any, error) {
 		args := reflect.New(argsType)
 		expand := call.ExpandPath
@@ -84,7 +85,7 @@ func define(spec Spec, function any) *Module {
 // Describe makes a module that has arguments and documentation but no work of
 // its own on the host.
 func Describe[A any](spec Spec) *Module {
-	return &Module{Spec: spec, Params: sync.OnceValue(func() []Param { return paramsOf(reflect.TypeFor[A](), nil) })}
+	return &Module{Spec: spec, Params: sync.OnceValue(func() schema.Params { return schema.Of(reflect.TypeFor[A]()) })}
 }
 
 // Run runs the module. The result is never nil; beside an error it has

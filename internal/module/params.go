@@ -2,57 +2,42 @@ package module
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
 )
 
-// Param is one argument of a module, declared by the tags of a struct field:
-//
-//	Path  string `arg:"path,required,path" alias:"dest,name" doc:"The file to change."`
-//	State string `arg:"state" choices:"present,absent" default:"present" doc:"..."`
-//
-// The field is a string, bool, int, int64 or float64 (or a pointer to one, nil
-// when not given), []string, []any, *value.Dict, or any. Embedded structs add
-// their fields. After the name, "path" expands ~ and $VARIABLES, and "secret"
-// keeps the value out of all output. A *value.Dict named "*" receives every
-// argument that no other field does.
-type Param struct {
-	Name     string
-	Aliases  []string
-	Type     string // as Ansible's documentation would say it
-	Required bool
-	Secret   bool
-	Default  string
-	Choices  []string
-	Doc      string
-
-	field []int
-	// isFlag marks a bool that is false unless it is given.
-	isFlag bool
-}
+// Param is one argument of a module. Package schema says how a struct's tags declare it.
+type Param = schema.Param
 
 // OtherParams is the name of the Param that receives all undeclared arguments.
-const OtherParams = "*"
+const OtherParams = schema.OtherParams
 
-// Accepts reports whether name is the parameter's name or one of its aliases.
-func (p *Param) Accepts(name string) bool { return name == p.Name || slices.Contains(p.Aliases, name) }
+// Convert reads the argument name as one of the types that Ansible's documentation names.
+func Convert(name, typeName string, v any) (any, error) { return schema.Convert(name, typeName, v) }
 
 // Param returns the parameter that receives the argument name, or nil.
-func (m *Module) Param(name string) *Param {
-	var other *Param
-	params := m.Params()
-	for i := range params {
-		if params[i].Accepts(name) {
-			return &params[i]
-		}
-		if params[i].Name == OtherParams {
-			other = &params[i]
-		}
+func (m *Module) Param(name string) *Param { return m.Params().Find(name) }
+
+// Decode checks given against the module's parameters and fills target, a
+// pointer to its struct. Paths pass through expand unless that is nil.
+func (m *Module) Decode(given *value.Dict, target any, expand func(string) string) error {
+	if err := m.CheckNames(given); err != nil {
+		return err
 	}
-	return other
+	return m.Params().Fill(given, target, expand)
+}
+
+// CheckNames returns an error that names each argument the module lacks.
+func (m *Module) CheckNames(given *value.Dict) error {
+	if given.Has(RawParams) && m.Param(RawParams) == nil {
+		return fmt.Errorf("%s takes only key=value arguments, and got %s", m.Name, value.Repr(given.Get(RawParams)))
+	}
+	if m.IgnoresUnknown {
+		return nil
+	}
+	return m.Params().CheckNames(m.Name, given)
 }
 
 // HasSecret reports whether a call with so many positional arguments, and these named ones, has a secret one.
@@ -64,60 +49,33 @@ func (m *Module) HasSecret(positional int, kwargs *value.Dict) bool {
 	return slices.ContainsFunc(named, func(name string) bool { return m.Param(name) != nil && m.Param(name).Secret })
 }
 
-func paramsOf(t reflect.Type, path []int) []Param {
-	var params []Param
-	for field := range t.Fields() {
-		index := slices.Concat(path, field.Index)
-		tag := splitTag(field.Tag.Get("arg"))
-		if len(tag) == 0 {
-			if field.Anonymous {
-				params = append(params, paramsOf(field.Type, index)...)
-			}
-			continue
-		}
-		p := Param{
-			Name: tag[0], Aliases: splitTag(field.Tag.Get("alias")), Type: typeName(field.Type),
-			Required: slices.Contains(tag[1:], "required"), Secret: slices.Contains(tag[1:], "secret"),
-			Default: field.Tag.Get("default"), Choices: splitTag(field.Tag.Get("choices")),
-			Doc: field.Tag.Get("doc"), field: index, isFlag: field.Type.Kind() == reflect.Bool,
-		}
-		if slices.Contains(tag[1:], "path") {
-			p.Type = strings.Replace(p.Type, "str", "path", 1)
-		}
-		params = append(params, p)
+// NeedsController reports whether one of Ansible's modules would read its src on the controller.
+func (m *Module) NeedsController(named *value.Dict) bool {
+	remote := m.Param("remote_src")
+	if m.IsFunction() || remote == nil || !named.Has("src") {
+		return false
 	}
-	return params
+	choice, given := named.Field("remote_src")
+	if !given {
+		choice = remote.Default
+	}
+	isRemote, _ := value.ToBool(choice) // what is not a yes is a no
+	return !isRemote
 }
 
-func splitTag(tag string) []string {
-	if tag == "" {
-		return nil
+// Variables reads the `env` of Salt's cmd functions: a dict, text that stands for one, or a list of those.
+// It returns the dicts that can be read even with an error.
+func Variables(env any) (dicts []*value.Dict, err error) {
+	parts, isList := value.Items(env)
+	if !isList && env != nil {
+		parts = []any{env}
 	}
-	return strings.Split(tag, ",")
-}
-
-func typeName(t reflect.Type) string {
-	switch t {
-	case reflect.TypeFor[*value.Dict]():
-		return "dict"
-	case reflect.TypeFor[[]string]():
-		return "list of str"
-	case reflect.TypeFor[[]any]():
-		return "list"
+	for _, part := range parts {
+		if converted, partErr := Convert("env", "dict", part); partErr == nil {
+			dicts = append(dicts, converted.(*value.Dict))
+		} else if err == nil {
+			err = partErr
+		}
 	}
-	switch t.Kind() {
-	case reflect.Pointer:
-		return typeName(t.Elem())
-	case reflect.String:
-		return "str"
-	case reflect.Bool:
-		return "bool"
-	case reflect.Int, reflect.Int64:
-		return "int"
-	case reflect.Float64:
-		return "float"
-	case reflect.Interface:
-		return "raw"
-	}
-	panic(fmt.Sprintf("module: a parameter cannot be a %s", t))
+	return dicts, err
 }

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/saltutil/entrylist"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/sys/delay"
@@ -105,7 +105,7 @@ func parse(name string, config any) (b *beacon, err error) {
 		}
 	}
 	b = &beacon{name: name, config: config}
-	if err := module.DecodeInto(name, shared, &b.common); err != nil {
+	if err := schema.Decode(name, shared, &b.common); err != nil {
 		return nil, err
 	}
 	if shared.Has("interval") && !(b.Interval >= minInterval.Seconds()) {
@@ -241,7 +241,7 @@ func decodeEach(key string, things *value.Dict, target func(name string) any) er
 		if settings == nil && v != nil {
 			return fmt.Errorf("%s: %s must have `key: value` lines", key, value.Str(name))
 		}
-		if err := module.DecodeInto(key, settings, target(value.Str(name))); err != nil {
+		if err := schema.Decode(key, settings, target(value.Str(name))); err != nil {
 			return fmt.Errorf("%s: %s: %w", key, value.Str(name), err)
 		}
 	}

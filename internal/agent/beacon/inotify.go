@@ -11,8 +11,8 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 )
 
 // root is a file or folder that is watched. The kernel's watches are on folders,
@@ -35,7 +35,7 @@ func readInotify(settings *value.Dict) (watcher, error) {
 		Files    *value.Dict `arg:"files,required"`
 		Coalesce bool        `arg:"coalesce"` // changes always are
 	}
-	if err := module.DecodeInto("inotify", settings, &s); err != nil {
+	if err := schema.Decode("inotify", settings, &s); err != nil {
 		return nil, err
 	}
 	var roots []*root

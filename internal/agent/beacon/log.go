@@ -12,8 +12,8 @@ import (
 	"syscall"
 
 	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 )
 
 // maxLine is how much of a line is matched and sent.
@@ -24,7 +24,7 @@ func readLog(settings *value.Dict) (watcher, error) {
 		File string      `arg:"file,required"`
 		Tags *value.Dict `arg:"tags,required"`
 	}
-	if err := module.DecodeInto("log", settings, &s); err != nil {
+	if err := schema.Decode("log", settings, &s); err != nil {
 		return nil, err
 	}
 	if !filepath.IsAbs(s.File) {

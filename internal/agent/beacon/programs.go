@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/sys/process"
 )
@@ -19,7 +19,7 @@ func readServices(settings *value.Dict) (watcher, error) {
 	var s struct {
 		Services *value.Dict `arg:"services,required"`
 	}
-	if err := module.DecodeInto("service", settings, &s); err != nil {
+	if err := schema.Decode("service", settings, &s); err != nil {
 		return nil, err
 	}
 	type service struct {
@@ -54,7 +54,7 @@ func readProcesses(settings *value.Dict) (watcher, error) {
 	var s struct {
 		Processes *value.Dict `arg:"processes,required"`
 	}
-	if err := module.DecodeInto("ps", settings, &s); err != nil {
+	if err := schema.Decode("ps", settings, &s); err != nil {
 		return nil, err
 	}
 	for name, state := range s.Processes.All() {
@@ -120,7 +120,7 @@ func readCommand(settings *value.Dict) (watcher, error) {
 	var s struct {
 		Command any `arg:"command,required"`
 	}
-	if err := module.DecodeInto("command", settings, &s); err != nil {
+	if err := schema.Decode("command", settings, &s); err != nil {
 		return nil, err
 	}
 	argv, err := conf.Argv(s.Command)

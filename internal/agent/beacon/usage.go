@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 )
 
 func (b *beacon) figures(ctx context.Context, function string) (*value.Dict, error) {
@@ -39,7 +39,7 @@ func readMemUsage(settings *value.Dict) (watcher, error) {
 	var s struct {
 		Percent string `arg:"percent,required"`
 	}
-	if err := module.DecodeInto("memusage", settings, &s); err != nil {
+	if err := schema.Decode("memusage", settings, &s); err != nil {
 		return nil, err
 	}
 	limit, err := readPercent(s.Percent)
@@ -114,7 +114,7 @@ func readLoad(settings *value.Dict) (watcher, error) {
 		Averages *value.Dict `arg:"averages,required"`
 		onChange
 	}
-	if err := module.DecodeInto("load", settings, &s); err != nil {
+	if err := schema.Decode("load", settings, &s); err != nil {
 		return nil, err
 	}
 	spans, bounds := []string{"1m", "5m", "15m"}, map[string][2]float64{}

@@ -10,6 +10,7 @@ import (
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/executor/helper/locate"
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/wire"
@@ -44,7 +45,7 @@ type shell struct {
 
 func newShell(id string, options *value.Dict, file string, log *slog.Logger) (*shell, error) {
 	s := &shell{log: log, grains: value.DictOf("proxytype", "ssh")}
-	if err := module.DecodeInto("proxy", options, &s.shellOptions); err != nil {
+	if err := schema.Decode("proxy", options, &s.shellOptions); err != nil {
 		return nil, err
 	}
 	if s.KeyFile != "" {

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/saltutil/schedules"
 	"example.com/drover/internal/protocol/job"
 )
@@ -172,7 +172,7 @@ func (p *plan) readWindows(s *schedules.Settings, zone *time.Location) error {
 		End    string `arg:"end,required"`
 		Invert bool   `arg:"invert"`
 	}
-	if err := module.DecodeInto("range", s.Range, &bounds); err != nil {
+	if err := schema.Decode("range", s.Range, &bounds); err != nil {
 		return fmt.Errorf("range: %w", err)
 	}
 	start, startErr := parseMoment(bounds.Start, zone)

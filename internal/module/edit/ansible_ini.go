@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
@@ -73,7 +74,7 @@ func (a *iniArgs) check() error {
 	for _, listed := range a.SectionHasValues {
 		var condition setting
 		fields, _ := listed.(*value.Dict)
-		err := module.DecodeInto("section_has_values", fields, &condition)
+		err := schema.Decode("section_has_values", fields, &condition)
 		if err = errors.Join(err, condition.normalise()); err != nil {
 			return err
 		}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/salt/conf"
 )
 
@@ -61,7 +61,7 @@ func (e *Engine) read(given *value.Dict) (err error) {
 		return errors.New("it needs cmd, a program to run: Salt's Python engines are not supported")
 	}
 	var o options
-	if err := module.DecodeInto("engine", given, &o); err != nil {
+	if err := schema.Decode("engine", given, &o); err != nil {
 		return err
 	}
 	if e.Argv, err = conf.Argv(o.Command); err != nil {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 )
 
 // Kind makes a Sink from its options, and opens nothing. A relative path is one beside file.
@@ -19,7 +19,7 @@ type Kind func(options *value.Dict, file string) (Sink, error)
 func KindOf[T any](open func(options *T, file string) (Sink, error)) Kind {
 	return func(given *value.Dict, file string) (Sink, error) {
 		options := new(T)
-		if err := module.DecodeInto("returner", given, options); err != nil {
+		if err := schema.Decode("returner", given, options); err != nil {
 			return nil, err
 		}
 		return open(options, file)

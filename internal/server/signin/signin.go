@@ -14,8 +14,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/wire"
 )
@@ -64,7 +64,7 @@ func (s Settings) decode(backend string, target any) error {
 	for key, v := range s.Dotted.Fields() {
 		named.Set("auth."+backend+"."+key, v)
 	}
-	return module.DecodeInto(backend, named, target)
+	return schema.Decode(backend, named, target)
 }
 
 var backends = map[string]func(Settings) (Backend, error){
