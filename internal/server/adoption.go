@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"example.com/drover/internal/protocol/api"
@@ -18,7 +20,7 @@ func (s *Server) inspectUnproved(witness *store.Witness) error {
 	if witness.Table() > 0 || exists(s.seedFile()) {
 		return nil
 	}
-	inCluster := s.inCluster()
+	inCluster := s.node.InCluster()
 	dir, _ := s.storeFiles(inCluster)
 	table, err := broker.Inspect(dir, store.Table, inCluster)
 	if err != nil {
@@ -62,9 +64,30 @@ func (s *Server) vet(ctx context.Context, table *store.Unproved) error {
 		return err
 	}
 	// In a cluster, the copy is as old as this server's last term.
-	if err := tokens.Vet(table.Rows, revoked); err != nil || s.inCluster() {
+	if err := tokens.Vet(table.Rows, revoked); err != nil || s.node.InCluster() {
 		return err
 	}
 	copied, _ := fleet.ReadCopy(s.keysFile()) // a damaged copy reads as an empty one
 	return copied.Vet(table, decided)
+}
+
+// logReplicaDamage is for a cluster whose damage keeps it from electing the leader that would find it.
+// It comes before NATS opens the files. The server goes on, since Raft mends a copy from whole ones.
+func (s *Server) logReplicaDamage(witness *store.Witness) error {
+	dir, _ := s.storeFiles(true)
+	table, tableErr := broker.Inspect(dir, store.Table, true)
+	flaws, logsErr := broker.InspectLogs(dir)
+	if err := errors.Join(tableErr, logsErr); err != nil {
+		return err
+	}
+	if table.Flaw != "" {
+		flaws = append(flaws, table.Flaw)
+	}
+	if len(flaws) > 0 {
+		s.config.Log.Error("this server's copy of the store is damaged", "what", strings.Join(flaws, "; "), "advice", s.replicaAdvice())
+	} else if table.Last < witness.Table() {
+		const advice = "if the cluster finds no leader, stop every server and run `drover server recover` on one that lacks none"
+		s.config.Log.Warn("this server's copy of the store lacks writes; "+advice, "has", table.Last, "of", witness.Table())
+	}
+	return nil
 }

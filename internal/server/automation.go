@@ -99,7 +99,7 @@ func (s *term) startSyndic() (err error) {
 		}
 		up.Addresses = append(up.Addresses, address)
 	}
-	seed, err := s.authority.Derive("syndic key")
+	seed, err := s.node.Authority.Derive("syndic key")
 	if err == nil {
 		up.Key, err = nkeys.FromRawSeed(nkeys.PrefixByteUser, seed)
 	}

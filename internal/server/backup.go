@@ -32,7 +32,7 @@ type backupHead struct {
 }
 
 func (s *Server) writeBackup(w io.Writer, export func(io.Writer) error) (err error) {
-	head := backupHead{Format: backupFormat, Time: time.Now().UTC(), Cluster: s.inCluster() || s.roster.WasCluster}
+	head := backupHead{Format: backupFormat, Time: time.Now().UTC(), Cluster: s.node.InCluster() || s.node.WasCluster()}
 	if head.Authority, err = os.ReadFile(s.authorityFile()); err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func isLocalBackup(r *http.Request) bool {
 // backUpOwnCopy serves a backup from a server whose cluster has no leader.
 func (s *Server) backUpOwnCopy(w http.ResponseWriter, r *http.Request) {
 	begun := false
-	err := s.examine(r.Context(), s.witness.Load(), func(remains *store.Remains) error {
+	err := s.examine(r.Context(), s.node.Witness.Load(), func(remains *store.Remains) error {
 		if remains.Damage != nil {
 			return fmt.Errorf("%w. Back up another server, or stop this one and run `drover server recover`", remains.Damage)
 		}
@@ -111,7 +111,7 @@ func withoutTokens(table []store.Row) []store.Row {
 // Restore makes dir the folder of a server that is alone, from a backup, and returns when that was taken.
 // Any token may have been revoked since, so they end unless keepTokens is set. The store is filled when the server next starts.
 func Restore(dir string, backup io.Reader, keepTokens bool) (taken time.Time, err error) {
-	s := &Server{config: &Config{Dir: dir}}
+	s := newServer(&Config{Dir: dir})
 	defer s.Close()
 	if err := s.claim(context.Background()); err != nil {
 		return taken, err
@@ -133,7 +133,10 @@ func Restore(dir string, backup io.Reader, keepTokens bool) (taken time.Time, er
 	if err != nil {
 		return taken, err
 	}
-	if _, err := s.setAside(head.Cluster, nil); err != nil {
+	if _, err := s.setAside(); err != nil {
+		return taken, err
+	}
+	if _, err := s.node.Leave(head.Cluster); err != nil {
 		return taken, err
 	}
 	if err := errors.Join(statefile.Save(s.portsFile(), portsFormat, head.Ports), s.markRestored()); err != nil {

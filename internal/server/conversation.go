@@ -41,7 +41,7 @@ func (s *term) greet(peer *broker.Peer) broker.Handler {
 func (s *term) status(state link.KeyState, reason string) *link.Status {
 	status := &link.Status{State: state, Reason: reason, Time: time.Now()}
 	if state == link.Accepted {
-		status.Cluster = *s.cluster.Load()
+		status.Cluster = *s.addresses.Load()
 	}
 	return status
 }
@@ -49,10 +49,18 @@ func (s *term) status(state link.KeyState, reason string) *link.Status {
 // noteCluster must follow each change of members. Every agent is told their addresses as it connects.
 func (s *term) noteCluster() {
 	var addresses []string
-	if len(s.members()) > 0 || s.roster.WasCluster {
-		addresses = s.agentAddresses()
+	if len(s.node.Members()) > 0 || s.node.WasCluster() {
+		addresses = s.node.AgentAddresses()
 	}
-	s.cluster.Store(&addresses)
+	s.addresses.Store(&addresses)
+}
+
+// announce tells every agent of a change in the servers' addresses.
+func (s *term) announce() {
+	if !slices.Equal(*s.addresses.Load(), s.node.AgentAddresses()) {
+		s.noteCluster()
+		s.api.Fleet.TellAll(s.status(link.Accepted, ""))
+	}
 }
 
 func (s *term) tell(peer *broker.Peer, state link.KeyState, reason string) {

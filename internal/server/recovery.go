@@ -33,7 +33,7 @@ func (s *Server) adviseRecovery(err error) error {
 	if _, isDamage := errors.AsType[*store.Damage](err); !isDamage {
 		return err
 	}
-	if s.inCluster() {
+	if s.node.InCluster() {
 		return fmt.Errorf("%w. The server does not start, since a revoked token or a rejected key could be back. %s", err, s.replicaAdvice())
 	}
 	return fmt.Errorf("%s: %w. The server does not start, since a revoked token or a rejected key could be back. "+
@@ -58,7 +58,7 @@ func (s *Server) examine(ctx context.Context, witness *store.Witness, use func(*
 	if err != nil {
 		return err
 	}
-	inCluster := s.inCluster()
+	inCluster := s.node.InCluster()
 	options := store.Options{Witness: witness.Snapshot(), Log: s.config.Log, Vet: s.vet} // as of before the files are copied
 	var flaw *store.Damage
 	if err := s.inspectUnproved(options.Witness); err != nil && !errors.As(err, &flaw) {
@@ -100,12 +100,12 @@ type Recovered struct {
 // Recover makes a new store, of a server that is alone, from what is left in a stopped server's folder.
 // Nothing that was revoked or rejected there comes back. The store is filled when the server next starts.
 func Recover(ctx context.Context, dir string, how Recovery) (*Recovered, error) {
-	s := &Server{config: &Config{Dir: dir, Log: slog.New(slog.DiscardHandler)}}
+	s := newServer(&Config{Dir: dir, Log: slog.New(slog.DiscardHandler)})
 	defer s.Close()
 	if err := s.claimForRecovery(ctx); err != nil {
 		return nil, err
 	}
-	_, witnessFile := s.storeFiles(s.inCluster())
+	_, witnessFile := s.storeFiles(s.node.InCluster())
 	witness, err := store.OpenWitness(witnessFile)
 	if err != nil {
 		return nil, err
@@ -123,14 +123,11 @@ func Recover(ctx context.Context, dir string, how Recovery) (*Recovered, error) 
 	if err := s.markRestored(); err != nil {
 		return nil, err
 	}
-	removed := s.roster.Removed
-	if s.inCluster() {
-		removed = slices.Concat(removed, namesOf(s.roster.Others), []string{s.roster.Name})
+	r.SetAside, err = s.setAside()
+	if err != nil {
+		return nil, err
 	}
-	for _, other := range s.roster.Others {
-		r.LeftBehind = append(r.LeftBehind, other.Route)
-	}
-	r.SetAside, err = s.setAside(s.inCluster() || s.roster.WasCluster, removed)
+	r.LeftBehind, err = s.node.Leave(s.node.InCluster() || s.node.WasCluster())
 	return &r.Recovered, err
 }
 
@@ -141,19 +138,19 @@ func (s *Server) claimForRecovery(ctx context.Context) (err error) {
 	if err := s.claim(ctx); err != nil {
 		return err
 	}
-	if _, err := statefile.Load(s.rosterFile(), rosterFormat, &s.roster); err != nil {
+	if _, err := s.node.Load(); err != nil {
 		return err
 	}
-	if exists(s.seedFile()) && !s.inCluster() && !exists(broker.StoreFolder(s.privateDir())) {
+	if exists(s.seedFile()) && !s.node.InCluster() && !exists(broker.StoreFolder(s.privateDir())) {
 		return fmt.Errorf("%s has been restored or recovered already: start the server", s.config.Dir)
 	}
-	if s.authority, err = ca.Open(s.authorityFile(), nil); err != nil {
+	if s.node.Authority, err = ca.Open(s.authorityFile(), nil); err != nil {
 		return err
 	}
-	running, err := s.askOthers(ctx)
+	running, err := s.node.AskOthers(ctx)
 	switch {
-	case s.isRemoved(s.roster.Name):
-		return s.removedError()
+	case s.node.IsRemoved():
+		return s.node.RemovedError()
 	case len(running) > 0:
 		const format = "the cluster still runs at %s, so nothing was done. If it has a quorum, delete %s and join it again; if not, stop every server first"
 		return fmt.Errorf(format, strings.Join(running, ", "), s.privateDir())
@@ -197,7 +194,7 @@ func (r *recovery) fromRemains(ctx context.Context, remains *store.Remains) (err
 		if remains.Rows, err = r.distrust(remains.Rows); err != nil {
 			return err
 		}
-	case r.inCluster() && !r.how.KeepTokens:
+	case r.node.InCluster() && !r.how.KeepTokens:
 		remains.Rows = withoutTokens(remains.Rows)
 	default:
 		r.TokensKept = true
@@ -209,19 +206,18 @@ func (r *recovery) fromRemains(ctx context.Context, remains *store.Remains) (err
 func (r *recovery) distrust(table []store.Row) ([]store.Row, error) {
 	copied, err := fleet.ReadCopy(r.keysFile())
 	// In a cluster, the copy is as old as this server's last term.
-	r.KeysFromCopy = err == nil && exists(r.keysFile()) && !r.inCluster() && !r.witness.Disowns(copied.Digest)
+	r.KeysFromCopy = err == nil && exists(r.keysFile()) && !r.node.InCluster() && !r.witness.Disowns(copied.Digest)
 	keys, accepted, err := copied.Recover(table, r.KeysFromCopy)
 	r.Accepted = accepted
 	return append(slices.DeleteFunc(table, func(row store.Row) bool { return !slices.Contains(harmlessRows, row.Kind()) }), keys...), err
 }
 
 // setAside moves the old store out of the way of the seed, and returns where it is.
-// The server is then alone, and refuses the servers that removed names.
-func (s *Server) setAside(wasCluster bool, removed []string) (aside string, err error) {
+func (s *Server) setAside() (aside string, err error) {
 	alone, witness := s.storeFiles(false)
 	replica, replicaWitness := s.storeFiles(true)
 	// A crash between these steps leaves either the old store in use, or the seed.
-	for _, path := range []string{broker.StoreFolder(alone), s.rosterFile(), replica, replicaWitness, witness, s.keysFile()} {
+	for _, path := range []string{broker.StoreFolder(alone), s.node.File(), replica, replicaWitness, witness, s.keysFile()} {
 		if !exists(path) {
 			continue
 		}
@@ -234,7 +230,5 @@ func (s *Server) setAside(wasCluster bool, removed []string) (aside string, err 
 			return "", err
 		}
 	}
-	fresh := newRoster()
-	fresh.WasCluster, fresh.Removed = wasCluster, slices.Compact(slices.Sorted(slices.Values(removed)))
-	return aside, statefile.Save(s.rosterFile(), rosterFormat, fresh)
+	return aside, nil
 }

@@ -44,13 +44,13 @@ func Run(ctx context.Context, config *Config) error {
 			config.Log.Info("stopping")
 			s.Close()
 			return nil
-		case <-s.expelled:
+		case <-s.node.Expelled():
 			s.Close()
-			return s.removedError()
+			return s.node.RemovedError()
 		case reason := <-s.unwritable:
 			config.Log.Error(pausing, "dir", config.Dir, "reason", reason)
 		}
-		s.running.Load().Store.Close() // writes under way would wait for an answer that never comes
+		s.node.Broker.Load().Store.Close() // writes under way would wait for an answer that never comes
 		s.Close()
 		if !awaitRoom(ctx, private) {
 			return nil

@@ -9,12 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"sync/atomic"
 
-	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/ca"
+	"example.com/drover/internal/server/cluster"
 	"example.com/drover/internal/server/store"
 	"example.com/drover/internal/sys/statefile"
 )
@@ -26,46 +25,46 @@ type Server struct {
 	// WebURL is that of rest_cherrypy, if there is one.
 	WebURL string
 
-	config    *Config
-	authority *ca.Authority
+	config *Config
 	// lifetime closes what lasts as long as the server; stage, the broker and what
 	// leads through it, which are replaced when the server grows into a cluster.
 	lifetime, stage closers
-	// running is the stage's broker, and current its term, if it leads.
-	running atomic.Pointer[broker.Broker]
-	witness atomic.Pointer[store.Witness]
-	current atomic.Pointer[term]
+	node            *cluster.Node
+	// current is the term, while the server leads.
+	current    atomic.Pointer[term]
+	unwritable chan string
+}
 
-	// internalAddress is where the other servers of a cluster pass requests on.
-	internalAddress string
-	unwritable      chan string
-	grow            chan api.Member
-	// expelled is told when the cluster has removed this server.
-	expelled chan struct{}
-	rosterMu sync.Mutex
-	roster   roster
+func newServer(config *Config) *Server {
+	s := &Server{config: config, unwritable: make(chan string, 1)}
+	s.node = cluster.New(cluster.Options{
+		Dir: config.Dir, PrivateDir: s.privateDir(), AuthorityFile: s.authorityFile(),
+		Route: config.Cluster, Advertise: config.advertised, Log: config.Log,
+	})
+	return s
 }
 
 // Start returns once agents and clients are admitted; in a cluster, once they
 // would be if it has a leader. ctx bounds only the starting.
 func Start(ctx context.Context, config *Config) (_ *Server, err error) {
-	s := &Server{config: config, unwritable: make(chan string, 1), grow: make(chan api.Member, 1), expelled: make(chan struct{}, 1)}
+	s := newServer(config)
 	defer func() {
 		if err != nil {
 			s.Close()
 		}
 	}()
-	for _, step := range []func(context.Context) error{s.claim, s.loadRoster, s.openAuthority, s.checkMembership, s.startStage, s.listen} {
+	openNode := func(ctx context.Context) error { return s.node.Open(ctx, config.Join) }
+	for _, step := range []func(context.Context) error{s.claim, openNode, s.openAuthority, s.node.CheckMembership, s.startStage, s.listen} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
 	s.lifetime.background(s.awaitGrowth)
-	s.lifetime.background(s.watchMembership)
+	s.lifetime.background(s.node.WatchMembership)
 	if config.AutoAccept {
 		config.Log.Warn("auto_accept is on: anyone who can reach this server may join it, and is given its files and pillar")
 	}
-	config.Log.Info("ready", "dir", config.Dir, "agents", s.running.Load().Address(), "api", s.APIAddress, "web", s.WebURL, "pin", s.authority.Pin())
+	config.Log.Info("ready", "dir", config.Dir, "agents", s.node.Broker.Load().Address(), "api", s.APIAddress, "web", s.WebURL, "pin", s.node.Authority.Pin())
 	return s, nil
 }
 
@@ -89,7 +88,7 @@ func (s *Server) storeFiles(inCluster bool) (dir, witness string) {
 }
 
 func (s *Server) storeOptions() store.Options {
-	return store.Options{Keep: s.config.retention(), Witness: s.witness.Load(), Log: s.config.Log, Vet: s.vet}
+	return store.Options{Keep: s.config.retention(), Witness: s.node.Witness.Load(), Log: s.config.Log, Vet: s.vet}
 }
 
 func exists(path string) bool {
@@ -108,26 +107,26 @@ func (s *Server) claim(context.Context) error {
 }
 
 func (s *Server) openAuthority(context.Context) (err error) {
-	if !exists(s.authorityFile()) && (exists(s.keysFile()) || s.inCluster()) {
+	if !exists(s.authorityFile()) && (exists(s.keysFile()) || s.node.InCluster()) {
 		return fmt.Errorf("%s is missing, and every agent has pinned it: put it back, or run `drover server restore` with a backup", s.authorityFile())
 	}
 	names := s.config.certificateNames()
 	if s.config.Cluster != "" {
-		names = append(names, s.roster.Name) // by which the others would know a removed server
+		names = append(names, s.node.Name()) // by which the others would know a removed server
 	}
-	if s.authority, err = ca.Open(s.authorityFile(), names); err != nil {
+	if s.node.Authority, err = ca.Open(s.authorityFile(), names); err != nil {
 		return err
 	}
 	public := filepath.Join(s.config.Dir, "ca.pem")
-	if have, _ := os.ReadFile(public); slices.Equal(have, s.authority.PEM()) { // a missing one differs
+	if have, _ := os.ReadFile(public); slices.Equal(have, s.node.Authority.PEM()) { // a missing one differs
 		return nil
 	}
-	return statefile.Write(public, s.authority.PEM(), 0o644)
+	return statefile.Write(public, s.node.Authority.PEM(), 0o644)
 }
 
 func (s *Server) startBroker() (b *broker.Broker, err error) {
-	options := broker.Options{Name: s.roster.Name, TLS: s.authority.TLS(), Pin: s.authority.Pin(), Log: s.config.Log, Unwritable: s.unwritable}
-	options.Cluster = s.clusterConfig()
+	options := broker.Options{Name: s.node.Name(), TLS: s.node.Authority.TLS(), Pin: s.node.Authority.Pin(), Log: s.config.Log, Unwritable: s.unwritable}
+	options.Cluster = s.node.BrokerConfig()
 	options.StoreDir, _ = s.storeFiles(options.Cluster != nil)
 	err = s.listenAtLastPort(s.config.Listen, func(p *ports) *int { return &p.Agents }, func(address string) (string, error) {
 		options.Listen = address
@@ -141,17 +140,17 @@ func (s *Server) startBroker() (b *broker.Broker, err error) {
 }
 
 func (s *Server) startStage(ctx context.Context) error {
-	_, witnessFile := s.storeFiles(s.inCluster())
+	_, witnessFile := s.storeFiles(s.node.InCluster())
 	witness, err := store.OpenWitness(witnessFile)
 	if err != nil {
 		return err
 	}
 	s.stage.atClose(witness.Close)
-	s.witness.Store(witness)
+	s.node.Witness.Store(witness)
 	if err := s.inspectUnproved(witness); err != nil {
 		return s.adviseRecovery(err)
 	}
-	inCluster := s.inCluster()
+	inCluster := s.node.InCluster()
 	if inCluster {
 		if err := s.logReplicaDamage(witness); err != nil {
 			return err
@@ -161,9 +160,10 @@ func (s *Server) startStage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.running.Store(b)
+	s.node.Broker.Store(b)
 	if inCluster {
-		s.stage.background(func(ctx context.Context) { s.leadWhenElected(ctx, b) })
+		candidate := s.candidate(b)
+		s.stage.background(func(ctx context.Context) { s.node.LeadWhenElected(ctx, b, candidate) })
 		return nil
 	}
 	if err := s.importSeed(ctx, b, ""); err != nil {

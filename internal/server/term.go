@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/broker"
+	"example.com/drover/internal/server/cluster"
 	"example.com/drover/internal/server/events"
 	"example.com/drover/internal/server/fleet"
 	"example.com/drover/internal/server/httpapi"
@@ -29,12 +30,12 @@ import (
 type term struct {
 	*Server
 	closers
-	broker  *broker.Broker
-	store   *store.Store
-	api     httpapi.API
-	cluster atomic.Pointer[[]string]
-	// voters has the names of the servers that have been seen to count for the quorum.
-	voters sync.Map
+	broker *broker.Broker
+	store  *store.Store
+	api    httpapi.API
+	leader *cluster.Leader
+	// addresses are those of the cluster's servers, as agents were last told them.
+	addresses atomic.Pointer[[]string]
 	// ctx ends when the term begins to end. Requests are ended a little earlier.
 	ctx         context.Context
 	endRequests context.CancelFunc
@@ -60,10 +61,25 @@ func (c *closers) background(work func(context.Context)) {
 	c.atClose(func() { stop(); running.Wait() })
 }
 
+func (s *Server) candidate(b *broker.Broker) cluster.Candidate {
+	return cluster.Candidate{
+		Store:   s.storeOptions(),
+		Prepare: func(ctx context.Context) error { return s.importSeed(ctx, b, s.node.Name()) },
+		Begin: func(ctx context.Context, stored *store.Store) (cluster.Term, error) {
+			t, err := s.beginTerm(ctx, b, stored)
+			if err != nil {
+				return cluster.Term{}, err
+			}
+			return cluster.Term{Leader: t.leader, Announce: t.announce, End: t.close}, nil
+		},
+	}
+}
+
 // beginTerm returns once agents and clients are served. ctx bounds only the beginning.
 func (s *Server) beginTerm(ctx context.Context, b *broker.Broker, stored *store.Store) (*term, error) {
 	defer b.Hold()()
 	t := &term{Server: s, broker: b, store: stored}
+	t.leader = s.node.NewLeader(b, &t.api)
 	t.noteCluster()
 	err := t.openParts(ctx)
 	var stopServing func()
@@ -84,7 +100,7 @@ func (s *term) openParts(ctx context.Context) error {
 	c, a := s.config, &s.api
 	a.Log = c.Log
 	a.Admitted = func(peer *broker.Peer) { s.tell(peer, link.Accepted, "") }
-	a.About = api.Server{Version: release.Version(), Pin: s.authority.Pin(), Addresses: s.agentAddresses()}
+	a.About = api.Server{Version: release.Version(), Pin: s.node.Authority.Pin(), Addresses: s.node.AgentAddresses()}
 	a.Upkeep = upkeep{s}
 	a.Modules = builtin.Shared()
 	a.Policy = c.policy
@@ -111,11 +127,11 @@ func (s *term) openParts(ctx context.Context) error {
 		return err
 	}
 	s.background(a.Accounts.Run)
-	if a.Tokens, err = tokens.Open(ctx, stored, a.About.Pin, s.agentAddresses); err != nil {
+	if a.Tokens, err = tokens.Open(ctx, stored, a.About.Pin, s.node.AgentAddresses); err != nil {
 		return err
 	}
-	a.Tokens.JoinAddress = s.internalAddress
-	a.Tokens.Clustered = len(s.members()) > 0
+	a.Tokens.JoinAddress = s.node.InternalAddress
+	a.Tokens.Clustered = len(s.node.Members()) > 0
 	a.Tokens.Accounts = c.gate
 	s.background(a.Tokens.Review)
 	if a.Fleet, err = fleet.Open(ctx, fleet.Options{

@@ -83,7 +83,7 @@ func (c *Config) secretFiles() (paths []string) {
 
 // listenForWeb opens the address of rest_cherrypy, and returns its URL.
 func (s *Server) listenForWeb(front *http.Server) (string, error) {
-	w, scheme, config := s.config.web, "https://", s.authority.TLS()
+	w, scheme, config := s.config.web, "https://", s.node.Authority.TLS()
 	if w.Plain {
 		scheme, config = "http://", nil
 	} else if w.Cert != "" {

@@ -32,7 +32,7 @@ var layers = map[string]layer{
 	},
 	"agent": {". backlog beacon caller localbus proxy schedule", "salt/... executor/... module/... resource/... protocol/... sys/... lang/..."},
 	"server": {
-		". access audit broker ca console events fleet httpapi jobs metrics operations playbooks ratelimit reactor runners saltapi servertest signin/... store/... syndic tokens",
+		". access audit broker ca cluster console events fleet httpapi jobs metrics operations playbooks ratelimit reactor runners saltapi servertest signin/... store/... syndic tokens",
 		"salt/... module/... protocol/... sys/... lang/... ansible/inventory ansible/config ansible/loader",
 	},
 	"cli": {". adhoc ansiblecmd app cmdline doctor enroll explain report saltcmd session", "./..."},
