@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"example.com/drover/internal/protocol/job"
@@ -83,6 +84,15 @@ func TestEveryPathGivesTheSameResults(t *testing.T) {
 		if got := f.outcomesBy(path, []string{"a,b,c", "test.ping", "--subset=2"}); len(got) != 3 {
 			t.Errorf("a subset of 2 by %s gave %q", path, got)
 		}
+	}
+	f.agents["c"].end(syscall.SIGTERM)
+	f.awaitConnected(2)
+	for path, offline := range map[string]string{"job": "c", "relay": "b"} {
+		got := f.outcomesBy(path, []string{"a,b,c", "test.ping", "--subset=3"})
+		if len(got) != 3 || got[2] != "exit 0" {
+			t.Errorf("a subset by %s, with %s offline, gave %q", path, offline, got)
+		}
+		f.run(3, slices.Concat([]string{"run", offline, "test.ping", "--subset=1"}, paths[path])...)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"example.com/drover/internal/ansible/action"
 	"example.com/drover/internal/ansible/inventory"
@@ -18,31 +17,22 @@ import (
 	"example.com/drover/internal/transport"
 )
 
-// Pace says how a task moves over its hosts.
-type Pace struct {
-	// Window is how many work at once, and Rest how long a place stays empty after each.
-	Window int
-	Rest   time.Duration
-	// FailHard starts no further host once one has failed.
-	FailHard bool
-}
-
 // RunAll runs a task on each host, and stores what they return. Every host gets
 // a HostDone, even once ctx has ended. sink must be safe for concurrent use.
-func (r *Runner) RunAll(ctx context.Context, task *playbook.Task, info *event.Task, hosts []*inventory.Host, pace Pace, sink event.Sink) {
-	var culprit atomic.Pointer[string]
+func (r *Runner) RunAll(ctx context.Context, task *playbook.Task, info *event.Task, hosts []*inventory.Host, pace job.Pace, sink event.Sink) {
+	var halted atomic.Pointer[job.Halt]
 	Each(hosts, pace.Window, func(i int, host *inventory.Host) {
-		if i >= pace.Window && pace.Rest > 0 && culprit.Load() == nil {
-			_ = delay.Sleep(ctx, pace.Rest)
+		if i >= pace.Window && pace.Wait > 0 && halted.Load() == nil {
+			_ = delay.Sleep(ctx, pace.Wait)
 		}
-		if failed := culprit.Load(); failed != nil {
-			halted := job.Halt{Cause: job.FailedHard, By: *failed}.NotStarted(host.Name)
-			sink(event.HostDone{Task: info, Result: Returned(&job.Work{}, &halted)})
+		if halt := halted.Load(); halt != nil {
+			notStarted := halt.NotStarted(host.Name)
+			sink(event.HostDone{Task: info, Result: Returned(&job.Work{}, &notStarted)})
 			return
 		}
 		result := r.Run(ctx, Job{Task: task, Host: host, Info: info, Sink: sink})
-		if pace.FailHard && job.FailsHard(result.Outcome) {
-			culprit.CompareAndSwap(nil, &host.Name)
+		if halt := pace.HaltAfter(host.Name, result.Outcome); halt.IsSet() {
+			halted.CompareAndSwap(nil, &halt)
 		}
 		r.Store(task, result, host.Name)
 		sink(event.HostDone{Task: info, Result: result})

@@ -94,7 +94,36 @@ func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
 			"it is not an agent, or the call has a template, a password, --stream or a file to send", job.Fold(taskexec.Names(d.direct)))
 	}
 	if d.job.Subset > 0 && len(d.direct) > 0 {
-		d.direct = job.Subset(d.direct, d.job.Subset)
+		return d.pickSubset(ctx)
+	}
+	return nil
+}
+
+// pickSubset narrows the hosts as the server does for a job. Only an agent is known to be offline beforehand.
+func (d *dispatch) pickSubset(ctx context.Context) error {
+	agentIDs := map[*inventory.Host]string{}
+	for _, host := range d.direct {
+		if id := d.w.AgentOf(ctx, host); id != "" {
+			agentIDs[host] = id
+		}
+	}
+	connected := map[string]bool{}
+	if len(agentIDs) > 0 {
+		found, err := d.w.Client.Hosts(ctx, api.HostQuery{})
+		if err != nil {
+			return app.ServerError(err)
+		}
+		for _, agent := range found.Hosts {
+			connected[agent.ID] = agent.State == api.Connected
+		}
+	}
+	d.direct = job.Subset(d.direct, d.job.Subset, func(host *inventory.Host) bool {
+		id, isAgent := agentIDs[host]
+		return !isAgent || connected[id]
+	})
+	d.missing = nil
+	if len(d.direct) == 0 {
+		return app.ExitError{Code: app.ExitNoHosts, Cause: fmt.Errorf("no host that matches %.200q is connected", d.pattern)}
 	}
 	return nil
 }
@@ -201,9 +230,9 @@ func (d *dispatch) run(ctx context.Context) (err error) {
 		running.Go(func() { d.Await(ctx, d.w.Client, started, info, d.w.Emit) })
 	}
 	if len(d.direct) > 0 {
-		pace := taskexec.Pace{Window: d.Config.Forks, Rest: d.job.batchWait, FailHard: d.job.FailHard}
-		if d.job.Batch != "" {
-			pace.Window, _ = job.Window(d.job.Batch, len(d.direct)) // plan has checked it
+		pace := d.request.Pace(len(d.direct))
+		if d.request.Batch == "" {
+			pace.Window = d.Config.Forks
 		}
 		d.w.Target(ctx, d.direct)
 		d.w.RunAll(ctx, d.task, info, d.direct, pace, d.w.Emit)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"example.com/drover/internal/protocol/event"
 )
@@ -30,8 +31,9 @@ func Window(batch string, total int) (int, error) {
 	return max(int(size), 1), nil
 }
 
-// Subset picks up to count of some hosts at random, and keeps their order.
-func Subset[Host any](hosts []Host, count int) []Host {
+// Subset picks up to count hosts at random from those that are available, and keeps their order.
+func Subset[Host any](hosts []Host, count int, available func(Host) bool) []Host {
+	hosts = slices.DeleteFunc(slices.Clone(hosts), func(host Host) bool { return !available(host) })
 	places := rand.Perm(len(hosts))[:min(count, len(hosts))]
 	slices.Sort(places)
 	picked := make([]Host, len(places))
@@ -41,7 +43,25 @@ func Subset[Host any](hosts []Host, count int) []Host {
 	return picked
 }
 
-// FailsHard reports whether, under failhard, no further host starts after this outcome. A host that was not reached did no harm.
-func FailsHard(outcome event.Outcome) bool {
-	return outcome == event.Failed || outcome == event.Unknown
+// Pace says how work moves over its hosts.
+type Pace struct {
+	// Window is how many hosts work at once, and Wait how long a place stays empty after each.
+	Window   int
+	Wait     time.Duration
+	FailHard bool
+}
+
+// Pace returns the pace of a request over total hosts. Window must have accepted its Batch.
+func (r *Request) Pace(total int) Pace {
+	window, _ := Window(r.Batch, total)
+	return Pace{Window: window, Wait: r.BatchWait.Duration(), FailHard: r.FailHard}
+}
+
+// HaltAfter returns the halt that a host's outcome calls for, which is unset if other hosts may still start.
+// A host that was not reached did no harm.
+func (p Pace) HaltAfter(host string, outcome event.Outcome) Halt {
+	if p.FailHard && (outcome == event.Failed || outcome == event.Unknown) {
+		return Halt{Cause: FailedHard, By: host}
+	}
+	return Halt{}
 }

@@ -58,11 +58,11 @@ func (s *step) record(returned job.Return) {
 	h := s.hosts[returned.Host]
 	if h.released && h.outcome == "" {
 		s.working--
-		if s.job.BatchWait > 0 {
-			s.batchWaits = append(s.batchWaits, s.now.Add(s.job.BatchWait.Duration()))
+		if s.pace.Wait > 0 {
+			s.batchWaits = append(s.batchWaits, s.now.Add(s.pace.Wait))
 		}
-		if s.job.FailHard && job.FailsHard(returned.Outcome) && !s.haltRequest.IsSet() && !s.halted.IsSet() {
-			s.haltRequest = job.Halt{Cause: job.FailedHard, By: returned.Host}
+		if !s.haltRequest.IsSet() && !s.halted.IsSet() {
+			s.haltRequest = s.pace.HaltAfter(returned.Host, returned.Outcome)
 		}
 	}
 	h.ending = true
@@ -94,7 +94,7 @@ func (s *step) reportAbsent() {
 func (s *step) release() {
 	s.batchWaits = slices.DeleteFunc(s.batchWaits, func(until time.Time) bool { return !until.After(s.now) })
 	s.Expires = s.now.Add(startWindow).UTC()
-	for ; len(s.queue) > 0 && (s.job.Play || s.working+len(s.batchWaits) < s.window); s.queue = s.queue[1:] {
+	for ; len(s.queue) > 0 && (s.job.Play || s.working+len(s.batchWaits) < s.pace.Window); s.queue = s.queue[1:] {
 		id := s.queue[0]
 		switch h := s.hosts[id]; {
 		case s.job.Play:

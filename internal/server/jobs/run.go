@@ -22,7 +22,7 @@ type run struct {
 	job *job.Job
 	unstored
 	timeout time.Duration
-	window  int
+	pace    job.Pace
 	wake    chan struct{}
 
 	mu sync.Mutex
@@ -98,7 +98,7 @@ func (m *Manager) newRun(j *job.Job) *run {
 	if !j.Masked {
 		r.work = &j.Work
 	}
-	r.window, _ = job.Window(j.Batch, len(j.Hosts)-len(j.Missing)) // Start has checked it
+	r.pace = j.Pace(len(j.Hosts) - len(j.Missing))
 	states := make([]hostState, len(j.Hosts))
 	for i, id := range j.Hosts {
 		r.hosts[id] = &states[i]

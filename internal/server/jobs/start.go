@@ -139,12 +139,13 @@ func (m *Manager) narrow(request *job.Request, resolved *fleet.Resolved) error {
 	}
 	if request.Subset > 0 {
 		functions := request.Functions()
-		able := slices.DeleteFunc(resolved.Hosts, func(id string) bool { return m.Fleet.Daemon(id) == nil || !m.Fleet.Has(id, functions) })
-		if len(able) == 0 {
+		available := func(id string) bool { return m.Fleet.Daemon(id) != nil && m.Fleet.Has(id, functions) }
+		slices.Sort(resolved.Hosts)
+		resolved.Hosts = job.Subset(resolved.Hosts, request.Subset, available)
+		resolved.Missing = nil
+		if len(resolved.Hosts) == 0 {
 			return api.Errorf(api.NoMatch, "no connected host that matches %.200q has the function", request.Expression)
 		}
-		slices.Sort(able)
-		resolved.Hosts, resolved.Missing = job.Subset(able, request.Subset), nil
 	}
 	return nil
 }
