@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/drover/internal/sys/smallfile"
+	"golang.org/x/sys/unix"
 )
 
 // loginSources shape what a login, sudo or su hands down: variables, umask and limits, and whether it is let in at all.
@@ -21,41 +24,61 @@ const (
 	maxLoginFile  = 32 << 10
 )
 
-// loginPaths returns loginSources with the entries of its folders, and with what those files include.
+// loginFile is the state of a file or folder at one time. Of any other path, it has only the name: a profile may source /dev/stdin.
+type loginFile struct {
+	path          string
+	inode         uint64
+	size, changed int64
+	isFolder      bool
+}
+
+func statLoginFile(path string) loginFile {
+	var status unix.Stat_t
+	err := unix.Stat(path, &status)
+	kind := status.Mode & unix.S_IFMT
+	if err != nil || kind != unix.S_IFREG && kind != unix.S_IFDIR {
+		return loginFile{path: path}
+	}
+	return loginFile{path: path, inode: status.Ino, size: status.Size, changed: status.Ctim.Nano(), isFolder: kind == unix.S_IFDIR}
+}
+
+// loginFiles returns loginSources with the entries of its folders, and with what those files include.
 // It is worked out once: whatever would change the list also changes a file or folder on it.
-func loginPaths(home string) (paths []string) {
-	withHome := strings.NewReplacer("~", home, "$HOME", home, "${HOME}", home)
+func loginFiles(home string) []loginFile {
+	files := make([]loginFile, 0, 2*len(loginSources))
 	add := func(path string) {
-		path = withHome.Replace(path)
-		if filepath.IsAbs(path) && !strings.Contains(path, "$") && len(paths) < maxLoginPaths && !slices.Contains(paths, path) {
-			paths = append(paths, path)
+		for _, prefix := range []string{"~", "$HOME", "${HOME}"} {
+			path = strings.ReplaceAll(path, prefix, home)
+		}
+		isListed := slices.ContainsFunc(files, func(file loginFile) bool { return file.path == path })
+		if filepath.IsAbs(path) && !strings.Contains(path, "$") && len(files) < maxLoginPaths && !isListed {
+			files = append(files, statLoginFile(path))
 		}
 	}
 	for _, path := range loginSources {
 		add(path)
 	}
-	for i := 0; i < len(paths); i++ { // the list grows meanwhile
-		for _, path := range namedBy(paths[i]) {
+	for i := 0; i < len(files); i++ { // the list grows meanwhile
+		for _, path := range files[i].named() {
 			add(path)
 		}
 	}
-	return paths
+	return files
 }
 
-// namedBy returns the entries of a folder, or the paths that a file includes. Of one that this user may not read, it returns none.
-func namedBy(path string) (named []string) {
-	info, err := os.Stat(path)
+// named returns the entries of a folder, or the paths that a file includes. Of one that this user may not read, it returns none.
+func (f loginFile) named() (named []string) {
 	switch {
-	case err != nil:
-	case info.IsDir():
-		entries, _ := os.ReadDir(path)
+	case f.isFolder:
+		entries, _ := os.ReadDir(f.path)
 		for _, entry := range entries {
-			named = append(named, filepath.Join(path, entry.Name()))
+			named = append(named, filepath.Join(f.path, entry.Name()))
 		}
-	case info.Mode().IsRegular() && info.Size() <= maxLoginFile:
-		content, _ := os.ReadFile(path)
-		for line := range strings.Lines(string(content)) {
-			named = append(named, includedBy(line, filepath.Dir(path))...)
+	case f.size > 0 && f.size <= maxLoginFile:
+		content, _ := smallfile.Read(f.path, maxLoginFile)
+		dir := filepath.Dir(f.path)
+		for line := range strings.Lines(content) {
+			named = append(named, includedBy(line, dir)...)
 		}
 	}
 	return named
@@ -66,17 +89,23 @@ func includedBy(line, dir string) (named []string) {
 	if strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "#include") {
 		return nil
 	}
-	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=,;\"'", r) })
-	for i := 1; i < len(words); i++ {
-		switch path := words[i]; words[i-1] {
+	previous := ""
+	for word := range strings.FieldsFuncSeq(line, separatesWords) {
+		switch previous {
 		case "@include", "@includedir", "#include", "#includedir":
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
+			if filepath.IsAbs(word) {
+				named = append(named, word)
+			} else {
+				named = append(named, filepath.Join(dir, word))
 			}
-			named = append(named, path)
 		case ".", `\.`, "source", "env_file", "restricted_env_file", "envfile", "conffile", "conf":
-			named = append(named, path)
+			named = append(named, word)
 		}
+		previous = word
 	}
 	return named
+}
+
+func separatesWords(r rune) bool {
+	return r <= ' ' || r == '=' || r == ',' || r == ';' || r == '"' || r == '\''
 }

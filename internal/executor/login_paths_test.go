@@ -17,7 +17,10 @@ func TestLoginPathsFollowWhatIsIncluded(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	paths := loginPaths(home)
+	var paths []string
+	for _, file := range loginFiles(home) {
+		paths = append(paths, file.path)
+	}
 	for name, want := range map[string]bool{"tool": true, "absent": true, "relative": true, "variables": true, "off": false, "$OTHER": false} {
 		if got := slices.Contains(paths, filepath.Join(home, name)); got != want {
 			t.Errorf("whether %s is watched is %v", name, got)

@@ -4,10 +4,10 @@
 # shell has read the whole script before anything else reads stdin.
 
 # Enters folder $1 if nobody else can write to it. Checking from inside leaves
-# no moment at which it could be swapped.
+# no moment at which it could be swapped. With -n, ls asks no directory service for names.
 enter() {
   [ ! -L "$1" ] && cd "$1" 2>/dev/null && [ -O . ] &&
-    case $(ls -ld .) in d????-??-?*) ;; *) false ;; esac
+    case $(ls -ldn .) in d????-??-?*) ;; *) false ;; esac
 }
 
 # Becomes the program $1 of the current folder. If $loader is set, that interpreter copies it to memory first.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,10 +26,10 @@ type address struct {
 }
 
 // urlParts cuts a URL or a reference as RFC 3986 does. It matches any text.
-var urlParts = regexp.MustCompile(`(?s)^([a-zA-Z][a-zA-Z0-9+.-]*:)?(//[^/?#]*)?([^?#]*)(\?[^#]*)?(#.*)?$`)
+var urlParts = lazyPattern(`(?s)^([a-zA-Z][a-zA-Z0-9+.-]*:)?(//[^/?#]*)?([^?#]*)(\?[^#]*)?(#.*)?$`)
 
 func splitURL(text string) (scheme, authority, path, query, fragment string) {
-	parts := urlParts.FindStringSubmatch(text)
+	parts := urlParts().FindStringSubmatch(text)
 	return parts[1], parts[2], parts[3], parts[4], parts[5]
 }
 
@@ -89,7 +88,7 @@ func (a *address) endpoint() string {
 	return net.JoinHostPort(a.host, cmp.Or(a.port, usual))
 }
 
-var slashes = regexp.MustCompile(`//+`)
+var slashes = lazyPattern(`//+`)
 
 // resolve returns the URL that a reference means from here.
 func (a *address) resolve(reference string) string {
@@ -105,7 +104,7 @@ func (a *address) resolve(reference string) string {
 	}
 	if !strings.HasPrefix(path, "/") { // Python drops empty segments here
 		folder := a.path[:strings.LastIndex(a.path, "/")+1]
-		path = slashes.ReplaceAllString("/"+folder+path, "/")
+		path = slashes().ReplaceAllString("/"+folder+path, "/")
 	}
 	// Given as a decoded Path, the text loses its dot segments and keeps its escapes.
 	joined := new(url.URL).ResolveReference(&url.URL{Path: path})
@@ -125,11 +124,11 @@ func escapeUnsendable(text string) string {
 	return out.String()
 }
 
-var percentEscape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+var percentEscape = lazyPattern(`%[[:xdigit:]]{2}`)
 
 // Unescape decodes each %XX, and leaves any other percent sign.
 func Unescape(text string) string {
-	return percentEscape.ReplaceAllStringFunc(text, func(escape string) string {
+	return percentEscape().ReplaceAllStringFunc(text, func(escape string) string {
 		decoded, _ := hex.DecodeString(escape[1:]) // the pattern admits only digits
 		return string(decoded)
 	})

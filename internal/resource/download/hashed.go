@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -35,8 +34,8 @@ func readIssuers(folders []string, shown []*x509.Certificate) (texts [][]byte) {
 }
 
 var (
-	asciiSpace = regexp.MustCompile(`[ \t-\r]+`)
-	asciiUpper = regexp.MustCompile(`[A-Z]+`)
+	asciiSpace = lazyPattern(`[ \t-\r]+`)
+	asciiUpper = lazyPattern(`[A-Z]+`)
 )
 
 // nameHash is what `openssl x509 -hash` prints. It covers the name's parts as UTF-8, in lower case and with single spaces.
@@ -49,8 +48,8 @@ func nameHash(der []byte) (uint32, error) {
 	for _, part := range name {
 		for i, attribute := range part {
 			if text, ok := attribute.Value.(string); ok {
-				text = strings.Trim(asciiSpace.ReplaceAllString(text, " "), " ")
-				part[i].Value = asn1.RawValue{Tag: asn1.TagUTF8String, Bytes: []byte(asciiUpper.ReplaceAllStringFunc(text, strings.ToLower))}
+				text = strings.Trim(asciiSpace().ReplaceAllString(text, " "), " ")
+				part[i].Value = asn1.RawValue{Tag: asn1.TagUTF8String, Bytes: []byte(asciiUpper().ReplaceAllStringFunc(text, strings.ToLower))}
 			}
 		}
 		encoded, err := asn1.Marshal(part)

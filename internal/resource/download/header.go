@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/charmap"
 )
@@ -49,12 +50,12 @@ func (h *Header) Set(name, value string) {
 	*h = append(*h, Field{name, value})
 }
 
-var parameter = regexp.MustCompile(`([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;]*))`)
+var parameter = lazyPattern(`([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;]*))`)
 
 // Parameter returns one from a field such as Content-Type, or "". Unlike
 // mime.ParseMediaType, it is not put off by a missing quote or a flaw elsewhere in the field.
 func (h Header) Parameter(name, key string) string {
-	for _, found := range parameter.FindAllStringSubmatch(h.Get(name), -1) {
+	for _, found := range parameter().FindAllStringSubmatch(h.Get(name), -1) {
 		if strings.EqualFold(found[1], key) {
 			return unquote.Replace(found[2]) + strings.TrimSpace(found[3])
 		}
@@ -77,9 +78,9 @@ func (h Header) split(names ...string) (named, others Header) {
 }
 
 var (
-	letters = regexp.MustCompile(`[a-z]+`)
+	letters = lazyPattern(`[a-z]+`)
 	// lineEnd finds a break that would end a field. One before a space only folds it.
-	lineEnd = regexp.MustCompile(`\n([^ \t]|$)|\r([^ \t\n]|$)`)
+	lineEnd = lazyPattern(`\n([^ \t]|$)|\r([^ \t\n]|$)`)
 )
 
 // encode returns the lines to send, with names spelled as Python spells them: X-Api_Key.
@@ -89,10 +90,10 @@ func (h Header) encode() (string, error) {
 		if f.Name == "" || f.Name[0] <= ' ' || strings.ContainsAny(f.Name, ":\r\n") {
 			return "", fmt.Errorf("Invalid header name %q", f.Name)
 		}
-		if lineEnd.MatchString(f.Value) {
+		if lineEnd().MatchString(f.Value) {
 			return "", fmt.Errorf("Invalid header value for %s: it has a line break, which the trim filter would remove from its end", f.Name)
 		}
-		name := letters.ReplaceAllStringFunc(strings.ToLower(f.Name), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
+		name := letters().ReplaceAllStringFunc(strings.ToLower(f.Name), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
 		out.WriteString(name + ": " + toLatin1(f.Value) + "\r\n")
 	}
 	return out.String() + "\r\n", nil
@@ -109,4 +110,9 @@ func toLatin1(text string) string {
 func fromLatin1(raw string) string {
 	text, _ := charmap.ISO8859_1.NewDecoder().String(raw) // every byte is a character
 	return text
+}
+
+// lazyPattern compiles a pattern at its first use, so that a helper which downloads nothing does not pay for it.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

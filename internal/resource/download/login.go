@@ -13,7 +13,6 @@ import (
 	"hash"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 )
 
@@ -47,7 +46,7 @@ func (s *session) sendWithLogin(ctx context.Context) (*Response, error) {
 	return s.send(ctx, authorization)
 }
 
-var basicChallenge = regexp.MustCompile(`(?i)(^|,)\s*basic\b`)
+var basicChallenge = lazyPattern(`(?i)(^|,)\s*basic\b`)
 
 // answer returns the Authorization for some challenges, or "". It prefers Digest, which hides the password.
 func (l Login) answer(challenges []string, method, resource string) string {
@@ -57,7 +56,7 @@ func (l Login) answer(challenges []string, method, resource string) string {
 			if digest := l.digest(challenge, method, resource, rand.Text()); digest != "" {
 				return digest
 			}
-		} else if basicChallenge.MatchString(challenge) {
+		} else if basicChallenge().MatchString(challenge) {
 			basic = l.basic()
 		}
 	}
@@ -69,14 +68,14 @@ func (l Login) basic() string {
 }
 
 var (
-	challengeParameter = regexp.MustCompile(`(\w+)=(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))`)
+	challengeParameter = lazyPattern(`(\w+)=(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))`)
 	digestAlgorithms   = map[string]func() hash.Hash{"MD5": md5.New, "SHA": sha1.New, "SHA-256": sha256.New}
 )
 
 // digest answers a challenge as RFC 7616 says, or returns "" if its algorithm is unknown.
 func (l Login) digest(challenge, method, resource, clientNonce string) string {
 	asked := map[string]string{}
-	for _, pair := range challengeParameter.FindAllStringSubmatch(challenge, -1) {
+	for _, pair := range challengeParameter().FindAllStringSubmatch(challenge, -1) {
 		asked[strings.ToLower(pair[1])] = unquote.Replace(pair[2]) + pair[3]
 	}
 	algorithm := cmp.Or(strings.ToUpper(asked["algorithm"]), "MD5")

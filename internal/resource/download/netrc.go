@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"example.com/drover/internal/lang/textfile"
@@ -39,8 +38,8 @@ func (r *Request) netrcPath() string {
 }
 
 var (
-	netrcWord   = regexp.MustCompile(`^(?:"((?:[^"\\]|\\.)*)"|((?:[^\s\\]|\\.?)+))`)
-	netrcEscape = regexp.MustCompile(`\\(.)`)
+	netrcWord   = lazyPattern(`^(?:"((?:[^"\\]|\\.)*)"|((?:[^\s\\]|\\.?)+))`)
+	netrcEscape = lazyPattern(`\\(.)`)
 )
 
 // parseNetrc returns the logins by machine. The default has the empty name.
@@ -48,12 +47,12 @@ func parseNetrc(text string) map[string]*Login {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	word := func() string {
 		text = strings.TrimSpace(text)
-		found := netrcWord.FindStringSubmatch(text)
+		found := netrcWord().FindStringSubmatch(text)
 		if found == nil {
 			return ""
 		}
 		text = text[len(found[0]):]
-		return netrcEscape.ReplaceAllString(found[1]+found[2], "$1")
+		return netrcEscape().ReplaceAllString(found[1]+found[2], "$1")
 	}
 	machines, current := map[string]*Login{}, &Login{}
 	for text != "" {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -20,8 +19,8 @@ const (
 )
 
 var (
-	statusLine = regexp.MustCompile(`^HTTP/(?:1\.\S*|0\.9)\s+([1-9]\d\d)(?:\s+(.*))?$`)
-	fieldLine  = regexp.MustCompile(`(?s)^([!-9;-~]+):[ \t]*(.*)$`)
+	statusLine = lazyPattern(`^HTTP/(?:1\.\S*|0\.9)\s+([1-9]\d\d)(?:\s+(.*))?$`)
+	fieldLine  = lazyPattern(`(?s)^([!-9;-~]+):[ \t]*(.*)$`)
 )
 
 // readResponse reads an answer up to its content. Closing its Body closes conn.
@@ -67,7 +66,7 @@ func (h *headReader) status() (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts := statusLine.FindStringSubmatch(strings.TrimSpace(line))
+	parts := statusLine().FindStringSubmatch(strings.TrimSpace(line))
 	if parts == nil {
 		return nil, fmt.Errorf("the answer is not HTTP: it begins with %.60q; check the URL's scheme and port", line)
 	}
@@ -90,7 +89,7 @@ func (h *headReader) header() (header Header, err error) {
 			header[len(header)-1].Value += "\r\n" + line
 			continue
 		}
-		parts := fieldLine.FindStringSubmatch(line)
+		parts := fieldLine().FindStringSubmatch(line)
 		foldable = parts != nil
 		if parts != nil {
 			header = append(header, Field{parts[1], parts[2]})

@@ -7,7 +7,6 @@ import (
 	"encoding/pem"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -24,7 +23,7 @@ var (
 
 	// ansibleFolders are trusted by Ansible's modules, whatever the environment says.
 	ansibleFolders  = []string{"/etc/pki/ca-trust/extracted/pem", "/etc/pki/tls/certs", "/usr/share/ca-certificates/cacert.org", "/etc/ansible"}
-	certificateName = regexp.MustCompile(`.\.(pem|crt|cer)$`)
+	certificateName = lazyPattern(`.\.(pem|crt|cer)$`)
 )
 
 // verifyBySystem verifies against the authorities that the host trusts now. Their
@@ -60,7 +59,7 @@ func readAnsibleFolders() (texts [][]byte) {
 	for _, folder := range ansibleFolders {
 		entries, _ := os.ReadDir(folder)
 		for _, entry := range entries {
-			if certificateName.MatchString(entry.Name()) {
+			if certificateName().MatchString(entry.Name()) {
 				text, _ := os.ReadFile(filepath.Join(folder, entry.Name()))
 				texts = append(texts, text)
 			}

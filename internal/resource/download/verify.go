@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -61,8 +60,8 @@ func namesOf(leaf *x509.Certificate) (names []string) {
 
 var (
 	// wildcardName is a whole first label, above at least two others.
-	wildcardName  = regexp.MustCompile(`^\*(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?){2,}$`)
-	wildcardLabel = regexp.MustCompile(`^[a-z0-9-]+$`)
+	wildcardName  = lazyPattern(`^\*(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?){2,}$`)
+	wildcardLabel = lazyPattern(`^[a-z0-9-]+$`)
 )
 
 func isFor(leaf *x509.Certificate, host string) bool {
@@ -75,7 +74,7 @@ func isFor(leaf *x509.Certificate, host string) bool {
 			return false // the lower case of the Kelvin sign is k
 		}
 		name = strings.ToLower(name)
-		return name == host || name == "*."+parent && wildcardName.MatchString(name) && wildcardLabel.MatchString(label)
+		return name == host || name == "*."+parent && wildcardName().MatchString(name) && wildcardLabel().MatchString(label)
 	})
 }
 

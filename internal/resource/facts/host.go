@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/drover/internal/sys/process"
+	"example.com/drover/internal/sys/smallfile"
 )
 
 // maxFileSize bounds what is read of a file. The cpuinfo of 4,096 CPUs fits.
@@ -42,26 +42,9 @@ func newHost(root string, options Options) *host {
 	return h
 }
 
-// read avoids os.File, whose set-up costs more than these small files do.
 func (h *host) read(path string) (text string, ok bool) {
-	fd, err := unix.Open(h.root+path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return "", false
-	}
-	defer unix.Close(fd)
-	for data := make([]byte, 0, 256); len(data) < maxFileSize; data = slices.Grow(data, len(data)) {
-		n, err := unix.Read(fd, data[len(data):cap(data)])
-		switch {
-		case err == unix.EINTR:
-		case err != nil:
-			return "", false
-		case n == 0:
-			return string(data), true
-		default:
-			data = data[:len(data)+n]
-		}
-	}
-	return "", false
+	text, err := smallfile.Read(h.root+path, maxFileSize)
+	return text, err == nil
 }
 
 // text returns a file without the space around it, or "".

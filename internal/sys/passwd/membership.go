@@ -2,8 +2,8 @@ package passwd
 
 import (
 	"context"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/drover/internal/sys/process"
@@ -23,9 +23,8 @@ func GroupsOf(name string) []string {
 	if err != nil || len(gids) == 0 {
 		return nil
 	}
-	local, _ := os.ReadFile("/etc/group") // without the file, getent may still know
 	known, _ := process.Run(ctx, process.Command{Argv: append([]string{"getent", "--", "group"}, gids...)})
-	entries := string(local) + "\n" + known.Stdout
+	entries := local("group") + "\n" + known.Stdout
 	var names []string
 	for _, gid := range gids {
 		if group := groupOf(match(entries, 2, gid)); group != nil && !slices.Contains(names, group.Name) {
@@ -33,4 +32,21 @@ func GroupsOf(name string) []string {
 		}
 	}
 	return names
+}
+
+// LocalUserByID is UserByID that asks no directory service.
+func LocalUserByID(uid int) *User { return userOf(match(local("passwd"), 2, strconv.Itoa(uid))) }
+
+// LocalGroupIDs returns the groups that list a user as a member in /etc/group.
+func LocalGroupIDs(name string) (gids []int) {
+	for line := range strings.Lines(local("group")) {
+		if !strings.Contains(line, name) {
+			continue
+		}
+		group := groupOf(strings.Split(strings.TrimSpace(line), ":"))
+		if group != nil && slices.Contains(group.Members, name) {
+			gids = append(gids, group.GID)
+		}
+	}
+	return gids
 }

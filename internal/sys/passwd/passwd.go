@@ -5,12 +5,14 @@ package passwd
 import (
 	"context"
 	"errors"
+	"math"
 	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"example.com/drover/internal/sys/process"
+	"example.com/drover/internal/sys/smallfile"
 )
 
 // directoryTimeout bounds the wait for a directory service that is down.
@@ -79,8 +81,7 @@ func find(database string, column int, key string) []string {
 	if key == "" {
 		return nil
 	}
-	local, _ := os.ReadFile("/etc/" + database) // without the file, getent may still know
-	if fields := match(string(local), column, key); fields != nil {
+	if fields := match(local(database), column, key); fields != nil {
 		return fields
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), directoryTimeout)
@@ -91,14 +92,13 @@ func find(database string, column int, key string) []string {
 
 // Names lists the accounts in a database, passwd or group, with those that directory services let be listed.
 func Names(ctx context.Context, database string) ([]string, error) {
-	local, _ := os.ReadFile("/etc/" + database) // without the file, getent may still know
 	output, err := process.Run(ctx, process.Command{Argv: []string{"getent", "--", database}})
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
 	var names []string
 	seen := map[string]bool{}
-	for line := range strings.Lines(string(local) + "\n" + output.Stdout) {
+	for line := range strings.Lines(local(database) + "\n" + output.Stdout) {
 		name, _, _ := strings.Cut(line, ":")
 		if strings.Count(line, ":") > 2 && name != "" && !strings.ContainsAny(name[:1], "#+-") && !seen[name] {
 			seen[name] = true
@@ -106,6 +106,12 @@ func Names(ctx context.Context, database string) ([]string, error) {
 		}
 	}
 	return names, nil
+}
+
+// local returns the text of a database's file, or "": without the file, getent may still know.
+func local(database string) string {
+	text, _ := smallfile.Read("/etc/"+database, math.MaxInt)
+	return text
 }
 
 func match(entries string, column int, key string) []string {
