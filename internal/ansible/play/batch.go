@@ -3,11 +3,13 @@ package play
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
 
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/resume"
 	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
@@ -72,6 +74,8 @@ type member struct {
 	due      map[*playbook.Task]bool
 	// handling are the names whose handlers are due.
 	handling []string
+	// flush is the next point at which handlers run.
+	flush resume.Flush
 	// rolesBegun and rolesDone are by Role.Identity.
 	rolesBegun, rolesDone map[string]bool
 }
@@ -120,7 +124,7 @@ func (r *run) newBatch(s *playScope, name string, all, hosts []*inventory.Host, 
 }
 
 // perform runs the play to its end.
-func (b *batch) perform() (ending, error) {
+func (b *batch) perform(inDoubt resume.Choice) (ending, error) {
 	if b.lockstep {
 		b.sections(b.members)
 	} else {
@@ -133,24 +137,32 @@ func (b *batch) perform() (ending, error) {
 		}
 		taskexec.Each(b.members, atOnce, func(i int, _ *member) { b.sections(b.members[i : i+1]) })
 	}
+	b.settleOwed(inDoubt)
 	if len(filter(b.members, (*member).isOut)) == b.size {
 		b.end(endPlaybook)
 	}
 	return b.ending, cmp.Or(b.err, context.Cause(b.ctx))
 }
 
+// sectionCount counts pre_tasks, tasks and post_tasks.
+const sectionCount = 3
+
 func (b *batch) sections(group []*member) {
 	b.gatherFacts(group)
-	sections := [][]*playbook.Task{b.play.PreTasks, b.play.Tasks, b.play.PostTasks}
+	sections := [sectionCount][]*playbook.Task{b.play.PreTasks, b.play.Tasks, b.play.PostTasks}
 	for i, tasks := range sections {
 		b.tasks(tasks, group, nesting{})
-		if i == len(sections)-1 {
-			b.notifyOwed(filter(group, (*member).runnable))
+		for _, m := range group {
+			m.flush.Count = math.MaxInt32 // however many flush_handlers this run has skipped
 		}
+		b.notifyOwed(group)
 		if b.forceHandlers {
 			includingFailed(group, func() { b.flush(group, nesting{}) })
 		} else {
 			b.flush(group, nesting{})
+		}
+		for _, m := range group {
+			m.flush = resume.Flush{Section: i + 1}
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package play
 
-import "example.com/drover/internal/ansible/playbook"
+import (
+	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/resume"
+)
 
 // nesting says what a task is nested in.
 type nesting struct {
@@ -8,6 +11,8 @@ type nesting struct {
 	rescuable bool
 	// handler is set in a handler, and in the tasks that one includes.
 	handler bool
+	// include is the innermost one, as the journal knows it.
+	include *resume.Task
 }
 
 func (b *batch) tasks(tasks []*playbook.Task, group []*member, at nesting) {

@@ -149,7 +149,7 @@ func (b *batch) flush(group []*member, at nesting) {
 		}
 		m.notified = nil
 	}
-	at.handler = true
+	at.handler, at.include = true, nil
 	for i := 0; b.handlers.at(i) != nil; i++ {
 		handler := b.handlers.at(i)
 		work := func() {
@@ -177,7 +177,9 @@ func (b *batch) noteHandled(m *member) {
 	}
 	var waiting []string
 	for _, name := range m.handling {
-		if slices.ContainsFunc(b.handlers.find(b.playScope, name), func(handler *playbook.Task) bool { return m.due[handler] }) {
+		// A name that no handler answers to any more stays due.
+		found := b.handlers.find(b.playScope, name)
+		if len(found) == 0 || slices.ContainsFunc(found, func(handler *playbook.Task) bool { return m.due[handler] }) {
 			waiting = append(waiting, name)
 		} else {
 			m.trail.Handled(name)

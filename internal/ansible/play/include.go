@@ -92,6 +92,7 @@ func (s *step) groupIncludes() []*inclusion {
 func (s *step) admit(included *inclusion) {
 	s.batch.runner.Vars.AddRoles(s.batch.vars, included.Roles)
 	s.batch.handlers.add(included.Handlers)
+	s.batch.progress.declare(included.Tasks, included.Handlers)
 	for _, m := range included.group {
 		m.OK++
 	}

@@ -56,7 +56,11 @@ func (s *step) applyMeta() {
 	if len(flushing) > 0 && s.nesting.handler {
 		s.batch.abort(malformed(s.task.At.Errorf("flush_handlers cannot be used as a handler")))
 	}
+	s.batch.notifyOwed(flushing)
 	s.batch.flush(flushing, s.nesting)
+	for _, m := range flushing {
+		m.flush.Count++
+	}
 }
 
 // refreshInventory ends the play for hosts that are gone. New ones join later plays.

@@ -7,6 +7,7 @@ import (
 
 	"example.com/drover/internal/ansible/playbook"
 	"example.com/drover/internal/ansible/resume"
+	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/lang/value"
 )
 
@@ -34,17 +35,20 @@ func (r *run) openJournal(books []Book) (err error) {
 	if r.progress.journal, err = resume.Open(options); errors.Is(err, fs.ErrNotExist) {
 		return errors.New("there is nothing to resume: no run with these playbooks, inventory, limit and tags has failed or been interrupted")
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	for _, book := range books {
+		for _, play := range book.Plays {
+			r.progress.declare(play.AllTasks(), play.Handlers)
+		}
+	}
+	return nil
 }
 
 // closeJournal returns the journal's path if it is kept.
 func (r *run) closeJournal(succeeded bool) (path string) {
 	err := r.journalErr
-	if r.progress.journal != nil && succeeded {
-		for _, warning := range r.progress.journal.Leftovers() {
-			r.runner.Warn(warning)
-		}
-	}
 	if r.progress.journal != nil {
 		path, err = r.progress.journal.Close(!succeeded, r.ctx.Err() != nil)
 	}
@@ -69,26 +73,35 @@ func (s *step) describe() resume.Task {
 		return resume.Task{}
 	}
 	text := []any{s.task.Name, s.task.Source, s.nesting.handler}
-	name := []any{s.task.Name}
-	if s.task.Name == nil {
-		name = append(name, s.task.Source)
-	}
 	if s.task.Role != nil {
-		text, name = append(text, s.task.Role.Path), append(name, s.task.Role.Path)
+		text = append(text, s.task.Role.Path)
 	}
 	var format1 resume.Digest
 	if s.batch.progress.resuming {
 		format1 = resume.Identify(append([]any{s.batch.play.Name, s.batch.play.Hosts}, text...)...)
 	}
 	return resume.Task{
-		Text: resume.Identify(text...), Format1: format1, At: s.task.At, Name: resume.Identify(name...), Play: s.batch.id, Pattern: s.batch.pattern,
+		Text: resume.Identify(text...), Format1: format1, At: s.task.At, Name: journalName(s.task), Play: s.batch.id, Pattern: s.batch.pattern,
 		Once: s.once, Handler: s.nesting.handler, Rescuable: s.nesting.rescuable,
+		Conditions: taskexec.IdentifyConditions(s.task), Include: s.nesting.include,
 	}
+}
+
+// journalName returns what stays the same when a task is edited, if it has a name.
+func journalName(task *playbook.Task) resume.Digest {
+	name := []any{task.Name}
+	if task.Name == nil {
+		name = append(name, task.Source)
+	}
+	if task.Role != nil {
+		name = append(name, task.Role.Path)
+	}
+	return resume.Identify(name...)
 }
 
 // visit begins a worker's part in the journal.
 func (s *step) visit(task resume.Task, worker *member) *resume.Visit {
-	task.AfterFailure = worker.failed
+	task.AfterFailure, task.Flush = worker.failed, worker.flush
 	if !s.once {
 		return s.batch.progress.journal.Visit(task, worker.trail)
 	}
@@ -104,16 +117,6 @@ func (s *step) restart(worker *member) {
 	for _, m := range s.group {
 		if s.once || m == worker {
 			m.restarting = true
-		}
-	}
-}
-
-// notifyOwed repeats the notifications of an earlier run that this one has not made,
-// because the notifying task has since been edited or is skipped.
-func (b *batch) notifyOwed(group []*member) {
-	for _, m := range group {
-		for _, name := range m.trail.Owed(b.id) {
-			m.notify(name)
 		}
 	}
 }

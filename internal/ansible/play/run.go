@@ -77,6 +77,14 @@ type hostStatus struct {
 
 func (a *hostStatus) isOut() bool { return a.failed || a.lost }
 
+// status returns a host's, and starts it if the host is new to the run.
+func (p *progress) status(host string) *hostStatus {
+	if p.statuses[host] == nil {
+		p.statuses[host] = &hostStatus{Tally: event.Tally{Host: host}, trail: p.journal.Trail(host)}
+	}
+	return p.statuses[host]
+}
+
 // Run runs playbooks. A host that fails is no error: see Summary.
 func (p *Player) Run(ctx context.Context, books []Book, options Options) (summary Summary, err error) {
 	r := &run{player: p, runner: p.Runner, options: options, ctx: ctx, playsSeen: map[resume.Digest]int{}}
@@ -85,8 +93,8 @@ func (p *Player) Run(ctx context.Context, books []Book, options Options) (summar
 	if err := r.prepare(books); err != nil {
 		return summary, err
 	}
-	for _, book := range books {
-		if err = r.book(book); err != nil {
+	for i, book := range books {
+		if err = r.book(book, i == len(books)-1); err != nil {
 			break
 		}
 		if summary = r.summary(); summary.Failed || summary.Lost {
@@ -117,7 +125,7 @@ func (r *run) prepare(books []Book) error {
 	return r.openJournal(books)
 }
 
-func (r *run) book(book Book) error {
+func (r *run) book(book Book, isLast bool) error {
 	for _, play := range book.Plays {
 		r.reached++
 		goOn, err := r.play(r.player.newPlayScope(r.ctx, play))
@@ -127,6 +135,9 @@ func (r *run) book(book Book) error {
 		if !goOn {
 			break
 		}
+	}
+	if isLast {
+		r.stopUnfinished()
 	}
 	var tallies []event.Tally
 	for _, name := range slices.Sorted(maps.Keys(r.progress.statuses)) {
@@ -161,9 +172,7 @@ func (r *run) play(s *playScope) (goOn bool, err error) {
 		r.player.Emit(event.NoHostsMatched{})
 	}
 	for _, host := range hosts {
-		if r.progress.statuses[host.Name] == nil {
-			r.progress.statuses[host.Name] = &hostStatus{Tally: event.Tally{Host: host.Name}, trail: r.progress.journal.Trail(host.Name)}
-		}
+		r.progress.status(host.Name)
 	}
 	if r.options.StartAtTask != "" && first == nil {
 		r.player.Emit(event.PlayStarted{Name: name})
@@ -179,7 +188,7 @@ func (r *run) play(s *playScope) (goOn bool, err error) {
 		if err != nil {
 			return false, malformed(err)
 		}
-		switch ending, err := b.perform(); {
+		switch ending, err := b.perform(r.options.InDoubt); {
 		case err != nil || ending == endPlaybook:
 			return false, err
 		case ending == endPlay:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/drover/internal/ansible/playbook"
+	"example.com/drover/internal/ansible/resume"
 	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
@@ -33,7 +34,8 @@ func (b *batch) step(task *playbook.Task, group []*member, at nesting) {
 	if !b.permitted(s.info.Name) {
 		return
 	}
-	s.execute()
+	described := s.describe()
+	s.execute(described)
 	var inclusions []*inclusion
 	if task.Outer != nil {
 		inclusions = s.loadIncludes()
@@ -43,6 +45,7 @@ func (b *batch) step(task *playbook.Task, group []*member, at nesting) {
 		return
 	}
 	s.applyResults()
+	at.include = &described
 	for _, included := range inclusions {
 		b.tasks(included.Tasks, included.group, at)
 	}
@@ -78,9 +81,8 @@ func (b *batch) newStep(task *playbook.Task, group []*member, at nesting) (*step
 }
 
 // execute gets every worker's result, and reports and stores it.
-func (s *step) execute() {
+func (s *step) execute(described resume.Task) {
 	s.batch.player.Emit(event.TaskStarted{Task: s.info, Hosts: names(s.workers)})
-	described := s.describe()
 	atOnce := s.batch.runner.Config.Forks
 	if s.throttle > 0 {
 		atOnce = min(atOnce, s.throttle)
@@ -92,6 +94,7 @@ func (s *step) execute() {
 		visit := s.visit(described, m)
 		result := s.call(taskexec.Job{Task: s.task, Host: m.Host, Play: s.batch.vars, Info: s.info, Sink: sink, Visit: visit})
 		visit.End()
+		noteUnfinished(visit, result)
 		s.results[i] = result
 		// An include's result waits until its file is known to exist.
 		if s.task.Outer == nil || !result.Outcome.Succeeded() {

@@ -53,9 +53,12 @@ func (o Options) path() string { return filepath.Join(o.Dir, string(digestOf(o.R
 type Journal struct {
 	options Options
 	seed    uint64
+	resumed bool
 
 	mu     sync.Mutex
 	trails map[string]*Trail
+	// declared has the Name of each task that has been read, by file.
+	declared map[string]map[Digest]bool
 	// blocks is the last number given to a block.
 	blocks int
 	file   *file
@@ -78,7 +81,7 @@ func Create(options Options) (*Journal, error) {
 
 // Open reads the journal that an earlier run left, and goes on writing it.
 func Open(options Options) (*Journal, error) {
-	j := &Journal{options: options, trails: map[string]*Trail{}}
+	j := &Journal{options: options, resumed: true, declared: map[string]map[Digest]bool{}, trails: map[string]*Trail{}}
 	if err := j.load(); err != nil {
 		return nil, fmt.Errorf("cannot resume from %s: %w", options.path(), err)
 	}
@@ -105,7 +108,7 @@ func (j *Journal) Trail(host string) *Trail {
 
 func (j *Journal) trail(host string) *Trail {
 	if j.trails[host] == nil {
-		j.trails[host] = &Trail{journal: j, host: host, calls: map[Digest]int{}}
+		j.trails[host] = &Trail{journal: j, host: host, calls: map[Digest]int{}, seen: map[Digest]int{}, overruled: map[Digest]Digest{}}
 	}
 	return j.trails[host]
 }

@@ -40,7 +40,7 @@ func (j *Journal) load() error {
 	var plan []*entry
 	for _, host := range slices.Sorted(maps.Keys(past.hosts)) {
 		entries := slices.SortedFunc(maps.Values(past.hosts[host]), func(a, b *entry) int { return cmp.Compare(a.order, b.order) })
-		past.plan(host, entries)
+		past.plan(host, entries, j.options.InDoubt)
 		j.trail(host).expect(entries)
 		plan = append(plan, entries...)
 	}
@@ -110,7 +110,10 @@ func (h *history) apply(m *mark) error {
 			return errDamaged
 		}
 		if m.State != "" {
-			e.State, e.Block = m.State, m.Block
+			e.State, e.Block, e.Rescued = m.State, m.Block, m.Rescued
+		}
+		if m.Reached {
+			e.Place = nil
 		}
 		e.Notify = slices.DeleteFunc(e.Notify, func(name string) bool { return name == m.Handled })
 		e.Spent = e.Spent || m.Spent

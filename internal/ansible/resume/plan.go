@@ -7,24 +7,29 @@ import (
 )
 
 // plan decides, for the entries of one host in their order, which may stand in for their calls.
-func (h *history) plan(host string, entries []*entry) {
-	voidAfterCheckpoint(entries)
+func (h *history) plan(host string, entries []*entry, choice Choice) {
+	droppedOut := slices.ContainsFunc(h.failures, func(f *failure) bool { return f.Host == host })
+	hasWorkLeft := droppedOut || !h.ended || h.interrupted
+	voidAfterCheckpoint(entries, hasWorkLeft)
+	if choice == Repeat && hasWorkLeft {
+		outdateBeforeCleanUp(entries)
+	}
 	outdateAroundFailures(entries, h.failures)
 	outdateBeforeForcedHandlers(entries)
-	droppedOut := slices.ContainsFunc(h.failures, func(f *failure) bool { return f.Host == host })
-	if droppedOut || !h.ended || h.interrupted {
+	if hasWorkLeft {
 		chooseRechecks(entries)
 	}
 }
 
 // voidAfterCheckpoint makes a host repeat all that it did after its last checkpoint.
-// A checkpoint in a completed block stands at the block's end.
-func voidAfterCheckpoint(entries []*entry) {
+// A checkpoint in a completed block stands at the block's end. So does a cleanup that may have undone
+// a checkpoint, since its block could not run again unasked; a host with work left still retries a rescued block.
+func voidAfterCheckpoint(entries []*entry, hasWorkLeft bool) {
 	last, block := -1, 0
 	for i, e := range entries {
 		switch {
 		case e.State == void:
-		case e.Checkpoint:
+		case e.Checkpoint, last >= 0 && e.Undoes && e.State == finished && (!e.Rescued || !hasWorkLeft):
 			last, block = i, e.Block
 		case block > 0 && e.Block == block:
 			last = i

@@ -60,8 +60,8 @@ type entry struct {
 	// Action and Subject are those of the Call.
 	Action  Digest `json:"action,omitempty"`
 	Subject Digest `json:"subject,omitempty"`
-	// At is where the task stands, if the call failed or has no answer.
-	At      string `json:"at,omitempty"`
+	// Place is set if the host stopped here. A failure has an entry of its own for this, since not every task makes a call.
+	Place   *place `json:"place,omitempty"`
 	Play    Digest `json:"play,omitempty"`
 	Pattern Digest `json:"pattern,omitempty"`
 
@@ -72,10 +72,17 @@ type entry struct {
 	Changed bool `json:"changed,omitempty"`
 	// Notify are the names that the call has notified, and whose handlers have not all run.
 	Notify []string `json:"notify,omitempty"`
+	// Flush is the one at which those handlers were due.
+	Flush Flush `json:"flush,omitzero"`
 	// Spent marks a handler's call whose notification has been dealt with. It stands in for no other.
 	Spent bool `json:"spent,omitempty"`
 	// CleanUp marks a call in a rescue or always, or after the host had failed.
 	CleanUp bool `json:"clean_up,omitempty"`
+	// Undoes marks a call in a rescue or always that has changed Worker, or may have.
+	Undoes bool   `json:"undoes,omitempty"`
+	Worker string `json:"worker,omitempty"`
+	// Rescued marks a call in a block whose own tasks failed.
+	Rescued bool `json:"rescued,omitempty"`
 	// Forced marks a handler's call after the host had failed.
 	Forced bool `json:"forced,omitempty"`
 	// Recheck marks a finished call that is made again, if that can do no harm.
@@ -103,6 +110,8 @@ type mark struct {
 	Block int `json:"block,omitempty"`
 	// Rescued says that the block's own tasks failed, so it has no checkpoint.
 	Rescued bool `json:"rescued,omitempty"`
+	// Reached says that a later run has come to their Place, or given it up.
+	Reached bool `json:"reached,omitempty"`
 	// Handled is a name to take out of their Notify.
 	Handled string `json:"handled,omitempty"`
 	Spent   bool   `json:"spent,omitempty"`

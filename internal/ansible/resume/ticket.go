@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/drover/internal/lang/value"
@@ -58,7 +59,16 @@ func (t *Ticket) decide() {
 	if t.isMidway() && !v.halted {
 		reason = reasonBlock
 	}
-	switch choice := v.journal.options.InDoubt; {
+	choice := v.journal.options.InDoubt
+	// This holds under Repeat too, since the host has already passed the commands that it would have to repeat.
+	if choice != Skip && !v.halted {
+		for _, trail := range v.trails {
+			t.Reason = cmp.Or(trail.doubtUndone(), t.Reason)
+		}
+	}
+	switch {
+	case t.Reason != "":
+		t.Verdict = InDoubt
 	case reason != "" && choice == Skip:
 		t.skip(past, data)
 	case reason != "" && choice != Repeat:
@@ -112,6 +122,9 @@ func (t *Ticket) passEarlier() {
 			continue
 		}
 		trail.pass(e, t.visit.task)
+		if e.Checkpoint && t.call.Effect == Command {
+			trail.passedCommands = append(trail.passedCommands, passedCommand{e, t.visit.task.At.String()})
+		}
 		if e.Changed && len(trail.blocks) > 0 && (e.Block > 0 || e.Task == format1Task) {
 			trail.passedOver = e
 		}
@@ -146,7 +159,7 @@ func (t *Ticket) start() {
 		matters = matters || trail.mayStandIn
 	}
 	if matters {
-		t.record(entry{State: started, Checkpoint: t.call.Effect == Command, Changed: true, Notify: t.call.Notify, At: t.visit.task.At.String()})
+		t.record(entry{State: started, Checkpoint: t.call.Effect == Command, Changed: true, Notify: t.call.Notify})
 	}
 }
 
@@ -169,9 +182,6 @@ func (t *Ticket) Finish(result *event.Result, acted bool) {
 	}
 	if result.Outcome == event.Changed {
 		e.Notify = t.call.Notify
-	}
-	if result.Outcome == event.Failed && !result.Ignored && !t.visit.task.Rescuable {
-		e.At = t.visit.task.At.String()
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -199,6 +209,13 @@ func (t *Ticket) record(common entry) {
 	common.Task, common.Item, common.Play, common.Pattern = task.Name, t.item, task.Play, task.Pattern
 	common.Forced = task.Handler && task.AfterFailure
 	common.Action, common.Subject = t.call.Action, t.call.Subject
+	if len(common.Notify) > 0 {
+		common.Flush = task.Flush
+	}
+	item := NoItem
+	if t.call.Item != nil {
+		item = t.call.Item.Index
+	}
 	var entries []*entry
 	for i, trail := range t.visit.trails {
 		e := common
@@ -210,6 +227,12 @@ func (t *Ticket) record(common entry) {
 			trail.pass(&e, task)
 		}
 		e.CleanUp = task.AfterFailure || trail.cleaningUp()
+		if trail.cleaningUp() && (e.Changed || e.Checkpoint || e.Outcome == event.Failed) {
+			e.Undoes, e.Worker = true, t.call.Worker
+		}
+		if e.State == started && !e.CleanUp {
+			e.Place = trail.placeOf(task, item)
+		}
 		if e.State == finished && e.CleanUp {
 			e.State = void
 		}

@@ -16,9 +16,19 @@ type Trail struct {
 	// byAction finds them by their Action.
 	byAction map[Digest][]*entry
 	// owed are the names that they have notified.
-	owed []string
-	// called has the Name, and the digest of the position, of each task that has made a call since.
-	called map[Digest]bool
+	owed map[string]bool
+	// stops are those of them that have a Place, and cleanUps those that may have undone something.
+	stops, cleanUps []*entry
+	// changedEarlier is set if an earlier run changed the host, or left it unfinished.
+	changedEarlier bool
+	// passedCommands are the commands that earlier results have stood in for.
+	passedCommands []passedCommand
+	// overruled has the conditions that count as true, with the digest of their variables.
+	overruled map[Digest]Digest
+	// seen counts this run's visits by the task's Name.
+	seen map[Digest]int
+	// unfinished is where the host has last failed.
+	unfinished []*place
 	// mayStandIn is false once no pending entry is finished.
 	mayStandIn bool
 	// calls counts this run's calls by their inputs.
@@ -39,6 +49,8 @@ type Trail struct {
 	inBlocks []key
 	// asked are all the calls that it has come to in them.
 	asked []key
+	// visited has the Name of each task that it has come to in them.
+	visited []Digest
 	// passedOver is the last change in them that an earlier result stood in for.
 	passedOver *entry
 }
@@ -69,11 +81,20 @@ const (
 
 func (t *Trail) expect(entries []*entry) {
 	t.pending = make(map[key]*entry, len(entries))
-	t.byAction, t.called = map[Digest][]*entry{}, map[Digest]bool{}
+	t.byAction, t.owed = map[Digest][]*entry{}, map[string]bool{}
 	for _, e := range entries {
 		t.pending[e.key] = e
 		t.byAction[e.Action] = append(t.byAction[e.Action], e)
-		t.owed = append(t.owed, e.Notify...)
+		for _, name := range e.Notify {
+			t.owed[name] = true
+		}
+		if e.Place != nil {
+			t.stops = append(t.stops, e)
+		}
+		if e.Undoes {
+			t.cleanUps = append(t.cleanUps, e)
+		}
+		t.changedEarlier = t.changedEarlier || e.Changed || e.Checkpoint || e.Place != nil
 		t.mayStandIn = t.mayStandIn || e.State == finished
 		t.journal.blocks = max(t.journal.blocks, e.Block)
 		if e.State == started && e.Checkpoint {
@@ -119,8 +140,11 @@ func (t *Trail) LeaveBlock(end BlockEnd) (outermost bool) {
 			t.journal.blocks++
 			t.mark(mark{Keys: keys, State: finished, Block: t.journal.blocks, Rescued: end == Rescued})
 		}
+		if end == Rescued && !t.cleaningUp() {
+			t.unfinished = nil
+		}
 		if len(t.blocks) == 0 {
-			t.inBlocks, t.asked, t.passedOver = nil, nil, nil
+			t.inBlocks, t.asked, t.visited, t.passedOver = nil, nil, nil, nil
 			outermost = true
 		}
 	})
@@ -129,7 +153,10 @@ func (t *Trail) LeaveBlock(end BlockEnd) (outermost bool) {
 
 // DropOut says that the host has failed or is lost, and that the run goes on without it.
 func (t *Trail) DropOut() {
-	t.locked(func() { t.journal.write(record{Failure: &failure{Host: t.host, Patterns: t.patterns}}) })
+	t.locked(func() {
+		t.recordPlaces()
+		t.journal.write(record{Failure: &failure{Host: t.host, Patterns: t.patterns}})
+	})
 }
 
 func (t *Trail) mark(m mark) {
@@ -218,7 +245,11 @@ func (t *Trail) restartBlock() {
 		keys = append(keys, e.key)
 	}
 	t.mark(mark{Keys: keys, State: void})
+	t.passedCommands = slices.DeleteFunc(t.passedCommands, func(c passedCommand) bool { return slices.Contains(keys, c.key) })
 	for _, k := range t.asked {
 		t.calls[k.Inputs]--
+	}
+	for _, name := range t.visited {
+		t.seen[name]--
 	}
 }

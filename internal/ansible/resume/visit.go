@@ -3,6 +3,7 @@ package resume
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
@@ -19,6 +20,12 @@ type Task struct {
 	Name Digest
 	// Play stands for the play, and Pattern for its `hosts`.
 	Play, Pattern Digest
+	// Conditions stand for those of its `when`.
+	Conditions []Digest
+	// Include is the task that included this one, or nil.
+	Include *Task
+	// Flush is the host's next one.
+	Flush Flush
 	// Once is set if one host runs the task for all.
 	Once    bool
 	Handler bool
@@ -58,9 +65,11 @@ type Call struct {
 	Action Digest
 	// Subject stands for the file, service or the like that it acts on, if that is known.
 	Subject Digest
-	Effect  Effect
-	Item    *Item // nil outside a loop
-	Notify  []string
+	// Worker is the host that does the work, which differs under delegate_to.
+	Worker string
+	Effect Effect
+	Item   *Item // nil outside a loop
+	Notify []string
 	// NeedsData is set if the result is registered.
 	NeedsData bool
 	// IgnoresErrors is set if the host goes on after a failure.
@@ -104,6 +113,8 @@ type Visit struct {
 	counts  map[*Trail]int
 	changed bool
 	halted  bool
+	// admitted is set once the conditions have held, for the task or any of its items.
+	admitted atomic.Bool
 }
 
 // Visit begins a task. A nil Journal gives a nil Visit.
@@ -115,6 +126,10 @@ func (j *Journal) Visit(task Task, trails ...*Trail) *Visit {
 	defer j.mu.Unlock()
 	v := &Visit{journal: j, task: task, trails: trails}
 	for _, t := range trails {
+		t.seen[task.Name]++
+		if len(t.blocks) > 0 {
+			t.visited = append(t.visited, task.Name)
+		}
 		if !slices.Contains(t.patterns, task.Pattern) {
 			t.patterns = append(t.patterns, task.Pattern)
 		}
@@ -143,9 +158,12 @@ func (v *Visit) End() {
 	}
 	v.journal.mu.Lock()
 	defer v.journal.mu.Unlock()
-	if v.changed {
-		for _, t := range v.trails {
+	for _, t := range v.trails {
+		if v.changed {
 			t.outdatePending("")
+		}
+		if v.admitted.Load() && !v.halted {
+			t.forgetPlaces(func(p *place) bool { return t.isAt(p.Path[len(p.Path)-1], v.task) })
 		}
 	}
 }
@@ -163,9 +181,6 @@ func (v *Visit) Begin(call Call) *Ticket {
 		k := key{inputs, t.calls[inputs]}
 		if len(t.blocks) > 0 {
 			t.asked = append(t.asked, k)
-		}
-		if t.called != nil {
-			t.called[v.task.Name], t.called[digestOf(v.task.At.String())] = true, true
 		}
 		ticket.keys = append(ticket.keys, k)
 		ticket.earlier = append(ticket.earlier, v.take(t, k, ticket))

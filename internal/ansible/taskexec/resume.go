@@ -31,7 +31,7 @@ func (g gate) Call(ctx context.Context, sent *wire.Call, streams wire.Streams) (
 	c := g.call
 	if c.ticket == nil {
 		c.ticket = c.Visit.Begin(resume.Call{
-			Action: c.inputs(sent), Subject: c.subject(), Effect: c.effect(), Item: c.loopItem, Notify: c.notify,
+			Action: c.inputs(sent), Subject: c.subject(), Effect: c.effect(), Item: c.loopItem, Notify: c.notify, Worker: c.request.Worker.Name,
 			NeedsData: c.Task.Register != "" || c.Task.Loop != nil && len(c.Task.Loop.BreakWhen) > 0, IgnoresErrors: c.ignoresErrors,
 		})
 	}
@@ -65,11 +65,7 @@ func (c *call) conclude(result draft) {
 	switch ticket := c.ticket; {
 	case ticket == nil || ticket.Verdict == resume.Held:
 	case ticket.Verdict == resume.InDoubt:
-		// The warning shows under no_log too, and only once for a whole loop.
-		c.runner.Warn(c.Task.At.Errorf("%s is stopped: %s", c.Host.Name, ticket.Reason).Error())
-		result.Data = nil
-		result.fail(wire.Errorf(wire.Unknown, "in doubt, and not run again"))
-		result.Code, result.Ignored = CodeInDoubt, false
+		c.stopInDoubt(result, ticket.Reason)
 	case ticket.Verdict == resume.RestartBlock:
 		result.skip(nil)
 		result.Code = CodeRestartBlock
@@ -92,6 +88,14 @@ func (c *call) conclude(result draft) {
 			result.Outcome, result.Notify, result.Resumed = event.Changed, ticket.Owed, event.ChangedEarlier
 		}
 	}
+}
+
+func (s *step) stopInDoubt(result draft, reason string) {
+	// The warning shows under no_log too, and only once for a whole loop.
+	s.runner.Warn(s.Task.At.Errorf("%s is stopped: %s", s.Host.Name, reason).Error())
+	result.Data = nil
+	result.fail(wire.Errorf(wire.Unknown, "in doubt, and not run again"))
+	result.Code, result.Ignored = CodeInDoubt, false
 }
 
 // acted reports whether a call did something that should not be done twice.

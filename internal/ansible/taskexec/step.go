@@ -80,24 +80,22 @@ func (s *step) run() *event.Result {
 	ignoresUnreachable := tolerance.Bool(s.Task.IgnoreUnreachable, false)
 	if s.ctx.Err() != nil {
 		result.fail(wire.Errorf(wire.Unreachable, "not started: %v", context.Cause(s.ctx)))
-	} else if holds, failing := s.settings.Holds("when", s.Task.When); s.settings.Err != nil {
-		result.fail(s.settings.Err)
-	} else if !holds {
-		result.skip(failing)
-	} else if delegateErr != nil {
-		result.fail(delegateErr)
-	} else if call, err := s.prepare(result); err != nil {
-		result.fail(err)
-	} else {
-		defer call.conclude(result)
-		s.attempts(call, result)
+	} else if s.admit(result) {
+		if delegateErr != nil {
+			result.fail(delegateErr)
+		} else if call, err := s.prepare(result); err != nil {
+			result.fail(err)
+		} else {
+			defer call.conclude(result)
+			s.attempts(call, result)
+		}
 	}
 	s.markTimeout(result)
 	switch {
 	case s.ctx.Err() != nil && !result.Outcome.Succeeded() && result.Outcome != event.Skipped:
 		result.Ignored, result.Code = false, CodeInterrupted
 	case result.Outcome.Lost():
-		result.Ignored = ignoresUnreachable
+		result.Ignored = ignoresUnreachable && result.Code != CodeInDoubt
 	case result.Outcome != event.Failed:
 		result.Ignored = false
 	}
