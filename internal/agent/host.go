@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -14,8 +13,10 @@ import (
 	"example.com/drover/internal/executor"
 	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/returner"
+	"example.com/drover/internal/salt/state"
 )
 
 // Source is where a host's pillar, files and modules come from, and its events go.
@@ -61,6 +62,7 @@ type Host struct {
 func NewHost(ctx context.Context, config *Config, id string, source Source) (h *Host, err error) {
 	h = &Host{id: id, config: config, source: source, executor: executor.New(sync.OnceValues(helper.Self), "")}
 	h.executor.Agent = h
+	h.executor.StateSystem = state.NewSystem(builtin.States)
 	h.library = &library{host: h}
 	if h.grainStore, err = openGrains(ctx, h); err != nil {
 		return nil, err
@@ -80,6 +82,10 @@ func (h *Host) Close() error {
 func (h *Host) Config() *value.Dict {
 	config := h.config.Raw.Clone()
 	config.Set("id", h.id)
+	config.Set("__cli", "salt-minion")
+	if h.jobs == nil {
+		config.Set("__cli", "salt-call")
+	}
 	return config
 }
 
@@ -136,23 +142,6 @@ func (h *Host) forgetPillar() {
 func (h *Host) RenderPillar(ctx context.Context, env string) (*value.Dict, error) {
 	pillar := new(value.Dict)
 	return pillar, h.ask(ctx, &link.Ask{Pillar: &link.PillarAsk{Env: cmp.Or(env, h.config.PillarEnv)}}, pillar)
-}
-
-// OpenFile implements module.Agent.
-func (h *Host) OpenFile(ctx context.Context, env, path string) (io.ReadCloser, error) {
-	content, err := h.source.Ask(ctx, &link.Ask{File: &link.FileAsk{Env: cmp.Or(env, h.config.Env), Path: path}})
-	if err != nil {
-		return nil, err
-	}
-	buffered := bufio.NewReader(content)
-	if _, err := buffered.Peek(1); err != nil && !errors.Is(err, io.EOF) {
-		content.Close()
-		return nil, err
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{buffered, content}, nil
 }
 
 // Jobs implements module.Agent.

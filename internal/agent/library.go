@@ -109,7 +109,7 @@ func (l *library) fetch(ctx context.Context, env string, m link.Module) (fetched
 	if have, err := os.ReadFile(path); err == nil && fmt.Sprintf("%x", sha256.Sum256(have)) == m.SHA256 {
 		return false, nil
 	}
-	source, err := l.host.OpenFile(ctx, env, link.ModulesDir+"/"+m.Name)
+	source, err := l.host.Roots().Open(ctx, env, link.ModulesDir+"/"+m.Name)
 	if err != nil {
 		return false, err
 	}

@@ -94,8 +94,6 @@ func (h *Host) bind(call *job.Call) (*value.Dict, error) {
 	switch {
 	case h.snapshot()[call.Function] != "" || m == nil && h.config.Device != nil:
 		m = &module.Module{Spec: module.Spec{Name: call.Function, Positional: []string{module.RestParam}}}
-	case m == nil && strings.HasPrefix(call.Function, "state."):
-		return nil, fmt.Errorf("'%s' is not available: Salt's states are not supported yet; `drover play` runs playbooks through agents", call.Function)
 	case m == nil || strings.HasPrefix(m.Name, "_"):
 		return nil, fmt.Errorf("'%s' is not available.", call.Function)
 	}

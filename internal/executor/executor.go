@@ -18,8 +18,9 @@ import (
 
 // Executor is the wire.Handler that does the work.
 type Executor struct {
-	// Agent, if set before the first call, is offered to functions.
-	Agent module.Agent
+	// Agent and StateSystem, if set before the first call, are offered to functions.
+	Agent       module.Agent
+	StateSystem module.StateSystem
 
 	modules *module.Registry
 	self    func() (*helper.Binary, error)
@@ -70,7 +71,7 @@ func (e *Executor) run(ctx context.Context, request *wire.Call, streams wire.Str
 	}()
 	call := &module.Call{
 		Check: request.Check, Diff: request.Diff, Env: process.Inherit(request.Env), Files: request.Files, Streams: streams,
-		Agent: e.Agent, Modules: e.modules,
+		Agent: e.Agent, Modules: e.modules, StateSystem: e.StateSystem,
 	}
 	var typed any
 	switch m := e.modules.Find(request.Function); {

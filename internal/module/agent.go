@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/wire"
 )
 
 // ErrNoAgent is the error of a function that was reached over SSH, or as
@@ -32,8 +33,8 @@ type Agent interface {
 	RenderPillar(ctx context.Context, env string) (*value.Dict, error)
 	RefreshPillar(ctx context.Context) error
 
-	// OpenFile reads a file of file_roots. A missing one is fs.ErrNotExist.
-	OpenFile(ctx context.Context, env, path string) (io.ReadCloser, error)
+	// Roots returns a new view of file_roots.
+	Roots() Roots
 
 	// Modules names the user's own modules that the agent has.
 	Modules() []string
@@ -50,4 +51,16 @@ type Agent interface {
 	Jobs(ctx context.Context) []*value.Dict
 	// StopJob ends a job with all its processes, and reports whether it was running.
 	StopJob(id string, signal syscall.Signal) bool
+}
+
+// Roots is a view of file_roots. It may remember what it has read, so it should last for one call or one run of
+// states. It is safe for concurrent use. An empty env is the agent's own.
+type Roots interface {
+	// Environments names them all, base first.
+	Environments(ctx context.Context) ([]string, error)
+	// Open reads a file. A missing one is fs.ErrNotExist.
+	Open(ctx context.Context, env, path string) (io.ReadCloser, error)
+	// List describes all that is below a folder, at any depth, sorted by name. Names begin at the top of the
+	// roots. A link has its Target, and also the size and mode of a file that it leads to. A missing folder is empty.
+	List(ctx context.Context, env, dir string) ([]wire.File, error)
 }

@@ -24,6 +24,12 @@ type Call struct {
 	Agent Agent
 	// Modules are those that Invoke can reach.
 	Modules *Registry
+	// StateSystem is nil in a program that links none.
+	StateSystem StateSystem
+	// State is set for a state, and for the functions that it invokes.
+	State *StateCall
+	// Invoked says that a template, a state or another function makes the call, rather than the operator.
+	Invoked bool
 
 	given    *value.Dict
 	warnings []string

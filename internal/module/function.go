@@ -73,7 +73,7 @@ func (c *Call) Invoke(ctx context.Context, function string, positional []any, na
 		return nil, err
 	}
 	inner := *c
-	inner.given = args
+	inner.given, inner.Invoked = args, true
 	typed, err := m.run(ctx, &inner, args)
 	c.warnings = inner.warnings
 	if result, isSkipped := typed.(Result); isSkipped {
@@ -81,6 +81,25 @@ func (c *Call) Invoke(ctx context.Context, function string, positional []any, na
 	}
 	returned, _ := typed.(*Return)
 	return returned, err
+}
+
+// ErrExitCode is the error of a function whose command did not exit with 0. Its value stands all the same.
+var ErrExitCode = errors.New("non-zero return code")
+
+// Value is Invoke as a template sees it: the bare value as plain data, and an error only if there is none.
+func (c *Call) Value(ctx context.Context, function string, positional []any, named *value.Dict) (any, error) {
+	returned, err := c.Invoke(ctx, function, positional, named)
+	if returned == nil || err != nil && !errors.Is(err, ErrExitCode) {
+		return nil, err
+	}
+	return value.From(returned.Value), nil
+}
+
+// Fork returns a call like this one, for work that has warnings of its own or runs beside it.
+func (c *Call) Fork() *Call {
+	forked := *c
+	forked.warnings = nil
+	return &forked
 }
 
 // Given reports whether the call has the argument, even as None.
@@ -102,7 +121,10 @@ func (c *Call) OpenSource(ctx context.Context, address, env string) (io.ReadClos
 	if bare, named, found := strings.Cut(path, "?saltenv="); found {
 		path, env = bare, named
 	}
-	content, err := c.Agent.OpenFile(ctx, env, path)
+	if env == "" && c.State != nil {
+		env = c.State.Env
+	}
+	content, err := c.Agent.Roots().Open(ctx, env, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not in file_roots: %w", address, fs.ErrNotExist)
 	}

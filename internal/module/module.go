@@ -63,7 +63,7 @@ func define(spec Spec, function any) *Module {
 	m.run = func(ctx context.Context, call *Call, given *value.Dict) (any, error) {
 		args := reflect.New(argsType)
 		expand := call.ExpandPath
-		if m.IsFunction() { // Salt leaves $NAME in a path as it is
+		if m.Kind != AnsibleModule { // Salt leaves $NAME in a path as it is
 			expand = call.ExpandHome
 		}
 		if err := m.Decode(given, args.Interface(), expand); err != nil {

@@ -8,12 +8,13 @@ import (
 
 // Registry finds modules by name. It is not changed once it is in use.
 type Registry struct {
-	byName map[string]*Module
+	byName   map[string]*Module
+	families map[string]bool
 }
 
 // NewRegistry returns a registry of the given modules.
 func NewRegistry(modules ...*Module) *Registry {
-	r := &Registry{byName: map[string]*Module{}}
+	r := &Registry{byName: map[string]*Module{}, families: map[string]bool{}}
 	r.Add(modules...)
 	return r
 }
@@ -22,6 +23,9 @@ func NewRegistry(modules ...*Module) *Registry {
 func (r *Registry) Add(modules ...*Module) {
 	for _, m := range modules {
 		r.byName[m.Name] = m
+		if family, _, found := strings.Cut(m.Name, "."); found {
+			r.families[family] = true
+		}
 		for _, alias := range m.Aliases {
 			r.byName[alias] = m
 		}
@@ -30,6 +34,9 @@ func (r *Registry) Add(modules ...*Module) {
 
 // Find returns the module with a short or fully qualified name, or nil.
 func (r *Registry) Find(name string) *Module { return r.byName[ShortName(name)] }
+
+// HasFamily reports whether there is a function or state whose name begins with family and a dot.
+func (r *Registry) HasFamily(family string) bool { return r.families[family] }
 
 // All returns the modules that users call, sorted by name. Those that serve only
 // a controller's half have names that begin with "_".

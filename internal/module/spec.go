@@ -16,6 +16,8 @@ type Spec struct {
 	FreeForm bool
 	// IgnoresUnknown marks a module of Ansible's that does not look at options it lacks. They warn.
 	IgnoresUnknown bool
+	// Lacks names the arguments that Salt has for a state, and Drover does not.
+	Lacks []string
 	// NoCheckMode makes a dry run skip the module rather than call it.
 	NoCheckMode bool
 	// Positional names the parameters that may be given without a name, in
@@ -41,6 +43,7 @@ type Kind int
 const (
 	AnsibleModule Kind = iota
 	SaltFunction
+	SaltState
 )
 
 // Effect classes modules by what a second call does.

@@ -159,6 +159,10 @@ func (c *conversation) Serve(ask *link.Ask, stream *link.Stream) error {
 		return c.api.Jobs.Record(id, ask.Record)
 	case ask.File != nil:
 		return supply.File(c.config.Files, ask.File, stream)
+	case ask.Listing != nil:
+		return supply.Listing(c.config.Files, ask.Listing, stream)
+	case ask.Environments:
+		return json.NewEncoder(stream).Encode(c.config.Files.Environments())
 	case ask.Modules != nil:
 		return supply.Modules(c.config.Files, ask.Modules, stream)
 	case ask.Pillar != nil:

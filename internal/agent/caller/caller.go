@@ -78,6 +78,10 @@ func (o *ownFiles) answer(ctx context.Context, ask *link.Ask, w io.Writer) error
 		return nil
 	case ask.File != nil:
 		return supply.File(o.config.LocalFiles, ask.File, w)
+	case ask.Listing != nil:
+		return supply.Listing(o.config.LocalFiles, ask.Listing, w)
+	case ask.Environments:
+		return json.NewEncoder(w).Encode(o.config.LocalFiles.Environments())
 	case ask.Modules != nil:
 		return supply.Modules(o.config.LocalFiles, ask.Modules, w)
 	case ask.Pillar != nil:

@@ -101,13 +101,13 @@ func (f *Filter) apply(r *render, input any, args []any, keywords *value.Dict) (
 	}
 	input, err := f.tolerance.admitCall(c, input)
 	if err != nil {
-		return propagate(nil, err)
+		return r.propagate(nil, err)
 	}
 	result, err := bounded(f.run(c, input))
 	if err == nil && r.scope.env.options.Secrets.InUse() {
 		f.trackSecrets(c, input, result)
 	}
-	return propagate(result, err)
+	return r.propagate(result, err)
 }
 
 func (t Tolerance) admitCall(c *Call, input any) (any, error) {

@@ -1,5 +1,5 @@
-// Package jinja is the Jinja template language as Ansible runs it, with
-// Jinja's own filters, tests and globals and the methods of Python's types.
+// Package jinja is the Jinja template language, with its own filters, tests and globals and
+// the methods of Python's types. It runs as under Ansible or, with Options.Standard, as under Salt.
 //
 // An Environment compiles templates and is shared by every goroutine. A Scope
 // evaluates them against one set of variables, which it reads lazily.

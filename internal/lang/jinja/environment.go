@@ -26,6 +26,10 @@ type Options struct {
 	// StrictCalls makes a call fail at once where Ansible would give an undefined
 	// result, which `do` and `set` then drop.
 	StrictCalls bool
+	// Standard drops the changes that Ansible makes to the language; standard.go lists them.
+	Standard bool
+	// Parsers enable Salt's tags import_NAME and load_NAME, for each name.
+	Parsers map[string]Parser
 	// Load finds what a template that is not a file includes.
 	Load func(s *Scope, name string) (File, error)
 	// Decrypt opens a !vault string.
@@ -202,6 +206,9 @@ type unit struct {
 	at     value.Position
 	text   string // empty for a file
 	isFile bool
+	// name and globals are those of its File.
+	name    string
+	globals *value.Dict
 }
 
 // site is a tag in a template.

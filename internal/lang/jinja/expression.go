@@ -94,6 +94,9 @@ func (e *itemExpr) eval(f *frame) (any, error) {
 		return nil, err
 	}
 	key, err := f.value(e.key)
+	if err == nil && f.standard() {
+		err = Defined(container, key)
+	}
 	if err != nil {
 		return nil, err
 	}

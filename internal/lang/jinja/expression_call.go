@@ -3,6 +3,7 @@ package jinja
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"example.com/drover/internal/lang/value"
 )
@@ -99,6 +100,9 @@ func (e *filterExpr) eval(f *frame) (any, error) {
 	args, keywords, err := e.evaluate(f)
 	if err != nil {
 		return nil, err
+	}
+	if f.standard() && isMissing(input) && slices.Contains(falseOfUndefined, e.name) && e.kind == "test" {
+		return false, nil
 	}
 	result, err := e.filter.apply(f.render, input, args, keywords)
 	if err != nil {
@@ -201,7 +205,7 @@ func (r *render) callMethod(name string, method *Filter, receiver any, args []an
 }
 
 func (f *Function) call(r *render, args []any, keywords *value.Dict) (any, error) {
-	if f.filter.mutates && !r.private {
+	if f.filter.mutates && !r.private && !r.standard() {
 		return nil, fmt.Errorf("%s() changes a value, so its name must be written out in the template", f.name)
 	}
 	result, err := f.filter.apply(r, f.receiver, args, keywords)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 
 	"example.com/drover/internal/lang/value"
@@ -123,6 +124,9 @@ func (f *frame) template(e expression) (*unit, error) {
 }
 
 func (f *frame) loadUnit(name string) (*unit, error) {
+	if f.unit.name != "" && (strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../")) {
+		name = path.Join(path.Dir(f.unit.name), name)
+	}
 	if u, ok := f.loaded[name]; ok {
 		return u, nil
 	}
@@ -135,8 +139,7 @@ func (f *frame) loadUnit(name string) (*unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled := f.scope.env.compileFile(fileKey{text: file.Text, syntax: f.unit.syntax, included: true})
-	u := &unit{program: compiled, at: value.Position{File: file.Path}, isFile: true}
+	u := f.scope.env.fileUnit(file, f.unit.syntax)
 	if err := u.syntaxErr(); err != nil {
 		return nil, err
 	}
@@ -147,11 +150,19 @@ func (f *frame) loadUnit(name string) (*unit, error) {
 	return u, nil
 }
 
+// fileUnit compiles a file in which a #jinja2: line means nothing.
+func (e *Environment) fileUnit(file File, syntax Syntax) *unit {
+	compiled := e.compileFile(fileKey{text: file.Text, syntax: syntax, included: true})
+	return &unit{program: compiled, at: value.Position{File: file.Path}, isFile: true, name: file.Name, globals: file.Globals}
+}
+
 // runOther runs another template, and returns the frame of the names it set.
 func (f *frame) runOther(u *unit, withContext bool, out *output) (*frame, error) {
 	top := &frame{render: f.render, unit: u, isolated: true}
 	if withContext {
 		top.parent, top.isolated = f, f.isolated
+	} else if f.standard() {
+		top.parent, top.isolated = f.globalsOf(u), false
 	}
 	if err := f.scope.descend(); err != nil {
 		return nil, err
@@ -189,11 +200,7 @@ type importStmt struct {
 type importedName struct{ name, alias string }
 
 func (s *importStmt) run(f *frame, _ *output) error {
-	u, err := f.template(s.template)
-	m := &module{}
-	if err == nil {
-		m.top, err = f.runOther(u, s.withContext, &m.out)
-	}
+	m, err := f.importModule(s.template, s.withContext)
 	if err != nil {
 		return f.unit.locate(s.site, err)
 	}
@@ -203,11 +210,32 @@ func (s *importStmt) run(f *frame, _ *output) error {
 	for _, imported := range s.names {
 		v, found := m.Attribute(imported.name)
 		if !found {
-			v = NewUndefined(fmt.Sprintf("the template %s does not export the requested name '%s'", u.at.File, imported.name))
+			v = NewUndefined(fmt.Sprintf("the template %s does not export the requested name '%s'", m.top.unit.at.File, imported.name))
 		}
 		f.set(imported.alias, v)
 	}
 	return nil
+}
+
+// importModule runs a template. As in Jinja, one that gets no context runs once, and what it exports is shared.
+func (f *frame) importModule(template expression, withContext bool) (*module, error) {
+	u, err := f.template(template)
+	if err != nil {
+		return nil, err
+	}
+	isShared := f.standard() && !withContext
+	if m, known := f.modules[u]; known && isShared {
+		return m, nil
+	}
+	m := &module{}
+	if m.top, err = f.runOther(u, withContext, &m.out); err != nil || !isShared {
+		return m, err
+	}
+	if f.modules == nil {
+		f.modules = map[*unit]*module{}
+	}
+	f.modules[u] = m
+	return m, nil
 }
 
 // module is an imported template.

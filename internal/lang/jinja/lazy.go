@@ -44,7 +44,7 @@ func (r *render) adopt(raw any, from origin) (any, error) {
 		}
 		return nil, v.At.Errorf("no vault password was given")
 	case *value.List, *value.Dict, value.Tuple:
-		if !r.private && value.HasDeferred(raw) {
+		if !r.private && !r.standard() && value.HasDeferred(raw) {
 			return newLazy(raw, from), nil
 		}
 	}

@@ -22,7 +22,7 @@ func (p *parser) statements(ends ...string) (body, site) {
 			}
 			return b, at
 		case t.kind == tokenText:
-			b = append(b, &textStmt{t.text})
+			b = append(b, &textStmt{t.text, t.line})
 			continue
 		case t.kind == tokenVariable:
 			b = append(b, &printStmt{at, p.tuple(p.expression)})
@@ -87,6 +87,9 @@ func (p *parser) statement(at site, ends []string) statement {
 		}
 		return jumpStmt{isBreak: word == "break"}
 	default:
+		if s := p.parsingStatement(word, at); s != nil {
+			return s
+		}
 		if len(ends) > 0 {
 			p.fail("Encountered unknown tag '%s' where '%s' is needed", word, strings.Join(ends, "' or '"))
 		}

@@ -22,6 +22,7 @@ type render struct {
 
 	load       func(name string) (File, error)
 	loaded     map[string]*unit
+	modules    map[*unit]*module // those imported without context
 	iterations uint
 	recent     []local
 	// variables holds those that were read, if the template may dump YAML.
@@ -33,7 +34,7 @@ func (r *render) run(u *unit) (any, error) {
 	if err := u.syntaxErr(); err != nil {
 		return nil, err
 	}
-	r.private = u.mutates
+	r.private = u.mutates && !r.standard()
 	if u.dumpsYAML {
 		r.variables = map[string]any{}
 	}
@@ -163,11 +164,14 @@ func (r *render) capture(produce func(*output) error) (any, error) {
 	defer r.scope.ascend()
 	var out output
 	if err := produce(&out); err != nil {
-		return propagate(nil, err)
+		return r.propagate(nil, err)
 	}
 	if printer := r.scope.trail.printer; printer != nil {
 		text, _ := out.result().(string)
 		return printer.Captured(text)
+	}
+	if r.standard() {
+		return out.text.String(), nil
 	}
 	return out.result(), nil
 }
@@ -185,6 +189,8 @@ type output struct {
 	muted bool
 	// suspect is set if an audit does not trust one of the pieces.
 	suspect bool
+	// origins, if not nil, learns where each line comes from.
+	origins *origins
 }
 
 func (o *output) result() any {
@@ -195,6 +201,9 @@ func (o *output) result() any {
 }
 
 func (o *output) write(f *frame, at site, v any) error {
+	if f.standard() {
+		return o.writeText(f, at, v)
+	}
 	if v == nil || o.muted {
 		return nil
 	}

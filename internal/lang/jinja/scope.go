@@ -80,7 +80,14 @@ func (s *Scope) Evaluate(kind Kind, text string, at value.Position) (any, error)
 }
 
 // File is a template file.
-type File struct{ Path, Text string }
+type File struct {
+	// Path is for errors.
+	Path, Text string
+	// Name, if set, is what the names ./x and ../x in the file start from.
+	Name string
+	// Globals hide the scope's variables while the file is imported without context.
+	Globals *value.Dict
+}
 
 // Render evaluates a template file. load finds those that it includes; its
 // error for one that does not exist must match fs.ErrNotExist.

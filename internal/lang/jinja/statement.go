@@ -21,9 +21,12 @@ func (b body) run(f *frame, out *output) error {
 	return nil
 }
 
-type textStmt struct{ text any }
+type textStmt struct {
+	text any
+	line int
+}
 
-func (s *textStmt) run(f *frame, out *output) error { return out.write(f, site{}, s.text) }
+func (s *textStmt) run(f *frame, out *output) error { return out.write(f, site{line: s.line}, s.text) }
 
 type printStmt struct {
 	site

@@ -25,6 +25,7 @@ type builder struct {
 	// strict refuses what looks like syntax and is text. Ansible reads it as text, so its files only warn.
 	strict  bool
 	dialect func(text string, plain bool) any
+	origin  func(line int) value.Position
 
 	anchors map[anchorKey]*anchored
 	size    int // values so far, counting those behind aliases

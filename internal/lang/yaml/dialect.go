@@ -13,12 +13,20 @@ type Dialect struct {
 	Scalar func(text string, plain bool) any
 	// Warn, if not nil, is told of keys that a mapping has twice.
 	Warn func(string)
+	// Duplicate, if not nil, is told of them in its place.
+	Duplicate func(at value.Position, key any)
+	// Lenient reads curly quotes and non-breaking spaces as the text that they are, and warns.
+	Lenient bool
+	// Origin, if not nil, says where a line was written, for text that a template has made.
+	Origin func(line int) value.Position
 }
 
 // Parse reads a document. Its dicts remember their lines, and nothing in it is
 // a template.
 func (d Dialect) Parse(text, file string) (any, error) {
-	return (&builder{text: text, file: file, authored: true, strict: true, observer: Observer{Warn: d.Warn}, dialect: d.Scalar}).single()
+	b := &builder{text: text, file: file, authored: true, strict: !d.Lenient, observer: Observer{Warn: d.Warn}, dialect: d.Scalar, origin: d.Origin}
+	b.observer.Duplicate = d.Duplicate
+	return b.single()
 }
 
 // Implicit returns what text means when it stands without quotes: a number, a

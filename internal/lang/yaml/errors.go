@@ -61,16 +61,16 @@ func (b *builder) explain(err error) error {
 	if !ok {
 		return &Error{At: value.Position{File: b.file}, Reason: err.Error()}
 	}
-	explained := &Error{At: value.Position{File: b.file, Line: failure.Mark.Line}, Reason: failure.Message}
+	explained := &Error{At: b.positionOf(failure.Mark.Line), Reason: failure.Message}
 	if strings.HasPrefix(failure.Message, "exceeded max depth") { // the library's limit, which is far past ours
 		explained.Reason = fmt.Sprintf("nested more than %d deep", value.MaxDepth)
 		return explained
 	}
 	if start := failure.ContextMark.Line; failure.ContextMsg != "" && start > 0 && start != failure.Mark.Line {
-		explained.Reason += fmt.Sprintf(" (%s that begins on line %d)", failure.ContextMsg, start)
+		explained.Reason += fmt.Sprintf(" (%s that begins on line %d)", failure.ContextMsg, b.positionOf(start).Line)
 	}
 	if failure.Mark.Line == 0 { // a byte that cannot be read has only an offset
-		explained.At.Line = 1 + strings.Count(b.text[:min(failure.Mark.Index, len(b.text))], "\n")
+		explained.At = b.positionOf(1 + strings.Count(b.text[:min(failure.Mark.Index, len(b.text))], "\n"))
 		explained.Hint = "Save the file as UTF-8, and write control characters as escapes between double quotes."
 		return explained
 	}

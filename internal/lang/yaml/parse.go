@@ -104,6 +104,11 @@ func asVersion11(text string) string {
 	return text
 }
 
-func (b *builder) position(n *syntax.Node) value.Position {
-	return value.Position{File: b.file, Line: n.Line}
+func (b *builder) position(n *syntax.Node) value.Position { return b.positionOf(n.Line) }
+
+func (b *builder) positionOf(line int) value.Position {
+	if b.origin != nil && line > 0 {
+		return b.origin(line)
+	}
+	return value.Position{File: b.file, Line: line}
 }

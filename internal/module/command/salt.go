@@ -33,7 +33,7 @@ type supervision struct {
 
 type lineArgs struct {
 	Cmd         string `arg:"cmd,required" doc:"The command line."`
-	PythonShell bool   `arg:"python_shell" default:"true" doc:"Run it through the shell; if false, it is only split into words."`
+	PythonShell bool   `arg:"python_shell" default:"true" doc:"Run it through the shell; if false, it is only split into words. From a template or a state, the default is false."`
 	Saltenv     string `arg:"saltenv" doc:"Has no effect: it is for templates."`
 }
 
@@ -59,12 +59,13 @@ func saltFunctions() []*module.Module {
 	line := func(merge bool, pick func(finished) any) func(context.Context, *module.Call, *saltArgs) (*module.Return, error) {
 		return func(ctx context.Context, call *module.Call, args *saltArgs) (*module.Return, error) {
 			args.RedirectStderr = args.RedirectStderr || merge
+			args.chooseShell(call)
 			return args.runLine(ctx, call, pick)
 		}
 	}
 	return []*module.Module{
 		running("cmd.run"+order, "Run a command line and return its output, both streams together.", line(true, stdout)),
-		running("cmd.shell cmd cwd stdin runas group shell env clean_env", "Run a command line as cmd.run does.", line(true, stdout)),
+		running("cmd.shell cmd cwd stdin runas group shell env clean_env", "Run a command line as cmd.run does, and always through a shell.", runThroughShell),
 		running("cmd.run_all"+order, "Run a command line and return its pid, exit code, stdout and stderr.", line(false, whole)),
 		running("cmd.run_stdout"+order, "Run a command line and return its stdout.", line(false, stdout)),
 		running("cmd.run_stderr"+order, "Run a command line and return its stderr.", line(false, func(f finished) any { return f.Stderr })),
@@ -98,6 +99,18 @@ func running[A any](signature, summary string, run func(context.Context, *module
 	return module.Define(spec, run)
 }
 
+// chooseShell follows Salt, which uses a shell by default only for what the operator has typed.
+func (a *lineArgs) chooseShell(call *module.Call) {
+	if call.Invoked && !call.Given("python_shell") {
+		a.PythonShell = false
+	}
+}
+
+func runThroughShell(ctx context.Context, call *module.Call, args *saltArgs) (*module.Return, error) {
+	args.RedirectStderr = true
+	return args.runLine(ctx, call, stdout)
+}
+
 func (a *lineArgs) argv(shell string) ([]string, error) {
 	if a.PythonShell {
 		return []string{shell, "-c", a.Cmd}, nil
@@ -126,6 +139,7 @@ type backgroundArgs struct {
 }
 
 func runInBackground(ctx context.Context, call *module.Call, args *backgroundArgs) (*module.Return, error) {
+	args.chooseShell(call)
 	pid, err := args.detach(ctx, call, &args.lineArgs)
 	if err != nil {
 		return nil, err
@@ -172,7 +186,7 @@ func (s *supervision) run(ctx context.Context, call *module.Call, title string, 
 	case slices.Contains(successes, f.Retcode):
 		f.Retcode = 0
 	case f.Retcode != 0 && !s.IgnoreRetcode:
-		err = errors.New("non-zero return code")
+		err = module.ErrExitCode
 	}
 	return &module.Return{Result: module.Result{Changed: true}, Value: pick(f), Retcode: f.Retcode}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"syscall"
@@ -11,6 +12,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/salt/args"
 )
 
@@ -105,7 +107,27 @@ func (a *Agent) RenderPillar(_ context.Context, env string) (*value.Dict, error)
 	return a.Pillars[env], nil
 }
 
-func (a *Agent) OpenFile(_ context.Context, env, path string) (io.ReadCloser, error) {
+func (a *Agent) Roots() module.Roots { return a }
+
+func (a *Agent) Environments(context.Context) (names []string, err error) {
+	for key := range a.Files {
+		env, _, _ := strings.Cut(key, ":")
+		names = append(names, env)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+func (a *Agent) List(_ context.Context, env, dir string) (files []wire.File, err error) {
+	for _, key := range slices.Sorted(maps.Keys(a.Files)) {
+		if name, found := strings.CutPrefix(key, env+":"); found && (dir == "" || strings.HasPrefix(name, dir+"/")) {
+			files = append(files, wire.File{Name: name, Size: int64(len(a.Files[key])), Mode: 0o644})
+		}
+	}
+	return files, nil
+}
+
+func (a *Agent) Open(_ context.Context, env, path string) (io.ReadCloser, error) {
 	content, found := a.Files[env+":"+path]
 	if !found {
 		return nil, fs.ErrNotExist

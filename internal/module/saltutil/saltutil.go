@@ -1,5 +1,5 @@
-// Package saltutil holds Salt's functions over the agent itself: its jobs and events, and its grains,
-// pillar and configuration.
+// Package saltutil holds Salt's functions over the agent itself: its jobs and events, its grains,
+// pillar and configuration, and its runs of states.
 package saltutil
 
 import (
@@ -11,7 +11,7 @@ import (
 
 // Modules returns the package's functions.
 func Modules() []*module.Module {
-	return slices.Concat(jobFunctions(), refreshFunctions(), eventFunctions(), dataFunctions(), []*module.Module{transportStats()})
+	return slices.Concat(jobFunctions(), refreshFunctions(), eventFunctions(), dataFunctions(), stateFunctions(), []*module.Module{transportStats()})
 }
 
 // function is module.Function for those that cannot work without an agent.

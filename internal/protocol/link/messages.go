@@ -161,6 +161,9 @@ type Ask struct {
 	Pillar  *PillarAsk `json:"pillar,omitempty"`  // a dict comes back
 	File    *FileAsk   `json:"file,omitempty"`    // its content comes back
 	Modules *FileAsk   `json:"modules,omitempty"` // a list of Module comes back
+	Listing *FileAsk   `json:"listing,omitempty"` // a list of wire.File comes back
+	// Environments asks for the names of those of file_roots.
+	Environments bool `json:"environments,omitempty"`
 }
 
 // Event is one that an agent raises.

@@ -10,8 +10,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -137,8 +135,7 @@ func (c *compilation) environments(env string) []string {
 	if env != "" {
 		return []string{env}
 	}
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Roots)), func(name string) bool { return name == roots.Base })
-	return append([]string{roots.Base}, others...)
+	return c.Roots.Environments()
 }
 
 func isConnectionVariable(name string) bool { return strings.HasPrefix(name, "ansible_") }

@@ -22,6 +22,12 @@ const Base = "base"
 // Roots gives each environment's folders, the first of which hides the others.
 type Roots map[string][]string
 
+// Environments returns their names, with Base first whether it has folders or not.
+func (r Roots) Environments() []string {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(r)), func(name string) bool { return name == Base })
+	return append([]string{Base}, others...)
+}
+
 // Open opens the first regular file of that name in env's folders. The name may
 // be salt://name, whose ?saltenv= overrides env. If there is no such file the
 // error matches fs.ErrNotExist.
@@ -71,12 +77,7 @@ func (r Roots) collect(env, dir string, deep bool) ([]string, error) {
 }
 
 func visit(root *os.Root, top, below string, deep bool, found func(string)) error {
-	dir, err := root.OpenFile(path.Join(top, below), readWithoutWaiting, 0)
-	if err != nil {
-		return err
-	}
-	entries, err := dir.ReadDir(-1)
-	_ = dir.Close()
+	entries, err := readDir(root, path.Join(top, below))
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,15 @@ func File(from roots.Roots, ask *link.FileAsk, w io.Writer) error {
 	return err
 }
 
+// Listing writes the list of all that is below a folder to w.
+func Listing(from roots.Roots, ask *link.FileAsk, w io.Writer) error {
+	files, err := from.Tree(ask.Env, ask.Path)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(w).Encode(files)
+}
+
 // HasModules reports whether any environment has modules of the user's own.
 func HasModules(from roots.Roots) bool {
 	for env := range from {

@@ -1,0 +1,105 @@
+package jinja
+
+import (
+	"strings"
+
+	"example.com/drover/internal/lang/value"
+)
+
+// With Options.Standard the language is Jinja's own, with strict undefined names. It differs from Ansible's so:
+//   - Lists and dicts are passed by reference, those of the scope's variables too. The caller must own them.
+//   - A template or macro gives text, whatever it prints, and None prints as None.
+//   - An attribute of an undefined value, or a filter of one, is an error at once. A test of its type is false.
+//   - A template that is imported without context still sees the scope's variables, as it does under Salt.
+
+func (r *render) standard() bool { return r.scope.env.options.Standard }
+
+// falseOfUndefined are the tests that ask nothing of their value but what it is.
+var falseOfUndefined = strings.Fields("none boolean integer float number string mapping sequence escaped true false sameas list")
+
+// propagate puts off the use of an undefined value, where the language does that.
+func (r *render) propagate(v any, err error) (any, error) {
+	if r.standard() {
+		return v, err
+	}
+	return propagate(v, err)
+}
+
+// globalsOf returns the frame around a template that is imported without context.
+func (r *render) globalsOf(u *unit) *frame {
+	f := &frame{render: r, unit: u}
+	for name, v := range u.globals.Fields() {
+		f.set(name, v)
+	}
+	return f
+}
+
+// Rendered is a template's text, and where each of its lines was written.
+type Rendered struct {
+	Text    string
+	origins *origins
+}
+
+// Origin returns the place of the first text or tag that gave a line something besides spaces. Lines count from 1.
+func (r Rendered) Origin(line int) value.Position {
+	lines := r.origins.lines
+	return lines[max(min(line, len(lines))-1, 0)]
+}
+
+// RenderText is Render for the standard language.
+func (s *Scope) RenderText(file File, syntax Syntax, load func(name string) (File, error)) (Rendered, error) {
+	u := s.env.fileUnit(file, syntax)
+	if err := u.syntaxErr(); err != nil {
+		return Rendered{}, err
+	}
+	r := &render{scope: s, load: load}
+	return traced(u.at, func(out *output) error { return r.execute(&frame{render: r, unit: u}, out) })
+}
+
+// traced returns what produce writes. start is the origin of an empty text.
+func traced(start value.Position, produce func(*output) error) (Rendered, error) {
+	out := output{origins: &origins{lines: []value.Position{start}}}
+	err := produce(&out)
+	return Rendered{out.text.String(), out.origins}, err
+}
+
+// writeText is write for the standard language.
+func (o *output) writeText(f *frame, at site, v any) error {
+	if o.muted {
+		return nil
+	}
+	text, err := str(v)
+	if err != nil {
+		return f.unit.locate(at, err)
+	}
+	o.pieces = 2 // so that the result is the text
+	if o.origins != nil {
+		o.origins.note(text, value.Position{File: f.unit.at.File, Line: at.line}, at.text == "")
+	}
+	return o.append(f, at, text)
+}
+
+// origins has a position for each line of an output.
+type origins struct {
+	lines []value.Position
+	// settled says that the last line has more than spaces.
+	settled bool
+}
+
+// note follows text that was written at a place. If it stands there literally, its lines are the source's.
+func (o *origins) note(text string, at value.Position, isLiteral bool) {
+	for line := range strings.Lines(text) {
+		if !o.settled {
+			o.lines[len(o.lines)-1] = at
+			o.settled = trimLeftSpace(line) != ""
+		}
+		if !strings.HasSuffix(line, "\n") {
+			return
+		}
+		if isLiteral {
+			at.Line++
+		}
+		o.lines = append(o.lines, at)
+		o.settled = false
+	}
+}

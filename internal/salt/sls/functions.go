@@ -1,0 +1,85 @@
+package sls
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
+)
+
+// functions is the variable `salt`.
+type functions struct{ call *module.Call }
+
+// newFunctions returns functions that act even in a dry run, since a template needs their answers.
+func newFunctions(call *module.Call) functions {
+	call = call.Fork()
+	call.Check = false
+	call.Streams.Stdout, call.Streams.Stderr = nil, nil
+	return functions{call}
+}
+
+func (f functions) Names() (names []string) {
+	for _, m := range f.call.Modules.All() {
+		if m.IsFunction() {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+func (f functions) Lookup(name string) (any, bool, error) {
+	if !strings.Contains(name, ".") {
+		return family{f, name}, f.call.Modules.HasFamily(name), nil
+	}
+	m := f.call.Modules.Find(name)
+	if !m.IsFunction() {
+		return nil, false, nil
+	}
+	return jinja.NewFunction(name, "*args, **kwargs", func(c *jinja.Call) (any, error) {
+		if err := checkDefined(m, c); err != nil {
+			return nil, err
+		}
+		return f.call.Value(c.Context(), name, c.Rest, c.Keywords)
+	}).Accepting(jinja.AnyUndefined), true, nil
+}
+
+// checkDefined refuses arguments that are undefined, but for a default, which may well go unused.
+func checkDefined(m *module.Module, c *jinja.Call) (err error) {
+	check := func(v any) {
+		_, fault := jinja.Plain(v)
+		err = cmp.Or(err, fault)
+	}
+	for i, v := range c.Rest {
+		if i != slices.Index(m.Positional, "default") {
+			check(v)
+		}
+	}
+	for name, v := range c.Keywords.Fields() {
+		if name != "default" {
+			check(v)
+		}
+	}
+	return err
+}
+
+// family is salt.NAME. As a dict, its own method would hide salt.pillar.get.
+type family struct {
+	functions functions
+	name      string
+}
+
+func (f family) TypeName() string { return "module" }
+func (f family) String() string   { return f.Repr() }
+func (f family) Repr() string     { return "salt." + f.name }
+func (f family) Plain() any       { return f.Repr() }
+
+func (f family) Attribute(name string) (any, bool) {
+	function, found, _ := f.functions.Lookup(f.name + "." + name) // it has no errors
+	if !found {
+		return jinja.NewUndefined(value.Repr(f.name+"."+name) + " is not available"), true
+	}
+	return function, true
+}

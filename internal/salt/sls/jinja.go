@@ -1,0 +1,63 @@
+// Package sls renders Salt's files: Jinja with Salt's tags, filters and variables, and then YAML or JSON.
+package sls
+
+import (
+	"context"
+	"errors"
+
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/salt/filters"
+)
+
+// JinjaOptions returns Salt's Jinja, but for the parsers behind import_yaml and its kin.
+func JinjaOptions() jinja.Options {
+	return jinja.Options{
+		Filters: filters.All(), Tests: filters.Tests(),
+		Standard: true, Do: true, LoopControls: true, StrictCalls: true,
+		Functions: []*jinja.Function{
+			jinja.NewFunction("raise", "msg", func(c *jinja.Call) (any, error) { return nil, errors.New(c.Text(0)) }),
+		},
+	}
+}
+
+// Syntax returns Jinja's own settings, which are Salt's.
+func Syntax() jinja.Syntax {
+	syntax := jinja.DefaultSyntax()
+	syntax.TrimBlocks = false
+	return syntax
+}
+
+// newJinja returns the environment of a host's session.
+func (s *Session) newJinja() *jinja.Environment {
+	options := JinjaOptions()
+	options.Parsers = map[string]jinja.Parser{
+		"yaml": func(_ context.Context, written jinja.Rendered) (any, error) { return s.loadYAML(written) },
+		"json": func(_ context.Context, written jinja.Rendered) (any, error) {
+			return parseJSON(written.Text, written.Origin)
+		},
+		"text": func(_ context.Context, written jinja.Rendered) (any, error) { return written.Text, nil },
+	}
+	inLoadedText := func(line int) value.Position { return value.Position{File: "the loaded text", Line: line} }
+	options.Filters["load_yaml"] = jinja.NewFilter("", func(_ *jinja.Call, input any) (any, error) {
+		return parseYAML(value.Str(input), inLoadedText)
+	})
+	options.Filters["load_json"] = jinja.NewFilter("", func(_ *jinja.Call, input any) (any, error) {
+		return parseJSON(value.Str(input), inLoadedText)
+	})
+	options.Filters["load_text"] = jinja.NewFilter("", func(_ *jinja.Call, input any) (any, error) { return value.Str(input), nil })
+	return jinja.NewEnvironment(options)
+}
+
+// loadYAML parses each text once, since every sls file of a formula imports the same defaults.
+func (s *Session) loadYAML(written jinja.Rendered) (any, error) {
+	data, known := s.documents[written.Text]
+	if !known {
+		var err error
+		if data, err = parseYAML(written.Text, written.Origin); err != nil {
+			return nil, err
+		}
+		s.documents[written.Text] = data
+	}
+	return value.DeepCopy(data), nil
+}

@@ -1,0 +1,125 @@
+package sls
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/yaml"
+	"example.com/drover/internal/module"
+)
+
+// DefaultRenderers is the pipeline of a file that names none.
+const DefaultRenderers = "jinja|yaml"
+
+// document is a file on its way through the renderers.
+type document struct {
+	module.Template
+	// content is text until a renderer has made data of it.
+	content any
+	// origin says where a line of that text was written.
+	origin func(line int) value.Position
+}
+
+// renderer is one step of a pipeline.
+type renderer func(ctx context.Context, s *Session, call *module.Call, d *document) error
+
+func renderers() map[string]renderer {
+	return map[string]renderer{"jinja": renderJinja, "yaml": parsing(parseYAML), "json": parsing(parseJSON)}
+}
+
+// Pipeline returns the renderers of a file: those that its #! line names, or else fallback's. The text
+// that it returns has a blank line in place of that one.
+func Pipeline(text, fallback string) (names []string, body string) {
+	first, _, _ := strings.Cut(text, "\n")
+	if named, isShebang := strings.CutPrefix(first, "#!"); isShebang && !strings.HasPrefix(named, "/") {
+		fallback, text = named, text[len(first):]
+	}
+	for name := range strings.SplitSeq(fallback, "|") {
+		name = strings.TrimSpace(name)
+		if format, isOldName := strings.CutSuffix(name, "_jinja"); isOldName {
+			names = append(names, "jinja")
+			name = format
+		}
+		names = append(names, name)
+	}
+	return names, text
+}
+
+// Render implements module.StateSystem's method.
+func (s *Session) Render(ctx context.Context, call *module.Call, template module.Template) (any, error) {
+	names, _ := Pipeline("", template.Renderers)
+	d := &document{Template: template, content: template.Text}
+	if template.HonourShebang {
+		names, d.content = Pipeline(template.Text, template.Renderers)
+	}
+	d.origin = func(line int) value.Position { return value.Position{File: d.path(), Line: line} }
+	known := renderers()
+	for _, name := range names {
+		if known[name] == nil {
+			return nil, d.origin(1).Errorf("the renderer %s is not supported; Drover has %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		}
+	}
+	for _, name := range names {
+		if err := known[name](ctx, s, call, d); err != nil {
+			return nil, err
+		}
+	}
+	return d.content, nil
+}
+
+// path is the file as errors name it.
+func (d *document) path() string {
+	path, _, _ := strings.Cut(strings.TrimPrefix(d.Address, "salt://"), "?")
+	return path
+}
+
+func (d *document) text() (string, error) {
+	text, isText := d.content.(string)
+	if !isText {
+		return "", d.origin(1).Errorf("a renderer that reads text stands after one that makes data")
+	}
+	return text, nil
+}
+
+func parsing(parse func(text string, origin func(int) value.Position) (any, error)) renderer {
+	return func(_ context.Context, _ *Session, _ *module.Call, d *document) error {
+		text, err := d.text()
+		if err != nil {
+			return err
+		}
+		d.content, err = parse(text, d.origin)
+		if d.content == nil {
+			d.content = value.NewDict(0)
+		}
+		return err
+	}
+}
+
+// parseYAML reads Salt's YAML, in which a key may not stand twice.
+func parseYAML(text string, origin func(int) value.Position) (any, error) {
+	var repeated error
+	dialect := yaml.Dialect{Scalar: yaml.SaltScalar, Origin: origin, Lenient: true}
+	dialect.Duplicate = func(at value.Position, key any) {
+		if repeated == nil {
+			repeated = at.Errorf("found conflicting ID %s: a mapping has it twice", value.Repr(key))
+		}
+	}
+	data, err := dialect.Parse(text, origin(1).File)
+	return data, errors.Join(err, repeated)
+}
+
+func parseJSON(text string, origin func(int) value.Position) (any, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	data, err := value.ParseJSON(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", origin(1).File, err)
+	}
+	return data, nil
+}

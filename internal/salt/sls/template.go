@@ -1,0 +1,75 @@
+package sls
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"strings"
+
+	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
+)
+
+func renderJinja(ctx context.Context, s *Session, call *module.Call, d *document) error {
+	text, err := d.text()
+	if err != nil {
+		return err
+	}
+	env := cmp.Or(d.Env, s.env)
+	variables := value.DictOf("grains", s.grains, "pillar", s.pillar, "opts", s.options, "saltenv", env, "salt", newFunctions(call))
+	variables.Update(d.Variables)
+	file := jinja.File{Path: d.path(), Text: text}
+	if strings.HasPrefix(d.Address, "salt://") {
+		file.Name = d.path()
+	}
+	load := func(name string) (jinja.File, error) {
+		name = path.Clean(name)
+		text, err := s.Read(ctx, env, name)
+		return jinja.File{Path: name, Name: name, Text: text, Globals: templateVariables(name)}, err
+	}
+	rendered, err := s.jinja.NewScope(ctx, names{variables}).RenderText(file, Syntax(), load)
+	if err != nil {
+		return err
+	}
+	if strings.HasSuffix(text, "\n") { // Jinja drops it, and Salt puts it back
+		rendered.Text += "\n"
+	}
+	d.content, d.origin = rendered.Text, rendered.Origin
+	return nil
+}
+
+// names is a dict as a template's variables.
+type names struct{ *value.Dict }
+
+func (n names) Names() (all []string) {
+	for name := range n.Fields() {
+		all = append(all, name)
+	}
+	return all
+}
+
+func (n names) Lookup(name string) (any, bool, error) {
+	v, found := n.Field(name)
+	return v, found, nil
+}
+
+// templateVariables say where a file is within the roots.
+func templateVariables(file string) *value.Dict {
+	return value.DictOf("tplfile", file, "tpldir", path.Dir(file), "tpldot", strings.ReplaceAll(folderOf(file), "/", "."))
+}
+
+// Variables are those of the sls file of some name and path.
+func Variables(name, file string) *value.Dict {
+	dir := folderOf(file)
+	variables := templateVariables(file)
+	variables.Update(value.DictOf("sls", name, "tplpath", file, "slspath", dir, "sls_path", strings.ReplaceAll(dir, "/", "_"),
+		"slsdotpath", strings.ReplaceAll(dir, "/", "."), "slscolonpath", strings.ReplaceAll(dir, "/", ":")))
+	return variables
+}
+
+// folderOf is empty for a file at the top of the roots.
+func folderOf(file string) string {
+	dir, _ := path.Split(file)
+	return strings.TrimSuffix(dir, "/")
+}
