@@ -49,7 +49,6 @@ type Content struct {
 // Copier brings files on the host into line with a source. Call one of File, Tree and Mirror, once.
 type Copier struct {
 	// Changes are those that have been made, or that a dry run would make.
-	// It tells of a missing folder only by managed.AttributesProperty, and not at all if a file goes in it.
 	Changes resource.Changes
 	// Files tell what became of each regular file, even after an error.
 	Files []*Copy
@@ -58,6 +57,8 @@ type Copier struct {
 	source   Source
 	goal     CopyGoal
 	settings *managed.Settings
+	// foreseen has the folders that a dry run has looked for.
+	foreseen map[string]bool
 }
 
 // Copy is one regular file on its way.
@@ -85,7 +86,7 @@ func (f *Copy) BackupPath() string { return f.written.BackupPath }
 
 // NewCopier returns a Copier for one source.
 func NewCopier(h resource.Host, source Source, goal CopyGoal) *Copier {
-	return &Copier{host: h, source: source, goal: goal, settings: goal.Attributes.For(h)}
+	return &Copier{host: h, source: source, goal: goal, settings: goal.Attributes.For(h), foreseen: map[string]bool{}}
 }
 
 // File copies the source's only entry to dest. The folder that holds dest must exist, unless makeFolder is set.
@@ -111,6 +112,9 @@ func (c *Copier) install(ctx context.Context) error {
 	for _, f := range c.Files {
 		if err := c.compare(ctx, f); err != nil {
 			return err
+		}
+		if f.Stale && f.makesFolder && c.host.Check {
+			c.foreseeFolder(parent(f.Dest))
 		}
 		if f.Stale && (!c.host.Check || c.wantsText(f.Size)) {
 			indexes = append(indexes, f.index)

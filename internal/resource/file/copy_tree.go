@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -63,7 +64,9 @@ func (c *Copier) mirrorFolders(ctx context.Context, root string) (made []Entry, 
 			continue
 		}
 		folder, settings := Join(root, entry.Name), c.settings
-		if !c.host.Check && !managed.Peek(folder, true).IsFolder() {
+		if c.host.Check {
+			c.foreseeFolder(folder)
+		} else if !managed.Peek(folder, true).IsFolder() {
 			if _, err := makeFolders(folder, &c.Changes); err != nil {
 				return nil, err
 			}
@@ -81,6 +84,7 @@ func (c *Copier) mirrorFolders(ctx context.Context, root string) (made []Entry, 
 // and the files' owner; those that exist are left as they are.
 func (c *Copier) needFolder(ctx context.Context, folder string) error {
 	if c.host.Check {
+		c.foreseeFolder(folder)
 		return nil
 	}
 	made, err := makeFolders(folder, &c.Changes)
@@ -93,6 +97,24 @@ func (c *Copier) needFolder(ctx context.Context, folder string) error {
 		}
 	}
 	return nil
+}
+
+// foreseeFolder adds to a dry run's changes each folder on the way to this one that a real run would create.
+func (c *Copier) foreseeFolder(folder string) {
+	folder = strings.TrimRight(folder, "/")
+	if folder == "" || c.foreseen[folder] {
+		return
+	}
+	if managed.Peek(folder, true) != nil {
+		c.foreseen[folder] = true
+		return
+	}
+	for _, missing := range missingFolders(folder) {
+		if !c.foreseen[missing] {
+			c.foreseen[missing] = true
+			c.Changes = append(c.Changes, kindChange(missing, Absent, Folder))
+		}
+	}
 }
 
 // ensureEmptyFolders sees to the folders that no file has brought about. As in
@@ -138,6 +160,7 @@ func (c *Copier) ensureLink(ctx context.Context, link, target string) error {
 	if current, _ := os.Readlink(link); current != target { // empty unless it is a link
 		found := &Found{Path: link, Status: managed.Peek(link, false), target: current}
 		if c.host.Check {
+			c.foreseeFolder(parent(link))
 			c.Changes = append(c.Changes, found.linkChanges(Link, target)...)
 			return nil
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -133,5 +134,24 @@ func TestAFolderMadeThroughALinkGetsItsMode(t *testing.T) {
 		if made := managed.Peek("new", false); err != nil || made.Mode != 0o701 {
 			t.Errorf("%s gave %+v, %v", path, made, err)
 		}
+	}
+}
+
+func TestCopyListsTheFoldersThatItMakes(t *testing.T) {
+	const made = "d/a kind <nil> > directory; d/a/b kind <nil> > directory; d/a/b/x kind <nil> > file"
+	for name, run := range map[string]func(*Copier) error{
+		"a file":   func(c *Copier) error { return c.File(t.Context(), "d/a/b/x", true) },
+		"a tree":   func(c *Copier) error { return c.Tree(t.Context(), "d/a") },
+		"a mirror": func(c *Copier) error { return c.Mirror(t.Context(), "d/a", "d") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			expectConvergence(t, made, func(h resource.Host) (resource.Changes, error) {
+				source := MemorySource([]byte("new"), 0o640)
+				source.Entries[0].Name = "b/x"
+				copier := NewCopier(h, source, CopyGoal{})
+				err := run(copier)
+				return slices.DeleteFunc(copier.Changes, func(c resource.Change) bool { return c.Property != KindProperty }), err
+			})
+		})
 	}
 }
