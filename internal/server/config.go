@@ -108,15 +108,6 @@ var rules = conf.Rules{Refused: map[string]string{
 	"include":                 "put every setting in one file",
 }}
 
-// LoadConfig reads file, or else config.yml in dir if there is one.
-func LoadConfig(dir, file string, log *slog.Logger) (*Config, error) {
-	raw, from, err := conf.Read(file, dir)
-	if err != nil {
-		return nil, err
-	}
-	return NewConfig(dir, raw, from, log)
-}
-
 // NewConfig takes settings that stand for the file from.
 func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Config, error) {
 	sinks, raw, err := readReturners(raw, from)

@@ -56,7 +56,7 @@ func admits(t *testing.T, f *servertest.Fleet, token string) bool {
 }
 
 func failedStart(t *testing.T, dir string) error {
-	config := must(server.LoadConfig(dir, "", slog.New(slog.DiscardHandler)))(t)
+	config := must(servertest.LoadConfig(dir, slog.New(slog.DiscardHandler)))(t)
 	config.Listen = "127.0.0.1:0"
 	started, err := server.Start(t.Context(), config)
 	if err == nil {

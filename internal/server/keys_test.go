@@ -119,7 +119,7 @@ func TestAnAgentObeysOnlyThePinnedServer(t *testing.T) {
 
 func TestASecondServerIsRefused(t *testing.T) {
 	f, _ := fleetOf(t, "", "a")
-	config := must(server.LoadConfig(f.Dir, "", slog.New(slog.DiscardHandler)))(t)
+	config := must(servertest.LoadConfig(f.Dir, slog.New(slog.DiscardHandler)))(t)
 	_, err := server.Start(t.Context(), config)
 	want(t, errors.Is(err, statefile.ErrInUse), true)
 
@@ -142,7 +142,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		servertest.Write(t, filepath.Join(dir, "config.yml"), settings)
-		_, err := server.LoadConfig(dir, "", slog.New(slog.DiscardHandler))
+		_, err := servertest.LoadConfig(dir, slog.New(slog.DiscardHandler))
 		wantIn(t, err, message)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"example.com/drover/internal/sys/delay"
 )
 
 // returnMemory gives back what a burst of work has left, once that is over. Go keeps room for twice
@@ -16,12 +18,7 @@ func returnMemory(ctx context.Context) {
 	)
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	var atLastLook, atLastReturn uint64
-	for ticks := time.Tick(interval); ; {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
+	for delay.Sleep(ctx, interval) == nil {
 		metrics.Read(allocated)
 		total := allocated[0].Value.Uint64()
 		if total-atLastLook < quiet && total-atLastReturn > burst {

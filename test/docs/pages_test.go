@@ -1,7 +1,9 @@
 package docs
 
 import (
+	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -142,4 +144,19 @@ func TestEveryPageIsListed(t *testing.T) {
 			t.Errorf("add %s to examples/README.md", p.name)
 		}
 	}
+}
+
+var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|\|{7}|>{7})( |$)|^={7}$`)
+
+func TestNoPageHoldsAConflictMarker(t *testing.T) {
+	check(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".md" {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if at := conflictMarker.FindIndex(data); at != nil {
+			t.Errorf("%s:%d: a merge has left a conflict marker", path, 1+bytes.Count(data[:at[0]], []byte("\n")))
+		}
+		return err
+	}))
 }

@@ -80,8 +80,9 @@ func checkMatcher(t *testing.T, matcher *match.Matcher, fleet []match.Host) {
 		if blind != match.Unknown && blind != informed {
 			t.Fatalf("%s gets the verdict %d, and %d by its id alone", host.ID, informed, blind)
 		}
-		if blind == match.Unknown && !matcher.UsesGrains() && !matcher.UsesPillar() {
-			t.Fatalf("%s gets no verdict from a target that claims to need only its id", host.ID)
+		withPillar := match.Host{ID: host.ID, Pillar: func() *value.Dict { return value.NewDict(0) }}
+		if !matcher.UsesGrains() && matcher.Match(withPillar) == match.Unknown {
+			t.Fatalf("%s gets no verdict from a target that claims to need no grains", host.ID)
 		}
 	}
 }

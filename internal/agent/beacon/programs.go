@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/schema"
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/sys/process"
@@ -144,7 +145,7 @@ func runProgram(ctx context.Context, b *beacon, argv []string) (failure error) {
 	} else if err != nil {
 		return err
 	}
-	for line := range strings.Lines(strings.TrimPrefix(output.Stdout, "\ufeff")) {
+	for line := range strings.Lines(textfile.TrimBOM(output.Stdout)) {
 		parsed, _ := value.ParseJSON(line) // what is not JSON is no dict either
 		if data, isDict := parsed.(*value.Dict); isDict {
 			detail := data.Text("tag")

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/sys/delay"
 )
@@ -113,7 +114,7 @@ func (b *Bus) serve(ctx context.Context, conn net.Conn, handle Handler) {
 	lines, out := bufio.NewScanner(conn), json.NewEncoder(conn)
 	lines.Buffer(nil, maxRequest)
 	for lines.Scan() {
-		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
+		line := bytes.TrimSpace(textfile.TrimBOM(lines.Bytes()))
 		if len(line) == 0 {
 			continue
 		}

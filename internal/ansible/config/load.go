@@ -34,7 +34,7 @@ func newLoader(getenv func(string) string, workDir string) *loader {
 // Defaults returns the settings that apply with no file and no variables.
 func Defaults() *Config {
 	l := newLoader(os.Getenv, "/")
-	for _, s := range settings() {
+	for _, s := range Settings() {
 		if err := l.set(s, l.defaultOf(s)); err != nil {
 			panic(err) // a mistake in Config's tags
 		}
@@ -55,7 +55,7 @@ func Load(getenv func(string) string, workDir string) (cfg *Config, warnings []s
 		}
 	}
 	var problems []error
-	for _, s := range settings() {
+	for _, s := range Settings() {
 		source, given := l.lookup(s.Keys, s.Env)
 		if given {
 			l.cfg.origins[s.Name] = source.origin

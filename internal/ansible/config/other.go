@@ -88,5 +88,5 @@ func isKnown(e *entry) bool {
 		return true
 	}
 	name := e.section + "." + e.key
-	return slices.ContainsFunc(settings(), func(s Setting) bool { return slices.Contains(s.Keys, name) })
+	return slices.ContainsFunc(Settings(), func(s Setting) bool { return slices.Contains(s.Keys, name) })
 }

@@ -37,9 +37,7 @@ type Setting struct {
 
 // Settings lists every setting: first those that work, in the order of Config's fields.
 // Callers must not change the result.
-func Settings() []Setting { return settings() }
-
-var settings = sync.OnceValue(func() []Setting {
+var Settings = sync.OnceValue(func() []Setting {
 	var all []Setting
 	fields := reflect.TypeFor[Config]()
 	for i := range fields.NumField() {
@@ -83,7 +81,7 @@ func (c *Config) Get(name string) (v any, found bool) {
 	if name == "CONFIG_FILE" {
 		return textOrNil(c.File), true
 	}
-	for _, s := range settings() {
+	for _, s := range Settings() {
 		if s.Name != "" && (s.Name == name || s.Name == "DEFAULT_"+strings.ToUpper(name)) {
 			return c.get(s), true
 		}

@@ -124,7 +124,7 @@ func (s *source) runScript(ctx context.Context, args ...string) (*value.Dict, er
 	if remarks != "" {
 		s.inv.warnf("%s%s", call, remarks)
 	}
-	text := strings.TrimSpace(strings.TrimPrefix(stdout.data.String(), "\ufeff"))
+	text := strings.TrimSpace(textfile.TrimBOM(stdout.data.String()))
 	if text == "" && args[0] == "--host" {
 		return nil, nil
 	}

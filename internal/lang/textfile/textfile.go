@@ -19,3 +19,13 @@ func Unmark(data []byte) string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 is replaced, not refused
 	return string(text)
 }
+
+// TrimBOM removes UTF-8's byte order mark. It is for text that is UTF-8 by
+// definition, or that is written back and so must not be converted.
+func TrimBOM[Text string | []byte](text Text) Text {
+	const mark = "\ufeff"
+	if len(text) >= len(mark) && string(text[:len(mark)]) == mark {
+		return text[len(mark):]
+	}
+	return text
+}

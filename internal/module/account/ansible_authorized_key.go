@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
@@ -108,7 +109,7 @@ func (a *authorizedArgs) keys(ctx context.Context, call *module.Call) (keys []au
 	if strings.ContainsAny(strings.TrimSpace(*cmp.Or(a.KeyOptions, new("")))+strings.TrimSpace(*cmp.Or(a.Comment, new(""))), "\r\n") {
 		return nil, errors.New("a line break in key_options or comment would begin another key: remove it")
 	}
-	for _, line := range managed.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for _, line := range managed.Lines(textfile.TrimBOM(text)) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

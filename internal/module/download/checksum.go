@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -84,7 +85,7 @@ func (t *transfer) listedDigest(ctx context.Context, list string) (string, error
 
 // findDigest reads a lone digest, or the lists that sha256sum writes with and without --tag.
 func findDigest(list, name string) string {
-	list = strings.TrimPrefix(list, "\ufeff")
+	list = textfile.TrimBOM(list)
 	if lone := strings.Fields(list); len(lone) == 1 {
 		return lone[0]
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/schema"
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
@@ -97,7 +98,7 @@ func runINI(ctx context.Context, call *module.Call, args *iniArgs) (*iniResult, 
 	if !exists && !args.Create {
 		return nil, fmt.Errorf("Destination %s does not exist!", args.Path)
 	}
-	before = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(before, "\ufeff"))
+	before = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(textfile.TrimBOM(before))
 	lines := managed.Lines(before)
 	if len(lines) == 0 {
 		lines = []string{""} // Ansible begins a new file with an empty line

@@ -80,10 +80,10 @@ func (v Verdict) not() Verdict {
 
 // Matcher is a compiled target. It is safe for concurrent use.
 type Matcher struct {
-	test           test
-	named          []string
-	expanded       string
-	grains, pillar bool
+	test     test
+	named    []string
+	expanded string
+	grains   bool
 }
 
 type test func(*candidate) Verdict
@@ -156,9 +156,6 @@ func (m *Matcher) Named() []string { return slices.Clone(m.named) }
 
 // UsesGrains reports whether a verdict can depend on what a host says of itself.
 func (m *Matcher) UsesGrains() bool { return m.grains }
-
-// UsesPillar reports whether a verdict can depend on pillar.
-func (m *Matcher) UsesPillar() bool { return m.pillar }
 
 // Expanded returns the target with its nodegroups spelt out, which makes a
 // nodegroup a compound target.

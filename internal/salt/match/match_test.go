@@ -141,7 +141,7 @@ func TestExpansionMeansTheSame(t *testing.T) {
 func TestWhatATargetNeeds(t *testing.T) {
 	fetches := 0
 	host := Host{"web1", value.DictOf("id", "db1"), func() *value.Dict { fetches++; return value.DictOf("a", 1) }}
-	if m := compound(t, "G@id:db1 and I@a:1", Options{}); m.Match(host) != No || fetches != 0 || m.UsesGrains() || !m.UsesPillar() {
+	if m := compound(t, "G@id:db1 and I@a:1", Options{}); m.Match(host) != No || fetches != 0 || m.UsesGrains() {
 		t.Error("a claimed id counted, or pillar was fetched without need")
 	}
 	if compound(t, "I@a:1 and J@a:1", Options{}).Match(host) != Yes || fetches != 1 {

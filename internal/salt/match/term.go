@@ -43,7 +43,6 @@ func (c *compiler) term(kind, text, delimiter string) (test, error) {
 	case err != nil:
 		return nil, err
 	case source == "pillar":
-		c.matcher.pillar = true
 		return func(h *candidate) Verdict { return q.search(h.pillar()) }, nil
 	case q.keys[0] == "id": // the authenticated id, whatever the host claims
 		return func(h *candidate) Verdict { return q.within(h.ID, 1) }, nil

@@ -11,6 +11,7 @@ import (
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -43,13 +44,8 @@ func OpenAccounts(ctx context.Context, trail *Trail, s *store.Store, gate *signi
 
 // Run reviews the file until ctx ends.
 func (a *Accounts) Run(ctx context.Context) {
-	for ticks := time.Tick(accountInterval); ; {
-		select {
-		case <-ticks:
-			a.Review(ctx)
-		case <-ctx.Done():
-			return
-		}
+	for delay.Sleep(ctx, accountInterval) == nil {
+		a.Review(ctx)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -54,7 +55,7 @@ func (t *Trail) write(ctx context.Context, batch []queued) {
 		} else if ctx.Err() != nil {
 			break
 		} else {
-			time.Sleep(retryDelay)
+			_ = delay.Sleep(ctx, retryDelay) // if ctx ends, there is one last try
 		}
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/sys/delay"
 )
 
 // sweepInterval is how soon a closed connection is noticed. NATS has an event
@@ -93,13 +94,8 @@ func (b *Broker) Serve(handlerFor func(*Peer) Handler) (stop func(), err error) 
 }
 
 func (b *Broker) sweep() {
-	for ticks := time.Tick(sweepInterval); ; {
-		select {
-		case <-ticks:
-			b.endAll(func(p *Peer) bool { return !p.Alive() }, errClosed)
-		case <-b.closing.Done():
-			return
-		}
+	for delay.Sleep(b.closing, sweepInterval) == nil {
+		b.endAll(func(p *Peer) bool { return !p.Alive() }, errClosed)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -61,13 +62,8 @@ func (b *Broker) startRelay() error {
 	_, notesErr := b.Store.Subscribe(relaySubject, r.hear)
 	_, verdictsErr := b.Store.Subscribe(verdicts, r.obey)
 	go func() {
-		for ticks := time.Tick(reportInterval); ; {
-			select {
-			case <-ticks:
-				r.report(verdicts)
-			case <-b.closing.Done():
-				return
-			}
+		for delay.Sleep(b.closing, reportInterval) == nil {
+			r.report(verdicts)
 		}
 	}()
 	return errors.Join(notesErr, verdictsErr)

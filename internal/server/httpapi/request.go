@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/operations"
 	"example.com/drover/internal/server/tokens"
@@ -68,7 +69,7 @@ func (r *Request) Content() ([]byte, error) {
 		return nil, api.Errorf(api.BadRequest, "the request did not arrive whole: %v", err)
 	}
 	_ = control.SetReadDeadline(time.Time{}) // or it would end a long answer
-	return bytes.TrimPrefix(content, []byte("\ufeff")), nil
+	return textfile.TrimBOM(content), nil
 }
 
 // withBody makes an operation of a function that takes the request's JSON. A field

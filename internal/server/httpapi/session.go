@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/tokens"
+	"example.com/drover/internal/sys/delay"
 )
 
 // ConsoleHeader must come with the console's cookie.
@@ -48,12 +49,7 @@ func (r *Request) prove(login *api.Login) (*signin.Proof, error) {
 }
 
 func (r *Request) endWithAccount(ctx context.Context, proof *signin.Proof) {
-	for ticks := time.Tick(tokens.ReviewInterval); ; {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
+	for delay.Sleep(ctx, tokens.ReviewInterval) == nil {
 		if entry, err := r.api.Gate.Lookup(ctx, proof.Account); err != nil || !proof.HoldsFor(entry) {
 			r.cancel(api.Errorf(api.Unauthenticated, "the account of %s has changed, or cannot be confirmed", proof.Name))
 			return

@@ -116,12 +116,8 @@ func Open(ctx context.Context, options Options) (*Manager, error) {
 	}
 	m.prune()
 	m.running.Go(func() {
-		for ticks := time.Tick(pruneInterval); ctx.Err() == nil; {
-			select {
-			case <-ticks:
-				m.prune()
-			case <-ctx.Done():
-			}
+		for delay.Sleep(ctx, pruneInterval) == nil {
+			m.prune()
 		}
 	})
 	return m, nil

@@ -16,6 +16,7 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
+	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/server"
 )
 
@@ -101,7 +102,7 @@ func Open(t testing.TB, dir string) *Fleet {
 // Start starts the server again, on the same ports.
 func (f *Fleet) Start() {
 	f.T.Helper()
-	config := Must(server.LoadConfig(f.Dir, "", f.Log.logger(f.T, "the server")))(f.T)
+	config := Must(LoadConfig(f.Dir, f.Log.logger(f.T, "the server")))(f.T)
 	config.Listen = "127.0.0.1:0"
 	f.Server = Must(server.Start(f.T.Context(), config))(f.T)
 	f.T.Cleanup(f.Server.Close)
@@ -248,4 +249,13 @@ func (f *Fleet) Value(host, function string, args ...any) string {
 	r := f.Run(Request(host, function, args...))[host]
 	v, _ := r.Answer(0)
 	return value.Str(v)
+}
+
+// LoadConfig reads config.yml in a server's folder, if there is one.
+func LoadConfig(dir string, log *slog.Logger) (*server.Config, error) {
+	raw, from, err := conf.Read("", dir)
+	if err != nil {
+		return nil, err
+	}
+	return server.NewConfig(dir, raw, from, log)
 }

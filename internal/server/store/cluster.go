@@ -8,6 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -86,17 +88,15 @@ func (s *Store) replicate(ctx context.Context) error {
 	if s.proof.has(replicatedKey) {
 		return nil
 	}
-	for {
-		done, err := s.Spread(ctx, 2)
+	var err error
+	for range delay.Poll(ctx, 100*time.Millisecond) {
+		var done bool
+		done, err = s.Spread(ctx, 2)
 		if done {
 			return s.Put(ctx, replicatedKey, true)
 		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
-			return errors.Join(context.Cause(ctx), err)
-		}
 	}
+	return errors.Join(context.Cause(ctx), err)
 }
 
 // Spread has at least some servers hold a copy of everything, and reports whether they all do.

@@ -1,9 +1,12 @@
 package process
 
 import (
+	"context"
 	"errors"
 	"syscall"
 	"time"
+
+	"example.com/drover/internal/sys/delay"
 )
 
 const (
@@ -22,13 +25,10 @@ func EndTree(leader int) bool {
 
 func signalUntilGone(tree *tree, signal syscall.Signal, grace time.Duration) bool {
 	signalled := map[int]bool{}
-	for deadline := time.Now().Add(grace); ; time.Sleep(10 * time.Millisecond) {
+	for range delay.PollFor(context.Background(), 10*time.Millisecond, grace) {
 		alive := tree.alive()
 		if len(alive) == 0 {
 			return true
-		}
-		if time.Now().After(deadline) {
-			return false
 		}
 		for _, pid := range alive {
 			if !signalled[pid] {
@@ -37,6 +37,7 @@ func signalUntilGone(tree *tree, signal syscall.Signal, grace time.Duration) boo
 			}
 		}
 	}
+	return false
 }
 
 // groupAlive returns the argument for kill(2) that reaches leader's process

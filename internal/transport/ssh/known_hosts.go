@@ -16,6 +16,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 )
 
@@ -54,7 +55,7 @@ func (f *knownHostsFile) refresh() error {
 	}
 	f.version, f.named, f.unnamed = version, map[string][]*knownKey{}, nil
 	number := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+	for line := range bytes.Lines(textfile.TrimBOM(data)) {
 		number++
 		f.index(string(line), number)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -22,7 +23,7 @@ type sourceLine struct {
 }
 
 func parseSourceLine(raw string) sourceLine {
-	text, disabled := strings.CutPrefix(strings.TrimSpace(strings.TrimPrefix(raw, "\ufeff")), "#")
+	text, disabled := strings.CutPrefix(strings.TrimSpace(textfile.TrimBOM(raw)), "#")
 	text, comment, _ := strings.Cut(text, "#")
 	words := strings.Fields(text)
 	if len(words) == 0 || words[0] != "deb" && words[0] != "deb-src" {

@@ -1,10 +1,13 @@
 package managed
 
 import (
+	"context"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/drover/internal/sys/delay"
 )
 
 // maxBusy bounds the wait for other holders of a file.
@@ -25,9 +28,10 @@ func closeDraft(out *os.File) error {
 		return nil //nolint:nilerr // the file is whole, though its mode may not let us read it
 	}
 	defer probe.Close()
-	deadline := time.Now().Add(maxBusy)
-	for unix.Flock(int(probe.Fd()), unix.LOCK_SH|unix.LOCK_NB) == unix.EWOULDBLOCK && time.Now().Before(deadline) {
-		time.Sleep(time.Millisecond)
+	for range delay.PollFor(context.Background(), time.Millisecond, maxBusy) {
+		if unix.Flock(int(probe.Fd()), unix.LOCK_SH|unix.LOCK_NB) != unix.EWOULDBLOCK {
+			break
+		}
 	}
 	return nil
 }

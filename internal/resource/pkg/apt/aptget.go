@@ -30,19 +30,15 @@ func (m *Manager) run(ctx context.Context, argv ...string) (process.Output, erro
 		return process.Output{}, err
 	}
 	command.Env = command.Env.With("DEBIAN_FRONTEND=noninteractive", "DEBIAN_PRIORITY=critical")
-	deadline := time.Now().Add(m.options.LockTimeout)
-	for {
-		output, err := process.Run(ctx, command)
+	var output process.Output
+	for range delay.PollFor(ctx, lockPoll, m.options.LockTimeout) {
+		output, err = process.Run(ctx, command)
 		if err != nil || output.ExitCode == 0 || !isLocked(output) {
 			return output, err
 		}
-		if time.Now().After(deadline) {
-			return output, fmt.Errorf("%w within %.0f s: %s", ErrLocked, m.options.LockTimeout.Seconds(), output.Stderr)
-		}
-		if err := delay.Sleep(ctx, lockPoll); err != nil {
-			return output, err
-		}
 	}
+	locked := fmt.Errorf("%w within %.0f s: %s", ErrLocked, m.options.LockTimeout.Seconds(), output.Stderr)
+	return output, cmp.Or(context.Cause(ctx), locked)
 }
 
 // isLocked is false if it was a package's script that met a lock, since work has begun by then.

@@ -30,25 +30,25 @@ type MissingError []string
 
 func (e MissingError) Error() string { return "no repository has " + strings.Join(e, ", ") }
 
-// run runs one command. It tries again while rpm is locked, and without the
-// repositories that turn out not to exist, which Ansible passes over.
+// run runs one command, and tries again while rpm is locked.
 func (m *Manager) run(ctx context.Context, command ...string) (argv []string, output process.Output, err error) {
-	deadline := time.Now().Add(m.options.LockTimeout)
+	for range delay.PollFor(ctx, lockPoll, m.options.LockTimeout) {
+		argv, output, err = m.runWithKnownRepositories(ctx, command)
+		if err != nil || output.ExitCode == 0 || !isLocked(output) {
+			return argv, output, err
+		}
+	}
+	locked := fmt.Errorf("%w for longer than %.0f s: %s", ErrLocked, m.options.LockTimeout.Seconds(), output.Stderr)
+	return argv, output, cmp.Or(context.Cause(ctx), locked)
+}
+
+// runWithKnownRepositories tries again without the repositories that turn out not to exist, which Ansible passes over.
+func (m *Manager) runWithKnownRepositories(ctx context.Context, command []string) (argv []string, output process.Output, err error) {
 	for {
 		argv = slices.Concat([]string{m.program}, m.commonOptions(), command)
 		output, err = m.host.Run(ctx, argv...)
-		switch {
-		case err != nil || output.ExitCode == 0:
+		if err != nil || output.ExitCode == 0 || !m.forgetRepositories(unknownRepositories(output.Stderr)) {
 			return argv, output, err
-		case m.forgetRepositories(unknownRepositories(output.Stderr)):
-		case !isLocked(output):
-			return argv, output, nil
-		case time.Now().After(deadline):
-			return argv, output, fmt.Errorf("%w for longer than %.0f s: %s", ErrLocked, m.options.LockTimeout.Seconds(), output.Stderr)
-		default:
-			if err := delay.Sleep(ctx, lockPoll); err != nil {
-				return argv, output, err
-			}
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package rpm
 
-import "strings"
+import (
+	"strings"
+
+	"example.com/drover/internal/lang/textfile"
+)
 
 // Section is one repository or module in a file of dnf. The first has no ID, and holds what comes before the others.
 type Section struct{ ID, Text string }
@@ -9,7 +13,7 @@ type Section struct{ ID, Text string }
 func ParseSections(text string) []Section {
 	sections, start, at := []Section{{}}, 0, 0
 	for line := range strings.Lines(text) {
-		if id, _, ok := strings.Cut(strings.TrimPrefix(line, "\ufeff"), "]"); ok && strings.HasPrefix(id, "[") {
+		if id, _, ok := strings.Cut(textfile.TrimBOM(line), "]"); ok && strings.HasPrefix(id, "[") {
 			sections = append(sections, Section{ID: id[1:]})
 			start = at
 		}
