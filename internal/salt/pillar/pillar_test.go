@@ -151,15 +151,22 @@ web:
     db1: {theirs: 1}
     web1:
       url: "{{ inventory_hostname }}:{{ port }}"
+    web2:
       copied: "{{ ansible_password }}"
       looked_up: "{{ lookup('env', 'HOME') }}"
       expanded: "{{ '$HOME' | expandvars }}"
+      nested: {key: [!vault "$ANSIBLE_VAULT;1.1;AES256\n00"]}
+      defaulted: "{{ ansible_password | default('other') }}"
 `})
 	var err error
 	if c.Inventory, err = inventory.Load(t.Context(), []string{dir + "/hosts.yml"}, inventory.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, c, "", "{tier: front, port: 80, d: {x: 1, y: 2}, url: 'web1:80', seen: 'web1:80'}")
+	_, err = c.Compile(t.Context(), "web2", nil, "")
+	if err == nil || !strings.Contains(err.Error(), "variables copied, looked_up, expanded, nested, defaulted cannot") {
+		t.Errorf("variables that cannot be evaluated gave %v", err)
+	}
 	if got, err := c.Compile(t.Context(), "localhost", nil, ""); err != nil || got.Len() > 0 {
 		t.Errorf("a host that is not listed got %s, %v", value.Repr(got), err)
 	}
