@@ -64,6 +64,9 @@ func BenchmarkGrowth(b *testing.B) {
 		{"loop-facts", 500, onOne(func(n int) string {
 			return fmt.Sprintf(`tasks: [{set_fact: {"v{{ item }}": 1}, loop: "{{ range(%d) }}"}]`, n)
 		})},
+		{"loop-union", 500, onOne(func(n int) string {
+			return fmt.Sprintf(`tasks: [{set_fact: {all: "{{ all | default([]) | union([{'id': item}]) | unique }}"}, loop: "{{ range(%d) }}"}]`, n)
+		})},
 		{"loop-includes", 200, onOne(func(n int) string {
 			return fmt.Sprintf(`tasks: [{include_tasks: one.yml, loop: "{{ range(%d) }}"}]`, n)
 		})},

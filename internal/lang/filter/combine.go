@@ -81,7 +81,7 @@ func (m merger) mergeValues(low, high any, depth int) (any, error) {
 
 func (m merger) mergeLists(low, high []any) []any {
 	if strings.HasSuffix(m.lists, "_rp") {
-		low = slices.DeleteFunc(slices.Clone(low), newSet(high).has)
+		low = slices.DeleteFunc(slices.Clone(low), value.NewSet(high).Has)
 	}
 	switch m.lists {
 	case "keep":

@@ -56,12 +56,21 @@ func dictsort(c *Call, input any) (any, error) {
 	return listOf(Sorted(pairsOf(d), sortKey(getter(int64(by), nil), c.Bool(0)), c.Bool(2)))
 }
 
-func unique(c *Call, items []any) (any, error) {
+func unique(c *Call, input any) (any, error) {
+	items, err := Iterate(input)
+	if err != nil {
+		return nil, err
+	}
 	// With a list or dict among the items, Ansible compares them all exactly.
 	exact := c.Bool(0) || c.Args[1] == nil && slices.ContainsFunc(items, func(item any) bool {
 		_, hashable := value.HashKey(item)
 		return !hashable
 	})
+	if list, isList := input.(*value.List); isList && c.Args[1] == nil {
+		if plain, err := Plain(list); err == nil && plain == any(list) {
+			return list.Distinct(!exact), nil
+		}
+	}
 	get, seen := sortKey(getter(c.Args[1], nil), exact), make(map[any]bool, len(items))
 	return listOf(keep(items, func(item any) (bool, error) {
 		key, err := get(item)

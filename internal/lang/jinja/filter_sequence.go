@@ -30,7 +30,7 @@ func sequenceFilters() map[string]Filter {
 		"min":        overItems("case_sensitive=False, attribute=None", extreme(-1)),
 		"max":        overItems("case_sensitive=False, attribute=None", extreme(1)),
 		"sort":       overItems("reverse=False, case_sensitive=False, attribute=None", sortFilter),
-		"unique":     overItems("case_sensitive=False, attribute=None", unique),
+		"unique":     NewFilter("case_sensitive=False, attribute=None", unique).Accepting(NestedUndefined),
 		"groupby":    overItems("attribute, default=None, case_sensitive=False", groupBy),
 		"batch":      overItems("linecount, fill_with=None", batch),
 		"slice":      overItems("slices, fill_with=None", columns),

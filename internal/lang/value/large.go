@@ -29,6 +29,9 @@ type sharedArray struct {
 	items   []any
 	entries []entry
 	index   map[any]int
+	// seen has the first items, as far as Distinct has found them to differ.
+	seen        Set
+	ignoresCase bool
 }
 
 type largeRef struct{ atomic.Pointer[large] }
