@@ -170,11 +170,29 @@ func (s *playScope) selectsAny(tasks []*playbook.Task) (found bool) {
 	return found
 }
 
+// taskName is renderLenient within the task's timeout.
+func (s *playScope) taskName(task *playbook.Task, host *inventory.Host) string {
+	if !value.HasDeferred(task.Name) {
+		return value.Str(task.Name)
+	}
+	timeout := s.runner.Config.TaskTimeout
+	if task.Timeout != nil {
+		timeout = s.settings(&task.Frame, host).Seconds(task.Timeout, timeout) // running the task reports any error
+	}
+	timed := *s
+	if timeout > 0 {
+		ctx, cancel := context.WithTimeout(s.ctx, timeout)
+		defer cancel()
+		timed.ctx = ctx
+	}
+	return timed.renderLenient(task.Name, &task.Frame, host)
+}
+
 // title returns a task's name as it is shown.
 func (s *playScope) title(task *playbook.Task, host *inventory.Host) string {
 	name := value.Str(task.Module)
 	if value.Truthy(task.Name) {
-		name = s.renderLenient(task.Name, &task.Frame, host)
+		name = s.taskName(task, host)
 	}
 	if task.ShortModule() == "include_role" {
 		if value.Truthy(task.Name) {

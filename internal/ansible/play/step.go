@@ -190,7 +190,7 @@ func (s *step) setRescueVars(result *event.Result, group []*member) {
 		return
 	}
 	for _, m := range group {
-		failedTask := s.task.Describe(s.batch.renderLenient(s.task.Name, &s.task.Frame, m.Host))
+		failedTask := s.task.Describe(s.batch.taskName(s.task, m.Host))
 		s.batch.runner.Vars.Set(m.Name, value.DictOf("ansible_failed_task", failedTask, "ansible_failed_result", result.Data))
 	}
 }

@@ -80,6 +80,28 @@ func (l *Library) UnloadedIn(dir string) []Unloaded {
 	return found
 }
 
+// stdoutCallbacks are those of Ansible, ansible.posix and community.general.
+var stdoutCallbacks = strings.Fields("default minimal oneline yaml debug skippy counter_enabled default_without_diff dense diy null selective " +
+	"tasks_only timestamp unixy json jsonl")
+
+// CheckStdoutCallback returns an error if stdout_callback names one that does not exist, as Ansible does.
+func (l *Library) CheckStdoutCallback() error {
+	name := l.Config.StdoutCallback
+	if slices.Contains(stdoutCallbacks, name) || l.skips(lastName(name)) {
+		return nil
+	}
+	places := l.Places()
+	own := l.unloaded("callback", l.Config.CallbackPlugins...)
+	for _, dir := range slices.Concat(places.Playbooks, places.Roles) {
+		own = append(own, l.unloaded("callback", filepath.Join(dir, "callback_plugins"))...)
+	}
+	if slices.ContainsFunc(own, func(u Unloaded) bool { return u.name() == name }) {
+		return nil
+	}
+	const format = "%s: Could not load '%s' callback plugin: choose default, yaml, minimal or oneline; %s"
+	return fmt.Errorf(format, l.Config.Origin("DEFAULT_STDOUT_CALLBACK"), name, howToSkip(lastName(name)))
+}
+
 // UnloadedConfigured returns those in the folders that the settings name.
 func (l *Library) UnloadedConfigured() []Unloaded {
 	cfg := l.Config

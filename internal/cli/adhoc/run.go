@@ -108,7 +108,7 @@ func (r *adHoc) run(ctx context.Context, args []string) error {
 			return r.CheckMatched(w, hosts, pattern)
 		}
 		if r.Config.AdHocCallbacks {
-			if err := w.RefuseCallbacks(); err != nil {
+			if err := cmp.Or(w.RefuseCallbacks(), w.Catalogue.Library.CheckStdoutCallback()); err != nil {
 				return err
 			}
 		}

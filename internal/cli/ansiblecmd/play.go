@@ -135,7 +135,7 @@ func (t *playTool) checkLimit(w *workspace.Workspace) error {
 }
 
 func (t *playTool) perform(ctx context.Context, w *workspace.Workspace, player *play.Player, books []play.Book) error {
-	if err := t.RefuseStdoutCallback(); err != nil {
+	if err := cmp.Or(t.RefuseStdoutCallback(), w.Catalogue.Library.CheckStdoutCallback()); err != nil {
 		return err
 	}
 	if err := t.StartReports(report.PlayDocument, t.forPeople()...); err != nil {

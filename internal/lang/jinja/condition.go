@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,40 +47,83 @@ func ReadsAsFalse(text string) bool {
 	return slices.Contains([]string{"none", "null", "~", "[]", "{}"}, word)
 }
 
-// conjunction is a condition of the form `a and b`. If it holds only because text that reads as false
-// is true, its value is that text, so that it is refused as a list of the same conditions would be.
-type conjunction struct{ operands []expression }
+// logicCondition is a condition made with `and`, `or`, `not` or `if`. If its outcome rests on text that
+// reads as false being true, its value is that text, so that it is refused as the text alone would be.
+type logicCondition struct{ whole expression }
 
 func asCondition(e expression) expression {
-	if operands := conjuncts(e); len(operands) > 1 {
-		return &conjunction{operands}
+	switch e.(type) {
+	case *logicExpr, *notExpr, *choiceExpr:
+		return &logicCondition{e}
 	}
 	return e
 }
 
-func conjuncts(e expression) []expression {
-	if and, ok := e.(*logicExpr); ok && !and.isOr {
-		return append(conjuncts(and.left), conjuncts(and.right)...)
+func (c *logicCondition) eval(f *frame) (any, error) {
+	result, err := f.weigh(c.whole)
+	if err == nil && result.doubtful != "" {
+		return result.doubtful, nil
 	}
-	return []expression{e}
+	return result.value, err
 }
 
-func (c *conjunction) eval(f *frame) (v any, err error) {
-	var doubtful any
-	for _, operand := range c.operands {
-		v, err = operand.eval(f)
-		if err != nil {
-			return nil, err
-		}
-		if truth, err := Truth(f.shape(v)); err != nil || !truth {
-			return v, err
-		}
-		if text, isText := v.(string); isText && ReadsAsFalse(text) {
-			doubtful = text
+// weighed is the value of a part of a condition.
+type weighed struct {
+	value any
+	// doubtful is the text that reads as false on which its truth rests, or "".
+	doubtful string
+}
+
+func (f *frame) weigh(e expression) (weighed, error) {
+	switch e := e.(type) {
+	case *notExpr:
+		operand, truth, err := f.weighTruth(e.operand)
+		return weighed{!truth, operand.doubtful}, err
+	case *logicExpr:
+		return f.weighLogic(e)
+	case *choiceExpr:
+		if e.otherwise != nil {
+			return f.weighChoice(e)
 		}
 	}
-	if doubtful != nil {
-		return doubtful, nil
+	v, err := e.eval(f)
+	if text, isText := v.(string); isText && ReadsAsFalse(text) {
+		return weighed{v, text}, err
 	}
-	return v, nil
+	return weighed{value: v}, err
+}
+
+func (f *frame) weighTruth(e expression) (result weighed, truth bool, err error) {
+	result, err = f.weigh(e)
+	if err != nil {
+		return result, false, err
+	}
+	truth, err = Truth(f.shape(result.value))
+	return result, truth, err
+}
+
+func (f *frame) weighLogic(e *logicExpr) (weighed, error) {
+	left, truth, err := f.weighTruth(e.left)
+	if err != nil || truth == e.isOr {
+		return left, err
+	}
+	right, truth, err := f.weighTruth(e.right)
+	if truth != e.isOr { // or else the right side decides alone
+		right.doubtful = cmp.Or(right.doubtful, left.doubtful)
+	}
+	return right, err
+}
+
+func (f *frame) weighChoice(e *choiceExpr) (weighed, error) {
+	condition, truth, err := f.weighTruth(e.condition)
+	if err != nil {
+		return condition, err
+	}
+	branch := e.otherwise
+	if truth {
+		branch = e.then
+	}
+	result, err := f.weigh(branch)
+	result.doubtful = cmp.Or(condition.doubtful, result.doubtful)
+	return result, err
 }
