@@ -39,15 +39,10 @@ func (h *Host) collectGrains(ctx context.Context) *value.Dict {
 	return grains.Collect(ctx)
 }
 
-// proxyAnswers reports whether a built-in function is about a proxy agent, and tells nothing of the machine that it runs on.
-func proxyAnswers(function string) bool {
-	return isAboutAgent(function) && !strings.HasPrefix(function, "sys.") && builtin.Shared().Find(function) != nil
-}
-
 func (h *Host) deviceFunctions() []string {
 	names := append([]string{"sys.list_functions"}, h.config.Device.Functions()...)
 	for _, m := range builtin.Shared().All() {
-		if proxyAnswers(m.Name) {
+		if m.Agent&module.ForDevices != 0 {
 			names = append(names, m.Name)
 		}
 	}
@@ -64,9 +59,9 @@ func (h *Host) callDevice(ctx context.Context, call *wire.Call, streams wire.Str
 		return module.Outcome(&module.Return{Value: h.deviceFunctions()}, nil), nil
 	case call.Function == "event.send" && value.Truthy(call.Args.Get("with_env")):
 		return module.Outcome(nil, errors.New("with_env is not available on a device, which has no environment")), nil
-	case proxyAnswers(call.Function) && h.automation == nil && livesInDaemon(call.Function):
+	case hasUse(call.Function, module.ForDevices) && h.automation == nil && hasUse(call.Function, module.InDaemon):
 		return h.askDaemon(ctx, call), nil
-	case proxyAnswers(call.Function):
+	case hasUse(call.Function, module.ForDevices):
 		// A new call, so that nothing else in this one can reach the executor.
 		return h.executor.Call(ctx, &wire.Call{Function: call.Function, Args: call.Args, Check: call.Check, Diff: call.Diff}, wire.Streams{})
 	}

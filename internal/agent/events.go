@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"example.com/drover/internal/agent/localbus"
@@ -94,11 +93,6 @@ func (a *automation) obey(ctx context.Context, events <-chan link.Event) {
 	}
 }
 
-// livesInDaemon reports whether a function works on what only the daemon has.
-func livesInDaemon(function string) bool {
-	return strings.HasPrefix(function, "schedule.") || strings.HasPrefix(function, "beacons.")
-}
-
 // askDaemon passes a call of `drover call` on.
 func (h *Host) askDaemon(ctx context.Context, call *wire.Call) *value.Dict {
 	result, err := localbus.Send(ctx, h.config.Dir, &localbus.Request{Call: call.Function, Args: call.Args, Check: call.Check})
@@ -111,7 +105,7 @@ func (h *Host) askDaemon(ctx context.Context, call *wire.Call) *value.Dict {
 // serve is the localbus.Handler.
 func (a *automation) serve(ctx context.Context, request *localbus.Request) (*value.Dict, error) {
 	switch {
-	case livesInDaemon(request.Call):
+	case hasUse(request.Call, module.InDaemon):
 		return a.host.Call(ctx, &wire.Call{Function: request.Call, Args: request.Args.Clone(), Check: request.Check}, wire.Streams{})
 	case request.Call != "":
 		return nil, fmt.Errorf("only schedule.* and beacons.* are called here: use `drover call %.80s`", request.Call)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/sys/delay"
@@ -58,7 +60,7 @@ func controlsJobs(function string) bool {
 
 // asSudoUser gives a call that names no user the agent's sudo_user.
 func (h *Host) asSudoUser(call *wire.Call) *wire.Call {
-	if h.config.SudoUser == "" || call.Become != nil || isAboutAgent(call.Function) || livesInDaemon(call.Function) {
+	if h.config.SudoUser == "" || call.Become != nil || hasUse(call.Function, module.AboutAgent) {
 		return call
 	}
 	changed := *call
@@ -66,8 +68,8 @@ func (h *Host) asSudoUser(call *wire.Call) *wire.Call {
 	return &changed
 }
 
-// isAboutAgent reports whether a function works on the agent's own state, rather than on its host.
-func isAboutAgent(function string) bool {
-	family, _, found := strings.Cut(function, ".")
-	return found && slices.Contains([]string{"config", "event", "grains", "pillar", "saltutil", "schedule", "sys", "transport"}, family)
+// hasUse reports whether a function is built in, and has one of the flags for those that are about the agent.
+func hasUse(function string, use module.AgentUse) bool {
+	m := builtin.Shared().Find(function)
+	return m != nil && m.Agent&use != 0
 }

@@ -31,7 +31,7 @@ func (h *Host) Call(ctx context.Context, call *wire.Call, streams wire.Streams) 
 			return module.Outcome(nil, err), nil
 		}
 		call = &own
-	} else if h.automation == nil && livesInDaemon(call.Function) {
+	} else if h.automation == nil && hasUse(call.Function, module.InDaemon) {
 		return h.askDaemon(ctx, call), nil
 	}
 	return h.executor.Call(ctx, h.asSudoUser(call), streams)

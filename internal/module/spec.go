@@ -34,7 +34,52 @@ type Spec struct {
 	MindsProcesses When
 	// HalfOf names the modules whose half on the host this is. Permission for one of them covers it.
 	HalfOf []string
+	// Agent is set for a function that works on an agent's own state, rather than on its host.
+	Agent AgentUse
+
+	// These tell the controller what to do for a task.
+	// VariableArg is an argument that a variable of the host supplies, unless the task gives it.
+	VariableArg VariableArg
+	// UsesShell marks a module whose `executable` defaults to the host's shell.
+	UsesShell bool
+	// Backend is set for a generic module that stands for one of several.
+	Backend Backend
+	// GathersFacts marks the module that runs before any fact is defined.
+	GathersFacts bool
 }
+
+// AgentUse says how an agent treats one of the functions that are about itself.
+type AgentUse uint8
+
+// The flags of AgentUse.
+const (
+	// AboutAgent runs as the agent's own user, whatever sudo_user says. Each of the others implies it.
+	AboutAgent AgentUse = 1 << iota
+	// InDaemon works on what only the daemon has, so `drover call` passes it on.
+	InDaemon
+	// ForDevices tells nothing of the machine, so a proxy answers it for its device.
+	ForDevices
+)
+
+// ForAgent sets Agent for some functions, and returns them.
+func ForAgent(use AgentUse, functions []*Module) []*Module {
+	for _, m := range functions {
+		m.Agent = use | AboutAgent
+	}
+	return functions
+}
+
+// VariableArg names an argument, and the variable that supplies it.
+type VariableArg struct{ Name, Variable string }
+
+// Backend is the fact that names the module for which a generic one stands.
+type Backend string
+
+// The backends.
+const (
+	PackageManager Backend = "pkg_mgr"
+	ServiceManager Backend = "service_mgr"
+)
 
 // Kind says whose conventions a module follows, in its arguments and its result.
 type Kind int

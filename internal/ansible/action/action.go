@@ -31,6 +31,8 @@ type Action struct {
 	Async bool
 	// Gives says what the run keeps of the action's result.
 	Gives Output
+	// Refers says what its arguments name that `drover check` can follow.
+	Refers Reference
 	// Shown marks an action whose result is for reading, as debug's is.
 	Shown func(args *value.Dict) bool
 
@@ -55,6 +57,24 @@ const (
 	NewGroup
 	// Stats are figures for the recap.
 	Stats
+)
+
+// Reference is something that an action's arguments name.
+type Reference int
+
+// The references.
+const (
+	NoReference Reference = iota
+	// Conditions are under `that`, an Expression under `var`, and a TemplateFile under `src`.
+	Conditions
+	Expression
+	TemplateFile
+	// HostVariables are the arguments themselves.
+	HostVariables
+	// A VarsFile or a TasksFile is under `file`, or is the free-form text.
+	VarsFile
+	TasksFile
+	Role
 )
 
 // Request is one run of an action for one host.

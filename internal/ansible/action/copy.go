@@ -16,13 +16,15 @@ import (
 
 // fileActions returns the actions that move files to and from a host.
 func fileActions() []*Action {
+	template := withArgs(module.Describe[templateArgs](module.Spec{
+		Name: "template", Summary: "Render a Jinja template into a file on the host.",
+		Effect: module.Ensures, Batchable: true,
+	}), runTemplate)
+	template.Refers = TemplateFile
 	return []*Action{
 		withArgs(file.CopyModule(), runCopy),
 		withArgs(file.AssembleModule(), runAssemble),
-		withArgs(module.Describe[templateArgs](module.Spec{
-			Name: "template", Summary: "Render a Jinja template into a file on the host.",
-			Effect: module.Ensures, Batchable: true,
-		}), runTemplate),
+		template,
 		withArgs(module.Describe[fetchArgs](module.Spec{Name: "fetch", IgnoresUnknown: true, Summary: "Save a host's file on the controller."}), runFetch),
 	}
 }

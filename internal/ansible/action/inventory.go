@@ -14,7 +14,7 @@ import (
 func inventoryActions() []*Action {
 	return []*Action{
 		define(module.Spec{Name: "add_host", Summary: "Add a host to the inventory, for the rest of the run."},
-			Action{Gives: NewHost, Local: true, Once: true}, addHost),
+			Action{Gives: NewHost, Refers: HostVariables, Local: true, Once: true}, addHost),
 		define(module.Spec{Name: "group_by", Summary: "Put the host in a group, for the rest of the run."},
 			Action{Gives: NewGroup, Local: true}, groupBy),
 	}

@@ -18,9 +18,9 @@ import (
 func reportActions() []*Action {
 	return []*Action{
 		define(module.Spec{Name: "debug", Summary: "Show a message or the value of an expression."},
-			Action{Gives: Nothing, Local: true, Verbatim: []string{"var"}, Shown: func(*value.Dict) bool { return true }}, debug),
+			Action{Gives: Nothing, Refers: Expression, Local: true, Verbatim: []string{"var"}, Shown: func(*value.Dict) bool { return true }}, debug),
 		define(module.Spec{Name: "assert", Summary: "Fail unless conditions hold."},
-			Action{Local: true, Verbatim: []string{"that"}, Shown: notQuiet}, assert),
+			Action{Refers: Conditions, Local: true, Verbatim: []string{"that"}, Shown: notQuiet}, assert),
 		define(module.Spec{Name: "fail", Summary: "Fail with a message."}, Action{Local: true}, fail),
 		define(module.Spec{Name: "pause", Summary: "Wait for some time, or for the operator."}, Action{Local: true, Once: true}, pause),
 	}

@@ -21,9 +21,9 @@ import (
 func variableActions() []*Action {
 	return []*Action{
 		define(module.Spec{Name: "set_fact", Summary: "Set variables for the host, for the rest of the run."},
-			Action{Gives: Variables, Local: true}, setFact),
+			Action{Gives: Variables, Refers: HostVariables, Local: true}, setFact),
 		define(module.Spec{Name: "include_vars", Summary: "Load variables for the host from a file or a folder."},
-			Action{Gives: IncludedVariables, Local: true}, includeVars),
+			Action{Gives: IncludedVariables, Refers: VarsFile, Local: true}, includeVars),
 		define(module.Spec{Name: "set_stats", Summary: "Add figures of your own to the run's recap."},
 			Action{Gives: Stats, Local: true}, setStats),
 		define(module.Spec{Name: "validate_argument_spec", IgnoresUnknown: true, Summary: "Check variables against an argument spec."},

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/ansible/action"
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/ansible/playbook"
 	"example.com/drover/internal/lang/value"
@@ -15,35 +16,35 @@ import (
 )
 
 // follow checks the expressions and files that a task's arguments name.
-func (c *checker) follow(task *playbook.Task, name string, args *value.Dict) {
+func (c *checker) follow(task *playbook.Task, refers action.Reference, args *value.Dict) {
 	file := cmp.Or(args.Get("file"), args.Get(module.RawParams))
-	switch name {
-	case "assert":
+	switch refers {
+	case action.Conditions:
 		if that := args.Get("that"); that != nil {
 			for _, condition := range value.AsList(that) {
 				c.condition(condition, task.At)
 			}
 		}
-	case "set_fact", "add_host":
+	case action.HostVariables:
 		c.chosenIn(args, task.At)
-	case "debug":
+	case action.Expression:
 		c.expression(args.Get("var"), task.At)
-	case "template":
+	case action.TemplateFile:
 		for _, path := range c.candidates(args.Get("src"), &task.Frame, "templates") {
 			hasOwnDelimiters := args.Has("variable_start_string") || args.Has("block_start_string")
 			if text, err := c.runner.Files.Text(path); err == nil && c.first(path) && !hasOwnDelimiters {
 				c.findings.block(value.Position{File: path}, "template", c.runner.Vars.Engine.CheckFile(text, path)...)
 			}
 		}
-	case "include_vars":
+	case action.VarsFile:
 		for _, path := range c.candidates(file, &task.Frame, "vars") {
 			c.varsFile(path, task.At)
 		}
-	case "include_tasks":
+	case action.TasksFile:
 		for _, frame := range c.loopFrames(task) {
 			c.includeTasks(task, frame, file, args.Get("apply"))
 		}
-	case "include_role":
+	case action.Role:
 		for _, frame := range c.loopFrames(task) {
 			c.includeRole(task, frame, args.Clone())
 		}

@@ -59,7 +59,9 @@ func (c *checker) module(task *playbook.Task, name string) {
 	} else {
 		c.findings.add(Finding{At: task.At, Kind: Native, Text: name + " is native"})
 	}
-	c.follow(task, found.Builtin.Name, args)
+	if found.Action != nil {
+		c.follow(task, found.Action.Refers, args)
+	}
 }
 
 func (c *checker) program(task *playbook.Task, found taskexec.Found, subject string) error {

@@ -61,7 +61,8 @@ func asWritten(v any) any {
 	return v
 }
 
-// takesCommandLine reports whether key=value in a module's text is part of a command.
+// takesCommandLine reports whether key=value in a module's text is part of a command. It goes by
+// the name, since a task is parsed before its module is found, and that may be the user's own.
 func takesCommandLine(name string) bool {
 	return slices.Contains([]string{"command", "shell", "raw", "script"}, module.ShortName(name))
 }

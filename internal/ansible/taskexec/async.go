@@ -10,6 +10,9 @@ import (
 	"example.com/drover/internal/sys/delay"
 )
 
+// asyncDirArg tells a module where the host keeps its background jobs.
+const asyncDirArg = "_async_dir"
+
 // awaitJob follows a background job to its end. The host holds each answer back
 // until the job ends or the interval is over, so a short job does not wait for it.
 func (c *call) awaitJob(ctx context.Context, id string) (*value.Dict, error) {
@@ -17,7 +20,7 @@ func (c *call) awaitJob(ctx context.Context, id string) (*value.Dict, error) {
 	async := request.Call.Async
 	request.Call.Async = nil
 	status := func(more ...any) (*value.Dict, error) {
-		return request.Send(ctx, "async_status", value.DictOf(append([]any{"jid", id, "_async_dir", async.Dir}, more...)...))
+		return request.Send(ctx, "async_status", value.DictOf(append([]any{"jid", id, asyncDirArg, async.Dir}, more...)...))
 	}
 	// The job outlives a lost connection, so that is tried again for as long as it may run.
 	deadline := time.Now().Add(async.Limit + wire.CancelGrace)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"slices"
 	"time"
 
 	"example.com/drover/internal/ansible/action"
@@ -111,18 +110,18 @@ func (c *call) connect(host *inventory.Host) error {
 	}
 	c.request.Call.Become = w.become(&c.Task.Keywords, &c.settings, endpoint)
 	c.request.Call.Env = c.environment()
-	if c.found.Builtin != nil && c.found.Builtin.Name == "shell" && !value.Truthy(c.request.Args.Get("executable")) {
+	if c.found.Builtin != nil && c.found.Builtin.UsesShell && !value.Truthy(c.request.Args.Get("executable")) {
 		if shell := w.text(c.runner.Config.Executable, "ansible_shell_executable", "ansible_executable"); shell != "/bin/sh" {
 			c.request.Args.Set("executable", shell)
 		}
 	}
 
 	limit := c.settings.Seconds(c.Task.Async, 0)
-	if isStatus := c.found.Builtin != nil && c.found.Builtin.Name == "async_status"; limit > 0 || isStatus {
+	if isStatus := c.found.Builtin != nil && c.found.Builtin.Params().Declares(asyncDirArg); limit > 0 || isStatus {
 		dir := w.text(c.runner.Config.AsyncDir, "ansible_async_dir")
 		switch {
 		case isStatus:
-			c.request.Args.Set("_async_dir", dir)
+			c.request.Args.Set(asyncDirArg, dir)
 		case c.found.Action != nil && !c.found.Action.Async:
 			return fmt.Errorf("This action (%s) does not support async.", c.found.Action.Name)
 		default:
@@ -137,7 +136,7 @@ func (c *call) environment() map[string]string {
 	var env map[string]string
 	for _, setting := range c.Task.Environment {
 		resolved, err := c.settings.Eval.Resolve(setting.Value)
-		if templating.IsUndefined(err) && slices.Contains([]string{"setup", "gather_facts"}, c.Task.ShortModule()) {
+		if templating.IsUndefined(err) && c.gathersFacts() {
 			resolved, err = c.definedEntries(setting.Value), nil // the rest may need the very facts that are being gathered
 		}
 		c.settings.note(value.Position{}, "environment", err)
@@ -156,6 +155,12 @@ func (c *call) environment() map[string]string {
 		}
 	}
 	return env
+}
+
+// gathersFacts goes by the task's name, so it also holds for the user's own module of that name.
+func (c *call) gathersFacts() bool {
+	m := c.runner.Catalogue.Modules.Find(c.Task.ShortModule())
+	return m != nil && m.GathersFacts
 }
 
 // definedEntries evaluates those entries of a dictionary that can be.

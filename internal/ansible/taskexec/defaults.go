@@ -7,6 +7,7 @@ import (
 
 	"example.com/drover/internal/ansible/playbook"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
 )
 
 // defaults returns the entries of module_defaults that are for the module, not
@@ -50,17 +51,10 @@ func (c *call) defaults(name string) []any {
 
 // hostDefaults returns the argument that a variable of the working host supplies, if any.
 func (c *call) hostDefaults() []any {
-	var argument, variable string
-	switch {
-	case c.found.Builtin == nil:
-		return nil
-	case c.found.Builtin.Name == "package":
-		argument, variable = "use", "ansible_package_use"
-	case c.found.Builtin.Name == "pip":
-		argument, variable = "_python", "ansible_python_interpreter"
-	default:
+	if c.found.Builtin == nil || c.found.Builtin.VariableArg.Name == "" {
 		return nil
 	}
+	arg := c.found.Builtin.VariableArg
 	scope := c.scope
 	var err error
 	if c.delegate != nil {
@@ -68,26 +62,26 @@ func (c *call) hostDefaults() []any {
 	}
 	var chosen any
 	if err == nil {
-		chosen, _, err = scope.Evaluator().Var(variable)
+		chosen, _, err = scope.Evaluator().Var(arg.Variable)
 	}
 	c.settings.Err = cmp.Or(c.settings.Err, err)
 	if !value.Truthy(chosen) || strings.HasPrefix(value.Str(chosen), "auto") {
 		return nil
 	}
-	return []any{value.DictOf(argument, value.Str(chosen))}
+	return []any{value.DictOf(arg.Name, value.Str(chosen))}
 }
 
 // foreignManager returns the module that serves a package task whose manager is
 // not built in, such as zypper, and that module's name. Any other task keeps its own.
 func (c *call) foreignManager(name string) (Found, string) {
-	if c.found.Builtin == nil || c.found.Builtin.Name != "package" {
+	if c.found.Builtin == nil || c.found.Builtin.Backend != module.PackageManager {
 		return c.found, name
 	}
 	manager := c.request.Args.Text("use")
 	if manager == "" || manager == "auto" {
 		// The fact comes from the host, which must not get to name just any module.
 		known := []string{"zypper", "pacman", "portage", "pkgng", "homebrew", "macports", "xbps", "opkg", "swupd"}
-		if manager = c.facts().Text("pkg_mgr"); c.delegate != nil || !slices.Contains(known, manager) {
+		if manager = c.facts().Text(string(module.PackageManager)); c.delegate != nil || !slices.Contains(known, manager) {
 			return c.found, name
 		}
 	}
@@ -113,8 +107,12 @@ func (c *call) isModule(name string) bool {
 
 // backend returns the built-in module that a generic one stands for, whose defaults count too, or "".
 func (c *call) backend() string {
-	facts := c.facts()
-	name := map[string]string{"gather_facts": "setup", "package": facts.Text("pkg_mgr"), "service": facts.Text("service_mgr")}[c.Task.ShortModule()]
+	var name string
+	if isGatherFacts(c.Task.ShortModule()) {
+		name = "setup"
+	} else if generic := c.runner.Catalogue.Modules.Find(c.Task.ShortModule()); generic != nil && generic.Backend != "" {
+		name = c.facts().Text(string(generic.Backend))
+	}
 	if c.runner.Catalogue.Modules.Find(name) == nil {
 		return ""
 	}

@@ -20,22 +20,32 @@ type metaArgs struct {
 
 // directives are the tasks that steer a play.
 func directives() []*action.Action {
-	meta := module.Describe[metaArgs](module.Spec{Name: "meta", IgnoresUnknown: true, Summary: "Steer the play itself."})
-	modules := append(playbook.Modules().All(), meta)
-	actions := make([]*action.Action, len(modules))
-	for i, m := range modules {
-		actions[i] = &action.Action{Module: m, Local: true, Verbatim: []string{"apply"}}
-		actions[i].Run = func(_ context.Context, r *action.Request) (*value.Dict, error) {
-			if !r.InPlay {
-				return nil, fmt.Errorf("%s works only in a playbook", m.Name)
-			}
-			if m.Name == "meta" {
-				if err := m.Decode(r.Args, new(metaArgs), nil); err != nil {
-					return nil, fmt.Errorf("invalid meta action requested: %w", err)
-				}
-			}
-			return value.DictOf(DirectiveArgs, r.Args), m.CheckNames(r.Args)
+	meta := directive(module.Describe[metaArgs](module.Spec{Name: "meta", IgnoresUnknown: true, Summary: "Steer the play itself."}))
+	run := meta.Run
+	meta.Run = func(ctx context.Context, r *action.Request) (*value.Dict, error) {
+		if err := meta.Decode(r.Args, new(metaArgs), nil); err != nil && r.InPlay {
+			return nil, fmt.Errorf("invalid meta action requested: %w", err)
 		}
+		return run(ctx, r)
+	}
+	actions := []*action.Action{meta}
+	for _, m := range playbook.Modules().All() {
+		include := directive(m)
+		include.Refers = action.TasksFile
+		if m.Params().Declares("tasks_from") {
+			include.Refers = action.Role
+		}
+		actions = append(actions, include)
 	}
 	return actions
+}
+
+func directive(m *module.Module) *action.Action {
+	run := func(_ context.Context, r *action.Request) (*value.Dict, error) {
+		if !r.InPlay {
+			return nil, fmt.Errorf("%s works only in a playbook", m.Name)
+		}
+		return value.DictOf(DirectiveArgs, r.Args), m.CheckNames(r.Args)
+	}
+	return &action.Action{Module: m, Local: true, Verbatim: []string{"apply"}, Run: run}
 }

@@ -110,3 +110,8 @@ func store(field reflect.Value, v any) {
 	}
 	field.Set(converted.Convert(field.Type()))
 }
+
+// Declares reports whether a parameter has exactly this name.
+func (params Params) Declares(name string) bool {
+	return slices.ContainsFunc(params, func(p Param) bool { return p.Name == name })
+}

@@ -54,3 +54,16 @@ func TestOneFunctionCallsAnother(t *testing.T) {
 		t.Errorf("a dry run got %+v, %v", got, err)
 	}
 }
+
+func TestEachFamilySaysWhetherItIsAboutTheAgent(t *testing.T) {
+	const answered = module.AboutAgent | module.ForDevices
+	want := map[string]module.AgentUse{
+		"config": answered, "event": answered, "grains": answered, "pillar": answered, "saltutil": answered, "transport": answered,
+		"schedule": answered | module.InDaemon, "beacons": module.AboutAgent | module.InDaemon, "sys": module.AboutAgent,
+	}
+	for _, m := range Shared().All() {
+		if family, _, _ := strings.Cut(m.Name, "."); m.Agent != want[family] {
+			t.Errorf("%s has the flags %03b, and its family %03b", m.Name, m.Agent, want[family])
+		}
+	}
+}

@@ -27,7 +27,7 @@ func Modules() []*module.Module {
 			Effect: module.RunsCommand, Batchable: true, MindsProcesses: module.Always,
 		}, runCommand),
 		module.Define(module.Spec{
-			Name: "shell", FreeForm: true, Summary: "Run a command line through a shell.",
+			Name: "shell", FreeForm: true, UsesShell: true, Summary: "Run a command line through a shell.",
 			Effect: module.RunsCommand, Batchable: true, MindsProcesses: module.Always,
 		}, runShell),
 	)

@@ -42,6 +42,7 @@ func modulesAt(root string) []*module.Module {
 		module.Define(module.Spec{
 			Name: "package", Summary: "Install or remove packages with the host's own package manager.",
 			Batchable: true, MindsProcesses: module.WhenRemoving,
+			Backend: module.PackageManager, VariableArg: module.VariableArg{Name: "use", Variable: "ansible_package_use"},
 		}, generic.run),
 		module.DefineOn(root, module.Spec{
 			Name: "package_facts", Summary: "List the installed packages, as the fact `packages`.",

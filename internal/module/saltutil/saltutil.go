@@ -11,7 +11,8 @@ import (
 
 // Modules returns the package's functions.
 func Modules() []*module.Module {
-	return slices.Concat(jobFunctions(), refreshFunctions(), eventFunctions(), dataFunctions(), stateFunctions(), []*module.Module{transportStats()})
+	own := slices.Concat(jobFunctions(), refreshFunctions(), eventFunctions(), dataFunctions(), []*module.Module{transportStats()})
+	return append(module.ForAgent(module.ForDevices, own), stateFunctions()...)
 }
 
 // function is module.Function for those that cannot work without an agent.

@@ -12,7 +12,7 @@ func modulesAt(root string) []*module.Module {
 	return append(saltFunctions(root),
 		module.DefineOn(root, module.Spec{
 			Name: "service", Summary: "Manage a service with the host's own service manager.",
-			Effect: module.Restarts, Batchable: true,
+			Effect: module.Restarts, Batchable: true, Backend: module.ServiceManager,
 		}, runService),
 		module.DefineOn(root, module.Spec{
 			Name: "systemd_service", Aliases: []string{"systemd"}, Summary: "Manage a systemd unit.",

@@ -18,12 +18,12 @@ type catalogueArgs struct {
 }
 
 func (c catalogue) functions() []*module.Module {
-	return []*module.Module{
+	return module.ForAgent(module.AboutAgent, []*module.Module{
 		module.Function("sys.list_functions _args", "List the host's functions.", c.list),
 		module.Function("sys.list_modules _args", "List the families of the host's functions.", c.families),
 		module.Function("sys.doc _args", "Describe the host's functions.", c.doc),
 		module.Function("sys.argspec _args", "Return the parameters of the built-in functions.", c.argspec),
-	}
+	})
 }
 
 func (a *catalogueArgs) wants(name string) bool {

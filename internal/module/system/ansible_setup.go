@@ -15,7 +15,7 @@ const PythonArgument = "_python"
 func SetupModule() *module.Module {
 	return module.Define(module.Spec{
 		Name: "setup", Aliases: []string{"gather_facts"}, Summary: "Gather facts about the host.",
-		Effect: module.Reads,
+		Effect: module.Reads, GathersFacts: true,
 	}, runSetup)
 }
 

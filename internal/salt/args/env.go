@@ -38,6 +38,7 @@ func HideEnvironment(modules *module.Registry, work job.Work) (job.Work, *Enviro
 }
 
 // takeFrom replaces a call's arguments, which others share, and reports whether it had an environment.
+// It goes by the family's name, so that a misspelt function, or one that only a newer agent has, leaks nothing either.
 func (e *Environment) takeFrom(modules *module.Registry, call *job.Call) (found bool) {
 	switch family, _, _ := strings.Cut(module.ShortName(call.Function), "."); family {
 	case "cmd":

@@ -22,7 +22,7 @@ import (
 func Modules(root string) []*module.Module {
 	return []*module.Module{module.DefineOn(root, module.Spec{
 		Name: "pip", Summary: "Install and remove Python packages.",
-		Batchable: true,
+		Batchable: true, VariableArg: module.VariableArg{Name: "_python", Variable: "ansible_python_interpreter"},
 	}, run)}
 }
 

@@ -18,7 +18,7 @@ type Owner interface {
 
 // Modules returns the beacons.* functions.
 func Modules() []*module.Module {
-	return []*module.Module{
+	return module.ForAgent(module.InDaemon, []*module.Module{
 		entrylist.Private(function("beacons.list", "List the beacons that are configured.", list)),
 		function("beacons.list_available", "List the kinds of beacon.", available),
 		function("beacons.add name beacon_data", "Add a beacon.", add),
@@ -30,7 +30,7 @@ func Modules() []*module.Module {
 		function("beacons.disable_beacon name", "Disable a beacon.", switchOne(false, "Disabled")),
 		function("beacons.enable", "Let the beacons that are enabled run.", switchAll(true, "Enabled")),
 		function("beacons.disable", "Let no beacon run.", switchAll(false, "Disabled")),
-	}
+	})
 }
 
 func function[A any](signature, summary string, run func(*entrylist.Roster, *module.Call, *A) (any, error)) *module.Module {

@@ -29,7 +29,7 @@ type Scheduler interface {
 
 // Modules returns the schedule.* functions.
 func Modules() []*module.Module {
-	return []*module.Module{
+	return module.ForAgent(module.InDaemon|module.ForDevices, []*module.Module{
 		entrylist.Private(function("schedule.list", "List the entries of the schedule.", list)),
 		entrylist.Private(function("schedule.show_job name", "Return one entry of the schedule.", show)),
 		entrylist.Private(function("schedule.is_enabled name", "Return an entry if it is enabled, or without a name, whether the schedule is.", isEnabled)),
@@ -44,7 +44,7 @@ func Modules() []*module.Module {
 		function("schedule.disable_job name", "Disable an entry.", switchOne(false, "Disabled")),
 		function("schedule.enable", "Let the entries that are enabled run.", switchAll(true, "Enabled")),
 		function("schedule.disable", "Let no entry run.", switchAll(false, "Disabled")),
-	}
+	})
 }
 
 func function[A any](signature, summary string, run func(Scheduler, *module.Call, *A) (any, error)) *module.Module {
