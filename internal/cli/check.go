@@ -13,6 +13,8 @@ import (
 	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/cli/session"
+	"example.com/drover/internal/module/builtin"
+	"example.com/drover/internal/salt/survey"
 )
 
 // findingRecord is a finding in `drover check --output`.
@@ -26,8 +28,13 @@ type findingRecord struct {
 
 func checkCommand(a *app.App) *cobra.Command {
 	s := &session.Session{App: a}
-	cmd := a.Command("check PLAYBOOK...", "List what in playbooks Drover cannot run, without touching a host", cmdline.Needs("PLAYBOOK"),
-		func(ctx context.Context, paths []string) error {
+	cmd := a.Command("check {PLAYBOOK | STATE_TREE}...", "List what in playbooks or states Drover cannot run, without touching a host",
+		cmdline.Needs("PLAYBOOK"), func(ctx context.Context, paths []string) error {
+			if trees := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !survey.IsStateTree(path) }); len(trees) == len(paths) {
+				return checkStates(s, paths)
+			} else if len(trees) > 0 {
+				return cmdline.Usagef("%s has states: check playbooks and states in separate runs", trees[0])
+			}
 			s.NoServer = true
 			a.Config.UnparsedWarning = false // an inventory is welcome here, but not needed
 			s.Options.Playbooks, s.Options.Inert = paths, true
@@ -36,7 +43,9 @@ func checkCommand(a *app.App) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return showFindings(s, findings)
+				return showFindings(s, findings, func(counts map[string]int) string {
+					return fmt.Sprintf("Tasks: %d native, %d bridged to Python.", counts[play.Native], counts[play.Bridged])
+				})
 			})
 		})
 	run := cmd.RunE
@@ -45,7 +54,9 @@ func checkCommand(a *app.App) *cobra.Command {
 		return run(cmd, args)
 	}
 	cmd.Long = cmd.Short + ".\n\nIt writes nothing, and runs no program that is not named on the command line.\n\n" +
-		"The exit code is 1 if anything found would stop a run. Tasks that are bridged to Python are listed too, and with -v those that are native."
+		"The exit code is 1 if anything found would stop a run. Tasks that are bridged to Python are listed too, and with -v those that are native.\n\n" +
+		"A state tree is a folder with sls files, or one such file. Nothing is rendered, so every branch of a template counts,\n" +
+		"and a state or function whose name is computed is not seen."
 	cmd.ValidArgsFunction = session.CompletePlaybook
 	s.InventoryFlags(cmd)
 	s.ModulePathFlag(cmd)
@@ -53,7 +64,22 @@ func checkCommand(a *app.App) *cobra.Command {
 	return cmd
 }
 
-func showFindings(s *session.Session, findings []play.Finding) error {
+func checkStates(s *session.Session, paths []string) error {
+	surveyed, err := (&survey.Survey{States: builtin.States(), Functions: builtin.Shared()}).Run(paths...)
+	if err != nil {
+		return err
+	}
+	findings := make([]play.Finding, len(surveyed))
+	for i, f := range surveyed {
+		findings[i] = play.Finding(f)
+	}
+	return showFindings(s, findings, func(counts map[string]int) string {
+		return fmt.Sprintf("States: %d native, %d that Drover lacks.", counts[survey.Native], counts["state"])
+	})
+}
+
+// showFindings ends with a summary of how many there are of each kind.
+func showFindings(s *session.Session, findings []play.Finding, summary func(counts map[string]int) string) error {
 	tasks := map[string]int{}
 	findings = slices.DeleteFunc(findings, func(f play.Finding) bool {
 		tasks[f.Kind]++
@@ -75,7 +101,7 @@ func showFindings(s *session.Session, findings []play.Finding) error {
 			return err
 		}
 	} else {
-		s.Console.Note(fmt.Sprintf("Tasks: %d native, %d bridged to Python.", tasks[play.Native], tasks[play.Bridged]))
+		s.Console.Note(summary(tasks))
 		if blocking == 0 {
 			s.Console.Note("Found nothing that Drover cannot run.")
 		}

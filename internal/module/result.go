@@ -29,6 +29,8 @@ type Return struct {
 	Result
 	Value   any `json:"return"`
 	Retcode int `json:"retcode"`
+	// Masked, if set, has the fields that are stored in place of the real ones.
+	Masked *value.Dict `json:"masked,omitempty"`
 }
 
 // Outcome converts a typed result, and marks it failed if there is an error.

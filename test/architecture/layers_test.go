@@ -25,7 +25,7 @@ var layers = map[string]layer{
 	"module":    {"./...", "resource/... protocol/wire sys/... lang/..."},
 	"executor":  {". become helper/...", "module/... resource/... protocol/wire sys/... lang/..."},
 	"transport": {". local relay ssh transporttest", "executor/... protocol/... sys/... lang/..."},
-	"salt":      {"args conf engine filters match output pillar returner/... roots sls state supply", "module resource/... protocol/... sys/... lang/..."},
+	"salt":      {"args conf engine filters match output pillar returner/... roots sls state supply survey", "module resource/... protocol/... sys/... lang/..."},
 	"ansible": {
 		"action config filter galaxy hostpattern inventory loader lookup play playbook python/... resume taskexec templating vars vault workspace",
 		"transport executor/become module/... resource/... protocol/... sys/... lang/...",

@@ -84,6 +84,9 @@ func (d draft) accept(data *value.Dict, gives action.Output) {
 			d.Data.Delete(key)
 		}
 	}
+	if job.IsStateFunction(d.Module) {
+		d.Data.Delete(job.MaskedField)
+	}
 	for _, stream := range []string{"stdout", "stderr"} {
 		if text, ok := d.Data.Get(stream).(string); ok && !d.Data.Has(stream+"_lines") {
 			d.Data.Set(stream+"_lines", value.LineList(text))

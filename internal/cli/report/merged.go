@@ -78,6 +78,8 @@ func (m *merged) describe(r *event.Result) *group {
 		}
 	}
 	switch {
+	case job.AppliesStates(r.Module) && data.Has("return"):
+		g.body, g.remark = m.states(r), ""
 	case m.options.Verbosity > 0:
 		g.body = []span{{plain, tidy(data)}}
 	case data.Has("return"), data.Has("stdout") && (isCommand(r) || r.Module == "script"):

@@ -78,7 +78,10 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	defer host.Close()
-	returned := host.Run(ctx, work)
+	s.out.expect(work)
+	s.out.configure(host.Config())
+	live := &liveStates{out: &s.out}
+	returned := host.Run(live.watch(ctx), work)
 	v, _, _ := work.SaltReturn(returned)
 	m := builtin.Shared().Find(args[0])
 	if m == nil && len(work.Calls) == 1 && !slices.Contains(host.Modules(), args[0]) {
@@ -86,6 +89,10 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 	}
 	docs, isDict := v.(*value.Dict)
 	switch {
+	case live.finish():
+		if returned.Message != "" { // it was cut short
+			err = errors.New(returned.Message)
+		}
 	case s.doc && isDict:
 		s.out.showDocs(docs)
 	case m.IsFunction() && len(returned.Results) == 1 && !returned.Results[0].Has("return"):

@@ -1,6 +1,7 @@
 package saltcmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,7 @@ func (s *saltJob) follow(ctx context.Context, client *api.Client, started *api.S
 	if slices.Equal(started.Functions(), []string{"sys.doc"}) && s.out.outputter == "" {
 		r.docs = value.NewDict(0) // every host would repeat them
 	}
+	s.out.expect(&started.Work)
 	if s.verbose {
 		s.out.say("Executing job with jid %s\n%s\n", started.ID, saltRule)
 	} else if s.showID {
@@ -146,7 +148,7 @@ func (r *saltReturns) tell(host string, v, retcode any) {
 	switch {
 	case r.static:
 		r.held.Set(host, v)
-	case r.inBatches():
+	case r.inBatches() && cmp.Or(r.out.outputter, r.out.fallback) != "highstate":
 		r.out.show(value.DictOf("retcode", retcode, "jid", r.started.ID, host, v))
 	default:
 		r.out.show(value.DictOf(host, v))

@@ -58,6 +58,9 @@ func (s *saltRun) run(ctx context.Context, client *api.Client, args []string) er
 		s.out.show(err.Error())
 		return app.ExitError{Code: saltFailed}
 	} else if err == nil {
+		if args[0] == "jobs.lookup_jid" && holdsStates(v) {
+			s.out.fallback = "highstate"
+		}
 		s.out.show(v)
 	}
 	return err

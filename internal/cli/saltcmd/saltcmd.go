@@ -83,7 +83,6 @@ func (s *saltProgram) newCommand(use, short, dirUsage string, run func(context.C
 	refuseFlags(s.cmd, "see --version", "versions-report/V")
 	refuseFlags(s.cmd, "messages go to standard error", "log-file=", "log-file-level=", "hard-crash")
 	refuseFlags(s.cmd, "give the options on the command line", "saltfile=")
-	refuseFlags(s.cmd, "Drover runs playbooks, not Salt's states", "state-output=", "state_output=", "state-verbose=", "state_verbose=")
 	return s.cmd
 }
 

@@ -21,15 +21,15 @@ import (
 
 // unsupportedOutputters are those of Salt's that Drover lacks. They are refused, since a script could not parse a substitute.
 var unsupportedOutputters = []string{
-	"dson", "highstate", "newline_values_only", "no_out", "no_return", "overstatestage", "pony", "pprint", "profile", "progress", "table", "virt_query",
+	"dson", "newline_values_only", "no_out", "no_return", "overstatestage", "pony", "pprint", "profile", "progress", "table", "virt_query",
 }
 
 // saltOutput writes to standard output, or to --out-file. It bypasses the console,
 // which would escape the outputters' colour codes.
 type saltOutput struct {
 	program *saltProgram
-	// outputter is empty unless one was asked for.
-	outputter           string
+	// outputter is empty unless one was asked for. fallback is then the function's own, if it has one.
+	outputter, fallback string
 	options             output.Options
 	path                string
 	appends             bool
@@ -60,6 +60,7 @@ func (s *saltOutput) register(cmd *cobra.Command) {
 	flags.BoolVar(&s.forceColor, "force-color", false, "use colour, even without a terminal")
 	alsoNamed(cmd, "no-color", "no-colour")
 	alsoNamed(cmd, "force-color", "force-colour")
+	s.registerStateFlags(cmd)
 }
 
 // open finds what is wrong with the flags before any work is done.
@@ -100,11 +101,15 @@ func (s *saltOutput) say(format string, args ...any) {
 }
 
 // show writes a result.
-func (s *saltOutput) show(data any) { s.showAs(s.outputter, data) }
+func (s *saltOutput) show(data any) { s.showAs(cmp.Or(s.outputter, s.fallback), data) }
 
 func (s *saltOutput) showAs(outputter string, data any) {
 	text, err := output.Format(outputter, data, s.options)
 	s.err = cmp.Or(s.err, err)
+	s.writeResult(text)
+}
+
+func (s *saltOutput) writeResult(text string) {
 	if s.file != nil {
 		s.write(s.file, text)
 	} else {

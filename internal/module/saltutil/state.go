@@ -38,11 +38,17 @@ func stateFunctions() []*module.Module {
 		function("state.template tem queue", "Apply an sls file by its path on the host.", applyPath),
 		stateFunction("state.show_top queue", "Return the sls names that the top file gives the host.", fromTop(module.ShowTop)),
 		stateFunction("state.show_states queue", "Return the sls files of a highstate, with those they include.", fromTop(module.ShowSLSNames)),
-		stateFunction("state.show_highstate queue", "Return the states of a highstate, as they were rendered.", fromTop(module.ShowHigh)),
-		stateFunction("state.show_lowstate queue", "Return the states of a highstate, in order.", fromTop(module.ShowLow)),
-		stateFunction("state.show_sls mods test queue", "Return the states of some sls files, as they were rendered.", named(module.ShowHigh)),
-		stateFunction("state.show_low_sls mods test queue", "Return the states of some sls files, in order.", named(module.ShowLow)),
+		private(stateFunction("state.show_highstate queue", "Return the states of a highstate, as they were rendered.", fromTop(module.ShowHigh))),
+		private(stateFunction("state.show_lowstate queue", "Return the states of a highstate, in order.", fromTop(module.ShowLow))),
+		private(stateFunction("state.show_sls mods test queue", "Return the states of some sls files, as they were rendered.", named(module.ShowHigh))),
+		private(stateFunction("state.show_low_sls mods test queue", "Return the states of some sls files, in order.", named(module.ShowLow))),
 	})
+}
+
+// private keeps a result that has the pillar rendered into it out of the job history.
+func private(m *module.Module) *module.Module {
+	m.Private = true
+	return m
 }
 
 func stateFunction[A any](signature, summary string, request func(*A) module.StateRequest) *module.Module {
@@ -105,7 +111,7 @@ func (a *topArgs) request() module.StateRequest {
 type singleArgs struct {
 	Function string      `arg:"fun,required" doc:"The state, such as pkg.installed."`
 	Name     string      `arg:"name,required" doc:"Its name."`
-	Others   *value.Dict `arg:"*" doc:"Its other arguments."`
+	Others   *value.Dict `arg:"*,secret" doc:"Its other arguments."`
 	module.StateOptions
 }
 
@@ -118,7 +124,7 @@ func (a *singleArgs) request() module.StateRequest {
 }
 
 type highArgs struct {
-	Data *value.Dict `arg:"data,required" doc:"The states by ID, as in an sls file."`
+	Data *value.Dict `arg:"data,required,secret" doc:"The states by ID, as in an sls file."`
 	module.StateOptions
 }
 
@@ -127,7 +133,7 @@ func (a *highArgs) request() module.StateRequest {
 }
 
 type textArgs struct {
-	Template string `arg:"tem,required" doc:"The text, or for state.template the path."`
+	Template string `arg:"tem,required,secret" doc:"The text, or for state.template the path."`
 	module.StateOptions
 }
 

@@ -10,8 +10,8 @@ import (
 	"example.com/drover/internal/protocol/job"
 )
 
-// Environment is the values that some work gives to environment variables. That is how a secret is
-// usually handed to a command, so they are stored and shown nowhere.
+// Environment is the values that some work gives to environment variables, or to the pillar of a state run.
+// That is how a secret is usually handed over, so they are stored and shown nowhere.
 type Environment struct {
 	secrets redact.Secrets
 }
@@ -42,7 +42,7 @@ func HideEnvironment(modules *module.Registry, work job.Work) (job.Work, *Enviro
 func (e *Environment) takeFrom(modules *module.Registry, call *job.Call) (found bool) {
 	switch family, _, _ := strings.Cut(module.ShortName(call.Function), "."); family {
 	case "cmd":
-		call.Kwargs, found = e.takeNamed(call.Kwargs)
+		call.Kwargs, found = e.takeNamed(call.Kwargs, "env")
 		at := -1
 		if m := modules.Find(call.Function); m != nil {
 			at = slices.Index(m.Positional, "env")
@@ -51,9 +51,11 @@ func (e *Environment) takeFrom(modules *module.Registry, call *job.Call) (found 
 			call.Args, found = value.NewList(slices.Clone(given)...), true
 			call.Args.Items[at] = e.take(given[at])
 		}
+	case "state":
+		call.Kwargs, found = e.takeNamed(call.Kwargs, "pillar")
 	case "schedule":
 		for _, name := range []string{"job_kwargs", "kwargs"} {
-			if masked, has := e.takeNamed(call.Kwargs.Dict(name)); has {
+			if masked, has := e.takeScheduled(call.Kwargs.Dict(name)); has {
 				call.Kwargs, found = call.Kwargs.Clone(), true
 				call.Kwargs.Set(name, masked)
 			}
@@ -62,12 +64,19 @@ func (e *Environment) takeFrom(modules *module.Registry, call *job.Call) (found 
 	return found
 }
 
-func (e *Environment) takeNamed(kwargs *value.Dict) (*value.Dict, bool) {
-	if !value.Truthy(kwargs.Get("env")) {
+// takeScheduled is for the arguments of a function that a schedule will call.
+func (e *Environment) takeScheduled(kwargs *value.Dict) (*value.Dict, bool) {
+	kwargs, hasEnv := e.takeNamed(kwargs, "env")
+	kwargs, hasPillar := e.takeNamed(kwargs, "pillar")
+	return kwargs, hasEnv || hasPillar
+}
+
+func (e *Environment) takeNamed(kwargs *value.Dict, name string) (*value.Dict, bool) {
+	if !value.Truthy(kwargs.Get(name)) {
 		return kwargs, false
 	}
 	masked := kwargs.Clone()
-	masked.Set("env", e.take(kwargs.Get("env")))
+	masked.Set(name, e.take(kwargs.Get(name)))
 	return masked, true
 }
 
@@ -105,8 +114,9 @@ func (e *Environment) mask(v any) any {
 	return redact.Mask
 }
 
-// Mask takes the values out of a return that quotes some, and marks it as withheld. e may be nil.
+// Mask takes the values, and those of a state run's pillar, out of a return that quotes some, and marks it as withheld. e may be nil.
 func (e *Environment) Mask(r *job.Return) {
+	r.MaskStates()
 	if e == nil {
 		return
 	}

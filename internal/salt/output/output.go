@@ -11,16 +11,22 @@ import (
 	"example.com/drover/internal/lang/yaml"
 )
 
-// Options holds --out-indent, if it was given, and whether to use colour.
+// Options are the flags that shape an outputter's text.
 type Options struct {
+	// Indent is nil unless --out-indent was given.
 	Indent *int
 	Color  bool
+	// StateOutput is one of StateModes, or empty for full. HideClean is --state-verbose=False.
+	StateOutput string
+	HideClean   bool
 }
 
 const maxIndent = 100
 
 // Names returns the names of the outputters.
-func Names() []string { return []string{"nested", "json", "yaml", "txt", "raw", "quiet", "key"} }
+func Names() []string {
+	return []string{"nested", "highstate", "json", "yaml", "txt", "raw", "quiet", "key"}
+}
 
 // Format returns data as the named outputter prints it, final newline included.
 // The name "" is nested. Control characters in data are spelt out.
@@ -33,6 +39,8 @@ func Format(name string, data any, o Options) (string, error) {
 	switch cmp.Or(name, "nested") {
 	case "nested":
 		p.nested(data, max(o.indent(0), 0), "")
+	case "highstate":
+		p.highstate(data, o)
 	case "key":
 		p.keys(data, max(o.indent(0), 0))
 	case "txt":

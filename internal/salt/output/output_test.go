@@ -54,7 +54,7 @@ func TestControlCharactersAreSpeltOut(t *testing.T) {
 }
 
 func TestBadOptions(t *testing.T) {
-	if _, err := Format("highstate", true, Options{}); err == nil || !strings.Contains(err.Error(), "highstate") {
+	if _, err := Format("table", true, Options{}); err == nil || !strings.Contains(err.Error(), "highstate") {
 		t.Errorf("an unknown outputter: %v", err)
 	}
 	if _, err := Format("json", true, Options{Indent: new(1 << 30)}); err == nil {

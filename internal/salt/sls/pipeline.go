@@ -32,6 +32,9 @@ func renderers() map[string]renderer {
 	return map[string]renderer{"jinja": renderJinja, "yaml": parsing(parseYAML), "json": parsing(parseJSON)}
 }
 
+// HasRenderer reports whether there is one of that name.
+func HasRenderer(name string) bool { return renderers()[name] != nil }
+
 // Pipeline returns the renderers of a file: those that its #! line names, or else fallback's. The text
 // that it returns has a blank line in place of that one.
 func Pipeline(text, fallback string) (names []string, body string) {

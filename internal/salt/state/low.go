@@ -3,9 +3,11 @@ package state
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/protocol/event"
 )
 
 // chunk is one call of a state function. The low data is a list of them.
@@ -25,7 +27,9 @@ type chunk struct {
 }
 
 // key is the chunk's key in a run's result.
-func (c *chunk) key() string { return c.Module + "_|-" + c.ID + "_|-" + c.Name + "_|-" + c.Function }
+func (c *chunk) key() string {
+	return strings.Join([]string{c.Module, c.ID, c.Name, c.Function}, event.StateKeySeparator)
+}
 
 func (c *chunk) function() string { return c.Module + "." + c.Function }
 

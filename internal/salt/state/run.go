@@ -14,7 +14,8 @@ import (
 // run is one pass over the low data. Only the states marked `parallel` leave its goroutine.
 type run struct {
 	performer
-	failHard bool
+	failHard  bool
+	announcer *announcer
 
 	outcomes map[step]*outcome
 	// started has the outcomes of the real calls, in order.
@@ -25,7 +26,7 @@ type run struct {
 
 // outcome is what became of a chunk. Its other fields are complete once done is closed.
 type outcome struct {
-	chunk  *chunk
+	step
 	number int
 	done   chan struct{}
 
@@ -41,12 +42,12 @@ func (o *outcome) wait() *module.StateResult {
 	return o.result
 }
 
-func newRun(states *module.Registry, session *sls.Session, call *module.Call, failHard bool) *run {
+func newRun(ctx context.Context, states *module.Registry, session *sls.Session, call *module.Call, failHard bool) *run {
 	config := session.Config()
 	call.Check = value.Truthy(config.Get("test"))
 	return &run{
 		performer: performer{states: states, session: session, call: call, memory: new(sync.Map)},
-		failHard:  failHard || value.Truthy(config.Get("failhard")), outcomes: map[step]*outcome{},
+		failHard:  failHard || value.Truthy(config.Get("failhard")), outcomes: map[step]*outcome{}, announcer: newAnnouncer(ctx, call),
 	}
 }
 
@@ -97,7 +98,7 @@ func (r *run) take(ctx context.Context, s step) {
 }
 
 func (r *run) begin(s step) *outcome {
-	o := &outcome{chunk: s.chunk, number: len(r.started), done: make(chan struct{}), began: time.Now()}
+	o := &outcome{step: s, number: len(r.started), done: make(chan struct{}), began: time.Now()}
 	r.outcomes[s] = o
 	if !s.predicts {
 		r.started = append(r.started, o)
@@ -107,6 +108,9 @@ func (r *run) begin(s step) *outcome {
 
 func (r *run) end(o *outcome, result *module.StateResult) {
 	o.result, o.duration = result, time.Since(o.began)
+	if !o.predicts {
+		r.announcer.announce(o)
+	}
 	close(o.done)
 }
 

@@ -65,6 +65,15 @@ func (s *System) Do(ctx context.Context, call *module.Call, request *module.Stat
 		return refusal(codePillarFailure, errors.New("Pillar failed to render with the following messages:"), err)
 	}
 	session := sls.Open(call.Agent, pillar, request.StateOptions)
+	returned, err := s.carryOut(ctx, session, call, request)
+	if !call.Invoked && (request.Show == 0 || err != nil) {
+		pillar, _ = session.Pillar(ctx) // a session has it at hand
+		addMasked(returned, err, pillar)
+	}
+	return returned, err
+}
+
+func (s *System) carryOut(ctx context.Context, session *sls.Session, call *module.Call, request *module.StateRequest) (*module.Return, error) {
 	l := newLoader(session, within(session, call))
 	if request.Show == module.ShowTop {
 		return shown(l.selectByTop(ctx, request.Top).describe(), l.errors)
@@ -80,7 +89,7 @@ func (s *System) Do(ctx context.Context, call *module.Call, request *module.Stat
 	case request.Show == module.ShowSLSNames:
 		return shown(slsNames(chunks), nil)
 	}
-	r := newRun(s.states(), session, l.call, request.FailHard)
+	r := newRun(ctx, s.states(), session, l.call, request.FailHard)
 	switch {
 	case l.matchedNothing:
 		r.noStates()

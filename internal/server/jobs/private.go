@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -30,7 +31,9 @@ func (m *Manager) conceal(j *job.Job) (environment *args.Environment) {
 	return environment
 }
 
-func hasTicket(j *job.Job) bool { return j.Private || j.Masked }
+func hasTicket(j *job.Job) bool {
+	return j.Private || j.Masked || slices.ContainsFunc(j.Functions(), job.IsStateFunction)
+}
 
 // withhold takes out of a return what must not be stored, and holds it for the client that started the job.
 func (r *run) withhold(returned *job.Return) {
@@ -38,7 +41,7 @@ func (r *run) withhold(returned *job.Return) {
 	switch {
 	case !hasTicket(r.job):
 		return
-	case r.job.Private || r.environment == nil: // after a restart, the values to mask are not known
+	case r.job.Private || r.job.Masked && r.environment == nil: // after a restart, the values to mask are not known
 		returned.Withheld, returned.Results = returned.Withheld || len(results) > 0, nil
 	default:
 		r.environment.Mask(returned)
