@@ -84,6 +84,18 @@ func TestPasswordIsTriedOnce(t *testing.T) {
 	wantError(t, login(t, &Dialer{}, s.endpoint), "")
 }
 
+func TestARefusalSaysWhatBecameOfTheKeys(t *testing.T) {
+	s := startServer(t)
+	other, _ := keyOf(9)
+	write(t, s.endpoint.KeyFile, string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(other, "")))))
+	wantError(t, login(t, &Dialer{}, s.endpoint), "(1 key was offered)")
+	for _, option := range []string{"PubkeyAuthentication=no", "PreferredAuthentications=password"} {
+		endpoint := s.endpoint
+		endpoint.SSHArgs += " -o " + option
+		wantError(t, login(t, &Dialer{}, endpoint), "(PubkeyAuthentication or PreferredAuthentications rules out keys)")
+	}
+}
+
 func TestChangedHostKeyGetsNoPassword(t *testing.T) {
 	s := startServer(t)
 	_, other := keyOf(9)

@@ -28,6 +28,8 @@ type handshake struct {
 	dialErr error
 	hostKey []byte // the host key
 	trusted bool
+	// mayOfferKeys says that the configuration allows keys, and keysOffered that the server asked for them.
+	mayOfferKeys, keysOffered bool
 }
 
 func (s *handshake) connect(ctx context.Context) (*builtinClient, error) {
@@ -134,8 +136,11 @@ func (s *handshake) methods(ctx context.Context) []ssh.AuthMethod {
 	hasPassword := s.hop.password != ""
 	for method := range strings.SplitSeq(cmp.Or(s.hop.text("preferredauthentications"), "publickey,password,keyboard-interactive"), ",") {
 		switch {
-		case method == "publickey" && !s.hop.off("pubkeyauthentication") && len(s.ids.signers) > 0:
-			methods = append(methods, ssh.PublicKeys(s.ids.signers...))
+		case method == "publickey" && !s.hop.off("pubkeyauthentication"):
+			s.mayOfferKeys = true
+			if len(s.ids.signers) > 0 {
+				methods = append(methods, ssh.PublicKeysCallback(s.offerKeys))
+			}
 		case method == "password" && hasPassword && !s.hop.off("passwordauthentication"):
 			methods = append(methods, ssh.PasswordCallback(s.password))
 		case method == "keyboard-interactive" && hasPassword && !s.hop.off("kbdinteractiveauthentication"):
@@ -143,6 +148,29 @@ func (s *handshake) methods(ctx context.Context) []ssh.AuthMethod {
 		}
 	}
 	return methods
+}
+
+func (s *handshake) offerKeys() ([]ssh.Signer, error) {
+	s.keysOffered = true
+	return s.ids.signers, nil
+}
+
+// keysTried says, for a login that was refused, what became of the keys.
+func (s *handshake) keysTried() []string {
+	var summary string
+	switch count := len(s.ids.signers); {
+	case !s.mayOfferKeys:
+		return []string{"PubkeyAuthentication or PreferredAuthentications rules out keys"}
+	case count == 0:
+		summary = "there is no key to offer"
+	case !s.keysOffered:
+		return []string{"the server takes no keys"}
+	case count == 1:
+		summary = "1 key was offered"
+	default:
+		summary = fmt.Sprintf("%d keys were offered", count)
+	}
+	return append([]string{summary}, s.ids.skipped...)
 }
 
 var errPasswordWithheld = refused("no password is sent to a host whose key has changed")
@@ -197,7 +225,7 @@ func (s *handshake) explain(ctx context.Context, err error) error {
 	case s.ids.unsupported != "":
 		return needsSystem("the key %s is of an unusual kind", s.ids.unsupported)
 	}
-	tried := append([]string{fmt.Sprintf("%d keys were offered", len(s.ids.signers))}, s.ids.skipped...)
+	tried := s.keysTried()
 	if strings.Contains(err.Error(), "password") || strings.Contains(err.Error(), "keyboard-interactive") {
 		tried = append(tried, "the password is wrong")
 	}
