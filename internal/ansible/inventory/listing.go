@@ -26,8 +26,8 @@ type Listing struct {
 	PlaybookDirs []string
 	// Export shows each variable where it was set, not under every host.
 	Export bool
-	// YAML chooses YAML over JSON.
-	YAML bool
+	// YAML or TOML chooses that format over JSON.
+	YAML, TOML bool
 	// Extra are the variables of -e, which Export leaves out.
 	Extra []*value.Dict
 	// Only, unless nil, restricts List to these hosts.
@@ -44,6 +44,9 @@ func (l Listing) text(data *value.Dict, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if l.TOML {
+		return tomlText(data)
+	}
 	if l.YAML {
 		return yaml.Style{SortKeys: true}.Dump(data)
 	}
@@ -53,11 +56,15 @@ func (l Listing) text(data *value.Dict, err error) (string, error) {
 }
 
 // Data returns what List writes: in JSON the form that inventory programs
-// print, and in YAML that of an inventory file.
+// print, and in YAML or TOML that of an inventory file.
 func (l Listing) Data() (*value.Dict, error) {
 	w := l.walker()
 	hosts, _ := l.Inventory.Members("all")
 	out := value.NewDict(0)
+	if l.TOML {
+		w.tabulate(l.Inventory.all, out)
+		return out, w.err
+	}
 	if l.YAML {
 		w.nest(l.Inventory.all, out)
 		return out, w.err
@@ -159,12 +166,7 @@ func (w *walker) nest(g *group, out *value.Dict) {
 		w.nest(child, childEntries)
 	}
 	for _, host := range w.selected(hosts) {
-		if w.seenHosts[host] {
-			hostEntries.Set(host.Name, value.NewDict(0))
-		} else {
-			hostEntries.Set(host.Name, w.hostVars(host))
-		}
-		w.seenHosts[host] = true
+		hostEntries.Set(host.Name, w.varsOnce(host))
 	}
 	setUnlessEmpty(body, "children", childEntries)
 	setUnlessEmpty(body, "hosts", hostEntries)
@@ -172,6 +174,15 @@ func (w *walker) nest(g *group, out *value.Dict) {
 		setUnlessEmpty(body, "vars", w.groupVars(g))
 	}
 	setUnlessEmpty(out, g.name, body)
+}
+
+// varsOnce returns a host's variables the first time, and none after that.
+func (w *walker) varsOnce(host *Host) *value.Dict {
+	if w.seenHosts[host] {
+		return value.NewDict(0)
+	}
+	w.seenHosts[host] = true
+	return w.hostVars(host)
 }
 
 func setUnlessEmpty(d *value.Dict, key string, v any) {

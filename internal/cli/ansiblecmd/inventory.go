@@ -3,8 +3,8 @@ package ansiblecmd
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -38,8 +38,7 @@ func InventoryCommand(a *app.App) *cobra.Command {
 	flags.BoolVar(&t.withVars, "vars", false, "with --graph, show variables too")
 	flags.BoolVar(&a.Config.InventoryExport, "export", a.Config.InventoryExport, "show each variable where it is set, not under every host")
 	flags.BoolVarP(&t.yaml, "yaml", "y", false, "write YAML, not JSON")
-	flags.BoolVar(&t.toml, "toml", false, "")
-	flags.Lookup("toml").Hidden = true
+	flags.BoolVar(&t.toml, "toml", false, "write TOML, not JSON")
 	flags.StringVar(&t.file, "output", "", "write to this `file`")
 	t.InventoryFlags(cmd)
 	t.PlaybookDirFlag(cmd)
@@ -52,11 +51,11 @@ func (t *inventoryTool) run(ctx context.Context, args []string) error {
 		return t.BadOptions("Conflicting options used, only one of --host, --graph or --list can be used at the same time.")
 	case !t.list && !t.graph && t.host == "":
 		return t.BadOptions("No action selected, at least one of --host, --graph or --list needs to be specified.")
-	case t.toml && !t.graph:
-		return errors.New("--toml is not supported; use --yaml, or JSON")
 	case !t.AsAnsible && (t.file == string(report.JSON) || t.file == string(report.YAML)):
 		return cmdline.Usagef("here --output names a file, as for ansible-inventory: write ./%s for that, or --yaml for the format", t.file)
 	}
+	// Most of what a listing allocates is in use until it is printed, so frequent collections would free little.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	return t.With(ctx, func(w *workspace.Workspace) error {
 		text, err := t.text(w, append(args, "all")[0])
 		if err != nil {
@@ -73,7 +72,7 @@ func (t *inventoryTool) run(ctx context.Context, args []string) error {
 func (t *inventoryTool) text(w *workspace.Workspace, group string) (string, error) {
 	listing := inventory.Listing{
 		Inventory: w.Inventory, PlaybookDirs: []string{cmp.Or(t.Config.PlaybookDir, ".")}, Export: t.Config.InventoryExport, YAML: t.yaml,
-		Extra: w.Vars.Extra,
+		TOML: t.toml && !t.yaml, Extra: w.Vars.Extra,
 	}
 	switch {
 	case t.graph:
