@@ -72,13 +72,13 @@ type Config struct {
 	BecomePasswordFile string `name:"BECOME_PASSWORD_FILE" ini:"defaults.become_password_file" env:"ANSIBLE_BECOME_PASSWORD_FILE" kind:"path" doc:"File or program that gives the become password."`
 
 	// One become method. Read these through BecomeFor.
-	SudoUser     string `ini:"privilege_escalation.become_user,sudo_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_SUDO_USER" default:"root" doc:"User to become with sudo."`
-	SudoExe      string `ini:"privilege_escalation.become_exe,sudo_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_SUDO_EXE" doc:"Program to run in place of sudo."`
-	SudoFlags    string `ini:"privilege_escalation.become_flags,sudo_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_SUDO_FLAGS" doc:"Options for sudo."`
+	SudoUser     string `name:"sudo.become_user" ini:"privilege_escalation.become_user,sudo_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_SUDO_USER" default:"root" doc:"User to become with sudo."`
+	SudoExe      string `name:"sudo.become_exe" ini:"privilege_escalation.become_exe,sudo_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_SUDO_EXE" doc:"Program to run in place of sudo."`
+	SudoFlags    string `name:"sudo.become_flags" ini:"privilege_escalation.become_flags,sudo_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_SUDO_FLAGS" doc:"Options for sudo."`
 	SudoPassword string `ini:"sudo_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SUDO_PASS" doc:"The password for sudo."`
-	SuUser       string `ini:"privilege_escalation.become_user,su_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_SU_USER" default:"root" doc:"User to become with su."`
-	SuExe        string `ini:"privilege_escalation.become_exe,su_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_SU_EXE" doc:"Program to run in place of su."`
-	SuFlags      string `ini:"privilege_escalation.become_flags,su_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_SU_FLAGS" doc:"Options for su."`
+	SuUser       string `name:"su.become_user" ini:"privilege_escalation.become_user,su_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_SU_USER" default:"root" doc:"User to become with su."`
+	SuExe        string `name:"su.become_exe" ini:"privilege_escalation.become_exe,su_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_SU_EXE" doc:"Program to run in place of su."`
+	SuFlags      string `name:"su.become_flags" ini:"privilege_escalation.become_flags,su_become_plugin.flags" env:"ANSIBLE_BECOME_FLAGS,ANSIBLE_SU_FLAGS" doc:"Options for su."`
 	SuPassword   string `ini:"su_become_plugin.password" env:"ANSIBLE_BECOME_PASS,ANSIBLE_SU_PASS" doc:"The password for su."`
 	DoasUser     string `ini:"privilege_escalation.become_user,doas_become_plugin.user" env:"ANSIBLE_BECOME_USER,ANSIBLE_DOAS_USER" default:"root" doc:"User to become with doas."`
 	DoasExe      string `ini:"privilege_escalation.become_exe,doas_become_plugin.executable" env:"ANSIBLE_BECOME_EXE,ANSIBLE_DOAS_EXE" doc:"Program to run in place of doas."`

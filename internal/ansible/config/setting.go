@@ -115,3 +115,15 @@ func textOrNil(text string) any {
 // Origin says where the named setting was set: "FILE:LINE", the name of an
 // environment variable, or "" if it has its default.
 func (c *Config) Origin(name string) string { return c.origins[name] }
+
+// AnsibleOrigin is Origin as the config lookup shows it: the file, "env: NAME" or "default".
+func (c *Config) AnsibleOrigin(name string) string {
+	switch origin := c.Origin(name); {
+	case origin == "":
+		return "default"
+	case strings.Contains(origin, ":"):
+		return c.File
+	default:
+		return "env: " + origin
+	}
+}

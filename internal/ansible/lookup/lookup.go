@@ -23,6 +23,8 @@ type Sources struct {
 	Warn  func(string)
 	// Setting returns a configuration setting by Ansible's name. It may be nil.
 	Setting func(name string) (v any, found bool)
+	// SettingOrigin says where a setting was set, in Ansible's words. It may be nil.
+	SettingOrigin func(name string) string
 	// Hosts returns the names of the hosts that match a pattern. It may be nil.
 	Hosts func(pattern string) ([]string, error)
 	// Render evaluates a template file.

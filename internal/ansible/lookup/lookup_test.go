@@ -92,7 +92,7 @@ func TestLookups(t *testing.T) {
 		{"config", "DEFAULT_FORKS", nil, "[5]"},
 		{"config", "NOPE", nil, "Unable to find setting NOPE"},
 		{"config", "NOPE", []any{"on_missing", "skip"}, "[]"},
-		{"config", "port", []any{"plugin_type", "connection"}, "plugin_type is not supported"},
+		{"config", "port", []any{"plugin_type", "connection"}, "Both plugin_type and plugin_name"},
 		{"inventory_hostnames", "a:b", nil, "['a', 'b']"},
 		{"sequence", "end=999999999", nil, "limit"},
 	})

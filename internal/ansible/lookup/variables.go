@@ -64,30 +64,3 @@ func hostNames(c *call) ([]any, error) {
 	names, err := c.Hosts(strings.Join(texts(value.NewList(c.Terms...), ""), ","))
 	return value.Strings(names).Items, err
 }
-
-func setting(c *call) ([]any, error) {
-	o := c.options()
-	for _, name := range []string{"plugin_type", "plugin_name", "show_origin"} {
-		if value.Truthy(o.any(name, nil)) {
-			return nil, fmt.Errorf("the option %s is not supported", name)
-		}
-	}
-	onMissing := o.text("on_missing", "error")
-	if !knows("error warn skip", onMissing) {
-		return nil, fmt.Errorf("on_missing must be error, warn or skip, not %s", onMissing)
-	}
-	return c.eachText(func(name string) ([]any, error) {
-		if c.Setting != nil {
-			if v, found := c.Setting(name); found {
-				return []any{value.From(v)}, nil
-			}
-		}
-		switch onMissing {
-		case "error":
-			return nil, fmt.Errorf("Unable to find setting %s", name)
-		case "warn":
-			c.Warn("Skipping, did not find setting " + name)
-		}
-		return nil, nil
-	})
-}

@@ -28,6 +28,8 @@ type Options struct {
 	// Setting returns a configuration setting by Ansible's name. It answers
 	// lookup('config'), and DEFAULT_JINJA2_EXTENSIONS enables do and break.
 	Setting func(name string) (v any, found bool)
+	// SettingOrigin says where a setting was set, for that lookup.
+	SettingOrigin func(name string) string
 	// StrictConditions refuses the conditions that only Ansible before 2.19 accepts.
 	StrictConditions bool
 	// Hosts answers lookup('inventory_hostnames', pattern).
@@ -70,7 +72,7 @@ func New(options Options) *Engine {
 	e.lookups = &lookup.Sources{
 		Files:   options.Files,
 		Warn:    e.warn,
-		Setting: options.Setting,
+		Setting: options.Setting, SettingOrigin: options.SettingOrigin,
 		Hosts:   options.Hosts,
 		Render:  e.render,
 		Foreign: options.Plugins,

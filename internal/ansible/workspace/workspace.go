@@ -134,7 +134,8 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		foreign = plugins.Survey{Plugins: w.plugins}
 	}
 	store.Engine = templating.New(templating.Options{
-		Files: files, Warn: warn, AnsibleManaged: o.Config.AnsibleManaged, Setting: o.Config.Get, Plugins: foreign, Inert: o.Inert,
+		Files: files, Warn: warn, AnsibleManaged: o.Config.AnsibleManaged, Plugins: foreign, Inert: o.Inert,
+		Setting: o.Config.Get, SettingOrigin: o.Config.AnsibleOrigin,
 		StrictConditions: !o.Config.BrokenConditionals && o.Config.Origin("ALLOW_BROKEN_CONDITIONALS") != "",
 		Hosts: func(pattern string) ([]string, error) {
 			hosts, _, err := hostpattern.Resolve(inv, pattern, "")
