@@ -16,13 +16,20 @@ func configOf(_ context.Context, call *module.Call) (*value.Dict, error) {
 }
 
 func configFunctions() []*module.Module {
-	everything := func(config *value.Dict, _ *module.Call, _ *struct{}) (any, error) { return config, nil }
 	return []*module.Module{
 		module.Function("config.get key default delimiter merge",
 			"Return a value from the configuration, the grains or the pillar: the first that has it.", configGet),
 		module.Function("config.option value default omit_opts omit_grains omit_pillar", "Return a top key as config.get does.", configOption),
-		reading(configOf, "config.items", "Return the agent's configuration.", everything),
-		reading(configOf, "test.get_opts", "Return the agent's configuration.", everything),
+		reading(configOf, "config.items", "Return the agent's configuration.", wholeConfig),
+	}
+}
+
+func wholeConfig(config *value.Dict, _ *module.Call, _ *struct{}) (any, error) { return config, nil }
+
+// configTests belong to the family test, and so run as its other functions do.
+func configTests() []*module.Module {
+	return []*module.Module{
+		reading(configOf, "test.get_opts", "Return the agent's configuration.", wholeConfig),
 		module.Function("test.conf_test", "Return the option test.foo.", func(ctx context.Context, call *module.Call, _ *struct{}) (any, error) {
 			return configOption(ctx, call, &optionArgs{Key: "test.foo"})
 		}),

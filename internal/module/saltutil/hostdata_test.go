@@ -28,7 +28,7 @@ func newAgent(t *testing.T) *moduletest.Agent {
 }
 
 func TestReading(t *testing.T) {
-	moduletest.Steps(t, dataFunctions(), module.Call{Agent: newAgent(t)}, []moduletest.Step{
+	moduletest.Steps(t, Modules(), module.Call{Agent: newAgent(t)}, []moduletest.Step{
 		{"grains.item|os|dc:name|nosuch", `{'os': 'Ubuntu', 'dc:name': 'AMS-1', 'nosuch': ''}`},
 		{"grains.get|nothing", `None`},
 		{"grains.get|nosuch", `''`},

@@ -7,8 +7,15 @@ import (
 	"example.com/drover/internal/module"
 )
 
+const rescan = "Look again at the user's own modules that the agent has."
+
+func reloadModules() *module.Module {
+	m := refreshing("sys.reload_modules", rescan, refreshModules)
+	m.Agent = module.AboutAgent
+	return m
+}
+
 func refreshFunctions() []*module.Module {
-	const rescan = "Look again at the user's own modules that the agent has."
 	return []*module.Module{
 		refreshing("saltutil.refresh_grains", "Collect the grains again, and refresh the pillar.", refreshGrains),
 		refreshing("saltutil.refresh_pillar wait timeout", "Fetch the pillar again.",
@@ -16,7 +23,6 @@ func refreshFunctions() []*module.Module {
 				return true, agent.RefreshPillar(ctx)
 			}),
 		refreshing("saltutil.refresh_modules", rescan, refreshModules),
-		refreshing("sys.reload_modules", rescan, refreshModules),
 		refreshing("saltutil.sync_modules saltenv refresh", "Fetch the user's own modules, and name those that changed.", syncModules),
 		refreshing("saltutil.sync_all saltenv refresh", "Fetch the user's own modules, and refresh the pillar.", syncAll),
 	}

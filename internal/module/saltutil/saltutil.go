@@ -12,7 +12,7 @@ import (
 // Modules returns the package's functions.
 func Modules() []*module.Module {
 	own := slices.Concat(jobFunctions(), refreshFunctions(), eventFunctions(), dataFunctions(), []*module.Module{transportStats()})
-	return append(module.ForAgent(module.ForDevices, own), stateFunctions()...)
+	return slices.Concat(module.ForAgent(module.ForDevices, own), []*module.Module{reloadModules()}, configTests(), stateFunctions())
 }
 
 // function is module.Function for those that cannot work without an agent.
