@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/protocol/api"
+	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server"
 	"example.com/drover/internal/sys/statefile"
 )
@@ -57,12 +58,11 @@ func restoreCommand(a *app.App) *cobra.Command {
 				return err
 			}
 			defer backup.Close()
-			taken, err := server.Restore(dir, backup, keepTokens)
+			done, err := server.Restore(dir, backup, keepTokens)
 			if err != nil {
 				return err
 			}
-			a.Console.Print("Restored " + dir + " as of " + app.FormatTime(taken) + ". Jobs that were not done then are cancelled.\n")
-			a.Console.Print("The agents' keys are as they were then: reject or delete again any that you have since.\n")
+			a.Console.Print(describeRestore(dir, done))
 			if !keepTokens {
 				a.Console.Print(tokensEnded)
 			}
@@ -72,6 +72,28 @@ func restoreCommand(a *app.App) *cobra.Command {
 	cmd.Flags().StringVar(&dir, "dir", cmp.Or(os.Getenv("DROVER_DIR"), api.DefaultDir), "the new `folder`")
 	cmd.Flags().BoolVar(&keepTokens, "keep-tokens", false, "keep the backup's tokens and logins, even those that were revoked since")
 	return cmd
+}
+
+func describeRestore(dir string, done *server.Restored) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Restored %s as of %s. Jobs that were not done then are cancelled.\n", dir, app.FormatTime(done.Taken))
+	if len(done.Withheld) > 0 {
+		fmt.Fprintf(&text, "Not accepted, since the folder has rejected these keys or no longer vouches for them: %s\n", job.Fold(done.Withheld))
+	}
+	if len(done.Accepted) > 0 {
+		fmt.Fprintf(&text, "These agents' keys are accepted again: %s\n", job.Fold(done.Accepted))
+		if !done.Vetted {
+			text.WriteString("Reject or delete again any that you have since the backup.\n")
+		}
+	}
+	if len(done.Tokens) > 0 {
+		text.WriteString("These tokens work again. End any that you have revoked since with `drover keys revoke-token`:\n")
+	}
+	for _, token := range done.Tokens {
+		holder := cmp.Or(token.Admin, token.User, token.Host, "joining")
+		fmt.Fprintf(&text, "  %s for %s, until %s\n", token.ID, holder, app.FormatTime(token.Expires))
+	}
+	return text.String()
 }
 
 func recoverCommand(a *app.App) *cobra.Command {

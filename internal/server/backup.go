@@ -3,9 +3,7 @@ package server
 import (
 	"bufio"
 	"compress/gzip"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -106,43 +104,6 @@ func (s *Server) seedFromBackup(copied io.Reader, edit func([]store.Row) ([]stor
 
 func withoutTokens(table []store.Row) []store.Row {
 	return slices.DeleteFunc(table, func(row store.Row) bool { return row.Kind() == store.TokenRows })
-}
-
-// Restore makes dir the folder of a server that is alone, from a backup, and returns when that was taken.
-// Any token may have been revoked since, so they end unless keepTokens is set. The store is filled when the server next starts.
-func Restore(dir string, backup io.Reader, keepTokens bool) (taken time.Time, err error) {
-	s := newServer(&Config{Dir: dir})
-	defer s.Close()
-	if err := s.claim(context.Background()); err != nil {
-		return taken, err
-	}
-	if exists(s.authorityFile()) {
-		const format = "%s holds a server already: restore into a new folder, or if its store is damaged, use `drover server recover --backup`"
-		return taken, fmt.Errorf(format, dir)
-	}
-	head, copied, err := openBackup(backup)
-	if err != nil {
-		return taken, err
-	}
-	err = s.seedFromBackup(copied, func(table []store.Row) ([]store.Row, error) {
-		if keepTokens {
-			return table, nil
-		}
-		return withoutTokens(table), nil
-	})
-	if err != nil {
-		return taken, err
-	}
-	if _, err := s.setAside(); err != nil {
-		return taken, err
-	}
-	if _, err := s.node.Leave(head.Cluster); err != nil {
-		return taken, err
-	}
-	if err := errors.Join(statefile.Save(s.portsFile(), portsFormat, head.Ports), s.markRestored()); err != nil {
-		return taken, err
-	}
-	return head.Time, statefile.Write(s.authorityFile(), head.Authority, 0o600) // last, since this file marks the folder as a server's
 }
 
 func (s *Server) restoredFile() string { return filepath.Join(s.privateDir(), "restored.json") }

@@ -2,11 +2,22 @@ package server_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
 )
+
+// BenchmarkAcceptingKeys times a decision on a thousand keys, for which one stands in.
+func BenchmarkAcceptingKeys(b *testing.B) {
+	f := servertest.New(b, "")
+	f.Join("a", "")
+	keys := slices.Repeat(must(f.Client.Keys(b.Context()))(b), 1000)
+	for b.Loop() {
+		must(0, f.Client.ChangeKeys(b.Context(), api.Accept, keys))(b)
+	}
+}
 
 // BenchmarkStoredJobs times what an operator does, with a history of some jobs and of ten times as many.
 // Only a restart may take longer.

@@ -161,6 +161,22 @@ func TestABackupBringsNoRevokedTokenBack(t *testing.T) {
 	wantIn(t, err, "another server")
 }
 
+func TestARestoreKeepsWhatItsFolderStillKnows(t *testing.T) {
+	s := newScene(t)
+	want(t, must(server.Restore(t.TempDir(), bytes.NewReader(s.backup), false))(t).Accepted, []string{"a", "b"})
+	for lost, keys := range map[string]string{"jetstream": "a:accepted b:rejected", "keys.json": ""} {
+		dir := copyOf(t, s.dir)
+		must(0, os.Remove(filepath.Join(dir, "private", "authority.pem")))(t)
+		must(0, os.RemoveAll(filepath.Join(dir, "private", lost)))(t)
+		_, err := server.Restore(dir, bytes.NewReader(s.backup), true)
+		wantIn(t, err, "leave out --keep-tokens")
+		wantIn(t, must(server.Restore(dir, bytes.NewReader(s.backup), false))(t).Withheld, "b")
+		f := servertest.Open(t, dir)
+		want(t, []any{keyStates(f), admits(t, f, s.revoked)}, []any{keys, false})
+		f.Server.Close()
+	}
+}
+
 func TestLostHistoryIsReportedAndStopsNothing(t *testing.T) {
 	s := newScene(t)
 	for _, dir := range []string{s.dir, s.killed} {

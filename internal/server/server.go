@@ -39,7 +39,7 @@ func newServer(config *Config) *Server {
 	s := &Server{config: config, unwritable: make(chan string, 1)}
 	s.node = cluster.New(cluster.Options{
 		Dir: config.Dir, PrivateDir: s.privateDir(), AuthorityFile: s.authorityFile(),
-		Route: config.Cluster, Advertise: config.advertised, Log: config.Log,
+		Route: config.Cluster, Advertise: config.advertised, Gate: config.gate, Log: config.Log,
 	})
 	return s
 }

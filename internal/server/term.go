@@ -127,6 +127,11 @@ func (s *term) openParts(ctx context.Context) error {
 		return err
 	}
 	s.background(a.Accounts.Run)
+	passwords, err := s.node.OpenPasswords(ctx, stored)
+	if err != nil {
+		return err
+	}
+	s.background(passwords.Run)
 	if a.Tokens, err = tokens.Open(ctx, stored, a.About.Pin, s.node.AgentAddresses); err != nil {
 		return err
 	}

@@ -144,7 +144,7 @@ func TestTheLastSurvivorIsBackedUpAndRecovered(t *testing.T) {
 		t.Errorf("the losses are %v", about.Losses)
 	}
 
-	c.run(0, "server", "restore", c.path("backup"), "--dir", c.path("restored"), "--keep-tokens")
+	c.want(c.run(0, "server", "restore", c.path("backup"), "--dir", c.path("restored"), "--keep-tokens"), "(?s)accepted again: a.*"+lastWrite.ID+" for last")
 	restored := servertest.Open(t, c.path("restored"))
 	c.want(fmt.Sprint(servertest.Must(restored.Client.Tokens(t.Context()))(t)), lastWrite.ID)
 	c.want(fmt.Sprint(len(servertest.Must(restored.Client.Status(t.Context(), "early", ""))(t).Returns)), fmt.Sprint(*clusterAgents))

@@ -13,6 +13,7 @@ import (
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/ca"
+	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/store"
 	"example.com/drover/internal/sys/statefile"
 )
@@ -26,7 +27,9 @@ type Options struct {
 	Route string
 	// Advertise returns where agents are told to connect, given the broker's port.
 	Advertise func(port int) []string
-	Log       *slog.Logger
+	// Gate has the server's password file.
+	Gate *signin.Gate
+	Log  *slog.Logger
 }
 
 // Node is one server's membership. A server that is alone has one too.

@@ -151,6 +151,8 @@ func (rt *Router) ServeInternal(w http.ResponseWriter, r *http.Request) {
 		rt.node.serveRemoved(w, r)
 	case !isMember && r.URL.Path != joinPath:
 		httpapi.Refuse(w, api.Unauthenticated, "this port is for the servers of the cluster")
+	case r.URL.Path == passwordsPath:
+		rt.node.servePasswords(w, r)
 	case leader != nil && r.URL.Path == joinPath:
 		leader.admitServer(w, r)
 	case leader != nil:

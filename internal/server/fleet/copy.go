@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -111,6 +112,46 @@ func keysIn(table []store.Row) (map[string]keys, error) {
 		}
 	}
 	return found, nil
+}
+
+// Narrow returns a backup's table without the accepted keys that the copy does not accept too, and with the copy's
+// rejections. A copy that is not known to be the newest accepts nobody. withheld are the ids that are no longer accepted.
+func (c *Copy) Narrow(table []store.Row, isNewest bool) (rows []store.Row, withheld []string, err error) {
+	kept, err := keysIn(table)
+	if err != nil {
+		return nil, nil, err
+	}
+	copied := map[string]keys{}
+	for _, k := range c.keys {
+		copied[k.ID] = k
+	}
+	outdated := map[string]bool{}
+	for id, k := range kept {
+		if k.State == link.Accepted && (!isNewest || copied[id].State != link.Accepted || copied[id].Public != k.Public) {
+			withheld = append(withheld, id)
+			outdated[store.Key(profileRows, id)] = true
+			delete(kept, id)
+		}
+	}
+	for id, k := range copied {
+		if k.State == link.Rejected {
+			kept[id] = k
+		}
+	}
+	rows = slices.DeleteFunc(table, func(row store.Row) bool { return row.Kind() == keyRows || outdated[row.Key] })
+	for id, k := range kept {
+		content, encodeErr := json.Marshal(k)
+		rows, err = append(rows, store.Row{Key: store.Key(keyRows, id), Data: content}), errors.Join(err, encodeErr)
+	}
+	slices.Sort(withheld)
+	return rows, withheld, err
+}
+
+// AcceptedIn returns the ids whose keys a table accepts.
+func AcceptedIn(table []store.Row) ([]string, error) {
+	found, err := keysIn(table)
+	maps.DeleteFunc(found, func(_ string, k keys) bool { return k.State != link.Accepted })
+	return slices.Sorted(maps.Keys(found)), err
 }
 
 // Recover returns the rows of the keys for a table that cannot be trusted, and how many are accepted.

@@ -45,6 +45,9 @@ type passwordFile struct {
 	read   os.FileInfo
 	// complaint is the last error that was logged.
 	complaint string
+	peers     PeerStamps
+	// disputes has the servers that disagree on each user, as last logged.
+	disputes map[string]string
 }
 
 type fileSettings struct {
@@ -63,7 +66,7 @@ func newPasswordFile(settings Settings) (Backend, error) {
 	}
 	path := conf.Beside(settings.File, f.Path)
 	_, err := readEntries(path)
-	return &passwordFile{path: path, log: settings.Log}, err
+	return &passwordFile{path: path, log: settings.Log, disputes: map[string]string{}}, err
 }
 
 // entry is one line. name is empty for a comment.
@@ -157,7 +160,7 @@ func (f *passwordFile) Verify(_ context.Context, name, password string) (*Entry,
 	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password[:min(len(password), bcryptLength)])) != nil || !known {
 		return nil, ErrDenied
 	}
-	return &Entry{Stamp: trust.Digest(hash)}, nil
+	return f.entryOf(name, trust.Digest(hash))
 }
 
 func (f *passwordFile) Lookup(_ context.Context, name string) (*Entry, error) {
@@ -168,7 +171,7 @@ func (f *passwordFile) Lookup(_ context.Context, name string) (*Entry, error) {
 	if !known {
 		return nil, ErrDenied
 	}
-	return &Entry{Stamp: trust.Digest(hash)}, nil
+	return f.entryOf(name, trust.Digest(hash))
 }
 
 // FileStamps returns the Stamp of each account of the password file, by name, in a map that must not be changed.
