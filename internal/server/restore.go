@@ -37,7 +37,7 @@ func Restore(dir string, backup io.Reader, keepTokens bool) (*Restored, error) {
 		return nil, err
 	}
 	if exists(s.authorityFile()) {
-		const format = "%s holds a server already: use `drover server recover --backup`, which keeps what was rejected or revoked since, or restore into a new folder"
+		const format = "%s holds a server already: use `drover server recover --backup`, which keeps what was revoked since, or a new folder"
 		return nil, fmt.Errorf(format, dir)
 	}
 	head, copied, err := openBackup(backup)
