@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/command"
+	"example.com/drover/internal/module/saltutil"
 	"example.com/drover/internal/module/service"
 	"example.com/drover/internal/module/status"
 )
@@ -11,6 +13,8 @@ import (
 // States returns Salt's states. They have a registry of their own, since cmd.run is both a function and a state.
 func States() *module.Registry {
 	return module.NewRegistry(slices.Concat(
+		command.States(),
+		saltutil.States(),
 		service.States(),
 		status.States(),
 	)...)

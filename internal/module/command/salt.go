@@ -1,40 +1,37 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
-	"strings"
-	"time"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/sys/process"
 )
 
-// maxTimeout, in seconds, keeps a wait within a time.Duration.
-const maxTimeout = 1_000_000_000
+// templating says how a command or a script is rendered before it runs.
+type templating struct {
+	Template string `arg:"template" doc:"Render it first, with this engine: jinja."`
+	Saltenv  string `arg:"saltenv" doc:"The environment of file_roots."`
+}
 
-// supervision says how a command is waited for and judged.
-type supervision struct {
-	launch
-	Stdin           string  `arg:"stdin,secret" doc:"Text for the command's standard input, in which \\n is a line end."`
-	RawNewlines     bool    `arg:"stdin_raw_newlines" doc:"Leave \\n in stdin as it is."`
-	Timeout         float64 `arg:"timeout" doc:"End the command after this many seconds."`
-	Rstrip          bool    `arg:"rstrip" default:"true" doc:"Drop the white space that ends the output."`
-	RedirectStderr  bool    `arg:"redirect_stderr" doc:"Send stderr to stdout."`
-	HideOutput      bool    `arg:"hide_output" doc:"Return no output."`
-	IgnoreRetcode   bool    `arg:"ignore_retcode" doc:"Count any exit code as success."`
-	SuccessRetcodes []any   `arg:"success_retcodes" doc:"Exit codes that count as 0."`
+func (t templating) render(ctx context.Context, call *module.Call, template module.Template) (string, error) {
+	if t.Template == "" {
+		return template.Text, nil
+	}
+	template.Env = t.Saltenv
+	if call.State != nil {
+		template.Env = cmp.Or(t.Saltenv, call.State.Env)
+	}
+	return call.RenderText(ctx, t.Template, template)
 }
 
 type lineArgs struct {
-	Cmd         string `arg:"cmd,required" doc:"The command line."`
-	PythonShell bool   `arg:"python_shell" default:"true" doc:"Run it through the shell; if false, it is only split into words. From a template or a state, the default is false."`
-	Saltenv     string `arg:"saltenv" doc:"Has no effect: it is for templates."`
+	Cmd         any  `arg:"cmd,required" doc:"The command line, or a list of its words."`
+	PythonShell bool `arg:"python_shell" default:"true" doc:"Run it through the shell; if false, it is only split into words. From a template or a state, the default is false."`
+	templating
 }
 
 type saltArgs struct {
@@ -55,7 +52,7 @@ func whole(f finished) any  { return f }
 func stdout(f finished) any { return f.Stdout }
 
 func saltFunctions() []*module.Module {
-	const order = " cmd cwd stdin runas group shell python_shell env clean_env"
+	const order = " cmd cwd stdin runas group shell python_shell env clean_env template"
 	line := func(merge bool, pick func(finished) any) func(context.Context, *module.Call, *saltArgs) (*module.Return, error) {
 		return func(ctx context.Context, call *module.Call, args *saltArgs) (*module.Return, error) {
 			args.RedirectStderr = args.RedirectStderr || merge
@@ -111,26 +108,48 @@ func runThroughShell(ctx context.Context, call *module.Call, args *saltArgs) (*m
 	return args.runLine(ctx, call, stdout)
 }
 
-func (a *lineArgs) argv(shell string) ([]string, error) {
-	if a.PythonShell {
-		return []string{shell, "-c", a.Cmd}, nil
+// prepare returns the command line as messages show it, and the program to start.
+func (a *lineArgs) prepare(ctx context.Context, call *module.Call, l *launch) (line string, argv []string, err error) {
+	line = value.Str(a.Cmd)
+	if _, isList := value.Items(a.Cmd); isList {
+		argv, _ = programWords{a.Cmd}.split() // only text can fail to split
+		line = words.Join(argv)
 	}
-	return words.Split(a.Cmd)
+	line, err = a.render(ctx, call, module.Template{Text: line})
+	if err != nil {
+		return "", nil, err
+	}
+	l.Cwd, err = a.render(ctx, call, module.Template{Text: l.Cwd})
+	if err != nil {
+		return "", nil, err
+	}
+	if a.PythonShell {
+		return line, []string{l.shell(call), "-c", line}, nil
+	}
+	argv, err = words.Split(line)
+	return line, argv, err
 }
 
 func (a *saltArgs) runLine(ctx context.Context, call *module.Call, pick func(finished) any) (*module.Return, error) {
-	if a.Background {
-		if a.Stdin != "" || a.Timeout != 0 {
-			return nil, errors.New("bg cannot be used with stdin or timeout")
-		}
-		pid, err := a.detach(ctx, call, &a.lineArgs)
-		return module.Changed(err == nil, pick(finished{PID: pid})), err
-	}
-	argv, err := a.argv(a.shell(call))
+	line, argv, err := a.prepare(ctx, call, &a.launch)
 	if err != nil {
 		return nil, err
 	}
-	return a.run(ctx, call, a.Cmd, argv, pick)
+	return a.start(ctx, call, a.Background, line, argv, pick)
+}
+
+// start is run, but for a command that may be left in the background.
+func (s *supervision) start(
+	ctx context.Context, call *module.Call, background bool, title string, argv []string, pick func(finished) any,
+) (*module.Return, error) {
+	if !background {
+		return s.run(ctx, call, title, argv, pick)
+	}
+	if s.Stdin != "" || s.Timeout != 0 {
+		return nil, errors.New("bg cannot be used with stdin or timeout")
+	}
+	pid, err := s.detach(ctx, call, argv)
+	return module.Changed(err == nil, pick(finished{PID: pid})), err
 }
 
 type backgroundArgs struct {
@@ -140,79 +159,15 @@ type backgroundArgs struct {
 
 func runInBackground(ctx context.Context, call *module.Call, args *backgroundArgs) (*module.Return, error) {
 	args.chooseShell(call)
-	pid, err := args.detach(ctx, call, &args.lineArgs)
+	_, argv, err := args.prepare(ctx, call, &args.launch)
+	if err != nil {
+		return nil, err
+	}
+	pid, err := args.detach(ctx, call, argv)
 	if err != nil {
 		return nil, err
 	}
 	return module.Changed(true, value.DictOf("pid", pid)), nil
-}
-
-// run runs argv to its end. title stands for it in messages.
-func (s *supervision) run(ctx context.Context, call *module.Call, title string, argv []string, pick func(finished) any) (*module.Return, error) {
-	if !(s.Timeout >= 0 && s.Timeout <= maxTimeout) { // NaN fails both
-		return nil, fmt.Errorf("timeout must be from 0 to %d seconds, and is %v", maxTimeout, s.Timeout)
-	}
-	successes := make([]int, len(s.SuccessRetcodes))
-	for i, v := range s.SuccessRetcodes {
-		code, err := value.ToInt(v)
-		if err != nil {
-			return nil, fmt.Errorf("success_retcodes must be a list of integers, and holds %s", value.Repr(v))
-		}
-		successes[i] = int(code)
-	}
-	command, err := s.command(ctx, call, argv)
-	if err != nil {
-		return nil, err
-	}
-	timedOut := fmt.Errorf("%s : Timed out after %g seconds", title, s.Timeout)
-	if s.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(s.Timeout*float64(time.Second)), timedOut)
-		defer cancel()
-	}
-	var f finished
-	command.Started = func(pid int) { f.PID = pid }
-	s.connect(call, &command)
-	output, err := process.Run(ctx, command)
-	if f.PID == 0 {
-		return nil, fmt.Errorf("Unable to run command '%s': %w", title, err)
-	}
-	f.Retcode, f.Stdout, f.Stderr = output.ExitCode, s.tidy(output.Stdout), s.tidy(output.Stderr)
-	switch {
-	case errors.Is(err, timedOut):
-		f.Retcode, f.Stdout = 1, strings.TrimSuffix(timedOut.Error()+"\n"+f.Stdout, "\n")
-	case err != nil:
-		f.Retcode = 1
-	case slices.Contains(successes, f.Retcode):
-		f.Retcode = 0
-	case f.Retcode != 0 && !s.IgnoreRetcode:
-		err = module.ErrExitCode
-	}
-	return &module.Return{Result: module.Result{Changed: true}, Value: pick(f), Retcode: f.Retcode}, err
-}
-
-func (s *supervision) connect(call *module.Call, command *process.Command) {
-	command.MergeStderr = s.RedirectStderr
-	if !s.HideOutput {
-		command.Stdout, command.Stderr = call.Streams.Stdout, call.Streams.Stderr
-	}
-	switch {
-	case s.Stdin == "":
-	case s.RawNewlines:
-		command.Stdin = strings.NewReader(s.Stdin)
-	default:
-		command.Stdin = strings.NewReader(strings.ReplaceAll(s.Stdin, `\n`, "\n"))
-	}
-}
-
-func (s *supervision) tidy(output string) string {
-	if s.HideOutput {
-		return ""
-	}
-	if s.Rstrip {
-		output = strings.TrimRight(output, " \t\r\n\v\f")
-	}
-	return strings.ToValidUTF8(output, "\uFFFD")
 }
 
 type programArgs struct {

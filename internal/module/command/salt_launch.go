@@ -31,6 +31,9 @@ type launch struct {
 	ResetLocale bool   `arg:"reset_system_locale" default:"true" doc:"Run in the C locale."`
 	Umask       string `arg:"umask" doc:"The umask, in octal."`
 	LogLevel    string `arg:"output_loglevel" doc:"Has no effect: a command's output is never logged."`
+	Quiet       bool   `arg:"quiet" doc:"Has no effect, as output_loglevel."`
+	UseVT       bool   `arg:"use_vt" doc:"Has no effect: output can always be followed as it comes, and a command gets no terminal."`
+	Password    string `arg:"password,secret" doc:"Has no effect: it is for Windows."`
 }
 
 func (l *launch) shell(call *module.Call) string {
@@ -41,11 +44,7 @@ func (l *launch) shell(call *module.Call) string {
 	return cmp.Or(l.Shell, own)
 }
 
-func (l *launch) detach(ctx context.Context, call *module.Call, line *lineArgs) (pid int, err error) {
-	argv, err := line.argv(l.shell(call))
-	if err != nil {
-		return 0, err
-	}
+func (l *launch) detach(ctx context.Context, call *module.Call, argv []string) (pid int, err error) {
 	command, err := l.command(ctx, call, argv)
 	if err != nil {
 		return 0, err

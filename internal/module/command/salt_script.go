@@ -36,37 +36,69 @@ func (p programWords) split() ([]string, error) {
 }
 
 type scriptArgs struct {
-	Source  string `arg:"source,required" doc:"The script: salt://PATH, or an absolute path on the host."`
-	Args    string `arg:"args" doc:"The arguments, which are split as a shell would."`
-	Saltenv string `arg:"saltenv" doc:"The environment of file_roots."`
+	Source      string `arg:"source,required" doc:"The script: salt://PATH, or an absolute path on the host."`
+	PythonShell bool   `arg:"python_shell" doc:"Let the shell expand the arguments."`
+	scriptOptions
+}
+
+type scriptOptions struct {
+	Args       string      `arg:"args" doc:"The arguments, as one would write them for a shell."`
+	Context    *value.Dict `arg:"context" doc:"Variables for the template."`
+	Background bool        `arg:"bg" doc:"Start the script and do not wait for it."`
+	templating
 	supervision
 }
 
 func script(pick func(finished) any) func(context.Context, *module.Call, *scriptArgs) (*module.Return, error) {
 	return func(ctx context.Context, call *module.Call, args *scriptArgs) (*module.Return, error) {
-		arguments, err := words.Split(args.Args)
+		return args.runScript(ctx, call, pick)
+	}
+}
+
+func (a *scriptArgs) content(ctx context.Context, call *module.Call) (string, error) {
+	source, err := call.OpenSource(ctx, a.Source, a.Saltenv)
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	content, err := io.ReadAll(io.LimitReader(source, maxScript+1))
+	if err != nil {
+		return "", err
+	}
+	if len(content) > maxScript {
+		return "", fmt.Errorf("%s is larger than %d MiB: fetch it with cp.get_file, and run that", a.Source, maxScript>>20)
+	}
+	return a.render(ctx, call, module.Template{Address: a.Source, Text: string(content), Variables: a.Context})
+}
+
+func (a *scriptArgs) runScript(ctx context.Context, call *module.Call, pick func(finished) any) (*module.Return, error) {
+	arguments := a.Args
+	if !a.PythonShell {
+		split, err := words.Split(arguments)
 		if err != nil {
 			return nil, fmt.Errorf("args: %w", err)
 		}
-		source, err := call.OpenSource(ctx, args.Source, args.Saltenv)
-		if err != nil {
-			return nil, err
-		}
-		defer source.Close()
-		content, err := io.ReadAll(io.LimitReader(source, maxScript+1))
-		if err != nil {
-			return nil, err
-		}
-		if len(content) > maxScript {
-			return nil, fmt.Errorf("%s is larger than %d MiB: fetch it with cp.get_file, and run that", args.Source, maxScript>>20)
-		}
-		name, _, _ := strings.Cut(args.Source, "?")
-		return args.withScript("script"+filepath.Ext(name), content, func(path string) (*module.Return, error) {
-			// The shell runs a script that has no #! line itself.
-			line := words.Join(append([]string{path}, arguments...))
-			return args.run(ctx, call, args.Source, []string{args.shell(call), "-c", line}, pick)
-		})
+		arguments = words.Join(split)
 	}
+	content, err := a.content(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	name, _, _ := strings.Cut(a.Source, "?")
+	folder, path, err := a.writeScript("script"+filepath.Ext(name), content)
+	if err != nil {
+		return nil, err
+	}
+	// The shell runs a script that has no #! line itself.
+	argv := []string{a.shell(call), "-c", words.Quote(path) + " " + arguments}
+	if a.Background { // the script is needed after this call has ended
+		argv = append([]string{"/bin/sh", "-c", `"$@"; rm -rf "$0"`, folder}, argv...)
+	}
+	returned, err := a.start(ctx, call, a.Background, a.Source, argv, pick)
+	if !a.Background || err != nil {
+		_ = os.RemoveAll(folder) // the script's result matters more
+	}
+	return returned, err
 }
 
 type codeArgs struct {
@@ -82,32 +114,34 @@ func execCode(pick func(finished) any) func(context.Context, *module.Call, *code
 		if err != nil {
 			return nil, fmt.Errorf("args: %w", err)
 		}
-		return args.withScript("code", []byte(args.Code), func(path string) (*module.Return, error) {
-			return args.run(ctx, call, args.Lang, append([]string{args.Lang, path}, arguments...), pick)
-		})
+		folder, path, err := args.writeScript("code", args.Code)
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(folder)
+		return args.run(ctx, call, args.Lang, append([]string{args.Lang, path}, arguments...), pick)
 	}
 }
 
-// withScript keeps content, while use runs, in a file that only the command's user can read.
-func (l *launch) withScript(name string, content []byte, use func(path string) (*module.Return, error)) (*module.Return, error) {
+// writeScript puts content in a file that only the command's user can read, in a new folder that the caller removes.
+func (l *launch) writeScript(name, content string) (folder, path string, err error) {
 	user, err := l.user()
 	if err != nil {
-		return nil, err
+		return "", "", err
 	}
-	folder, err := draft.Folder("", "script")
+	folder, err = draft.Folder("", "script")
 	if err != nil {
-		return nil, err
+		return "", "", err
 	}
-	defer os.RemoveAll(folder)
-	path := filepath.Join(folder, name)
+	path = filepath.Join(folder, name)
 	syscall.ForkLock.RLock() // a child that held the file open would make it "text file busy"
-	err = os.WriteFile(path, content, 0o700)
+	err = os.WriteFile(path, []byte(content), 0o700)
 	syscall.ForkLock.RUnlock()
 	if err == nil && user != nil && os.Geteuid() == 0 {
 		err = errors.Join(os.Chown(path, user.UID, user.GID), os.Chmod(folder, 0o711))
 	}
 	if err != nil {
-		return nil, err
+		return "", "", errors.Join(err, os.RemoveAll(folder))
 	}
-	return use(path)
+	return folder, path, nil
 }
