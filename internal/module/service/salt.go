@@ -20,7 +20,18 @@ type saltArgs struct {
 
 type saltControlArgs struct {
 	saltArgs
-	NoBlock bool `arg:"no_block" doc:"Queue the job with systemd, and do not wait for it."`
+	NoBlock       bool `arg:"no_block" doc:"Queue the job with systemd, and do not wait for it."`
+	Unmask        bool `arg:"unmask" doc:"Remove a lasting mask first."`
+	UnmaskRuntime bool `arg:"unmask_runtime" doc:"Remove a mask that lasts until the next boot first."`
+}
+
+type statusArgs struct {
+	saltArgs
+	signatureArgs
+}
+
+type signatureArgs struct {
+	Signature string `arg:"sig" doc:"Without systemd, text to look for in the command lines of processes, in place of asking the script."`
 }
 
 type powerArgs struct {
@@ -32,14 +43,14 @@ type predicate func(context.Context, service.Service) (bool, error)
 
 func saltFunctions(root string) []*module.Module {
 	control := func(name, summary string, g service.Goal) *module.Module {
-		return module.Function("service."+name+" name no_block", summary, func(ctx context.Context, call *module.Call, args *saltControlArgs) (any, error) {
+		return module.Function("service."+name+" name no_block unmask unmask_runtime", summary, func(ctx context.Context, call *module.Call, args *saltControlArgs) (any, error) {
 			changes, err := ensure(ctx, call.HostAt(root), args, g)
 			return module.Changed(err == nil && len(changes) > 0, err == nil), err
 		})
 	}
 	question := func(name, summary string, holds predicate, want bool) *module.Module {
 		return module.Function("service."+name+" name", summary, func(ctx context.Context, call *module.Call, args *saltArgs) (any, error) {
-			got, err := ask(ctx, call.HostAt(root), args.Name, holds)
+			got, err := ask(ctx, call.HostAt(root), args.Name, "", holds)
 			return got == want, err
 		})
 	}
@@ -48,16 +59,17 @@ func saltFunctions(root string) []*module.Module {
 			return listServices(ctx, call.HostAt(root), state)
 		})
 	}
-	return []*module.Module{
+	return append(systemdFunctions(root),
 		control("start", "Start a service.", service.Goal{Run: service.Start}),
 		control("stop", "Stop a service.", service.Goal{Run: service.Stop}),
 		control("restart", "Restart a service.", service.Goal{Run: service.Restart}),
 		control("reload", "Have a service read its configuration again.", service.Goal{Run: service.Reload}),
+		control("force_reload", "Reload a service, or restart one that cannot be reloaded.", service.Goal{Run: service.ForceReload}),
 		control("enable", "Have a service start at boot.", service.Goal{Enabled: new(true)}),
 		control("disable", "Keep a service from starting at boot.", service.Goal{Enabled: new(false)}),
-		module.Function("service.status name", "Say whether a service runs; for a pattern, say so of each that matches.",
-			func(ctx context.Context, call *module.Call, args *saltArgs) (any, error) {
-				return status(ctx, call.HostAt(root), args.Name)
+		module.Function("service.status name sig", "Say whether a service runs; for a pattern, say so of each that matches.",
+			func(ctx context.Context, call *module.Call, args *statusArgs) (any, error) {
+				return status(ctx, call.HostAt(root), args.Name, args.Signature)
 			}),
 		question("enabled", "Say whether a service starts at boot.", isEnabled, true),
 		question("disabled", "Say whether a service does not start at boot.", isEnabled, false),
@@ -65,43 +77,82 @@ func saltFunctions(root string) []*module.Module {
 		question("missing", "Say whether a service does not exist.", exists, false),
 		list("get_all", "List the services.", ""),
 		list("get_enabled", "List the services that start at boot.", "enabled"),
+		list("get_static", "List the services that can be neither enabled nor disabled.", "static"),
 		list("get_disabled", "List the services that could start at boot and do not.", "disabled"),
 		powerFunction("system.reboot", "Reboot the host.", "-r"),
 		powerFunction("system.shutdown", "Shut the host down.", "-h"),
-	}
+	)
 }
 
-func find(h resource.Host, name string, options service.UnitOptions) (service.Service, error) {
+func checkName(name string) error {
+	if strings.ContainsAny(name, "*?[") {
+		return fmt.Errorf("%s is a pattern: name one service", name)
+	}
+	return resource.CheckNames(name)
+}
+
+func find(h resource.Host, name, signature string, options service.UnitOptions) (service.Service, error) {
 	if err := resource.CheckNames(name); err != nil {
 		return nil, err
+	}
+	if signature != "" && !service.RunsSystemd(h) {
+		return service.NewScript(h, name, service.ScriptOptions{OpenRC: service.HasOpenRC(h), Pattern: signature})
 	}
 	return service.Find(h, name, options)
 }
 
-func ensure(ctx context.Context, h resource.Host, args *saltControlArgs, g service.Goal) (resource.Changes, error) {
-	if strings.ContainsAny(args.Name, "*?[") {
-		return nil, fmt.Errorf("%s is a pattern: name one service", args.Name)
+// open returns a service that is about to be changed. As Salt does, it has systemd read a unit file that has changed.
+func (a *saltControlArgs) open(ctx context.Context, h resource.Host, signature string, g service.Goal) (service.Service, error) {
+	if err := checkName(a.Name); err != nil {
+		return nil, err
 	}
-	s, err := find(h, args.Name, service.UnitOptions{NoBlock: args.NoBlock})
+	s, err := find(h, a.Name, signature, service.UnitOptions{NoBlock: a.NoBlock})
+	if unit, isUnit := s.(*service.Unit); isUnit {
+		err = unit.Sync(ctx, g)
+	}
+	return s, err
+}
+
+// unmask removes the masks that the arguments ask it to.
+func (a *saltControlArgs) unmask(ctx context.Context, h resource.Host) (changes resource.Changes, err error) {
+	if !service.RunsSystemd(h) {
+		return nil, nil
+	}
+	if a.Unmask {
+		changes, err = setMask(ctx, h, a.Name, false, false)
+	}
+	if err != nil || !a.UnmaskRuntime {
+		return changes, err
+	}
+	more, err := setMask(ctx, h, a.Name, true, false)
+	return append(changes, more...), err
+}
+
+func ensure(ctx context.Context, h resource.Host, args *saltControlArgs, g service.Goal) (resource.Changes, error) {
+	unmasked, err := args.unmask(ctx, h)
 	if err != nil {
 		return nil, err
 	}
-	if unit, isUnit := s.(*service.Unit); isUnit {
-		if _, err := unit.Inspect(ctx, g); err != nil {
-			return nil, err
-		}
+	s, err := args.open(ctx, h, "", g)
+	if err != nil {
+		return nil, err
 	}
 	// Salt's reload starts nothing.
-	if g.Run == service.Reload {
-		if running, err := isRunning(ctx, s); !running {
+	if g.Run == service.Reload || g.Run == service.ForceReload {
+		running, err := isRunning(ctx, s)
+		if !running && g.Run == service.ForceReload {
+			return unmasked, cmp.Or(err, service.CheckExists(ctx, s))
+		}
+		if !running {
 			return nil, cmp.Or(err, fmt.Errorf("%s is not active, cannot reload: use service.start", args.Name))
 		}
 	}
-	return service.Ensure(ctx, h, s, g)
+	changes, err := service.Ensure(ctx, h, s, g)
+	return append(unmasked, changes...), err
 }
 
-func ask(ctx context.Context, h resource.Host, name string, holds predicate) (bool, error) {
-	s, err := find(h, name, service.UnitOptions{})
+func ask(ctx context.Context, h resource.Host, name, signature string, holds predicate) (bool, error) {
+	s, err := find(h, name, signature, service.UnitOptions{})
 	if err != nil {
 		return false, err
 	}
@@ -121,15 +172,15 @@ func isEnabled(ctx context.Context, s service.Service) (bool, error) {
 
 func exists(ctx context.Context, s service.Service) (bool, error) { return s.Exists(ctx) }
 
-func status(ctx context.Context, h resource.Host, pattern string) (any, error) {
+func status(ctx context.Context, h resource.Host, pattern, signature string) (any, error) {
 	if !strings.ContainsAny(pattern, "*?[") {
-		return ask(ctx, h, pattern, isRunning)
+		return ask(ctx, h, pattern, signature, isRunning)
 	}
 	names, err := listServices(ctx, h, "")
 	running := map[string]bool{}
 	for _, name := range names {
 		if err == nil && pyre.Fnmatch(pattern, name) {
-			running[name], err = ask(ctx, h, name, isRunning)
+			running[name], err = ask(ctx, h, name, signature, isRunning)
 		}
 	}
 	return running, err

@@ -38,16 +38,28 @@ type UnitFile struct{ Name, State string }
 
 // LoadedUnits lists the services that systemd has in memory.
 func LoadedUnits(ctx context.Context, h resource.Host) (units []LoadedUnit, err error) {
-	rows, err := table(ctx, h, "list-units", 4)
+	rows, err := table(ctx, h, "list-units", "service", 4)
 	for _, row := range rows {
 		units = append(units, LoadedUnit{row[0], row[1], row[2], row[3]})
 	}
 	return units, err
 }
 
+// RunningUnits returns the sorted names of the units that are running, without ".service".
+func RunningUnits(ctx context.Context, h resource.Host) (names []string, err error) {
+	rows, err := table(ctx, h, "list-units", strings.Join(unitTypes, ","), 4)
+	for _, row := range rows {
+		if row[3] == "running" {
+			names = append(names, strings.TrimSuffix(row[0], ".service"))
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
 // UnitFiles lists the services that have a file.
 func UnitFiles(ctx context.Context, h resource.Host) (files []UnitFile, err error) {
-	rows, err := table(ctx, h, "list-unit-files", 2)
+	rows, err := table(ctx, h, "list-unit-files", "service", 2)
 	for _, row := range rows {
 		files = append(files, UnitFile{row[0], row[1]})
 	}
@@ -55,8 +67,8 @@ func UnitFiles(ctx context.Context, h resource.Host) (files []UnitFile, err erro
 }
 
 // table returns the words of those lines of one of systemctl's lists that have enough columns.
-func table(ctx context.Context, h resource.Host, list string, columns int) (rows [][]string, err error) {
-	text, err := h.Output(ctx, "systemctl", list, "--type=service", "--all", "--plain", "--full", "--no-legend", "--no-pager")
+func table(ctx context.Context, h resource.Host, list, types string, columns int) (rows [][]string, err error) {
+	text, err := h.Output(ctx, "systemctl", list, "--type="+types, "--all", "--plain", "--full", "--no-legend", "--no-pager")
 	for line := range strings.Lines(text) {
 		if words := strings.Fields(line); len(words) >= columns {
 			rows = append(rows, words)

@@ -62,15 +62,17 @@ const (
 	Stop    Verb = "stop"
 	Restart Verb = "restart"
 	Reload  Verb = "reload"
-	Enable  Verb = "enable"
-	Disable Verb = "disable"
-	Mask    Verb = "mask"
-	Unmask  Verb = "unmask"
+	// ForceReload reloads a service that can be, and restarts any other.
+	ForceReload Verb = "force-reload"
+	Enable      Verb = "enable"
+	Disable     Verb = "disable"
+	Mask        Verb = "mask"
+	Unmask      Verb = "unmask"
 )
 
 // Goal is what is wanted of a service. What is nil or empty is left as it is.
 type Goal struct {
-	// Run is Start, Stop, Restart or Reload. The last two start a service that is stopped.
+	// Run is Start, Stop, Restart, Reload or ForceReload. The last three start a service that is stopped.
 	Run             Verb
 	Enabled, Masked *bool
 }

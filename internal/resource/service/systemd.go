@@ -24,6 +24,8 @@ type UnitOptions struct {
 	Force bool
 	// NoBlock queues a job, and does not wait for it.
 	NoBlock bool
+	// Runtime makes a change that lasts only until the next boot.
+	Runtime bool
 }
 
 func (o UnitOptions) isSystem() bool { return o.Scope != "user" && o.Scope != "global" }
@@ -59,6 +61,7 @@ func systemctl(ctx context.Context, h resource.Host, options UnitOptions, words 
 	argv := resource.Argv{"systemctl"}
 	argv.Flag(!options.isSystem(), "--"+options.Scope)
 	argv.Flag(options.NoBlock, "--no-block")
+	argv.Flag(options.Runtime, "--runtime")
 	argv.Flag(options.Force, "--force")
 	command, err := h.Command(append(argv, words...)...)
 	if err != nil {
