@@ -58,6 +58,8 @@ type Config struct {
 	// Raw is the file as config.get sees it.
 	Raw *value.Dict
 	Log *slog.Logger
+	// TemplateLog, if set, gets the messages of log.* in place of Log.
+	TemplateLog *slog.Logger
 
 	sinks   map[string]returner.Sink
 	engines []engine.Engine

@@ -36,7 +36,10 @@ func (h *Host) collectGrains(ctx context.Context) *value.Dict {
 	if device := h.config.Device; device != nil {
 		return device.Grains(ctx)
 	}
-	return grains.Collect(ctx)
+	collected := grains.Collect(ctx)
+	collected.Set("server_id", grains.ServerID(h.id))
+	collected.Set("master", h.Config().Get("master"))
+	return collected
 }
 
 func (h *Host) deviceFunctions() []string {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"sync"
 	"syscall"
 
@@ -15,6 +16,7 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/salt/returner"
 	"example.com/drover/internal/salt/state"
 )
@@ -80,14 +82,20 @@ func (h *Host) Close() error {
 
 // Config implements module.Agent.
 func (h *Host) Config() *value.Dict {
-	config := h.config.Raw.Clone()
+	config := conf.WithDefaults(h.config.Raw, h.config.Dir)
 	config.Set("id", h.id)
 	config.Set("__cli", "salt-minion")
 	if h.jobs == nil {
 		config.Set("__cli", "salt-call")
 	}
+	if h.config.FileClient != "" {
+		config.Set("file_client", h.config.FileClient)
+	}
 	return config
 }
+
+// Logger implements module.Agent.
+func (h *Host) Logger() *slog.Logger { return cmp.Or(h.config.TemplateLog, h.config.Log) }
 
 // ask decodes the answer into v, unless that is nil.
 func (h *Host) ask(ctx context.Context, ask *link.Ask, v any) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"syscall"
 
 	"example.com/drover/internal/lang/value"
@@ -14,11 +15,16 @@ import (
 // another user, and needs what only an Agent has.
 var ErrNoAgent = errors.New("this function needs the host's agent: reach the host through the server, without become")
 
+// LevelCritical is the highest of Salt's log levels.
+const LevelCritical = slog.LevelError + 4
+
 // Agent is what a host that has joined a server offers to functions. The dicts
 // that it returns are shared: do not change them. An empty env is the agent's own.
 type Agent interface {
 	// Config is the agent's configuration file, with its id.
 	Config() *value.Dict
+	// Logger is where the operator's own messages go.
+	Logger() *slog.Logger
 
 	// Grains are the collected grains, under the static ones and those that were set.
 	Grains() *value.Dict

@@ -10,6 +10,9 @@ import (
 // ErrNoStateSystem is the error of a call that needs a StateSystem, in a program that links none.
 var ErrNoStateSystem = errors.New("this needs Salt's state system, which only drover-agent has")
 
+// ErrEndlessRendering is the error of a template that renders itself, through functions such as slsutil.renderer.
+var ErrEndlessRendering = errors.New("templates render one another without end")
+
 // StateSystem renders Salt's files and runs their states. It is an interface so that
 // modules need not import Jinja, which the helper for playbooks does without.
 type StateSystem interface {
@@ -17,6 +20,15 @@ type StateSystem interface {
 	Do(ctx context.Context, call *Call, request *StateRequest) (*Return, error)
 	// Render returns text, or data if the last of the renderers makes that.
 	Render(ctx context.Context, call *Call, template Template) (any, error)
+	// Matches reports whether a target means the call's host.
+	Matches(ctx context.Context, call *Call, target Target) (bool, error)
+}
+
+// Target is one of Salt's targets.
+type Target struct {
+	Kind, Expression string
+	// Delimiter and ID, if set, replace the colon and the host's own id.
+	Delimiter, ID string
 }
 
 // Template is text of the operator's own, to be rendered with the host's grains, pillar and functions.

@@ -35,6 +35,7 @@ func Open(ctx context.Context, config *agent.Config, local bool) (c *Caller, err
 		if err := conf.CheckMasterless(config.Raw); err != nil {
 			return nil, err
 		}
+		config.FileClient = "local"
 		// The host's grains are its own to trust.
 		source = &ownFiles{Caller: c, config: config, compiler: &pillar.Compiler{Roots: config.LocalPillar, TargetByGrains: true}}
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/ansible/vault"
-	"example.com/drover/internal/lang/filter"
+	"example.com/drover/internal/lang/pyrandom"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/sys/crypt"
 	"example.com/drover/internal/sys/passwd"
@@ -147,10 +147,11 @@ func generatePassword(o *options) (string, error) {
 		return int(i.Int64())
 	}
 	if o.given("seed") {
-		var err error
-		if below, err = filter.Seeded(o.text("seed", "")); err != nil {
+		generator, err := pyrandom.New(o.text("seed", ""))
+		if err != nil {
 			return "", err
 		}
+		below = generator.Index
 	}
 	generated := make([]rune, length)
 	for i := range generated {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -120,6 +121,7 @@ func (s *saltCall) open(ctx context.Context) (*caller.Caller, error) {
 	}
 	return s.OpenCaller(ctx, where, func(config *agent.Config) {
 		config.ID = cmp.Or(s.id, config.ID)
+		config.TemplateLog = slog.New(saltLog{&s.saltProgram})
 		if s.server != "" {
 			config.Servers = []string{s.server}
 		}

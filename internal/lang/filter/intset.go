@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"example.com/drover/internal/lang/pyrandom"
 	"example.com/drover/internal/lang/value"
 )
 
@@ -41,19 +42,10 @@ func newIntSet(items []any) *intSet {
 	return s
 }
 
-// hashInt is Python's hash() of an integer.
-func hashInt(n int64) int64 {
-	n %= 1<<61 - 1
-	if n == -1 {
-		return -2
-	}
-	return n
-}
-
 // find returns the slot that holds n, or else the one where it would go.
 func (s *intSet) find(n int64) *slot {
 	var reusable *slot
-	mask, perturb := uint64(len(s.slots)-1), uint64(hashInt(n))
+	mask, perturb := uint64(len(s.slots)-1), uint64(pyrandom.HashInt(n))
 	for i := perturb & mask; ; i = (i*5 + 1 + perturb) & mask {
 		last := i
 		if i+linearProbes <= mask {

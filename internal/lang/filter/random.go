@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/pyrandom"
 	"example.com/drover/internal/lang/value"
 )
 
@@ -36,7 +37,7 @@ func boundOr(c *jinja.Call, i int, fallback int64) (*big.Int, bool) {
 }
 
 func random(c *jinja.Call, input any) (any, error) {
-	generator, err := newTwister(c.Args[2])
+	generator, err := pyrandom.New(c.Args[2])
 	if err != nil {
 		return nil, err
 	}
@@ -52,10 +53,10 @@ func random(c *jinja.Call, input any) (any, error) {
 	case len(items) == 0:
 		return nil, errors.New("Cannot choose from an empty sequence")
 	}
-	return items[generator.index(len(items))], nil
+	return items[generator.Index(len(items))], nil
 }
 
-func randomInRange(c *jinja.Call, generator *twister, end *big.Int) (any, error) {
+func randomInRange(c *jinja.Call, generator *pyrandom.Generator, end *big.Int) (any, error) {
 	start, startOK := boundOr(c, 0, 0)
 	step, stepOK := boundOr(c, 1, 1)
 	if !startOK || !stepOK {
@@ -66,7 +67,7 @@ func randomInRange(c *jinja.Call, generator *twister, end *big.Int) (any, error)
 	if count.Sign() <= 0 {
 		return nil, errors.New("empty range: there is no number from " + start.String() + " up to " + end.String())
 	}
-	n := generator.below(count)
+	n := generator.Below(count)
 	return value.Int(n.Mul(n, step).Add(n, start)), nil
 }
 
@@ -80,13 +81,13 @@ func shuffle(c *jinja.Call, input any) (any, error) {
 	if !c.Bool(0) {
 		seed = nil
 	}
-	generator, err := newTwister(seed)
+	generator, err := pyrandom.New(seed)
 	if err != nil {
 		return nil, err
 	}
 	items = slices.Clone(items)
 	for i := len(items) - 1; i > 0; i-- {
-		j := generator.index(i + 1)
+		j := generator.Index(i + 1)
 		items[i], items[j] = items[j], items[i]
 	}
 	return value.NewList(items...), nil

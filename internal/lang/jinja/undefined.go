@@ -25,8 +25,15 @@ type Undefined struct {
 // NewUndefined returns an undefined value whose use fails with message.
 func NewUndefined(message string) *Undefined { return &Undefined{message: message} }
 
+// Explainer is a value.Mapping that has its own words for a name that it lacks.
+type Explainer interface{ ExplainMissing(name string) string }
+
 func missing(container, key any) *Undefined {
-	return &Undefined{key: key, owner: value.TypeName(container)}
+	u := &Undefined{key: key, owner: value.TypeName(container)}
+	if explainer, ok := container.(Explainer); ok {
+		u.message = explainer.ExplainMissing(value.Str(key))
+	}
+	return u
 }
 
 // Err returns the error for using the value.

@@ -30,7 +30,7 @@ func Keys(key any, delimiter string) []string {
 
 // Choose is grains.filter_by. It returns the entry of table whose key, a glob,
 // matches the grain or one of its items, or else the entry called fallback; and
-// lays that over the entry called base.
+// lays that over a copy of the entry called base.
 func Choose(table *value.Dict, grain any, hasGrain bool, fallback, base any) any {
 	candidates, isList := value.Items(grain)
 	if hasGrain && !isList {
@@ -47,7 +47,7 @@ func Choose(table *value.Dict, grain any, hasGrain bool, fallback, base any) any
 	case chosen == nil:
 		return under
 	}
-	return value.Merged(under, chosen)
+	return value.Merged(value.DeepCopy(under), chosen)
 }
 
 // Descend follows keys, which in a list are indexes or keys of the dicts in it.
@@ -89,13 +89,7 @@ func OverDefault(fallback, v any) any {
 	if !isList || !alsoList {
 		return value.Merged(fallback, v)
 	}
-	both := value.NewList(slices.Clone(first.Items)...)
-	for _, item := range more.Items {
-		if !slices.ContainsFunc(first.Items, func(other any) bool { return value.Equal(item, other) }) {
-			both.Append(item)
-		}
-	}
-	return both
+	return joined(first, more)
 }
 
 func firstMatch(table *value.Dict, candidates []any) any {

@@ -20,6 +20,7 @@ import (
 	"example.com/drover/internal/module/saltutil/beacons"
 	"example.com/drover/internal/module/saltutil/schedules"
 	"example.com/drover/internal/module/service"
+	"example.com/drover/internal/module/slsutil"
 	"example.com/drover/internal/module/status"
 	"example.com/drover/internal/module/synchronize"
 	"example.com/drover/internal/module/system"
@@ -34,7 +35,7 @@ func Modules() *module.Registry {
 	registry := module.NewRegistry(slices.Concat(
 		account.Modules(), archive.Modules(), async.Modules(), command.Modules(), cron.Modules(), download.Modules(),
 		edit.Modules(), file.Modules(), git.Modules(), pkg.Modules(), saltutil.Modules(), schedules.Modules(),
-		beacons.Modules(), service.Modules(), synchronize.Modules(), system.Modules(), wait.Modules(),
+		beacons.Modules(), service.Modules(), slsutil.Modules(), synchronize.Modules(), system.Modules(), wait.Modules(),
 	)...)
 	registry.Add(status.Modules(registry)...)
 	return registry

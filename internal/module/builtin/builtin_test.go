@@ -60,6 +60,7 @@ func TestEachFamilySaysWhetherItIsAboutTheAgent(t *testing.T) {
 	want := map[string]module.AgentUse{
 		"config": answered, "event": answered, "grains": answered, "pillar": answered, "saltutil": answered, "transport": answered,
 		"schedule": answered | module.InDaemon, "beacons": module.AboutAgent | module.InDaemon, "sys": module.AboutAgent,
+		"defaults": module.AboutAgent, "slsutil": module.AboutAgent, "match": module.AboutAgent, "log": module.AboutAgent, "random": module.AboutAgent,
 	}
 	for _, m := range Shared().All() {
 		if family, _, _ := strings.Cut(m.Name, "."); m.Agent != want[family] {

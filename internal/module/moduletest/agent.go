@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -88,6 +89,7 @@ func (a *Agent) RefreshGrains(context.Context) error         { return a.note("gr
 func (a *Agent) Pillar(context.Context) (*value.Dict, error) { return a.Cached, nil }
 func (a *Agent) RefreshPillar(context.Context) error         { return a.note("pillar") }
 func (a *Agent) Modules() []string                           { return a.Own }
+func (a *Agent) Logger() *slog.Logger                           { return slog.New(slog.DiscardHandler) }
 func (a *Agent) RefreshModules() error                       { return a.note("modules") }
 func (a *Agent) Jobs(context.Context) []*value.Dict          { return a.Running }
 

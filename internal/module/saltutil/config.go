@@ -2,8 +2,10 @@ package saltutil
 
 import (
 	"context"
+	"strings"
 
 	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 )
@@ -17,9 +19,11 @@ func configOf(_ context.Context, call *module.Call) (*value.Dict, error) {
 
 func configFunctions() []*module.Module {
 	return []*module.Module{
-		module.Function("config.get key default delimiter merge",
+		module.Function("config.get key default delimiter merge omit_opts omit_pillar omit_master omit_grains",
 			"Return a value from the configuration, the grains or the pillar: the first that has it.", configGet),
-		module.Function("config.option value default omit_opts omit_grains omit_pillar", "Return a top key as config.get does.", configOption),
+		module.Function("config.option value default omit_opts omit_grains omit_pillar omit_master omit_all wildcard",
+			"Return a top key as config.get does.", configOption),
+		module.Function("config.merge value default omit_opts omit_master omit_pillar", "Return a top key, with the lists or dicts that have it joined.", configMerge),
 		reading(configOf, "config.items", "Return the agent's configuration.", wholeConfig),
 	}
 }
@@ -31,9 +35,14 @@ func configTests() []*module.Module {
 	return []*module.Module{
 		reading(configOf, "test.get_opts", "Return the agent's configuration.", wholeConfig),
 		module.Function("test.conf_test", "Return the option test.foo.", func(ctx context.Context, call *module.Call, _ *struct{}) (any, error) {
-			return configOption(ctx, call, &optionArgs{Key: "test.foo"})
+			return configOption(ctx, call, &optionArgs{topKeyArgs: topKeyArgs{Key: "test.foo"}})
 		}),
 	}
+}
+
+// saltDefaults are what Salt falls back on for the settings of its modules.
+func saltDefaults(context.Context, *module.Call) (*value.Dict, error) {
+	return value.DictOf("hosts.file", "/etc/hosts", "aliases.file", "/etc/aliases", "ca.cert_base_path", "/etc/pki", "test.foo", "unconfigured"), nil
 }
 
 type layerArgs struct {
@@ -41,26 +50,38 @@ type layerArgs struct {
 	OmitConfig bool `arg:"omit_opts" doc:"Do not look in the configuration."`
 	OmitGrains bool `arg:"omit_grains" doc:"Do not look in the grains."`
 	OmitPillar bool `arg:"omit_pillar" doc:"Do not look in the pillar."`
+	OmitMaster bool `arg:"omit_master" doc:"Has no effect: a host never sees its server's configuration."`
 }
 
-// find returns the first value that keys lead to or, with merge, all of them with the first on top.
-func (a *layerArgs) find(ctx context.Context, call *module.Call, keys []string, merge string) (any, error) {
+// layers returns where to look, first to last.
+func (a *layerArgs) layers(call *module.Call) (layers []source) {
+	if !a.OmitConfig && call.Agent != nil {
+		layers = append(layers, configOf)
+	}
+	if !a.OmitGrains {
+		layers = append(layers, grainsOf)
+	}
+	if !a.OmitPillar && call.Agent != nil {
+		layers = append(layers, pillarOf)
+	}
+	return append(layers, saltDefaults)
+}
+
+// find returns the first value that keys lead to. If there is a combine, that lays it over the later ones.
+func (a *layerArgs) find(ctx context.Context, call *module.Call, keys []string, combine func(low, high any) any) (any, error) {
 	result, isFound := a.value(call), false
-	for _, layer := range []struct {
-		from    source
-		omitted bool
-	}{{configOf, a.OmitConfig || call.Agent == nil}, {grainsOf, a.OmitGrains}, {pillarOf, a.OmitPillar || call.Agent == nil}} {
-		if layer.omitted || isFound && merge != "recurse" {
-			continue
-		}
-		data, err := layer.from(ctx, call)
+	for _, from := range a.layers(call) {
+		data, err := from(ctx, call)
 		if err != nil {
 			return nil, err
 		}
-		if v, found := nested.Descend(data, keys); found && isFound {
-			result = value.Merged(v, result)
-		} else if found {
-			result, isFound = v, true
+		switch v, found := nested.Descend(data, keys); {
+		case found && combine == nil:
+			return v, nil
+		case found && isFound:
+			result = combine(value.DeepCopy(v), result)
+		case found:
+			result, isFound = value.DeepCopy(v), true
 		}
 	}
 	return result, nil
@@ -69,18 +90,77 @@ func (a *layerArgs) find(ctx context.Context, call *module.Call, keys []string, 
 type configGetArgs struct {
 	keyArgs
 	layerArgs
-	Merge string `arg:"merge" choices:"recurse,overwrite" doc:"With recurse, merge the dicts of all three."`
+	Merge any `arg:"merge" doc:"With recurse, merge the dicts of all three. With overwrite, the first that has the top key decides."`
 }
 
 func configGet(ctx context.Context, call *module.Call, args *configGetArgs) (any, error) {
-	return args.find(ctx, call, args.parts(), args.Merge)
+	keys := strings.Split(args.Key, args.Delimiter)
+	switch args.Merge {
+	case nil:
+		return args.find(ctx, call, keys, nil)
+	case "overwrite":
+		top, err := args.find(ctx, call, keys[:1], nil)
+		if v, found := nested.Descend(top, keys[1:]); found || err != nil {
+			return v, err
+		}
+		return args.value(call), nil
+	}
+	return args.find(ctx, call, keys, value.Merged)
 }
 
-type optionArgs struct {
+type topKeyArgs struct {
 	Key string `arg:"value,required" doc:"The key."`
 	layerArgs
 }
 
+type optionArgs struct {
+	topKeyArgs
+	OmitAll  bool `arg:"omit_all" doc:"Look only in Salt's defaults."`
+	Wildcard bool `arg:"wildcard" doc:"Take the key for a glob, and return a dict of all that match."`
+}
+
 func configOption(ctx context.Context, call *module.Call, args *optionArgs) (any, error) {
-	return args.find(ctx, call, []string{args.Key}, "")
+	if args.Default == nil && !args.Wildcard { // to this function of Salt's, None is no default
+		args.Default = ""
+	}
+	if args.OmitAll {
+		args.OmitConfig, args.OmitGrains, args.OmitPillar = true, true, true
+	}
+	if !args.Wildcard {
+		return args.find(ctx, call, []string{args.Key}, nil)
+	}
+	matches := value.NewDict(0)
+	for _, from := range args.layers(call) {
+		data, err := from(ctx, call)
+		if err != nil {
+			return nil, err
+		}
+		for key, v := range data.Fields() {
+			if pyre.Fnmatch(args.Key, key) && !matches.Has(key) {
+				matches.Set(key, v)
+			}
+		}
+	}
+	if matches.Len() == 0 && args.Default != nil {
+		return args.Default, nil
+	}
+	return matches, nil
+}
+
+func configMerge(ctx context.Context, call *module.Call, args *topKeyArgs) (any, error) {
+	args.OmitGrains = true
+	return args.find(ctx, call, []string{args.Key}, func(low, high any) any {
+		switch low := low.(type) {
+		case *value.Dict:
+			if high, isDict := high.(*value.Dict); isDict {
+				low.Update(high)
+				return low
+			}
+		case *value.List:
+			if high, isList := high.(*value.List); isList {
+				high.Append(low.Items...)
+			}
+		}
+		return high
+	})
 }

@@ -2,6 +2,7 @@ package saltutil
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"example.com/drover/internal/lang/nested"
@@ -24,8 +25,8 @@ func grainReaders() []*module.Module {
 			return slices.SortedStableFunc(slices.Values(all.Keys()), value.CompareKeys), nil
 		}),
 		reading(grainsOf, "grains.item _args", "Return some grains, by name.", item),
-		reading(grainsOf, "grains.get key default delimiter", "Return one grain.", get),
-		reading(grainsOf, "grains.fetch key default delimiter", "The same as grains.get.", get),
+		reading(grainsOf, "grains.get key default delimiter ordered", "Return one grain.", getGrain),
+		reading(grainsOf, "grains.fetch key default delimiter ordered", "The same as grains.get.", getGrain),
 		reading(grainsOf, "grains.has_value key", "Return whether a grain is there and is not empty or false.", hasValue),
 		reading(grainsOf, "grains.equals key value", "Return whether a grain, as text, equals a value.", equals),
 		reading(grainsOf, "grains.filter_by lookup_dict grain merge default base", "Return the entry of a table that a grain selects.", filterBy),
@@ -47,19 +48,48 @@ func equals(all *value.Dict, _ *module.Call, args *equalsArgs) (any, error) {
 	return found && value.Str(v) == value.Str(args.Value), nil
 }
 
-type filterArgs struct {
-	Table   *value.Dict `arg:"lookup_dict,required" doc:"The entries, under globs for the grain's value."`
-	Grain   string      `arg:"grain" default:"os_family" doc:"The grain to choose by."`
-	Merge   *value.Dict `arg:"merge" doc:"Values to lay over the chosen entry."`
+type grainArgs struct {
+	getArgs
+	Ordered bool `arg:"ordered" doc:"Has no effect: a dict always keeps its order."`
+}
+
+func getGrain(all *value.Dict, call *module.Call, args *grainArgs) (any, error) {
+	return get(all, call, &args.getArgs)
+}
+
+// table has the arguments that grains.filter_by and pillar.filter_by share.
+type table struct {
+	Table   *value.Dict `arg:"lookup_dict,required" doc:"The entries, under globs for the value."`
+	Merge   any         `arg:"merge" doc:"A dict to lay over the chosen entry."`
 	Default any         `arg:"default" default:"default" doc:"The key of the entry to take if none matches."`
 	Base    any         `arg:"base" doc:"The key of an entry to lay the chosen one over."`
 }
 
-func filterBy(all *value.Dict, _ *module.Call, args *filterArgs) (any, error) {
-	grain, found := nested.Get(all, args.Grain, ":")
-	chosen := nested.Choose(args.Table, grain, found, args.Default, args.Base)
-	if args.Merge.Len() > 0 {
-		chosen = value.Merged(chosen, args.Merge)
+// choose merges into the table's own entry unless there is a base, as Salt does.
+func (t table) choose(data *value.Dict, key string) (any, error) {
+	by, found := nested.Get(data, key, ":")
+	chosen := nested.Choose(t.Table, by, found, t.Default, t.Base)
+	if !value.Truthy(t.Merge) {
+		return chosen, nil
 	}
-	return chosen, nil
+	over, isDict := value.DeepCopy(t.Merge).(*value.Dict)
+	entry, alsoDict := chosen.(*value.Dict)
+	switch {
+	case !isDict:
+		return nil, fmt.Errorf("merge must be a dict, and is of type %s", value.TypeName(t.Merge))
+	case chosen == nil:
+		return over, nil
+	case !alsoDict:
+		return nil, fmt.Errorf("merge needs the chosen entry to be a dict, and it is of type %s", value.TypeName(chosen))
+	}
+	return entry, nested.Update(entry, over, false)
+}
+
+type filterArgs struct {
+	Grain string `arg:"grain" default:"os_family" doc:"The grain to choose by."`
+	table
+}
+
+func filterBy(all *value.Dict, _ *module.Call, args *filterArgs) (any, error) {
+	return args.choose(all, args.Grain)
 }

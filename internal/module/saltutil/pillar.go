@@ -18,6 +18,7 @@ func pillarOf(ctx context.Context, call *module.Call) (*value.Dict, error) {
 }
 
 func pillarFunctions() []*module.Module {
+	const getOrder = " key default merge merge_nested_lists delimiter pillarenv saltenv"
 	asItIs := func(pillar *value.Dict) any { return pillar }
 	return []*module.Module{
 		rendering("pillar.items _args", "Render the pillar anew, and return it.", asItIs),
@@ -26,17 +27,23 @@ func pillarFunctions() []*module.Module {
 		rendering("pillar.obfuscate _args", "Render the pillar anew, and return it with types in place of values.",
 			func(pillar *value.Dict) any { return obfuscated(pillar) }),
 		reading(pillarOf, "pillar.item _args", "Return some keys of the pillar, as of the last refresh.", item),
-		reading(pillarOf, "pillar.get key default merge", "Return one value of the pillar, as of the last refresh.", pillarGet),
+		function("pillar.get"+getOrder, "Return one value of the pillar, as of the last refresh.", pillarGet),
+		function("pillar.fetch"+getOrder, "The same as pillar.get.", pillarGet),
+		reading(pillarOf, "pillar.filter_by lookup_dict pillar merge default base", "Return the entry of a table that a value of the pillar selects.", filterByPillar),
 		reading(pillarOf, "pillar.keys key delimiter", "Return the keys of a dict in the pillar.", pillarKeys),
 		reading(pillarOf, "pillar.raw key", "Return the pillar, or one top key, as of the last refresh.", pillarRaw),
 	}
 }
 
 type renderArgs struct {
-	Keys      []string    `arg:"_args" doc:"The keys to return; all if there are none."`
-	Override  *value.Dict `arg:"pillar,secret" doc:"Values to lay over the pillar."`
-	PillarEnv string      `arg:"pillarenv" doc:"The environment of pillar_roots."`
-	SaltEnv   string      `arg:"saltenv" doc:"The environment, if pillarenv is not given."`
+	Keys     []string    `arg:"_args" doc:"The keys to return; all if there are none."`
+	Override *value.Dict `arg:"pillar,secret" doc:"Values to lay over the pillar."`
+	pillarEnv
+}
+
+type pillarEnv struct {
+	PillarEnv string `arg:"pillarenv" doc:"The environment of pillar_roots."`
+	SaltEnv   string `arg:"saltenv" doc:"The environment, if pillarenv is not given."`
 }
 
 func rendering(signature, summary string, show func(*value.Dict) any) *module.Module {
@@ -78,15 +85,42 @@ func obfuscated(v any) any {
 
 type pillarGetArgs struct {
 	getArgs
-	Merge bool `arg:"merge" doc:"Lay the value over the default, if both are dicts or both are lists."`
+	Merge     bool `arg:"merge" doc:"Lay the value over the default, if both are dicts or both are lists."`
+	JoinLists bool `arg:"merge_nested_lists" doc:"With merge, join the lists within those dicts too."`
+	pillarEnv
 }
 
-func pillarGet(pillar *value.Dict, call *module.Call, args *pillarGetArgs) (any, error) {
-	v, err := get(pillar, call, &args.getArgs)
-	if args.Merge {
-		v = nested.OverDefault(args.Default, v)
+func pillarGet(ctx context.Context, call *module.Call, args *pillarGetArgs) (any, error) {
+	pillar, err := call.Agent.Pillar(ctx)
+	if env := cmp.Or(args.PillarEnv, args.SaltEnv); env != "" {
+		pillar, err = call.Agent.RenderPillar(ctx, env)
 	}
-	return v, err
+	if err != nil {
+		return nil, err
+	}
+	v, found := nested.Get(pillar, args.Key, args.Delimiter)
+	low, isDict := args.Default.(*value.Dict)
+	high, alsoDict := v.(*value.Dict)
+	switch {
+	case !args.Merge && !found:
+		return args.value(call), nil
+	case !args.Merge:
+		return v, nil
+	case !found:
+		return value.DeepCopy(args.value(call)), nil
+	case isDict && alsoDict:
+		return nested.Merge(low, high, "recurse", args.JoinLists)
+	}
+	return nested.OverDefault(args.Default, v), nil
+}
+
+type pillarFilterArgs struct {
+	Key string `arg:"pillar,required" doc:"The key of the value to choose by."`
+	table
+}
+
+func filterByPillar(pillar *value.Dict, _ *module.Call, args *pillarFilterArgs) (any, error) {
+	return args.choose(pillar, args.Key)
 }
 
 func pillarKeys(pillar *value.Dict, _ *module.Call, args *keyArgs) (any, error) {

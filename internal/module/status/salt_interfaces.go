@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/drover/internal/lang/pyip"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/facts"
@@ -59,7 +60,7 @@ func describe(i facts.Interface) *value.Dict {
 	for _, a := range i.Addresses {
 		kind, entry := "inet6", value.DictOf("address", a.Addr().String(), "prefixlen", strconv.Itoa(a.Bits()), "scope", a.Scope)
 		if a.Addr().Is4() {
-			kind, entry = "inet", value.DictOf("address", a.Addr().String(), "netmask", netmask(a.Bits()), "broadcast", nil, "label", a.Label)
+			kind, entry = "inet", value.DictOf("address", a.Addr().String(), "netmask", pyip.Netmask(a.Prefix).String(), "broadcast", nil, "label", a.Label)
 		}
 		if a.Broadcast.IsValid() {
 			entry.Set("broadcast", a.Broadcast.String())
@@ -142,7 +143,7 @@ func addresses(inFamily func(netip.Addr) bool) func(interfaces, *addressArgs) (a
 		chosen, err := all.named(args.Interfaces...)
 		var subnet netip.Prefix
 		if err == nil && args.Subnet != "" {
-			subnet, err = parseSubnet(args.Subnet)
+			subnet, err = pyip.Parse(args.Subnet)
 		}
 		var found []string
 		for _, prefix := range chosen.prefixes(inFamily) {
@@ -178,6 +179,6 @@ type subnetArgs struct {
 }
 
 func (all interfaces) inSubnet(args *subnetArgs) (any, error) {
-	subnet, err := parseSubnet(args.Subnet)
+	subnet, err := pyip.Parse(args.Subnet)
 	return len(all.prefixes(subnet.Contains)) > 0, err
 }

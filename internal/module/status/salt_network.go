@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/drover/internal/lang/pyip"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/grains"
@@ -34,20 +35,6 @@ func networkFunctions() []*module.Module {
 	)
 }
 
-// parseSubnet takes a bare address for a subnet of one.
-func parseSubnet(text string) (netip.Prefix, error) {
-	if ip, err := netip.ParseAddr(text); err == nil {
-		return ip.Prefix(ip.BitLen())
-	}
-	subnet, err := netip.ParsePrefix(text)
-	if err != nil {
-		return subnet, fmt.Errorf("%q is not a subnet such as 192.0.2.0/24", text)
-	}
-	return subnet, nil
-}
-
-func netmask(bits int) string { return net.IP(net.CIDRMask(bits, 32)).String() }
-
 type ipInSubnetArgs struct {
 	Address string `arg:"ip_addr,required" doc:"The address."`
 	subnetArgs
@@ -58,7 +45,7 @@ func ipInSubnet(_ context.Context, _ *module.Call, args *ipInSubnetArgs) (any, e
 	if err != nil {
 		return nil, fmt.Errorf("%q is not an IP address", args.Address)
 	}
-	subnet, err := parseSubnet(args.Subnet)
+	subnet, err := pyip.Parse(args.Subnet)
 	return subnet.Contains(ip), err
 }
 

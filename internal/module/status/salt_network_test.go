@@ -38,7 +38,7 @@ func TestInterfaces(t *testing.T) {
 	expect(`['127.0.0.1']`)(v4(host, &addressArgs{Interfaces: []string{"lo"}, Loopback: true}))
 	expect(`['10.0.0.9']`)(v4(host, &addressArgs{Type: "private"}))
 	expect(`['192.0.2.5']`)(v4(host, &addressArgs{Subnet: "192.0.0.0/16"}))
-	expect(`"x" is not a subnet such as 192.0.2.0/24`)(v4(host, &addressArgs{Subnet: "x"}))
+	expect(`"x" is not an address, or a subnet such as 192.0.2.0/24`)(v4(host, &addressArgs{Subnet: "x"}))
 	expect(`['2001:db8::1']`)(addresses(netip.Addr.Is6)(host, &addressArgs{}))
 	expect(`['10.0.0.0/8', '192.0.2.0/24']`)(subnets(netip.Addr.Is4)(host, &subnetsArgs{}))
 	expect(`True`)(host.inSubnet(&subnetArgs{"2001:db8::/32"}))

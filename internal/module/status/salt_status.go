@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/pytime"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 )
@@ -19,6 +20,7 @@ func statusFunctions() []*module.Module {
 	return append(diskFunctions(),
 		module.Function("status.uptime", "Return how long the host has been up.", uptime),
 		module.Function("status.pid sig", "Return the pids whose command line matches a regular expression, one a line.", pids),
+		module.Function("status.time format", "Return the host's local time.", localTime),
 		fromProc("status.loadavg", "Return the load averages.", "loadavg", loadavg),
 		fromProc("status.meminfo", "Return the kernel's figures on memory.", "meminfo", meminfo),
 		fromProc("status.vmstats", "Return the kernel's counters of virtual memory.", "vmstat", vmstats),
@@ -27,6 +29,14 @@ func statusFunctions() []*module.Module {
 		fromProc("status.netdev", "Return the counters of each network interface.", "net/dev", netdev),
 		fromProc("status.version", "Return the kernel's version line.", "version", func(text string) any { return strings.TrimSpace(text) }),
 	)
+}
+
+type timeArgs struct {
+	Format string `arg:"format" default:"%A, %d. %B %Y %I:%M%p" doc:"The format, as for strftime."`
+}
+
+func localTime(_ context.Context, call *module.Call, args *timeArgs) (any, error) {
+	return pytime.Strftime(args.Format, time.Now().In(call.Env.Zone())), pytime.CheckFormat(args.Format)
 }
 
 func readProc(name string) (string, error) {

@@ -12,7 +12,7 @@ import (
 
 // Modules returns the package's modules. The sys functions describe registry.
 func Modules(registry *module.Registry) []*module.Module {
-	return append(slices.Concat(testFunctions(), statusFunctions(), networkFunctions(), catalogue{registry}.functions()),
+	return append(slices.Concat(testFunctions(), statusFunctions(), networkFunctions(), addressFunctions(), catalogue{registry}.functions()),
 		module.Define(module.Spec{
 			Name: "ping", Summary: "Check that the host can be reached and can run modules.",
 			Effect: module.Reads, Batchable: true,

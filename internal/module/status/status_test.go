@@ -58,7 +58,7 @@ func TestFunctions(t *testing.T) {
 		{"test.collatz|0", `failed: at least 1`},
 		{"test.random_hash|hash_type=crc", `failed: Invalid hash type`},
 		{"sys.list_functions|mine", `['mine.go']`},
-		{"sys.list_modules", `['disk', 'mine', 'network', 'ping', 'status', 'sys', 'test']`},
+		{"sys.list_modules", `['dig', 'disk', 'dnsutil', 'mine', 'network', 'ping', 'status', 'sys', 'test']`},
 		{"sys.doc|mine", `{'mine.go': 'mine.go: One of your own modules, synced from the server.\n'}`},
 		{"sys.argspec|test.echo", `{'test.echo': {'args': ['text'], 'defaults': None, 'varargs': None, 'kwargs': None}}`},
 		{"sys.argspec|test.retcode|test.arg", `{'test.arg': {'args': None, 'defaults': None, 'varargs': True, 'kwargs': True}, ` +

@@ -7,6 +7,7 @@ package grains
 import (
 	"cmp"
 	"context"
+	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -33,8 +34,14 @@ const (
 // Collect returns the grains that can be found. They have no id.
 func Collect(ctx context.Context) *value.Dict {
 	var fqdn string
+	var addresses *value.Dict
 	var resolving sync.WaitGroup
-	resolving.Go(func() { fqdn = FQDN(ctx) })
+	resolving.Go(func() {
+		ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
+		defer cancel()
+		fqdn = FQDN(ctx)
+		addresses = addressesOf(ctx, fqdn)
+	})
 	found := facts.Select(ctx, probeTimeout,
 		"platform", "distribution", "dns", "service_mgr", "systemd", "selinux", "virtual", "cpu", "memory", "dmi", "hardware")
 	interfaces, _ := facts.Interfaces(ctx) // those that could be read will do
@@ -43,7 +50,7 @@ func Collect(ctx context.Context) *value.Dict {
 	host, domain, _ := strings.Cut(fqdn, ".")
 	all := value.DictOf("host", host, "domain", domain, "fqdn", fqdn,
 		"saltversion", SaltVersion, "saltversioninfo", releaseInfo(SaltVersion), "droverversion", release.Version())
-	parts := []*value.Dict{machine(found), system(found, facts.OSRelease()), network(interfaces), resolver(found.Dict("ansible_dns")), session()}
+	parts := []*value.Dict{machine(found), system(found, facts.OSRelease()), network(interfaces), resolver(found.Dict("ansible_dns")), session(), addresses, disks(), python()}
 	for _, part := range parts {
 		all.Update(part)
 	}
@@ -54,6 +61,20 @@ func Collect(ctx context.Context) *value.Dict {
 func FQDN(ctx context.Context) string {
 	own, _ := os.Hostname() // it comes from uname, which does not fail
 	return fullName(own, facts.Select(ctx, dnsTimeout, "fqdn").Text("ansible_fqdn"))
+}
+
+// addressesOf gives none if the DNS is slow.
+func addressesOf(ctx context.Context, fqdn string) *value.Dict {
+	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", fqdn)
+	var v4, v6 []netip.Prefix
+	for _, ip := range addresses {
+		if ip = ip.Unmap(); ip.Is4() {
+			v4 = append(v4, netip.PrefixFrom(ip, 0))
+		} else {
+			v6 = append(v6, netip.PrefixFrom(ip, 0))
+		}
+	}
+	return value.DictOf("fqdn_ip4", inOrder(v4), "fqdn_ip6", inOrder(v6))
 }
 
 // fullName does not call a host localhost because /etc/hosts puts it on that address.

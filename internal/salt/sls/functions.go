@@ -46,6 +46,14 @@ func (f functions) Lookup(name string) (any, bool, error) {
 	}).Accepting(jinja.AnyUndefined), true, nil
 }
 
+// ExplainMissing implements jinja.Explainer.
+func (functions) ExplainMissing(name string) string {
+	if !strings.Contains(name, ".") {
+		name += ".*"
+	}
+	return value.Repr(name) + " is not available: Drover lacks it, or it is misspelt. `salt-call sys.list_functions` lists those that there are"
+}
+
 // checkDefined refuses arguments that are undefined, but for a default, which may well go unused.
 func checkDefined(m *module.Module, c *jinja.Call) (err error) {
 	check := func(v any) {
@@ -79,7 +87,7 @@ func (f family) Plain() any       { return f.Repr() }
 func (f family) Attribute(name string) (any, bool) {
 	function, found, _ := f.functions.Lookup(f.name + "." + name) // it has no errors
 	if !found {
-		return jinja.NewUndefined(value.Repr(f.name+"."+name) + " is not available"), true
+		return jinja.NewUndefined(f.functions.ExplainMissing(f.name + "." + name)), true
 	}
 	return function, true
 }

@@ -53,8 +53,18 @@ func Pipeline(text, fallback string) (names []string, body string) {
 	return names, text
 }
 
+// depthKey counts the renderings that are under way, each called by the template of the one before.
+type depthKey struct{}
+
+const maxDepth = 16
+
 // Render implements module.StateSystem's method.
 func (s *Session) Render(ctx context.Context, call *module.Call, template module.Template) (any, error) {
+	depth, _ := ctx.Value(depthKey{}).(int)
+	if depth >= maxDepth {
+		return nil, module.ErrEndlessRendering
+	}
+	ctx = context.WithValue(ctx, depthKey{}, depth+1)
 	names, _ := Pipeline("", template.Renderers)
 	d := &document{Template: template, content: template.Text}
 	if template.HonourShebang {

@@ -9,7 +9,6 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/roots"
 )
 
@@ -108,16 +107,10 @@ func (l *loader) matchTarget(ctx context.Context, env, target string, entries an
 			}
 		}
 	}
-	config := l.session.Config()
-	matcher, err := match.Compile(ctx, kind, target, match.Options{Nodegroups: config.Dict("nodegroups")})
-	if err != nil {
+	if isMeant, err := matches(ctx, l.session, module.Target{Kind: kind, Expression: target}); !isMeant {
 		return nil, err
 	}
-	pillar, err := l.session.Pillar(ctx)
-	if matcher.Match(match.Host{ID: config.Text("id"), Grains: l.session.Grains(), Pillar: func() *value.Dict { return pillar }}) != match.Yes {
-		return nil, err
-	}
-	return names, err
+	return names, nil
 }
 
 // describe returns what state.show_top prints.

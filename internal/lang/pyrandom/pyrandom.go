@@ -1,4 +1,5 @@
-package filter
+// Package pyrandom draws the numbers that Python draws from the same seed.
+package pyrandom
 
 import (
 	"crypto/rand"
@@ -13,27 +14,28 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// twister is Python's random.Random: MT19937, seeded and drawn from in the same
+// Generator is Python's random.Random: MT19937, seeded and drawn from in the same
 // way. Roles pick cron times and salts with `random(seed=inventory_hostname)`,
 // and those must not move.
-type twister struct {
+type Generator struct {
 	state [stateSize]uint32
 	next  int
 }
 
 const stateSize = 624
 
-// newTwister returns an unpredictable generator if seed is nil.
-func newTwister(seed any) (*twister, error) {
+// New returns an unpredictable generator if seed is nil.
+func New(seed any) (*Generator, error) {
 	var number []byte // big-endian
 	switch seed := seed.(type) {
 	case nil:
 		number = make([]byte, 4*stateSize)
 		rand.Read(number)
-	case string, value.Bytes:
-		text := []byte(anyText(seed))
-		sum := sha512.Sum512(text)
-		number = slices.Concat(text, sum[:])
+	case value.Bytes:
+		return New(string(seed))
+	case string:
+		sum := sha512.Sum512([]byte(seed))
+		number = slices.Concat([]byte(seed), sum[:])
 	case bool, int64:
 		n, _ := value.HashKey(seed)
 		number = big.NewInt(n.(int64)).Bytes()
@@ -49,7 +51,7 @@ func newTwister(seed any) (*twister, error) {
 	for i := range number {
 		key[i/4] |= uint32(number[len(number)-1-i]) << (i % 4 * 8)
 	}
-	t := &twister{next: stateSize}
+	t := &Generator{next: stateSize}
 	t.seed(key)
 	return t, nil
 }
@@ -63,11 +65,11 @@ func hashFloat(f float64) int64 {
 	if f < 0 {
 		hash = -hash
 	}
-	return hashInt(hash)
+	return HashInt(hash)
 }
 
 // seed is init_by_array of Matsumoto and Nishimura.
-func (t *twister) seed(key []uint32) {
+func (t *Generator) seed(key []uint32) {
 	s := &t.state
 	s[0] = 19650218
 	for i := 1; i < stateSize; i++ {
@@ -90,7 +92,7 @@ func (t *twister) seed(key []uint32) {
 	s[0] = 1 << 31
 }
 
-func (t *twister) uint32() uint32 {
+func (t *Generator) uint32() uint32 {
 	s := &t.state
 	if t.next == stateSize {
 		for i := range s {
@@ -107,8 +109,8 @@ func (t *twister) uint32() uint32 {
 	return y ^ y>>18
 }
 
-// below returns a number from 0 up to but not including n, which is positive.
-func (t *twister) below(n *big.Int) *big.Int {
+// Below returns a number from 0 up to but not including n, which is positive.
+func (t *Generator) Below(n *big.Int) *big.Int {
 	for {
 		drawn := new(big.Int)
 		for done := 0; done < n.BitLen(); done += 32 {
@@ -121,8 +123,8 @@ func (t *twister) below(n *big.Int) *big.Int {
 	}
 }
 
-// index is below for the length of a list.
-func (t *twister) index(length int) int {
+// Index is Below for the length of a list.
+func (t *Generator) Index(length int) int {
 	for {
 		if drawn := int(t.uint32() >> (32 - bits.Len(uint(length)))); drawn < length {
 			return drawn
@@ -130,9 +132,51 @@ func (t *twister) index(length int) int {
 	}
 }
 
-// Seeded returns a function that picks an index below n, as successive calls of
-// choice() on Python's random.Random(seed) do. The password lookup needs it.
-func Seeded(seed string) (func(n int) int, error) {
-	generator, err := newTwister(seed)
-	return generator.index, err
+// SaltSample returns size of the items, none of them twice. As in Salt, the digest of the seed is what seeds the generator.
+func SaltSample(items []any, size int, seed any) (*value.List, error) {
+	if seed != nil {
+		seed = fmt.Sprintf("%x", sha512.Sum512([]byte(value.Str(seed))))
+	}
+	generator, err := New(seed)
+	if err != nil {
+		return nil, err
+	}
+	sample, err := generator.sample(items, size)
+	return value.NewList(sample...), err
+}
+
+func (t *Generator) sample(items []any, size int) ([]any, error) {
+	if size < 0 || size > len(items) {
+		return nil, fmt.Errorf("a sample of %d cannot be taken from %d items", size, len(items))
+	}
+	// Python draws in one of two ways, by which would take less memory there.
+	smallPool := 21
+	if size > 5 {
+		smallPool += int(math.Pow(4, math.Ceil(math.Log(float64(3*size))/math.Log(4))))
+	}
+	sample := make([]any, 0, size)
+	if len(items) <= smallPool {
+		for pool := slices.Clone(items); len(sample) < size; pool = pool[:len(pool)-1] {
+			i := t.Index(len(pool))
+			sample = append(sample, pool[i])
+			pool[i] = pool[len(pool)-1]
+		}
+		return sample, nil
+	}
+	for taken := map[int]bool{}; len(sample) < size; {
+		if i := t.Index(len(items)); !taken[i] {
+			taken[i] = true
+			sample = append(sample, items[i])
+		}
+	}
+	return sample, nil
+}
+
+// HashInt is Python's hash() of an integer.
+func HashInt(n int64) int64 {
+	n %= 1<<61 - 1
+	if n == -1 {
+		return -2
+	}
+	return n
 }
