@@ -5,6 +5,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/command"
+	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/module/saltutil"
 	"example.com/drover/internal/module/service"
 	"example.com/drover/internal/module/status"
@@ -15,6 +16,7 @@ func States() *module.Registry {
 	return module.NewRegistry(slices.Concat(
 		command.States(),
 		saltutil.States(),
+		file.States(),
 		service.States(),
 		status.States(),
 	)...)

@@ -14,17 +14,22 @@ import (
 // maxDiffedLines bounds the lines that are compared, which can take quadratic time.
 const maxDiffedLines = 5000
 
-type replaceArgs struct {
-	patternArgs
+type substitutionArgs struct {
 	Replacement string  `arg:"repl,required" doc:"What replaces a match; \\1 is its first group."`
 	Count       int     `arg:"count" doc:"The most matches to replace; 0 is all."`
 	Append      bool    `arg:"append_if_not_found" doc:"If nothing matches, add a line at the end, unless the file has it."`
 	Prepend     bool    `arg:"prepend_if_not_found" doc:"The same, at the start."`
 	NotFound    *string `arg:"not_found_content" doc:"The line to add; repl by default."`
-	Backup      any     `arg:"backup" default:".bak" doc:"The ending of a copy of the old content, or false for none."`
-	DryRun      bool    `arg:"dry_run" doc:"Change nothing."`
-	SearchOnly  bool    `arg:"search_only" doc:"Only return whether anything matches."`
-	ShowChanges bool    `arg:"show_changes" default:"true" doc:"Return the difference, rather than whether there is one."`
+	Literal     bool    `arg:"backslash_literal" doc:"Take the backslashes in repl as they are."`
+}
+
+type replaceArgs struct {
+	patternArgs
+	substitutionArgs
+	Backup      any  `arg:"backup" default:".bak" doc:"The ending of a copy of the old content, or false for none."`
+	DryRun      bool `arg:"dry_run" doc:"Change nothing."`
+	SearchOnly  bool `arg:"search_only" doc:"Only return whether anything matches."`
+	ShowChanges bool `arg:"show_changes" default:"true" doc:"Return the difference, rather than whether there is one."`
 	inPlace
 }
 
@@ -36,7 +41,7 @@ func replace(ctx context.Context, call *module.Call, args *replaceArgs) (any, er
 	if err != nil {
 		return nil, err
 	}
-	edited, err := args.edit(old)
+	edited, err := args.substitute(&args.expressionArgs, old)
 	if err != nil {
 		return nil, err
 	}
@@ -50,18 +55,22 @@ func replace(ctx context.Context, call *module.Call, args *replaceArgs) (any, er
 	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupPath()}, said)
 }
 
-func (a *replaceArgs) edit(old string) (string, error) {
+func (a *substitutionArgs) substitute(expression *expressionArgs, old string) (string, error) {
 	if a.Append && a.Prepend {
 		return "", errors.New("Only one of append and prepend_if_not_found is permitted")
 	}
 	if a.Count < 0 {
 		return "", fmt.Errorf("count must not be negative, and is %d", a.Count)
 	}
-	pattern, err := a.compile(0)
+	pattern, err := expression.compile(0)
 	if err != nil {
 		return "", err
 	}
-	edited, matches, err := pattern.Sub(old, a.Replacement, a.Count)
+	replacement := a.Replacement
+	if a.Literal {
+		replacement = strings.ReplaceAll(replacement, `\`, `\\`)
+	}
+	edited, matches, err := pattern.Sub(old, replacement, a.Count)
 	if err != nil || matches > 0 || !a.Append && !a.Prepend {
 		return edited, err
 	}

@@ -25,6 +25,10 @@ func searchFunctions() []*module.Module {
 
 type patternArgs struct {
 	pathArgs
+	expressionArgs
+}
+
+type expressionArgs struct {
 	Pattern       string   `arg:"pattern,required" doc:"A regular expression, as Python writes them."`
 	Flags         []string `arg:"flags" default:"MULTILINE" doc:"Flags of Python's re module: names, or their sum."`
 	IgnoreMissing bool     `arg:"ignore_if_missing" doc:"Return false if the file is missing."`
@@ -33,7 +37,7 @@ type patternArgs struct {
 
 func (a *patternArgs) ignores() bool { return a.IgnoreMissing && managed.Peek(a.Path, true) == nil }
 
-func (a *patternArgs) compile(flags pyre.Flags) (*pyre.Regexp, error) {
+func (a *expressionArgs) compile(flags pyre.Flags) (*pyre.Regexp, error) {
 	named := map[string]pyre.Flags{
 		"IGNORECASE": pyre.IgnoreCase, "MULTILINE": pyre.Multiline, "DOTALL": pyre.DotAll, "VERBOSE": pyre.Verbose, "ASCII": pyre.ASCII,
 	}
@@ -104,7 +108,7 @@ type regexArgs struct {
 }
 
 func containsRegex(ctx context.Context, call *module.Call, args *regexArgs) (any, error) {
-	return search(ctx, call, &searchArgs{patternArgs{pathArgs: args.pathArgs, Pattern: args.Regex, IgnoreMissing: true}, true})
+	return search(ctx, call, &searchArgs{patternArgs{args.pathArgs, expressionArgs{Pattern: args.Regex, IgnoreMissing: true}}, true})
 }
 
 type grepArgs struct {
