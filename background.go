@@ -40,7 +40,8 @@ func (r *Runner) Start(ctx context.Context, pattern string, call Call, limit tim
 	if err != nil {
 		return nil, err
 	}
-	task.Async, task.Poll = setting("async", limit.Seconds()), setting("poll", int64(0))
+	task.Async = setting("async", limit.Seconds())
+	task.Poll = setting("poll", int64(0))
 	b := &Background{runner: r, frame: playbook.Frame{Params: task.Params}, jobIDs: map[string]string{}, done: newResults()}
 	for result := range r.each(ctx, hosts, func(*inventory.Host) *playbook.Task { return task }) {
 		if id, started := result.Data["ansible_job_id"].(string); started {

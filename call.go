@@ -50,7 +50,8 @@ func (c *Call) task() (*playbook.Task, error) {
 		name = "command"
 	}
 	frame := playbook.Frame{Params: []*value.Dict{value.From(c.Vars).(*value.Dict)}}
-	frame.CheckMode, frame.Diff = setting("check_mode", c.Check), setting("diff", c.Diff)
+	frame.CheckMode = setting("check_mode", c.Check)
+	frame.Diff = setting("diff", c.Diff)
 	frame.Environment = []*playbook.Setting{setting("environment", value.From(c.Env))}
 	if c.Timeout > 0 {
 		frame.Timeout = setting("timeout", c.Timeout.Seconds())
@@ -62,7 +63,8 @@ func (c *Call) task() (*playbook.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	task.ExtraArgs, task.Register = authored(value.From(c.Params)), c.Register
+	task.ExtraArgs = authored(value.From(c.Params))
+	task.Register = c.Register
 	if c.Items != nil {
 		task.Loop = &playbook.Loop{Terms: value.From(c.Items), At: program}
 	}

@@ -49,7 +49,8 @@ func NewCaller(ctx context.Context, options CallerOptions) (*Caller, error) {
 }
 
 func (o *CallerOptions) agent() (config *agent.Config, err error) {
-	dir, quiet := cmp.Or(o.Dir, os.Getenv("DROVER_AGENT_DIR"), agent.DefaultDir), slog.New(slog.DiscardHandler)
+	dir := cmp.Or(o.Dir, os.Getenv("DROVER_AGENT_DIR"), agent.DefaultDir)
+	quiet := slog.New(slog.DiscardHandler)
 	if o.ProxyID != "" {
 		dir = cmp.Or(o.Dir, proxy.DefaultDir)
 	}

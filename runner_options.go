@@ -101,7 +101,9 @@ func (o *RunnerOptions) open(ctx context.Context, warn func(string)) (*workspace
 			warn(warning.Text)
 		}
 	}}
-	options.Password, options.BecomePassword, options.AcceptNewHostKeys = o.Password, o.BecomePassword, o.AcceptNewHostKeys
+	options.Password = o.Password
+	options.BecomePassword = o.BecomePassword
+	options.AcceptNewHostKeys = o.AcceptNewHostKeys
 	if o.Groups != nil {
 		options.InventoryData = authored(value.From(o.Groups)).(*value.Dict)
 	}

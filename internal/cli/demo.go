@@ -59,10 +59,12 @@ func (d *demo) run(ctx context.Context) (err error) {
 	if d.agents < 1 || d.agents > maxDemoAgents {
 		return cmdline.Usagef("--agents must be from 1 to %d", maxDemoAgents)
 	}
-	if d.self, err = os.Executable(); err != nil {
+	d.self, err = os.Executable()
+	if err != nil {
 		return err
 	}
-	if d.dir, err = os.MkdirTemp("", "drover-demo-"); err != nil {
+	d.dir, err = os.MkdirTemp("", "drover-demo-")
+	if err != nil {
 		return err
 	}
 	d.AtExit(func() { _ = os.RemoveAll(d.dir) }) // it is temporary anyway

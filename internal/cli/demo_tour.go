@@ -69,7 +69,8 @@ func (d *demo) prepareTour(ctx context.Context, client *api.Client) error {
 // writePlaybook leaves it readable whatever the umask: under root, another user evaluates it. All else in the folder is private.
 func (d *demo) writePlaybook() error {
 	quotedDir, _ := json.Marshal(d.dir) // text always encodes
-	playbook, variables := filepath.Join(d.fileRoot(), "site.yml"), filepath.Join(d.fileRoot(), "group_vars", "all.yml")
+	playbook := filepath.Join(d.fileRoot(), "site.yml")
+	variables := filepath.Join(d.fileRoot(), "group_vars", "all.yml")
 	return errors.Join(
 		os.MkdirAll(filepath.Dir(variables), 0o755),
 		os.WriteFile(playbook, []byte(tourPlaybook), 0o644),

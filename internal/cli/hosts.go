@@ -82,7 +82,8 @@ func describeHosts(w *workspace.Workspace, hosts []*inventory.Host, withPending 
 }
 
 func (t *hostsTool) show(listed []api.Host) error {
-	names, rows := make([]string, len(listed)), make([][]string, len(listed))
+	names := make([]string, len(listed))
+	rows := make([][]string, len(listed))
 	for i, host := range listed {
 		names[i] = host.ID
 		rows[i] = []string{host.ID, string(host.State), cmp.Or(host.Address, "-"), app.FormatTime(host.LastContact)}

@@ -42,7 +42,8 @@ func serverCommand(a *app.App) *cobra.Command {
 			config.Listen = cmp.Or(listen, config.Listen)
 			config.API = cmp.Or(apiAddress, config.API)
 			config.Cluster = cmp.Or(cluster, config.Cluster)
-			if config.Join, err = trust.ReadToken(join); err != nil {
+			config.Join, err = trust.ReadToken(join)
+			if err != nil {
 				return err
 			}
 			config.AutoAccept = config.AutoAccept || autoAccept

@@ -127,7 +127,8 @@ func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Con
 	if err := cmp.Or(c.checkJobCache(raw), c.readAccess(raw)); err != nil {
 		return nil, err
 	}
-	if c.engines, err = engine.Configure(raw, from); err != nil {
+	c.engines, err = engine.Configure(raw, from)
+	if err != nil {
 		return nil, err
 	}
 	if raw.Has("publish_port") {
@@ -144,7 +145,8 @@ func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Con
 	for i, source := range c.Inventory {
 		c.Inventory[i] = conf.Beside(from, source)
 	}
-	if c.Files, err = conf.Roots(raw, "file_roots", from); err != nil {
+	c.Files, err = conf.Roots(raw, "file_roots", from)
+	if err != nil {
 		return nil, err
 	}
 	c.Roots, err = conf.Roots(raw, "pillar_roots", from)

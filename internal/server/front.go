@@ -27,7 +27,8 @@ func (s *Server) listen(context.Context) error {
 	front := s.newWeb(httpapi.Guarded(s.frontRoutes(router)).ServeHTTP)
 	if s.config.web.Port != nil {
 		var err error
-		if s.WebURL, err = s.listenForWeb(front); err != nil {
+		s.WebURL, err = s.listenForWeb(front)
+		if err != nil {
 			return fmt.Errorf("rest_cherrypy: %w", err)
 		}
 	}

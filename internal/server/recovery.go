@@ -144,7 +144,8 @@ func (s *Server) claimForRecovery(ctx context.Context) (err error) {
 	if exists(s.seedFile()) && !s.node.InCluster() && !exists(broker.StoreFolder(s.privateDir())) {
 		return fmt.Errorf("%s has been restored or recovered already: start the server", s.config.Dir)
 	}
-	if s.node.Authority, err = ca.Open(s.authorityFile(), nil); err != nil {
+	s.node.Authority, err = ca.Open(s.authorityFile(), nil)
+	if err != nil {
 		return err
 	}
 	running, err := s.node.AskOthers(ctx)
@@ -191,7 +192,8 @@ func (r *recovery) fromRemains(ctx context.Context, remains *store.Remains) (err
 		if r.how.KeepTokens {
 			return r.tokensRefused()
 		}
-		if remains.Rows, err = r.distrust(remains.Rows); err != nil {
+		remains.Rows, err = r.distrust(remains.Rows)
+		if err != nil {
 			return err
 		}
 	case r.node.InCluster() && !r.how.KeepTokens:

@@ -31,7 +31,8 @@ func (c *Config) returnerNames() []string { return slices.Sorted(maps.Keys(c.sin
 
 func (c *Config) checkJobCache(raw *value.Dict) error {
 	for i, name := range c.JobCache {
-		if c.JobCache[i] = strings.TrimSpace(name); c.sinks[c.JobCache[i]] == nil {
+		c.JobCache[i] = strings.TrimSpace(name)
+		if c.sinks[c.JobCache[i]] == nil {
 			return raw.PositionOf("ext_job_cache").Errorf("ext_job_cache names %q, which is not under `returners`", name)
 		}
 	}
@@ -56,7 +57,8 @@ func (h *historyFeed) Next(ctx context.Context, after uint64) (*returner.Entry, 
 		return &returner.Entry{Place: record.Place}, err
 	}
 	entry := returner.NewEntry(j, update.Returns)
-	entry.Place, entry.Returners = record.Place, slices.Concat(j.Returners, h.always)
+	entry.Place = record.Place
+	entry.Returners = slices.Concat(j.Returners, h.always)
 	return entry, nil
 }
 

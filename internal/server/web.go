@@ -35,7 +35,8 @@ var webRules = conf.Rules{Tuning: []string{"thread_pool", "socket_queue_size", "
 
 // readAccess takes the settings that say who may come in, and how.
 func (c *Config) readAccess(raw *value.Dict) (err error) {
-	if c.policy, err = access.Read(raw, c.matchOptions()); err != nil {
+	c.policy, err = access.Read(raw, c.matchOptions())
+	if err != nil {
 		return err
 	}
 	if !(c.TokenExpire > 0) || c.APIRate < 1 {
@@ -57,7 +58,8 @@ func (c *Config) readAccess(raw *value.Dict) (err error) {
 			return raw.PositionOf("netapi_enable_clients").Errorf("there is no client %q: use %s", client, strings.Join(saltapi.Clients, ", "))
 		}
 	}
-	if c.web, err = conf.Decode[WebSettings](c.Web, webRules, c.Log); err != nil {
+	c.web, err = conf.Decode[WebSettings](c.Web, webRules, c.Log)
+	if err != nil {
 		return err
 	}
 	switch w, at := c.web, raw.PositionOf("rest_cherrypy"); {
@@ -83,7 +85,9 @@ func (c *Config) secretFiles() (paths []string) {
 
 // listenForWeb opens the address of rest_cherrypy, and returns its URL.
 func (s *Server) listenForWeb(front *http.Server) (string, error) {
-	w, scheme, config := s.config.web, "https://", s.node.Authority.TLS()
+	w := s.config.web
+	scheme := "https://"
+	config := s.node.Authority.TLS()
 	if w.Plain {
 		scheme, config = "http://", nil
 	} else if w.Cert != "" {

@@ -68,7 +68,9 @@ type delivery struct {
 // those that were for the controller.
 func (r *Request) deliver(ctx context.Context, d *delivery, spent ...string) (*value.Dict, error) {
 	call := r.Call
-	call.Function, call.Args, call.Diff = file.ReceiveFunction, r.Args.Clone(), call.Diff && !d.secret
+	call.Function = file.ReceiveFunction
+	call.Args = r.Args.Clone()
+	call.Diff = call.Diff && !d.secret
 	for _, name := range spent {
 		call.Args.Delete(name)
 	}

@@ -77,14 +77,18 @@ func (a *fetchArgs) fetch(ctx context.Context, r *Request) (*fetchResult, error)
 		}
 		result.File, local = sent.Source, in.digestsOf(name)
 	}
-	result.Dest, result.Checksum, result.MD5 = filepath.Join(folder, name), local.checksum, local.md5
+	result.Dest = filepath.Join(folder, name)
+	result.Checksum = local.checksum
+	result.MD5 = local.md5
 	if sent.Checksum == "" || sent.Checksum == local.checksum {
 		return result, nil
 	}
 	if a.ValidateChecksum && in.sums.SHA1() != sent.Checksum {
 		return nil, fmt.Errorf("checksum mismatch: the host sent %s as %s, but %s arrived; nothing was saved", a.Src, sent.Checksum, in.sums.SHA1())
 	}
-	result.Changed, result.Checksum, result.MD5 = true, in.sums.SHA1(), in.sums.MD5()
+	result.Changed = true
+	result.Checksum = in.sums.SHA1()
+	result.MD5 = in.sums.MD5()
 	result.RemoteChecksum, result.RemoteMD5 = sent.Checksum, (*string)(nil)
 	return result, managed.Failure("save", result.Dest, in.saveAs(name))
 }
@@ -105,7 +109,8 @@ func (a *fetchArgs) destination(r *Request, src string) (folder, name string, er
 	}
 	switch {
 	case !a.Flat:
-		folder, name = dest, r.Host+"/"+strings.TrimPrefix(path.Clean("/"+src), "/")
+		folder = dest
+		name = r.Host + "/" + strings.TrimPrefix(path.Clean("/"+src), "/")
 	case strings.HasSuffix(a.Dest, "/"):
 		folder, name = dest, path.Base(src)
 	case managed.Peek(dest, true).IsFolder():
@@ -151,7 +156,9 @@ func (d *download) digestsOf(name string) localDigests {
 
 func (d *download) request(ctx context.Context, r *Request, src, checksum string) (file.Sent, error) {
 	call, streams := r.Call, r.Live
-	call.Function, call.Args, streams.Download = file.SendFunction, value.DictOf("src", src, "checksum", checksum), d
+	call.Function = file.SendFunction
+	call.Args = value.DictOf("src", src, "checksum", checksum)
+	streams.Download = d
 	answer, err := r.Conn.Call(ctx, &call, streams)
 	switch {
 	case d.failure != nil:
@@ -163,7 +170,8 @@ func (d *download) request(ctx context.Context, r *Request, src, checksum string
 }
 
 func (d *download) Write(data []byte) (n int, err error) {
-	if err = d.start(); err == nil {
+	err = d.start()
+	if err == nil {
 		n, err = d.draft.Write(data)
 	}
 	if err != nil {
@@ -181,7 +189,8 @@ func (d *download) start() (err error) {
 		return err
 	}
 	if d.root == nil {
-		if d.root, err = os.OpenRoot(d.folder); err != nil {
+		d.root, err = os.OpenRoot(d.folder)
+		if err != nil {
 			return err
 		}
 	}

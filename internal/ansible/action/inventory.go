@@ -33,7 +33,8 @@ func addHost(_ context.Context, r *Request, args *addHostArgs) (*value.Dict, err
 	}
 	groups := []string{}
 	for _, group := range args.Groups {
-		if group = strings.TrimSpace(group); group != "" {
+		group = strings.TrimSpace(group)
+		if group != "" {
 			groups = append(groups, group)
 		}
 	}

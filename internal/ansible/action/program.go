@@ -69,7 +69,8 @@ func RunProgram(ctx context.Context, r *Request, file string) (*value.Dict, erro
 	))
 	call.Program = &wire.Program{JSONArgs: module.IsBinary(content) || bytes.Contains(content, []byte("WANT_JSON"))}
 	if !module.IsBinary(content) {
-		if call.Program.Interpreter, err = r.interpreter(content); err != nil {
+		call.Program.Interpreter, err = r.interpreter(content)
+		if err != nil {
 			return nil, err
 		}
 		inline, err := value.JSONStyle{ASCII: true}.Append(nil, call.Args)

@@ -48,7 +48,8 @@ func (r *Request) runPython(ctx context.Context, file string, source []byte) (*v
 	}
 	call := r.Call
 	call.Function, call.Python = r.Module, &wire.Python{Module: p.name}
-	if call.Python.Interpreter, err = r.python(); err != nil {
+	call.Python.Interpreter, err = r.python()
+	if err != nil {
 		return nil, err
 	}
 	if _, known, _ := r.HostVar("discovered_interpreter_python"); !known {

@@ -125,7 +125,8 @@ func reboot(ctx context.Context, r *Request, args *rebootArgs) (*waitedResult, e
 		return result, fmt.Errorf("Reboot command failed: %w", err)
 	}
 	result.Changed, *result.Rebooted = true, true
-	if err = delay.Sleep(ctx, wait.Seconds(args.PostRebootDelay)); err == nil {
+	err = delay.Sleep(ctx, wait.Seconds(args.PostRebootDelay))
+	if err == nil {
 		err = args.await(ctx, r, boot)
 	}
 	result.Elapsed = int(time.Since(start).Seconds())
@@ -135,7 +136,8 @@ func reboot(ctx context.Context, r *Request, args *rebootArgs) (*waitedResult, e
 // shellOutput returns what a command printed, if it succeeded.
 func (r *Request) shellOutput(ctx context.Context, command string) (string, error) {
 	answer, err := r.sendShell(ctx, words.ShellCommand("/bin/sh", command))
-	if err = cmp.Or(err, failureOf(answer)); err != nil && wire.CodeOf(err) == "" {
+	err = cmp.Or(err, failureOf(answer))
+	if err != nil && wire.CodeOf(err) == "" {
 		err = fmt.Errorf("%w: %s", err, strings.TrimSpace(answer.Text("stderr")+answer.Text("stdout")))
 	}
 	return strings.TrimSpace(answer.Text("stdout")), err

@@ -36,7 +36,9 @@ func debug(_ context.Context, r *Request, args *debugArgs) (*value.Dict, error) 
 	if args.Verbosity > r.Config.Verbosity {
 		return value.DictOf("skipped", true, "skipped_reason", "Verbosity threshold not met."), nil
 	}
-	expression, shown, err := "", templating.Omit, error(nil)
+	expression := ""
+	shown := templating.Omit
+	var err error
 	if args.Var != nil {
 		expression, shown, err = r.Eval.Shown(args.Var, r.At)
 	}
@@ -135,7 +137,9 @@ type pauseResult struct {
 
 func pause(ctx context.Context, r *Request, args *pauseArgs) (*pauseResult, error) {
 	const layout = "2006-01-02 15:04:05.000000"
-	start, unit, unitName := time.Now(), time.Minute, "minutes"
+	start := time.Now()
+	unit := time.Minute
+	unitName := "minutes"
 	if args.Seconds != nil {
 		unit, unitName = time.Second, "seconds"
 	}
@@ -152,7 +156,8 @@ func pause(ctx context.Context, r *Request, args *pauseArgs) (*pauseResult, erro
 		result.UserInput, err = r.Prompter.Ask(ctx, cmp.Or(args.Prompt, "Press enter to continue, Ctrl+C to interrupt")+": ", !args.Echo)
 	}
 	took := time.Since(start)
-	result.Stop, result.Delta = time.Now().Format(layout), int(took.Seconds())
+	result.Stop = time.Now().Format(layout)
+	result.Delta = int(took.Seconds())
 	result.Stdout = fmt.Sprintf("Paused for %s %s", value.FormatFloat(float64(took*100/unit)/100), unitName)
 	return result, err
 }

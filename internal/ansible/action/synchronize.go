@@ -65,7 +65,8 @@ func (r *Request) push(ctx context.Context, rules *synchronize.Rules, src string
 	for i, item := range listing.Items {
 		offers[i].File = item.File
 		if item.Kind == wire.Regular {
-			if offers[i], err = r.Sources.Offer(item.Name, listing.Path(i), nil); err != nil {
+			offers[i], err = r.Sources.Offer(item.Name, listing.Path(i), nil)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -112,8 +113,12 @@ func (r *Request) fetchFrom(ctx context.Context, listing synchronize.Listing) sy
 			wanted.Items = append(wanted.Items, listing.Items[i])
 		}
 		content, sink := io.Pipe()
-		call, streams, ended := r.Call, r.Live, make(chan error, 1)
-		call.Function, call.Args, streams.Download = synchronize.SendFunction, withListing(r.Args, wanted), sink
+		call := r.Call
+		streams := r.Live
+		ended := make(chan error, 1)
+		call.Function = synchronize.SendFunction
+		call.Args = withListing(r.Args, wanted)
+		streams.Download = sink
 		go func() {
 			answer, err := r.Conn.Call(ctx, &call, streams)
 			err = cmp.Or(err, failureOf(answer))

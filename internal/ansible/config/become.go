@@ -18,5 +18,8 @@ func (c *Config) BecomeFor(method string) BecomeDefaults {
 
 // SetBecomeUser overrides the user of every method, as a flag does.
 func (c *Config) SetBecomeUser(user string) {
-	c.BecomeUser, c.SudoUser, c.SuUser, c.DoasUser = user, user, user, user
+	c.BecomeUser = user
+	c.SudoUser = user
+	c.SuUser = user
+	c.DoasUser = user
 }

@@ -100,7 +100,8 @@ func withoutComment(line string) string {
 func splitList(text string) []string {
 	var items []string
 	for item := range strings.SplitSeq(text, ",") {
-		if item = words.Unquote(strings.TrimSpace(item)); item != "" {
+		item = words.Unquote(strings.TrimSpace(item))
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -49,8 +49,10 @@ func Load(getenv func(string) string, workDir string) (cfg *Config, warnings []s
 		return nil, nil, err
 	}
 	l := newLoader(getenv, workDir)
-	if l.cfg.File = l.findFile(); l.cfg.File != "" {
-		if l.file, err = readFile(l.cfg.File); err != nil {
+	l.cfg.File = l.findFile()
+	if l.cfg.File != "" {
+		l.file, err = readFile(l.cfg.File)
+		if err != nil {
 			return nil, l.warnings, err
 		}
 	}
@@ -136,7 +138,8 @@ type source struct {
 func (l *loader) lookup(keys, env []string) (found source, given bool) {
 	for _, key := range keys {
 		if e := l.file.lookup(key); e != nil {
-			found, given = source{words.Unquote(e.text), e.at.String(), e.at.String() + ": " + e.key, filepath.Dir(e.at.File)}, true
+			found = source{words.Unquote(e.text), e.at.String(), e.at.String() + ": " + e.key, filepath.Dir(e.at.File)}
+			given = true
 		}
 	}
 	for _, name := range env {

@@ -196,7 +196,9 @@ func collectionInfo(dir string) (*value.Dict, error) {
 
 func (in *Installer) installCollection(from fetched, dir string, force bool) (needs []*Requirement, err error) {
 	info, err := collectionInfo(dir)
-	namespace, name, version := text(info, "namespace"), text(info, "name"), text(info, "version")
+	namespace := text(info, "namespace")
+	name := text(info, "name")
+	version := text(info, "version")
 	if err != nil || !collectionPart.MatchString(namespace) || !collectionPart.MatchString(name) {
 		return nil, cmp.Or(err, fmt.Errorf("%q is not a collection's name", namespace+"."+name))
 	}

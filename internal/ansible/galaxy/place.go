@@ -32,7 +32,8 @@ func (in *Installer) place(from fetched, tree, dest string, finish func(dir stri
 		return err
 	}
 	defer os.RemoveAll(staging)
-	fresh, old := filepath.Join(staging, "new"), filepath.Join(staging, "old")
+	fresh := filepath.Join(staging, "new")
+	old := filepath.Join(staging, "old")
 	if err := os.CopyFS(fresh, os.DirFS(tree)); err != nil {
 		return err
 	}

@@ -86,9 +86,11 @@ func readEntry(files *loader.Loader, section string, entry any, at value.Positio
 	if included := fields.Text("include"); included != "" && section == "roles" {
 		return read(files, beside(at, included), depth+1)
 	}
-	parse, known := parseRole, []string{"src", "name", "role", "version", "scm"}
+	parse := parseRole
+	known := []string{"src", "name", "role", "version", "scm"}
 	if section == "collections" {
-		parse, known = parseCollection, []string{"name", "source", "version", "type"}
+		parse = parseCollection
+		known = []string{"name", "source", "version", "type"}
 	}
 	if fields.Has("signatures") {
 		return nil, fields.PositionOf("signatures").Errorf("signatures is not supported: install this one with ansible-galaxy, which verifies them")

@@ -35,7 +35,8 @@ func ResolveList(inv *inventory.Inventory, patterns []string, limit string) (hos
 		return nil, nil, err
 	}
 	r := &resolver{inv: inv, warned: map[string]bool{}}
-	if hosts, err = r.evaluate(terms); err == nil && limit != "" {
+	hosts, err = r.evaluate(terms)
+	if err == nil && limit != "" {
 		hosts, err = r.applyLimit(hosts, limit)
 	}
 	return hosts, r.warnings, err
@@ -183,7 +184,8 @@ func (r *resolver) term(term string) ([]*inventory.Host, error) {
 	if subscript.dashed {
 		r.warnf("Use [x:y] inclusive subscripts instead of [x-y] in %s", expression)
 	}
-	if hosts, found = subscript.apply(hosts); !found {
+	hosts, found = subscript.apply(hosts)
+	if !found {
 		return nil, fmt.Errorf("No hosts matched the subscripted pattern '%s'", expression)
 	}
 	return hosts, nil

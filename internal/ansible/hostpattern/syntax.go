@@ -18,7 +18,8 @@ var (
 // split cuts a pattern into terms: at commas if it has any, and otherwise at
 // spaces and at colons that are not part of an address or in brackets.
 func split(pattern string) []string {
-	switch pattern = strings.TrimSpace(pattern); {
+	pattern = strings.TrimSpace(pattern)
+	switch {
 	case strings.Contains(pattern, ","):
 		return trimmed(strings.Split(pattern, ","))
 	case inventory.IsAddress(pattern):
@@ -29,7 +30,8 @@ func split(pattern string) []string {
 
 func trimmed(texts []string) (terms []string) {
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			terms = append(terms, text)
 		}
 	}

@@ -6,6 +6,9 @@ func (inv *Inventory) Adopt(fresh *Inventory) {
 	inv.varsDirs.Clear()
 	inv.sourceDirs, inv.localhost = fresh.sourceDirs, fresh.localhost
 	inv.hosts, inv.hostByName = fresh.hosts, fresh.hostByName
-	inv.groups, inv.groupByName, inv.all, inv.ungrouped = fresh.groups, fresh.groupByName, fresh.all, fresh.ungrouped
+	inv.groups = fresh.groups
+	inv.groupByName = fresh.groupByName
+	inv.all = fresh.all
+	inv.ungrouped = fresh.ungrouped
 	inv.changed()
 }

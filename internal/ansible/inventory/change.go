@@ -17,7 +17,8 @@ const priorityVar = "ansible_group_priority"
 func (inv *Inventory) AddHost(name string) (host *Host, added bool, err error) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
-	if host = inv.hostByName[name]; host != nil {
+	host = inv.hostByName[name]
+	if host != nil {
 		return host, false, nil
 	}
 	if host, err = inv.newHost(name, originVars(nil, nil)); err != nil {

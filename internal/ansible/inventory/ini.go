@@ -79,7 +79,9 @@ func (p *iniParser) openSection(name, kind string) error {
 	if kind == "vars" && p.inv.findGroup(name) == nil && p.undeclared[name] == nil {
 		p.undeclared[name] = &forwardUse{line: p.at.Line}
 	}
-	p.group, p.kind, p.vars = p.inv.ensureGroup(name), kind, value.NewDict(0)
+	p.group = p.inv.ensureGroup(name)
+	p.kind = kind
+	p.vars = value.NewDict(0)
 	if use := p.undeclared[name]; use != nil && kind != "vars" {
 		delete(p.undeclared, name)
 		for _, parent := range use.parents {

@@ -161,7 +161,9 @@ func (w *walker) nest(g *group, out *value.Dict) {
 	}
 	w.seenGroups[g] = true
 	children, hosts := w.contents(g)
-	body, childEntries, hostEntries := value.NewDict(3), value.NewDict(len(children)), value.NewDict(len(hosts))
+	body := value.NewDict(3)
+	childEntries := value.NewDict(len(children))
+	hostEntries := value.NewDict(len(hosts))
 	for _, child := range children {
 		w.nest(child, childEntries)
 	}

@@ -36,7 +36,8 @@ func (w *walker) combine(layers []Layer, err error) *value.Dict {
 	for _, layer := range layers {
 		size += layer.Vars.Len()
 	}
-	vars, merges := value.NewDict(size), w.Inventory.Config().HashBehaviour == "merge"
+	vars := value.NewDict(size)
+	merges := w.Inventory.Config().HashBehaviour == "merge"
 	for _, layer := range layers {
 		for key, v := range layer.Vars.All() {
 			if isMagic(key) {

@@ -35,7 +35,8 @@ type literalParser struct {
 }
 
 func (p *literalParser) skipSpace() {
-	if p.rest = strings.TrimLeft(p.rest, " \t"); strings.HasPrefix(p.rest, "#") {
+	p.rest = strings.TrimLeft(p.rest, " \t")
+	if strings.HasPrefix(p.rest, "#") {
 		p.rest = ""
 	}
 }

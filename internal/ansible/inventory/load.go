@@ -90,7 +90,8 @@ func (inv *Inventory) loadHostList(list string) error {
 	// Ansible has this text, not null, for the folder of a list.
 	s := &source{inv: inv, origin: originVars(list, "None")}
 	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); item == "" {
+		item = strings.TrimSpace(item)
+		if item == "" {
 			continue
 		}
 		var err error

@@ -43,7 +43,9 @@ func parseRange(text string) (hostRange, error) {
 	case last == "":
 		return r, errors.New("host range must specify end value")
 	case len(first) == 1 && len(last) == 1 && strings.Contains(letters, first) && strings.Contains(letters, last):
-		r.first, r.last, r.alphabetic = int64(strings.Index(letters, first)), int64(strings.Index(letters, last)), true
+		r.first = int64(strings.Index(letters, first))
+		r.last = int64(strings.Index(letters, last))
+		r.alphabetic = true
 		if r.first > r.last {
 			return r, errors.New("host range must have begin <= end")
 		}

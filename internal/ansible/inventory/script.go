@@ -106,12 +106,14 @@ func (s *source) runScript(ctx context.Context, args ...string) (*value.Dict, er
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout, stderr := &boundedBuffer{limit: maxScriptOutput, stop: stop}, &boundedBuffer{limit: maxScriptErrors, stop: stop}
+	stdout := &boundedBuffer{limit: maxScriptOutput, stop: stop}
+	stderr := &boundedBuffer{limit: maxScriptErrors, stop: stop}
 	cmd := exec.CommandContext(ctx, s.path, args...)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	cmd.WaitDelay = time.Second // it may leave a child, such as an SSH tunnel, that holds its output open
 	err := textfile.ExplainFailure(s.path, cmd.Run())
-	call, remarks := s.path+" "+strings.Join(args, " "), strings.TrimSpace(stderr.data.String())
+	call := s.path + " " + strings.Join(args, " ")
+	remarks := strings.TrimSpace(stderr.data.String())
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

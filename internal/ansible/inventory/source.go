@@ -137,7 +137,8 @@ func (s *source) addNamed(g *group, names []string, port, vars *value.Dict) erro
 }
 
 func (s *source) addHost(g *group, name string) (host *Host, isNew bool, err error) {
-	if host = s.inv.hostByName[name]; host == nil {
+	host = s.inv.hostByName[name]
+	if host == nil {
 		if host, err = s.inv.newHost(name, s.origin); err != nil {
 			return nil, false, err
 		}

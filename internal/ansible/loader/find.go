@@ -40,7 +40,8 @@ func Find(searchPath []string, folder, name string) (path string, err error) {
 }
 
 func candidates(searchPath []string, folder, name string) []string {
-	if name = passwd.ExpandHome(name); filepath.IsAbs(name) {
+	name = passwd.ExpandHome(name)
+	if filepath.IsAbs(name) {
 		return []string{filepath.Clean(name)}
 	}
 	var paths []string

@@ -62,7 +62,8 @@ func (l *Loader) Read(path string) ([]byte, error) {
 
 // Open is Read that also reports whether the file is vaulted.
 func (l *Loader) Open(path string) (data []byte, wasEncrypted bool, err error) {
-	if data, err = readBounded(path); err != nil || !vault.IsEncrypted(data) {
+	data, err = readBounded(path)
+	if err != nil || !vault.IsEncrypted(data) {
 		return data, false, err
 	}
 	if data, err = l.keys.Decrypt(data); err != nil {
@@ -139,7 +140,9 @@ func (l *Loader) Load(path string) (any, error) {
 	if wasEncrypted {
 		l.secrets.AddVaulted(v)
 	}
-	entry.info, entry.value, entry.wasEncrypted = info, v, wasEncrypted
+	entry.info = info
+	entry.value = v
+	entry.wasEncrypted = wasEncrypted
 	return v, nil
 }
 

@@ -35,7 +35,10 @@ func lines(c *call) ([]any, error) {
 func (c *call) shell(command string) (string, error) {
 	var output boundedText
 	cmd := exec.CommandContext(c.Scope.Context(), "/bin/sh", "-c", command)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = playbookDir(c.Scope), &output, os.Stderr, pipeGrace
+	cmd.Dir = playbookDir(c.Scope)
+	cmd.Stdout = &output
+	cmd.Stderr = os.Stderr
+	cmd.WaitDelay = pipeGrace
 	err := cmd.Run()
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
 	case output.overflowed:
@@ -54,7 +57,8 @@ type boundedText struct {
 }
 
 func (b *boundedText) Write(data []byte) (int, error) {
-	if b.overflowed = b.text.Len()+len(data) > jinja.MaxOutput; b.overflowed {
+	b.overflowed = b.text.Len()+len(data) > jinja.MaxOutput
+	if b.overflowed {
 		return 0, errTooLong
 	}
 	return b.text.Write(data)

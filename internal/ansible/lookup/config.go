@@ -53,7 +53,8 @@ type configured struct {
 
 func setting(c *call) ([]any, error) {
 	o := c.options()
-	kind, plugin := o.text("plugin_type", ""), module.ShortName(o.text("plugin_name", ""))
+	kind := o.text("plugin_type", "")
+	plugin := module.ShortName(o.text("plugin_name", ""))
 	if (kind == "") != (plugin == "") {
 		return nil, errors.New("Both plugin_type and plugin_name are needed, or neither")
 	}

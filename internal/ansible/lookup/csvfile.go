@@ -23,7 +23,9 @@ func csvFile(c *call) ([]any, error) {
 		if err != nil || key == "" {
 			return nil, cmp.Or(err, errNoSearchKey)
 		}
-		name, column, keyColumn := o.text("file", "ansible.csv"), o.int("col", 1), o.int("keycol", 0)
+		name := o.text("file", "ansible.csv")
+		column := o.int("col", 1)
+		keyColumn := o.int("keycol", 0)
 		text, err := c.readText(name, o.text("encoding", "utf-8"))
 		if err := cmp.Or(o.err, err); err != nil {
 			return nil, err

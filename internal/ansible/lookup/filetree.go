@@ -55,7 +55,8 @@ func walkTree(root, dir string, seen map[string]bool) ([]any, error) {
 
 // describe returns nil for what is neither a file, a folder nor a link.
 func describe(root, path string, entry os.DirEntry) (*value.Dict, error) {
-	full, d := filepath.Join(root, path), value.DictOf("root", root, "path", path)
+	full := filepath.Join(root, path)
+	d := value.DictOf("root", root, "path", path)
 	switch entry.Type() {
 	case os.ModeDir:
 		d.Set("state", "directory")

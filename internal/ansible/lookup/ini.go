@@ -95,7 +95,8 @@ func (s *iniSection) parse(text, file string, sections map[string]*value.Dict, c
 	var open *value.List // the value that an indented line would continue
 	openIndent := 0
 	for i, raw := range strings.Split(text, "\n") {
-		at, line := value.Position{File: file, Line: i + 1}, strings.TrimSpace(raw)
+		at := value.Position{File: file, Line: i + 1}
+		line := strings.TrimSpace(raw)
 		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
 		switch end := strings.LastIndexByte(line, ']'); {
 		case strings.HasPrefix(line, "#") || strings.HasPrefix(line, ";"):

@@ -71,7 +71,8 @@ func (c *call) termsAsLists() (lists [][]any, err error) {
 	}
 	lists = make([][]any, len(c.Terms))
 	for i, term := range c.Terms {
-		if lists[i], err = jinja.Iterate(term); err != nil {
+		lists[i], err = jinja.Iterate(term)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -129,11 +130,13 @@ func subelements(c *call) (pairs []any, _ error) {
 	}
 	flags := &options{}
 	if len(c.Terms) == 3 {
-		if flags.values, _ = c.Terms[2].(*value.Dict); flags.values == nil {
+		flags.values, _ = c.Terms[2].(*value.Dict)
+		if flags.values == nil {
 			return nil, fmt.Errorf("the optional third item must be a dict such as {skip_missing: true}, not %s", value.TypeName(c.Terms[2]))
 		}
 	}
-	path, skipMissing := strings.Split(value.Str(c.Terms[1]), "."), flags.bool("skip_missing", false)
+	path := strings.Split(value.Str(c.Terms[1]), ".")
+	skipMissing := flags.bool("skip_missing", false)
 	for _, element := range elementsOf(c.Terms[0]) {
 		d, ok := element.(*value.Dict)
 		if !ok {

@@ -35,7 +35,8 @@ func password(c *call) ([]any, error) {
 				return nil, err
 			}
 		}
-		if path = passwd.ExpandHome(path); !filepath.IsAbs(path) {
+		path = passwd.ExpandHome(path)
+		if !filepath.IsAbs(path) {
 			path = filepath.Join(playbookDir(c.Scope), path)
 		}
 		stored, err := c.passwordAt(path, o)
@@ -91,7 +92,8 @@ func (c *call) readPassword(path string) (p storedPassword, _ error) {
 // completed returns p with whatever it lacks made up.
 func (p storedPassword) completed(o *options) (_ storedPassword, err error) {
 	if p.text == "" {
-		if p.text, err = generatePassword(o); err != nil {
+		p.text, err = generatePassword(o)
+		if err != nil {
 			return p, err
 		}
 	}

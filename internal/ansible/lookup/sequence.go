@@ -52,7 +52,9 @@ func (c *call) sequenceShorthand(term string) (*options, bool) {
 }
 
 func numbers(o *options) ([]any, error) {
-	start, stride, format := o.int("start", 1), o.int("stride", 1), o.text("format", "%d")
+	start := o.int("start", 1)
+	stride := o.int("stride", 1)
+	format := o.text("format", "%d")
 	end, count := o.int("end", 0), o.int("count", 0)
 	switch {
 	case o.err != nil:

@@ -17,7 +17,8 @@ type nesting struct {
 
 func (b *batch) tasks(tasks []*playbook.Task, group []*member, at nesting) {
 	for _, task := range tasks {
-		if group = filter(group, (*member).runnable); len(group) == 0 || b.isOver() {
+		group = filter(group, (*member).runnable)
+		if len(group) == 0 || b.isOver() {
 			return
 		}
 		switch {
@@ -37,7 +38,8 @@ func (b *batch) task(task *playbook.Task, group []*member, at nesting) {
 			m.startAt = nil
 		}
 	}
-	if group = filter(group, func(m *member) bool { return m.startAt == nil }); len(group) == 0 {
+	group = filter(group, func(m *member) bool { return m.startAt == nil })
+	if len(group) == 0 {
 		return
 	}
 	if !at.handler {

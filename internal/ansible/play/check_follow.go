@@ -141,7 +141,8 @@ func (c *checker) candidates(name any, frame *playbook.Frame, folder string) []s
 		if len(matches) == 0 && !strings.HasPrefix(pattern, "*") {
 			matches, _ = filepath.Glob(filepath.Join(dir, pattern))
 		}
-		if paths = slices.DeleteFunc(matches, isFolder); len(paths) > 0 {
+		paths = slices.DeleteFunc(matches, isFolder)
+		if len(paths) > 0 {
 			break
 		}
 	}

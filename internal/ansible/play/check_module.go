@@ -73,7 +73,8 @@ func (c *checker) program(task *playbook.Task, found taskexec.Found, subject str
 	if !action.IsBridged(content) {
 		err = action.CheckProgram(found.Program, content)
 	} else {
-		finding.Kind, finding.Text = Bridged, subject+" is bridged: it needs Python on the host"
+		finding.Kind = Bridged
+		finding.Text = subject + " is bridged: it needs Python on the host"
 		if _, err = c.runner.Catalogue.Library.Ansible(); err != nil {
 			err = fmt.Errorf("%s is written with Ansible's Python library, and %w", found.Program, err)
 		}

@@ -33,7 +33,8 @@ func (s *playScope) prompt() error {
 }
 
 func (s *playScope) answer(p playbook.Prompt) (string, error) {
-	question, otherwise := s.renderLenient(p.Text, &s.play.Frame, nil), s.renderLenient(p.Default, &s.play.Frame, nil)
+	question := s.renderLenient(p.Text, &s.play.Frame, nil)
+	otherwise := s.renderLenient(p.Default, &s.play.Frame, nil)
 	if s.runner.Prompter == nil {
 		s.runner.Warn("Not prompting as we are not in interactive mode")
 		return otherwise, nil

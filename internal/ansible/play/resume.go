@@ -32,7 +32,8 @@ func (r *run) openJournal(books []Book) (err error) {
 		r.progress.journal, r.journalErr = resume.Create(options)
 		return nil
 	}
-	if r.progress.journal, err = resume.Open(options); errors.Is(err, fs.ErrNotExist) {
+	r.progress.journal, err = resume.Open(options)
+	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("there is nothing to resume: no run with these playbooks, inventory, limit and tags has failed or been interrupted")
 	}
 	if err != nil {

@@ -97,7 +97,8 @@ func (p *Player) Run(ctx context.Context, books []Book, options Options) (summar
 		if err = r.book(book, i == len(books)-1); err != nil {
 			break
 		}
-		if summary = r.summary(); summary.Failed || summary.Lost {
+		summary = r.summary()
+		if summary.Failed || summary.Lost {
 			break
 		}
 	}

@@ -174,7 +174,8 @@ func findTaskFile(name string, t *Task) (string, error) {
 	if name == "" {
 		return "", t.At.Errorf("No file specified for %s", value.Str(t.Module))
 	}
-	if name = passwd.ExpandHome(name); filepath.IsAbs(name) {
+	name = passwd.ExpandHome(name)
+	if filepath.IsAbs(name) {
 		if !loader.Exists(name) {
 			return "", notFound(t.At, "Could not find or access '%s'", name)
 		}

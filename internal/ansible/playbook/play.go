@@ -103,7 +103,8 @@ func (l *Loader) sections(p *Play, sections map[string]entry) error {
 		{"post_tasks", p.Frame, &p.PostTasks}, {"handlers", handlerFrame, &handlers},
 	} {
 		var err error
-		if *section.into, err = l.tasks(sections[section.name], section.frame, found); err != nil {
+		*section.into, err = l.tasks(sections[section.name], section.frame, found)
+		if err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,8 @@ func (l *Loader) roleEntry(item any, frame Frame, at value.Position) (roleUse, e
 	source, isDict := item.(*value.Dict)
 	name := item
 	if isDict {
-		name, use.at = cmp.Or(source.Get("role"), source.Get("name"), source.Get("src")), cmp.Or(source.Position(), at)
+		name = cmp.Or(source.Get("role"), source.Get("name"), source.Get("src"))
+		use.at = cmp.Or(source.Position(), at)
 	}
 	for _, e := range entriesOf(source) {
 		var err error
@@ -94,7 +95,8 @@ func (l *Loader) role(use roleUse, found *gathered) (*Task, *Role, error) {
 		} else if err != nil {
 			return nil, nil, err
 		}
-		whole.Tasks, role.Dependencies = append(whole.Tasks, task), append(role.Dependencies, loaded)
+		whole.Tasks = append(whole.Tasks, task)
+		role.Dependencies = append(role.Dependencies, loaded)
 	}
 	if err := l.roleHandlers(frame, use, found); err != nil {
 		return nil, nil, err
@@ -117,7 +119,9 @@ func (l *Loader) locate(role *Role, use roleUse) error {
 	for _, collection := range collections {
 		dir := l.collectionDir(play.Dir, collection)
 		if path := filepath.Join(dir, "roles", strings.ReplaceAll(short, ".", "/")); dir != "" && loader.Exists(path) {
-			role.Name, role.Collection, role.Path = short, collection, path
+			role.Name = short
+			role.Collection = collection
+			role.Path = path
 			return nil
 		}
 	}
@@ -152,10 +156,12 @@ func (l *Loader) readRoleData(role *Role, frame *Frame, use roleUse) (meta *valu
 	if l.Library != nil {
 		l.Library.AddRole(role.Path)
 	}
-	if role.Defaults, err = l.roleVars(role, "defaults", use.DefaultsFrom, use.at); err != nil {
+	role.Defaults, err = l.roleVars(role, "defaults", use.DefaultsFrom, use.at)
+	if err != nil {
 		return nil, err
 	}
-	if role.Vars, err = l.roleVars(role, "vars", use.VarsFrom, use.at); err != nil {
+	role.Vars, err = l.roleVars(role, "vars", use.VarsFrom, use.at)
+	if err != nil {
 		return nil, err
 	}
 	if path, _ := roleFile(role, "meta", "", use.at); path != "" { // main may be missing
@@ -169,7 +175,8 @@ func (l *Loader) readRoleData(role *Role, frame *Frame, use roleUse) (meta *valu
 	frame.Collections = append(frame.Collections, entry{value: meta.Get("collections")}.strings()...)
 	role.AllowDuplicates = use.AllowDuplicates
 	if !use.included && meta.Get("allow_duplicates") != nil {
-		if role.AllowDuplicates, err = value.ToBool(meta.Get("allow_duplicates")); err != nil {
+		role.AllowDuplicates, err = value.ToBool(meta.Get("allow_duplicates"))
+		if err != nil {
 			return nil, meta.PositionOf("allow_duplicates").Errorf("allow_duplicates: %w", err)
 		}
 	}

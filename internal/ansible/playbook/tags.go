@@ -14,7 +14,8 @@ func (f TagFilter) Selects(tags []string) bool {
 	overlaps := func(wanted []string) bool {
 		return slices.ContainsFunc(wanted, func(tag string) bool { return slices.Contains(tags, tag) })
 	}
-	always, never := slices.Contains(tags, "always"), slices.Contains(tags, "never")
+	always := slices.Contains(tags, "always")
+	never := slices.Contains(tags, "never")
 	all := len(f.Only) == 0 || slices.Contains(f.Only, "all") || tagged && slices.Contains(f.Only, "tagged")
 	switch {
 	case !always && !overlaps(f.Only) && (!all || never):

@@ -58,7 +58,8 @@ func (l *Loader) block(source *value.Dict, frame Frame, found *gathered) (*Task,
 	for _, e := range entries {
 		if into := sections[e.name]; into != nil {
 			var err error
-			if *into, err = l.tasks(e, task.Frame, found); err != nil {
+			*into, err = l.tasks(e, task.Frame, found)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -162,7 +163,9 @@ func (t *Task) setLoop(lookup string, e entry) error {
 	case e.value == nil && lookup != "":
 		return e.errorf("you must specify a value")
 	case e.value != nil:
-		loop.Lookup, loop.Terms, loop.At = lookup, e.value, e.at
+		loop.Lookup = lookup
+		loop.Terms = e.value
+		loop.At = e.at
 	}
 	return nil
 }

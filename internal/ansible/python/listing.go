@@ -22,7 +22,8 @@ func listModules(dir string, modules map[string]string, depth int) {
 	entries, _ := os.ReadDir(dir) // most libraries do not exist
 	for _, entry := range entries {
 		name, extension := entry.Name(), filepath.Ext(entry.Name())
-		path, short := filepath.Join(dir, name), strings.TrimSuffix(name, extension)
+		path := filepath.Join(dir, name)
+		short := strings.TrimSuffix(name, extension)
 		switch {
 		case entry.IsDir() && depth > 1:
 			defer listModules(path, modules, depth-1)

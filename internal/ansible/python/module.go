@@ -74,7 +74,8 @@ func (l *Library) Module(playbookDir, collection, name string) Module {
 		return Module{}
 	}
 	var found Module
-	if found.Path = moduleFile(filepath.Join(modules, relative)); found.Path == "" || collection != Builtin {
+	found.Path = moduleFile(filepath.Join(modules, relative))
+	if found.Path == "" || collection != Builtin {
 		found.Route = l.Route(playbookDir, collection, "modules", name)
 	}
 	if action := filepath.Join(actions, relative+".py"); loader.Exists(action) {

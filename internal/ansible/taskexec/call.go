@@ -51,7 +51,8 @@ func (s *step) prepare(result draft) (*call, error) {
 		Config: s.runner.Config, Inventory: s.runner.Inventory, Prompter: s.runner.Prompter, Warn: s.runner.Warn,
 	}}
 	result.NoLog = s.settings.Bool(task.NoLog, s.runner.Config.NoLog) || s.settings.Err != nil
-	if c.request.Args, err = c.arguments(name); err != nil {
+	c.request.Args, err = c.arguments(name)
+	if err != nil {
 		return nil, err
 	}
 	c.dropUnknownArgs()
@@ -89,7 +90,8 @@ func (c *call) connect(host *inventory.Host) error {
 	w := &worker{runner: c.runner, host: host, scope: c.scope, settings: &c.settings}
 	if host != c.Host {
 		var err error
-		if w.scope, err = c.scope.For(host); err != nil {
+		w.scope, err = c.scope.For(host)
+		if err != nil {
 			return err
 		}
 		w.settings = &Settings{Eval: w.scope.Evaluator()}

@@ -81,7 +81,8 @@ func (c *call) foreignManager(name string) (Found, string) {
 	if manager == "" || manager == "auto" {
 		// The fact comes from the host, which must not get to name just any module.
 		known := []string{"zypper", "pacman", "portage", "pkgng", "homebrew", "macports", "xbps", "opkg", "swupd"}
-		if manager = c.facts().Text(string(module.PackageManager)); c.delegate != nil || !slices.Contains(known, manager) {
+		manager = c.facts().Text(string(module.PackageManager))
+		if c.delegate != nil || !slices.Contains(known, manager) {
 			return c.found, name
 		}
 	}

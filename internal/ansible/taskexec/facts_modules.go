@@ -59,7 +59,8 @@ func (c *call) factsModules() ([]string, error) {
 	}
 	var names []string
 	for name := range strings.SplitSeq(strings.Join(Flatten(chosen), ","), ",") {
-		switch name = strings.TrimSpace(name); name {
+		name = strings.TrimSpace(name)
+		switch name {
 		case "":
 		case "smart":
 			names = append(names, "setup")
@@ -77,7 +78,8 @@ func (c *call) runFactsModule(ctx context.Context, request action.Request, name 
 	}
 	request.Module = name
 	if found.Builtin != c.found.Builtin {
-		if request.Args, err = c.factsArguments(found, name); err != nil {
+		request.Args, err = c.factsArguments(found, name)
+		if err != nil {
 			return nil, err
 		}
 	}

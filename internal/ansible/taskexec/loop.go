@@ -73,8 +73,10 @@ func (s *step) items() ([]any, error) {
 func (s *step) loop(items []any, together *pipeline) *event.Result {
 	control := s.Task.Loop
 	whole := s.begin()
-	name, indexName := s.settings.Text(control.Var, "item"), s.settings.Text(control.IndexVar, "")
-	extended, withAll := s.settings.Bool(control.Extended, false), s.settings.Bool(control.ExtendedAllItems, true)
+	name := s.settings.Text(control.Var, "item")
+	indexName := s.settings.Text(control.IndexVar, "")
+	extended := s.settings.Bool(control.Extended, false)
+	withAll := s.settings.Bool(control.ExtendedAllItems, true)
 	pause := s.settings.Seconds(control.Pause, 0)
 	if s.settings.Err != nil {
 		return whole.fail(s.settings.Err).Result
@@ -227,7 +229,10 @@ func (d draft) summarise() *event.Result {
 		lost = lost || item.Outcome.Lost()
 		switch {
 		case item.Outcome.WorseThan(d.Outcome):
-			d.Outcome, d.Code, d.Ignored, d.Module = item.Outcome, item.Code, item.Ignored, item.Module
+			d.Outcome = item.Outcome
+			d.Code = item.Code
+			d.Ignored = item.Ignored
+			d.Module = item.Module
 		case item.Outcome == d.Outcome:
 			d.Ignored = d.Ignored && item.Ignored
 		}

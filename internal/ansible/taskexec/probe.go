@@ -32,7 +32,8 @@ type Probe struct {
 func (r *Runner) Probe(ctx context.Context, host *inventory.Host) *Probe {
 	result := draft{&event.Result{Host: host.Name, FactsHost: host.Name, Module: ProbeFunction, Outcome: event.OK, Data: value.DictOf("changed", false)}}
 	p := &Probe{Result: result.Result}
-	if p.Err = r.probe(ctx, host, p); p.Err != nil {
+	p.Err = r.probe(ctx, host, p)
+	if p.Err != nil {
 		result.fail(p.Err)
 	}
 	return p

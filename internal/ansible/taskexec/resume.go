@@ -71,7 +71,9 @@ func (c *call) conclude(result draft) {
 		result.Code = CodeRestartBlock
 		result.Data.Set("skip_reason", "Its block starts again from the top")
 	case ticket.Verdict == resume.Replay:
-		result.Outcome, result.Data, result.Code = ticket.Outcome, ticket.Data, ""
+		result.Outcome = ticket.Outcome
+		result.Data = ticket.Data
+		result.Code = ""
 		result.Ignored = ticket.Outcome == event.Failed && c.ignoresErrors
 		result.Notify, result.Resumed = ticket.Owed, event.Replayed
 		if ticket.ChangedEarlier && result.Outcome == event.OK {
@@ -85,7 +87,9 @@ func (c *call) conclude(result draft) {
 		ticket.Finish(result.Result, c.acted(result.Result))
 		if ticket.ChangedEarlier && result.Outcome == event.OK {
 			result.Data.Set("changed", true)
-			result.Outcome, result.Notify, result.Resumed = event.Changed, ticket.Owed, event.ChangedEarlier
+			result.Outcome = event.Changed
+			result.Notify = ticket.Owed
+			result.Resumed = event.ChangedEarlier
 		}
 	}
 }

@@ -53,7 +53,8 @@ func (s *step) newResult() draft {
 // If no_log cannot be evaluated the result is hidden, except in a loop, where it may need the item.
 func (s *step) begin() draft {
 	result := s.newResult()
-	secrecy, tolerance := Settings{Eval: s.settings.Eval}, Settings{Eval: s.settings.Eval}
+	secrecy := Settings{Eval: s.settings.Eval}
+	tolerance := Settings{Eval: s.settings.Eval}
 	result.NoLog = secrecy.Bool(s.Task.NoLog, s.runner.Config.NoLog) || secrecy.Err != nil && s.Task.Loop == nil
 	result.Ignored = tolerance.Bool(s.Task.IgnoreErrors, false)
 	return result

@@ -97,7 +97,8 @@ func (ev *Evaluator) ResolveLenient(v any) any {
 			if deferred, ok := key.(value.Deferred); ok {
 				key = deferred.Source()
 			}
-			if entry = ev.ResolveLenient(entry); entry != Omit {
+			entry = ev.ResolveLenient(entry)
+			if entry != Omit {
 				resolved.Set(key, entry)
 			}
 		}
@@ -106,7 +107,8 @@ func (ev *Evaluator) ResolveLenient(v any) any {
 	if items, ok := value.Items(v); ok && value.HasDeferred(v) {
 		resolved := value.NewList()
 		for _, item := range items {
-			if item = ev.ResolveLenient(item); item != Omit {
+			item = ev.ResolveLenient(item)
+			if item != Omit {
 				resolved.Append(item)
 			}
 		}

@@ -20,7 +20,8 @@ func (ev *Evaluator) LookupFor(action, name string, terms any) ([]any, error) {
 	if lookup.Canonical(name) == "first_found" && (err == nil || IsUndefined(err)) {
 		resolved, err = withoutUndefined(resolved, 0), nil
 	}
-	if resolved, err = final(resolved, err); err != nil || resolved == Omit {
+	resolved, err = final(resolved, err)
+	if err != nil || resolved == Omit {
 		return nil, err
 	}
 	items, err := ev.engine.lookups.Run(name, lookup.Request{Scope: ev.scope, Terms: value.AsList(resolved), Action: action})

@@ -52,7 +52,8 @@ func namespace(facts *value.Dict) *value.Dict { return value.DictOf("ansible_fac
 // FactVariables returns facts as variables of their own, and as entries of
 // ansible_facts. A host does not get to say how it, or anyone, is reached.
 func FactVariables(facts *value.Dict) (injected, namespaced *value.Dict) {
-	injected, namespaced = value.NewDict(facts.Len()), value.NewDict(facts.Len())
+	injected = value.NewDict(facts.Len())
+	namespaced = value.NewDict(facts.Len())
 	for name, v := range facts.Fields() {
 		if controlsConnection(name) {
 			continue

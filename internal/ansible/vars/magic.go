@@ -131,7 +131,8 @@ func (s *Scope) fallback(name string) (any, bool) {
 	}
 	var keyword *playbook.Setting
 	var configured any
-	switch short = strings.TrimPrefix(short, "ssh_"); short {
+	short = strings.TrimPrefix(short, "ssh_")
+	switch short {
 	case "host":
 		configured = s.host.Name
 	case "connection":

@@ -48,7 +48,8 @@ func (s *Scope) varsFile(entry any) ([]*value.Dict, error) {
 	}
 	for _, name := range value.AsList(resolved) {
 		var path string
-		if path, err = loader.Find([]string{s.play.Dir}, "vars", value.Str(name)); err == nil {
+		path, err = loader.Find([]string{s.play.Dir}, "vars", value.Str(name))
+		if err == nil {
 			return s.store.Files.LoadVarsList(path)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			break

@@ -75,7 +75,8 @@ func parseEnvelope(data []byte) (*envelope, error) {
 		e.id = header[3]
 	}
 	for i, field := range []*[]byte{&e.salt, &e.mac, &e.ciphertext} {
-		if *field, err = hex.DecodeString(fields[i]); err != nil {
+		*field, err = hex.DecodeString(fields[i])
+		if err != nil {
 			return nil, errDamaged
 		}
 	}

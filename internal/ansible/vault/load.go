@@ -183,7 +183,8 @@ func runScript(ctx context.Context, path, id string) (string, error) {
 	}
 	script.Stdin, script.Stderr = os.Stdin, os.Stderr // it may have questions of its own
 	output, err := script.Output()
-	if err = textfile.ExplainFailure(path, err); errors.Is(err, textfile.ErrShebang) {
+	err = textfile.ExplainFailure(path, err)
+	if errors.Is(err, textfile.ErrShebang) {
 		return "", fmt.Errorf("cannot run the vault password script: %w", err)
 	}
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {

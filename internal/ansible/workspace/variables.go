@@ -18,7 +18,8 @@ func extraVars(files *loader.Loader, typed []string) ([]*value.Dict, error) {
 	for _, text := range typed {
 		var parsed any
 		var err error
-		switch text = strings.TrimSpace(text); {
+		text = strings.TrimSpace(text)
+		switch {
 		case text == "":
 			continue
 		case text[0] == '@':

@@ -123,10 +123,12 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		return nil, err
 	}
 	store := &vars.Store{Config: o.Config, Inventory: inv, Files: files, Run: runVariables(&o, library), Warn: warn}
-	if store.BaseDir, err = filepath.Abs(o.Config.PlaybookDir); err != nil {
+	store.BaseDir, err = filepath.Abs(o.Config.PlaybookDir)
+	if err != nil {
 		return nil, err
 	}
-	if store.Extra, err = extraVars(files, o.ExtraVars); err != nil {
+	store.Extra, err = extraVars(files, o.ExtraVars)
+	if err != nil {
 		return nil, err
 	}
 	var foreign templating.Plugins = w.plugins

@@ -68,7 +68,8 @@ func (r *adHoc) callAsAgent(ctx context.Context, where *app.AgentFlags, words []
 	}
 	j := new(job.Job)
 	j.Work = job.Work{Check: r.Options.Check, Diff: r.Options.Diff, Limit: job.Seconds(r.Config.TaskTimeout.Seconds())}
-	if j.Calls, err = saltargs.Calls(known, words[0], words[1:], ","); err == nil && m != nil {
+	j.Calls, err = saltargs.Calls(known, words[0], words[1:], ",")
+	if err == nil && m != nil {
 		_, err = m.Bind(j.Calls[0].Positional(), j.Calls[0].Kwargs)
 	}
 	if err != nil {

@@ -82,11 +82,13 @@ func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
 		d.request.Timeout = job.Seconds(d.Config.Timeout.Seconds())
 	}
 
-	if d.task, err = d.adHoc.task(d.w, words); err == nil {
+	d.task, err = d.adHoc.task(d.w, words)
+	if err == nil {
 		d.split(ctx, words)
-	} else if !d.onlyAgentsKnow(words) {
-		return err
-	} else if err := d.planForAgents(words); err != nil {
+	} else if d.onlyAgentsKnow(words) {
+		err = d.planForAgents(words)
+	}
+	if err != nil {
 		return err
 	}
 	if len(d.direct) > 0 && (d.job.async || d.job.queue > 0 || d.job.ID != "" || len(d.job.Returners) > 0) {
@@ -143,7 +145,8 @@ func (d *dispatch) planForAgents(words []string) (err error) {
 	} else {
 		words = words[1:]
 	}
-	if d.request.Calls, err = saltargs.Calls(d.w.Catalogue.Modules, function, words, ","); err != nil {
+	d.request.Calls, err = saltargs.Calls(d.w.Catalogue.Modules, function, words, ",")
+	if err != nil {
 		return cmdline.Usagef("%s names %d functions: put a comma, as a word of its own, between the arguments of each", function, strings.Count(function, ",")+1)
 	}
 	if d.Config.Become {
@@ -163,7 +166,8 @@ func (d *dispatch) split(ctx context.Context, words []string) {
 	var direct []*inventory.Host
 	for _, host := range d.direct {
 		call := d.w.ForAgent(ctx, d.task, host)
-		if first = cmp.Or(first, call); call != nil && isSameCall(call, first) {
+		first = cmp.Or(first, call)
+		if call != nil && isSameCall(call, first) {
 			agents = append(agents, host.Name)
 		} else {
 			direct = append(direct, host)
@@ -214,7 +218,8 @@ func (d *dispatch) run(ctx context.Context) (err error) {
 	}
 	if len(d.request.Hosts) > 0 {
 		d.request.Hosts, d.missing = append(d.request.Hosts, d.missing...), nil
-		if started, err = d.w.Client.Start(context.WithoutCancel(ctx), &d.request); err != nil || d.job.async {
+		started, err = d.w.Client.Start(context.WithoutCancel(ctx), &d.request)
+		if err != nil || d.job.async {
 			d.Reports = nil
 			return cmp.Or(app.ServerError(err), d.ShowID(started))
 		}

@@ -36,7 +36,8 @@ type adHoc struct {
 // RunCommand returns `drover run`, which is also ansible.
 func RunCommand(a *app.App) *cobra.Command {
 	r := &adHoc{Session: session.Session{App: a}}
-	use, args := "run TARGET [FUNCTION [ARG | KEY=VALUE]...]", cmdline.Needs("TARGET")
+	use := "run TARGET [FUNCTION [ARG | KEY=VALUE]...]"
+	args := cmdline.Needs("TARGET")
 	if a.AsAnsible {
 		use, args = "run PATTERN", cmdline.Exactly("pattern")
 	}
@@ -145,7 +146,8 @@ func (r *adHoc) task(w *workspace.Workspace, words []string) (*playbook.Task, er
 	var err error
 	if !value.HasDeferred(named) {
 		// Ansible leaves it to each host to fail.
-		if found, err = w.Catalogue.Find(name, new(playbook.Frame), w.Vars.BaseDir); err != nil && !r.AsAnsible {
+		found, err = w.Catalogue.Find(name, new(playbook.Frame), w.Vars.BaseDir)
+		if err != nil && !r.AsAnsible {
 			if len(words) > 0 {
 				err = fmt.Errorf("%w\nTo run it as a command line, give it to -a: -a %s", err, shellwords.Quote(shellwords.Join(words)))
 			}

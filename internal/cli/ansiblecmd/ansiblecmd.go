@@ -18,7 +18,8 @@ import (
 // StandIn gives one of drover's commands the name, version and abbreviations of an Ansible program.
 func StandIn(a *app.App, name string, cmd *cobra.Command) *cobra.Command {
 	cmd.Use = name + strings.TrimPrefix(cmd.Use, cmd.Name())
-	cmd.Long, cmd.Example = cmd.Short+".\n\nThis is Drover, standing in for "+name+".", ""
+	cmd.Long = cmd.Short + ".\n\nThis is Drover, standing in for " + name + "."
+	cmd.Example = ""
 	cmd.CompletionOptions.DisableDefaultCmd = true
 	cmd.Flags().Bool("version", false, "show the version and the configuration in use")
 	cmd.Version = release.Version()

@@ -113,7 +113,8 @@ func (t *playTool) run(ctx context.Context, paths []string) error {
 func withTags(tags, typed []string) []string {
 	for _, list := range typed {
 		for tag := range strings.SplitSeq(list, ",") {
-			if tag = strings.TrimSpace(tag); !slices.Contains(tags, tag) {
+			tag = strings.TrimSpace(tag)
+			if !slices.Contains(tags, tag) {
 				tags = append(tags, tag)
 			}
 		}

@@ -164,7 +164,9 @@ func (v *vaultTool) runEditor(argv []string, signals <-chan os.Signal) error {
 		}
 	}()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = v.Stdio.In, v.Stdio.Out, v.Stdio.Err
+	cmd.Stdin = v.Stdio.In
+	cmd.Stdout = v.Stdio.Out
+	cmd.Stderr = v.Stdio.Err
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = editorGrace
 	err := cmd.Run()

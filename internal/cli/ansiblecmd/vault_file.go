@@ -21,7 +21,8 @@ func (v *vaultTool) convert(ctx context.Context, files []string, mode fs.FileMod
 	contents := make([][]byte, len(files))
 	for i, file := range files {
 		var err error
-		if contents[i], err = v.converted(file, convert); err != nil {
+		contents[i], err = v.converted(file, convert)
+		if err != nil {
 			return err
 		}
 	}
@@ -44,7 +45,8 @@ func (v *vaultTool) converted(file string, convert converter) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if content, err = convert(content); err != nil && file != app.StandardStream {
+	content, err = convert(content)
+	if err != nil && file != app.StandardStream {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return content, err

@@ -53,7 +53,8 @@ func (a *App) FollowJob(ctx context.Context, client *api.Client, started *api.St
 		r := &job.Return{Host: host, Outcome: event.Unknown, Code: string(wire.Unknown), Message: "no result yet; job " + started.ID + " goes on"}
 		if queued[host] {
 			until := started.Time.Add(started.Queue.Duration()).Local().Format(time.DateTime)
-			r.Code, r.Message = job.CodeQueued, fmt.Sprintf("not connected; job %s is queued for it until %s", started.ID, until)
+			r.Code = job.CodeQueued
+			r.Message = fmt.Sprintf("not connected; job %s is queued for it until %s", started.ID, until)
 		}
 		returned(r)
 	}

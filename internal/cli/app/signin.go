@@ -30,7 +30,8 @@ func (s *SignIn) Run(ctx context.Context, address api.Address, save bool) (*api.
 	}
 	place := address.Place()
 	if place.Server != "" {
-		if place.Pin, err = s.choosePin(ctx, address, saved.Pins[place.Server]); err != nil {
+		place.Pin, err = s.choosePin(ctx, address, saved.Pins[place.Server])
+		if err != nil {
 			return nil, err
 		}
 		saved.Pins[place.Server] = place.Pin
@@ -53,7 +54,9 @@ func (s *SignIn) Run(ctx context.Context, address api.Address, save bool) (*api.
 	if err != nil || !save {
 		return session, err
 	}
-	saved.Dir, saved.Server, saved.Token = place.Dir, place.Server, session.Token
+	saved.Dir = place.Dir
+	saved.Server = place.Server
+	saved.Token = session.Token
 	return session, saved.Save()
 }
 

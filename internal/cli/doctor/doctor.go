@@ -89,9 +89,12 @@ func (f *Finding) explain(probe *taskexec.Probe, agents []api.Host) {
 	}
 	r := remedyFor(p)
 	if probe.Answered && r.step != Permission {
-		r.step = Become // whatever went wrong, it went well without
+		r.step = Become // the same call worked without become
 	}
-	f.Failed, f.AtBastion, f.Cause, f.Message = r.step, p.Bastion, p.Cause, probe.Err.Error()
+	f.Failed = r.step
+	f.AtBastion = p.Bastion
+	f.Cause = p.Cause
+	f.Message = probe.Err.Error()
 	f.Advice, f.Command = r.advice, r.command
 	f.Passed = f.Passed[:max(slices.Index(f.Passed, f.Failed), 0)]
 }

@@ -165,7 +165,8 @@ func hostRemedy(p probed) remedy {
 }
 
 func (p probed) becomeByHand() string {
-	program, user := cmp.Or(p.Become.Exe, p.Become.Method), words.Quote(p.Become.User)
+	program := cmp.Or(p.Become.Exe, p.Become.Method)
+	user := words.Quote(p.Become.User)
 	if p.Become.Method == "su" {
 		return program + " " + user + " -c id"
 	}
@@ -201,7 +202,8 @@ func (p probed) ssh(program string, flags []string, remote ...string) string {
 func sharedOptions(sshArgs string) (kept []string) {
 	args, _ := words.Split(sshArgs) // the connection has got past them
 	for i := 0; i < len(args); i++ {
-		flag, argument := args[i][:min(2, len(args[i]))], args[i][min(2, len(args[i])):]
+		flag := args[i][:min(2, len(args[i]))]
+		argument := args[i][min(2, len(args[i])):]
 		if flag != "-o" && flag != "-F" && flag != "-J" {
 			continue
 		}

@@ -139,7 +139,8 @@ func (h *hostWork) result(err error) *event.Result {
 	if changed {
 		r.Data.Set("changes", value.Strings(h.changes))
 	}
-	if r.ShowDiff = h.Runner.Diff && len(h.diffs) > 0; r.ShowDiff {
+	r.ShowDiff = h.Runner.Diff && len(h.diffs) > 0
+	if r.ShowDiff {
 		r.Data.Set("diff", value.NewList(h.diffs...))
 	}
 	return r

@@ -93,7 +93,7 @@ func (h *hostWork) await(ctx context.Context) error {
 		pid, rest, _ := strings.Cut(output, "\n")
 		errorCount, log, _ := strings.Cut(rest, "\n")
 		switch {
-		case isFirst: // the journal may not have its last words yet
+		case isFirst: // the journal may not have its last lines yet
 		case parsePID(pid) == 0:
 			return fmt.Errorf("the agent does not stay running. Its log ends:\n%s", log)
 		case errorCount != "0":

@@ -64,7 +64,8 @@ func Variables(ctx context.Context, w *workspace.Workspace, host *inventory.Host
 		if err != nil {
 			return nil, err
 		}
-		all, matched = append(all, found...), matched || hasHost
+		all = append(all, found...)
+		matched = matched || hasHost
 	}
 	if !matched {
 		return nil, fmt.Errorf("no play in %s has %s among its hosts", book, host.Name)

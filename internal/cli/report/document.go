@@ -106,8 +106,10 @@ func (h *history) task(t *event.Task) *taskResults {
 	if len(h.Plays) == 0 {
 		h.Plays = append(h.Plays, &playRecord{})
 	}
-	play, task := h.Plays[len(h.Plays)-1], &taskResults{Task: newTaskRecord(t)}
-	play.Tasks, h.tasks[t] = append(play.Tasks, task), task
+	play := h.Plays[len(h.Plays)-1]
+	task := &taskResults{Task: newTaskRecord(t)}
+	play.Tasks = append(play.Tasks, task)
+	h.tasks[t] = task
 	return task
 }
 

@@ -11,8 +11,8 @@ import (
 	"example.com/drover/internal/protocol/job"
 )
 
-// maxParticulars is how many of a group's messages, and of its commands, are shown without -v.
-const maxParticulars = 3
+// maxDetails is how many of a group's messages, and of its commands, are shown without -v.
+const maxDetails = 3
 
 // Findings is the output of `drover doctor`: each distinct finding under the
 // folded names of its hosts, the healthy first, and then a summary.
@@ -67,8 +67,8 @@ func describeFindings(same []doctor.Finding, inFull bool) *group {
 }
 
 func someOf(lines []string, all bool) string {
-	if more := len(lines) - maxParticulars; more > 1 && !all {
-		lines = append(lines[:maxParticulars], fmt.Sprintf("# and %d more, which -v shows", more))
+	if more := len(lines) - maxDetails; more > 1 && !all {
+		lines = append(lines[:maxDetails], fmt.Sprintf("# and %d more, which -v shows", more))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
@@ -95,7 +95,8 @@ func groupBy(findings []doctor.Finding, keyOf func(doctor.Finding) string) (grou
 	for _, f := range findings {
 		key := keyOf(f)
 		if _, seen := places[key]; !seen {
-			places[key], groups = len(groups), append(groups, nil)
+			places[key] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[places[key]] = append(groups[places[key]], f)
 	}

@@ -109,7 +109,7 @@ func (p *playbook) head(task *event.Task) {
 	}
 }
 
-// hides reports whether r gets no line. Includes and meta speak for themselves.
+// hides reports whether r gets no line. Includes and meta have events of their own.
 func (p *playbook) hides(r *event.Result) bool {
 	switch r.Module {
 	case "include", "include_tasks", "include_role", "meta":

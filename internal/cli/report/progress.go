@@ -45,7 +45,9 @@ func (p *progress) Event(e event.Event) {
 		p.console.setStatus()
 	case event.TaskStarted:
 		if len(p.awaited) == 0 {
-			p.since, p.answered, p.failed = time.Now(), 0, 0
+			p.since = time.Now()
+			p.answered = 0
+			p.failed = 0
 		}
 		p.task = e.Task.Name
 		for _, host := range e.Hosts {

@@ -74,7 +74,9 @@ func (o Options) dump(r *event.Result, multiline bool) string {
 func ansibleJSON(v any, multiline bool) string {
 	style := value.JSONStyle{ItemSeparator: ", ", KeySeparator: ": ", SortKeys: true}
 	if multiline {
-		style.Multiline, style.Indent, style.ItemSeparator = true, "    ", ","
+		style.Multiline = true
+		style.Indent = "    "
+		style.ItemSeparator = ","
 	}
 	return dumpJSON(style, v)
 }

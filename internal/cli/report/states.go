@@ -42,7 +42,8 @@ func (o Options) stateRun(states []event.State) (body []span) {
 
 func stateDetails(s event.State) (details []span) {
 	add := func(c color, text string) {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			details = append(details, span{c, indent(ended(text), "  ")})
 		}
 	}

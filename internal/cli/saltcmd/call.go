@@ -71,7 +71,8 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 		return cmdline.Usagef("name a function, or give --grains or --doc")
 	}
 	work := new(job.Work)
-	if work.Calls, err = s.words.calls(args); err != nil {
+	work.Calls, err = s.words.calls(args)
+	if err != nil {
 		return err
 	}
 	host, err := s.open(ctx)

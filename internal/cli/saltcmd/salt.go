@@ -62,7 +62,8 @@ func Command(a *app.App) *cobra.Command {
 	flags.BoolVar(&s.request.FailHard, "failhard", false, "start no further host once one has failed")
 	flags.Var(cmdline.HostCount{Count: &s.request.Subset}, "subset", "run on this `number` of the hosts, picked at random")
 	flags.Func("metadata", "a `dict` to store with the job, such as '{ticket: 7}'", func(text string) error {
-		if s.request.Metadata, _ = saltargs.Value(text).(*value.Dict); s.request.Metadata == nil {
+		s.request.Metadata, _ = saltargs.Value(text).(*value.Dict)
+		if s.request.Metadata == nil {
 			return errors.New("it must be a dict, such as '{ticket: 7}'")
 		}
 		return nil
@@ -127,7 +128,8 @@ func (s *saltJob) run(ctx context.Context, client *api.Client, args []string) (e
 	if s.preview {
 		return s.previewTarget(ctx, client)
 	}
-	if s.request.Calls, err = s.words.calls(args[1:]); err != nil {
+	s.request.Calls, err = s.words.calls(args[1:])
+	if err != nil {
 		return err
 	}
 	if _, err := job.Window(s.request.Batch, 1); err != nil {

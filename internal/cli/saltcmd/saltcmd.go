@@ -109,7 +109,9 @@ func refuseFlags(cmd *cobra.Command, instead string, specs ...string) {
 func alsoNamed(cmd *cobra.Command, name string, others ...string) {
 	for _, other := range others {
 		twin := *cmd.Flags().Lookup(name)
-		twin.Name, twin.Shorthand, twin.Hidden = other, "", true
+		twin.Name = other
+		twin.Shorthand = ""
+		twin.Hidden = true
 		cmd.Flags().AddFlag(&twin)
 	}
 }

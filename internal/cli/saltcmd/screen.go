@@ -82,7 +82,8 @@ func (s *saltOutput) open() (err error) {
 	if s.appends {
 		mode = os.O_APPEND
 	}
-	if s.file, err = os.OpenFile(s.path, os.O_WRONLY|os.O_CREATE|mode, app.PrivateMode); err != nil {
+	s.file, err = os.OpenFile(s.path, os.O_WRONLY|os.O_CREATE|mode, app.PrivateMode)
+	if err != nil {
 		return fmt.Errorf("--out-file: %w", err)
 	}
 	return nil

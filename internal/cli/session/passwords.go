@@ -113,7 +113,8 @@ func (s *Session) readOrRun(ctx context.Context, source string) ([]byte, error) 
 	cmd := exec.CommandContext(ctx, program)
 	cmd.Stdin, cmd.Stderr = s.Stdio.In, s.Stdio.Err
 	output, err := cmd.Output()
-	if err = textfile.ExplainFailure(program, err); errors.Is(err, syscall.ENOEXEC) && !errors.Is(err, textfile.ErrShebang) {
+	err = textfile.ExplainFailure(program, err)
+	if errors.Is(err, syscall.ENOEXEC) && !errors.Is(err, textfile.ErrShebang) {
 		err = fmt.Errorf("%w; if it only holds a password, run chmod -x on it", err)
 	}
 	return output, err

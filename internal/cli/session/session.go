@@ -154,7 +154,8 @@ func (s *Session) open(ctx context.Context) (*workspace.Workspace, error) {
 		passwords.MayRun = s.passwords.names
 	}
 	var err error
-	if options.Keyring, err = vault.Load(ctx, passwords); err != nil {
+	options.Keyring, err = vault.Load(ctx, passwords)
+	if err != nil {
 		return nil, err
 	}
 	s.chooseServer(&options)

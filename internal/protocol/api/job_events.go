@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
 	"example.com/drover/internal/protocol/job"
 )
 
@@ -33,7 +34,7 @@ func JobEvents(j *job.Job, update *job.Update) (all []Event) {
 		}
 		returned, retcode, success := j.SaltReturn(&r)
 		data := value.DictOf("cmd", "_return", "id", r.Host, "success", success, "return", returned, "retcode", retcode)
-		if len(r.Results) == 1 && !r.Results[0].Has("return") && r.Results[0].Len() <= 3 && r.Outcome == "failed" {
+		if len(r.Results) == 1 && !r.Results[0].Has("return") && r.Results[0].Len() <= 3 && r.Outcome == event.Failed {
 			data.Set("out", "nested") // as Salt marks a function that could not be called
 		}
 		data.Update(value.DictOf("jid", j.ID, "fun", function, "fun_args", arguments, "user", j.User))

@@ -64,7 +64,9 @@ func (a Address) WithSaved() Address {
 	saved, _ := LoadSaved() // `drover login` says what is wrong with it
 	at := Address{Dir: saved.Dir, Server: saved.Server}
 	if a.Token == "" && saved.Token != "" && (a.Dir+a.Server == "" || a.Place() == at) {
-		a.Dir, a.Server, a.Token = at.Dir, at.Server, saved.Token
+		a.Dir = at.Dir
+		a.Server = at.Server
+		a.Token = saved.Token
 	}
 	return a
 }

@@ -25,15 +25,19 @@ func SaltKeys(keys []Key, detail func(Key) string) *value.Dict {
 	for _, state := range []link.KeyState{link.Accepted, link.Pending, link.Rejected, link.Denied} {
 		byID := value.NewDict(0)
 		for _, key := range keys {
-			if key.State == state && detail == nil {
+			switch {
+			case key.State != state:
+			case detail == nil:
 				byID.Set(key.ID, "")
-			} else if key.State == state { // an id can have several denied keys
+			default: // an id can have several denied keys
 				byID.Set(key.ID, strings.TrimSpace(byID.Text(key.ID)+" "+detail(key)))
 			}
 		}
-		if byID.Len() > 0 && detail == nil {
+		switch {
+		case byID.Len() == 0:
+		case detail == nil:
 			sections.Set(SaltSection(state), value.NewList(byID.Keys()...))
-		} else if byID.Len() > 0 {
+		default:
 			sections.Set(SaltSection(state), byID)
 		}
 	}

@@ -144,8 +144,10 @@ func (c *Client) Settled(ctx context.Context, w Watched) iter.Seq2[*job.Update, 
 				}
 				return
 			}
-			for i := 0; w.Ticket != "" && i < len(update.Returns); i++ {
-				update.Returns[i].RequireResults()
+			if w.Ticket != "" {
+				for i := range update.Returns {
+					update.Returns[i].RequireResults()
+				}
 			}
 			update.Returns = slices.DeleteFunc(update.Returns, func(r job.Return) bool {
 				delete(unknown, r.Host)

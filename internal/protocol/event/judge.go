@@ -31,7 +31,7 @@ func Judge(result *value.Dict) Outcome {
 // severity ranks outcomes. Failed is above Unreachable, which would say that nothing has started.
 var severity = []Outcome{Skipped, OK, Changed, Unreachable, Failed, Unknown}
 
-// WorseThan reports whether o speaks for a loop, a job or a run that also had the other outcome.
+// WorseThan reports whether o is more severe than other. A loop, a job or a run has its most severe outcome.
 func (o Outcome) WorseThan(other Outcome) bool {
 	return slices.Index(severity, o) > slices.Index(severity, other)
 }

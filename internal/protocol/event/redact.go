@@ -62,16 +62,21 @@ func Redacted(secrets *redact.Secrets, next Sink) Sink {
 
 func (r *Result) redacted(secrets *redact.Secrets) *Result {
 	safe := *r
-	safe.LoopVars, safe.Notify, safe.Items = nil, nil, nil
+	safe.LoopVars = nil
+	safe.Notify = nil
+	safe.Items = nil
 	for _, item := range r.Items {
 		safe.Items = append(safe.Items, item.redacted(secrets))
 	}
 	if r.NoLog {
 		safe.Data = value.DictOf("censored", censored, "changed", value.Truthy(r.Data.Get("changed")))
-		safe.Label, safe.ShowDiff, safe.ShowData = "(censored due to no_log)", false, false
+		safe.Label = "(censored due to no_log)"
+		safe.ShowDiff = false
+		safe.ShowData = false
 		return &safe
 	}
 	safe.Data, _ = secrets.Value(r.Data).(*value.Dict)
-	safe.Label, safe.Delegate = secrets.Value(r.Label), secrets.Text(r.Delegate)
+	safe.Label = secrets.Value(r.Label)
+	safe.Delegate = secrets.Text(r.Delegate)
 	return &safe
 }

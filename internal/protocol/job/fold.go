@@ -78,7 +78,8 @@ func (f family) fold(numbers []int64) string {
 		return f.prefix
 	}
 	slices.Sort(numbers)
-	if numbers = slices.Compact(numbers); len(numbers) == 1 {
+	numbers = slices.Compact(numbers)
+	if len(numbers) == 1 {
 		return f.prefix + f.format(numbers[0]) + f.suffix
 	}
 	var runs []string
@@ -91,7 +92,8 @@ func (f family) fold(numbers []int64) string {
 		if last > first {
 			run += "-" + f.format(numbers[last])
 		}
-		runs, first = append(runs, run), last
+		runs = append(runs, run)
+		first = last
 	}
 	return f.prefix + "[" + strings.Join(runs, ",") + "]" + f.suffix
 }

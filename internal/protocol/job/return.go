@@ -48,14 +48,17 @@ type Return struct {
 // MayStillRun reports whether the work has not been seen to end.
 func (r *Return) MayStillRun() bool { return r.Outcome == event.Unknown && r.Code != CodeEnded }
 
-// RequireResults is for the client that started the job. It was to be given the results, so a return that lacks them is no success.
+// RequireResults marks a return whose results were withheld as lost. It is for the client that started the job,
+// which should have been given them.
 func (r *Return) RequireResults() {
 	if !r.Withheld {
 		return
 	}
 	const format = "the job ran, with the outcome %s, but its result is lost: it is private, and so was kept only in the memory of the server"
 	r.Message = fmt.Sprintf(format, r.Outcome)
-	r.Code, r.Results, r.Withheld = CodeResultLost, nil, false
+	r.Code = CodeResultLost
+	r.Results = nil
+	r.Withheld = false
 	if r.Outcome != event.Failed {
 		r.Outcome = event.Unknown
 	}

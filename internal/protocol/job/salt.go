@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
 )
 
 const withheld = "(not kept in the job history)"
@@ -62,7 +63,9 @@ func (w *Work) SaltReturn(r *Return) (returned, retcode, success any) {
 		v, code := r.Answer(0)
 		return v, code, code == 0
 	}
-	values, codes, successes := value.NewDict(0), value.NewDict(0), value.NewDict(0)
+	values := value.NewDict(0)
+	codes := value.NewDict(0)
+	successes := value.NewDict(0)
 	for i, call := range w.Calls {
 		name := call.Function
 		for repeat := 2; values.Has(name); repeat++ {
@@ -80,7 +83,7 @@ func (w *Work) SaltReturn(r *Return) (returned, retcode, success any) {
 func (r *Return) Answer(call int) (any, int64) {
 	if call >= len(r.Results) {
 		var code int64
-		if r.Code != "" || r.Outcome == "failed" || r.Outcome.Lost() {
+		if r.Code != "" || r.Outcome == event.Failed || r.Outcome.Lost() {
 			code = 1
 		}
 		if r.Withheld {

@@ -106,7 +106,7 @@ type Welcome struct {
 	Modules bool `json:"modules,omitempty"`
 	// Returners are the server's, which a scheduled run may name.
 	Returners []string `json:"returners,omitempty"`
-	// Fleet is how many hosts the server knows. The more there are, the less often each should ask for it when it is away.
+	// Fleet is how many hosts the server knows. The more there are, the slower each should retry a lost connection.
 	Fleet int `json:"fleet,omitempty"`
 }
 

@@ -213,7 +213,9 @@ func (s *Session) drain() {
 			return
 		}
 		m := s.backlog[0]
-		s.backlog[0], s.backlog, s.held = message{}, s.backlog[1:], s.held-m.weight()
+		s.backlog[0] = message{} // so that its payload can be freed
+		s.backlog = s.backlog[1:]
+		s.held -= m.weight()
 		s.mu.Unlock()
 		if err := s.handler.Message(m.kind, m.payload); err != nil {
 			s.End(err)

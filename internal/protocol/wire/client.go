@@ -115,7 +115,8 @@ func awaitAnswer(x *exchange, streams Streams, uploading *sync.WaitGroup) (*valu
 			show(streams.Stderr, f.payload)
 		case kindDownload:
 			if downloadErr == nil && streams.Download != nil {
-				if _, downloadErr = streams.Download.Write(f.payload); downloadErr != nil {
+				_, downloadErr = streams.Download.Write(f.payload)
+				if downloadErr != nil {
 					_ = x.send(kindCancel, nil) // the next receive sees a broken link
 				}
 			}
@@ -145,7 +146,8 @@ func upload(x *exchange, wanted []byte, streams Streams) {
 	}
 	if err == nil {
 		buffered := bufio.NewWriterSize(x.writer(kindUpload), 128<<10) // many small files share a frame
-		if err = streams.Upload(indexes, buffered); err == nil {
+		err = streams.Upload(indexes, buffered)
+		if err == nil {
 			err = buffered.Flush()
 		}
 	}

@@ -59,13 +59,13 @@ func NotStarted(ctx context.Context) error {
 	return Errorf(Unreachable, "not started: %v", context.Cause(ctx))
 }
 
-// Enter takes one of the places that a channel's buffer stands for. Unlike the
+// Enter acquires a semaphore, which is a buffered channel. Unlike the
 // wait for a mutex, this one ends when the call is cancelled.
-func Enter(ctx context.Context, places chan struct{}) (leave func(), err error) {
+func Enter(ctx context.Context, semaphore chan struct{}) (leave func(), err error) {
 	if ctx.Err() == nil {
 		select {
-		case places <- struct{}{}:
-			return func() { <-places }, nil
+		case semaphore <- struct{}{}:
+			return func() { <-semaphore }, nil
 		case <-ctx.Done():
 		}
 	}

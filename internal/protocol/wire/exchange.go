@@ -125,7 +125,8 @@ func (x *exchange) take() (frame, bool) {
 		return frame{}, false
 	}
 	f := x.inbox[0]
-	x.inbox[0], x.inbox = frame{}, x.inbox[1:]
+	x.inbox[0] = frame{} // so that its payload can be freed
+	x.inbox = x.inbox[1:]
 	x.held -= headerSize + len(f.payload)
 	if f.kind.isData() {
 		x.consumed += len(f.payload)

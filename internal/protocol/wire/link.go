@@ -109,7 +109,8 @@ func (l *link) route(f frame, unknown func(frame) (*exchange, error)) (err error
 	x := l.exchanges[f.id]
 	l.mu.Unlock()
 	if x == nil {
-		if x, err = unknown(f); x == nil {
+		x, err = unknown(f)
+		if x == nil {
 			return err
 		}
 	}

@@ -83,7 +83,8 @@ func answer(ctx context.Context, x *exchange, handler Handler) {
 	}
 	streams := Streams{Download: x.writer(kindDownload), Upload: (&puller{exchange: x, cancelled: ctx.Err}).pull}
 	if req.Live {
-		streams.Stdout, streams.Stderr = x.writer(kindStdout), x.writer(kindStderr)
+		streams.Stdout = x.writer(kindStdout)
+		streams.Stderr = x.writer(kindStderr)
 	}
 	call := req.withText(restore)
 	_ = x.send(encodeAnswer(handler.Call(ctx, &call, streams))) // nobody is left to tell
@@ -131,7 +132,8 @@ func (p *puller) pull(indexes []int, w io.Writer) error {
 		} else if f.kind == kindUploadEnd {
 			return nil
 		}
-		if _, err = w.Write(f.payload); err == nil {
+		_, err = w.Write(f.payload)
+		if err == nil {
 			err = p.cancelled()
 		}
 	}

@@ -43,7 +43,8 @@ func (c *Call) withText(convert func(string) string) Call {
 	}
 	converted.Files = slices.Clone(c.Files)
 	for i, file := range c.Files {
-		converted.Files[i].Name, converted.Files[i].Target = convert(file.Name), convert(file.Target)
+		converted.Files[i].Name = convert(file.Name)
+		converted.Files[i].Target = convert(file.Target)
 		converted.Files[i].Content = convert(file.Content)
 	}
 	return converted

@@ -24,7 +24,7 @@ const (
 	Wheel
 )
 
-// grant allows some functions in some places.
+// grant allows some functions on some hosts, or on the server.
 type grant struct {
 	scope Scope
 	// target is empty for every host. hosts is the same, compiled for one user.
@@ -36,7 +36,7 @@ type grant struct {
 	arguments *arguments
 }
 
-// arguments are all that a call may have, and must have. A nil expression admits any value.
+// arguments are exactly those that a call must have. A nil expression admits any value.
 type arguments struct {
 	positional []*regexp.Regexp
 	named      map[string]*regexp.Regexp
@@ -99,11 +99,14 @@ func (e *entry) add(place string, function any) (err error) {
 	case word == "admin" && onServer:
 		return errors.New("@admin takes no functions")
 	case onServer:
-		if g.target, g.scope = "", serverScopes[word]; g.scope == 0 { // a family, such as @jobs
+		g.target = ""
+		g.scope = serverScopes[word]
+		if g.scope == 0 { // a family, such as @jobs
 			if _, err := whole(pattern); err != nil {
 				return err
 			}
-			g.scope, pattern = Runner|Wheel, regexp.QuoteMeta(word)+`\.(?:`+pattern+`)`
+			g.scope = Runner | Wheel
+			pattern = regexp.QuoteMeta(word) + `\.(?:` + pattern + `)`
 		}
 	}
 	if family, isOpen := strings.CutSuffix(pattern, ".*"); isOpen && g.scope == Hosts && families()[family] {
@@ -189,7 +192,7 @@ func (g *grant) allows(call *job.Call) bool {
 
 func (g *grant) isUnlimited() bool { return g.functions == nil && g.arguments == nil }
 
-// covers is false for a host whose grains or pillar it needs and lacks.
+// covers reports whether the grant is for a host. It is not if its target needs grains or pillar that are unknown.
 func (g *grant) covers(host match.Host) bool {
 	return g.scope == Hosts && (g.hosts == nil || g.hosts.Match(host) == match.Yes)
 }

@@ -70,7 +70,7 @@ func (p *Policy) read(backend string, users *value.Dict) error {
 	return nil
 }
 
-// newEntry reads a name as a regular expression only if it can be no glob, so that the dot of a.smith is a dot.
+// newEntry reads a name as a glob, so that the dot in a.smith is literal. Only a name with |, +, ( or .* is a regular expression.
 func newEntry(who string) (*entry, error) {
 	pattern, isGroup := strings.CutSuffix(who, "%")
 	e := &entry{isGroup: isGroup, everyone: who == "*", names: func(name string) bool { return match.Glob(pattern, name) }}
@@ -97,7 +97,7 @@ func (p *Policy) checkTarget(target string) error {
 		return nil
 	}
 	options := p.match
-	if options.Range != nil { // it is asked when a user comes
+	if options.Range != nil { // the range server is asked later, for each user
 		options.Range = func(context.Context, string) ([]string, error) { return nil, nil }
 	}
 	_, err := match.Compile(context.Background(), "compound", target, options)

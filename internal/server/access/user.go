@@ -72,12 +72,12 @@ func (u *User) May(scope Scope, call *job.Call) bool {
 	return u.has(func(g *grant) bool { return g.scope&scope != 0 && g.allows(call) })
 }
 
-// MayName is May for some arguments or other.
+// MayName reports whether the user may call a function with at least some arguments.
 func (u *User) MayName(scope Scope, function string) bool {
 	return u.has(func(g *grant) bool { return g.scope&scope != 0 && g.names(function) })
 }
 
-// Where returns a test of whether the user may make a call on a host. The call is looked at only once.
+// Where returns a test of whether the user may make a call on a host. It matches the call once, not for each host.
 func (u *User) Where(call *job.Call) func(match.Host) bool {
 	able := &User{Admin: u.Admin, grants: slices.DeleteFunc(slices.Clone(u.grants), func(g grant) bool { return !g.allows(call) })}
 	return able.Sees

@@ -24,7 +24,7 @@ import (
 const (
 	// OK is the result of what was done.
 	OK = "ok"
-	// ownAddress is that of what the server has seen by itself.
+	// ownAddress is the address in entries that the server makes by itself.
 	ownAddress = "server"
 	// RecordsPerSubject bounds the trail. A record has the entries that came while the last was written.
 	RecordsPerSubject = 100_000
@@ -59,11 +59,11 @@ type Trail struct {
 	log     *slog.Logger
 	waiting chan queued
 	ended   chan struct{}
-	// Anyone can be refused, so refusals have an allowance: for each user or stranger's address, and for all strangers.
+	// Anyone can be refused, so refusals are rate-limited: for each user or stranger's address, and for all strangers.
 	each, allStrangers *ratelimit.Table
 
 	mu sync.Mutex
-	// unlisted counts the refusals that were beyond the allowance.
+	// unlisted counts the refusals that were over the rate limit.
 	unlisted map[who]int
 }
 
@@ -89,7 +89,8 @@ func Open(ctx context.Context, s *store.Store, log *slog.Logger) (*Trail, error)
 func (t *Trail) Record(e api.AuditEntry, err error) {
 	e.Time, e.Result = time.Now().UTC(), OK
 	if err != nil {
-		e.Result, e.Reason = string(cmp.Or(api.CodeOf(err), api.Internal)), fmt.Sprintf("%.500v", err)
+		e.Result = string(cmp.Or(api.CodeOf(err), api.Internal))
+		e.Reason = fmt.Sprintf("%.500v", err)
 	}
 	e.User, e.Action = fmt.Sprintf("%.300s", e.User), fmt.Sprintf("%.100s", e.Action)
 	if IsRefusal(api.Code(e.Result)) && t.fold(&e) {
@@ -140,15 +141,22 @@ func split(details string) (parts []string) {
 	return parts
 }
 
-// fold only counts a refusal that is beyond the allowance, and reports whether it did.
+// fold counts a refusal that is over the rate limit, so that it gets no entry of its own. It reports whether it did.
 func (t *Trail) fold(e *api.AuditEntry) bool {
-	if e.User == "" && t.each.Take(e.Address) == 0 && t.allStrangers.Take("") == 0 || e.User != "" && t.each.Take(e.Auth+" "+e.User) == 0 {
+	if t.withinLimit(e) {
 		return false
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.unlisted[who{e.User, e.Auth}]++
 	return true
+}
+
+func (t *Trail) withinLimit(e *api.AuditEntry) bool {
+	if e.User != "" {
+		return t.each.Take(e.Auth+" "+e.User) == 0
+	}
+	return t.each.Take(e.Address) == 0 && t.allStrangers.Take("") == 0
 }
 
 // takeFolded returns an entry for each count, and begins the counts anew.

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// recordSize is that at which a record takes no further entry.
+	// recordSize is the size at which a record is full.
 	recordSize   = 4 << 10
 	foldInterval = time.Minute
 	retryDelay   = 200 * time.Millisecond
@@ -50,13 +50,15 @@ func (t *Trail) write(ctx context.Context, batch []queued) {
 	}
 	drafts, err := draftsOf(entries)
 	for len(drafts) > 0 {
-		if _, err = t.journal.Append(context.WithoutCancel(ctx), drafts[0]); err == nil {
+		_, err = t.journal.Append(context.WithoutCancel(ctx), drafts[0])
+		if err == nil {
 			drafts = drafts[1:]
-		} else if ctx.Err() != nil {
-			break
-		} else {
-			_ = delay.Sleep(ctx, retryDelay) // if ctx ends, there is one last try
+			continue
 		}
+		if ctx.Err() != nil {
+			break
+		}
+		_ = delay.Sleep(ctx, retryDelay) // if ctx ends, there is one last try
 	}
 	if err != nil {
 		t.log.Error("some of the last audit entries are only in this log", "reason", err)
@@ -145,17 +147,20 @@ func (t *Trail) List(ctx context.Context, query api.AuditQuery, visible func(*ap
 	for after := from.Resume(); err == nil; {
 		var record *store.Record
 		var entries []api.AuditEntry
-		if record, err = t.journal.Next(ctx, "*.*", after); record == nil || err != nil {
+		record, err = t.journal.Next(ctx, "*.*", after)
+		if record == nil || err != nil {
 			break
 		}
-		after, err = record.Place, record.Decode(&entries)
+		after = record.Place
+		err = record.Decode(&entries)
 		for i, e := range entries {
 			at, isNew := from.Item(record, i)
 			if !isNew || !visible(&e) || !chooses(query, &e) {
 				continue
 			}
 			e.Cursor = at.String()
-			if listed = append(listed, e); len(listed) == query.Limit {
+			listed = append(listed, e)
+			if len(listed) == query.Limit {
 				return listed, nil
 			}
 		}

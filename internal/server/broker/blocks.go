@@ -147,7 +147,8 @@ func (b *Blocks) read(file block) {
 }
 
 func isSound(record []byte, key string) bool {
-	body, checksum := record[headSize:len(record)-checksumSize], record[len(record)-checksumSize:]
+	body := record[headSize : len(record)-checksumSize]
+	checksum := record[len(record)-checksumSize:]
 	subjectSize := int(binary.LittleEndian.Uint16(record[20:]))
 	if subjectSize > len(body) {
 		return false

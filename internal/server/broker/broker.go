@@ -43,7 +43,7 @@ type Options struct {
 	TLS      *tls.Config
 	Pin      string
 	Log      *slog.Logger
-	// Unwritable is given the reason once the store has ceased to take writes, which is for good.
+	// Unwritable is given the reason once the store takes no more writes, which lasts until a restart.
 	Unwritable chan<- string
 	// Name is this server's. Cluster is nil if it is alone.
 	Name    string
@@ -89,7 +89,8 @@ func Start(options Options) (_ *Broker, err error) {
 	if err := store.DropIndexes(options.StoreDir); err != nil {
 		return nil, fmt.Errorf("cannot open the store in %s: %w", options.StoreDir, err)
 	}
-	if b.nats, err = natsserver.NewServer(settings); err != nil {
+	b.nats, err = natsserver.NewServer(settings)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -117,10 +118,12 @@ func Start(options Options) (_ *Broker, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store in %s: %w", options.StoreDir, err)
 	}
-	if b.Store, err = b.connect(storeAccount); err != nil {
+	b.Store, err = b.connect(storeAccount)
+	if err != nil {
 		return nil, err
 	}
-	if b.agents, err = b.connect(agentsAccount); err != nil {
+	b.agents, err = b.connect(agentsAccount)
+	if err != nil {
 		return nil, err
 	}
 	go b.sweep()
@@ -189,7 +192,7 @@ func (l *logger) Fatalf(format string, args ...any) {
 	}
 }
 
-// Errorf is mostly told of strangers at the port, so only the store's troubles are loud.
+// Errorf mostly reports failed handshakes of strangers, so only errors of the store are logged as warnings.
 func (l *logger) Errorf(format string, args ...any) { l.Warnf(format, args...) }
 
 func (l *logger) Warnf(format string, args ...any) {
@@ -198,7 +201,7 @@ func (l *logger) Warnf(format string, args ...any) {
 		level = slog.LevelWarn
 	}
 	l.log.Log(context.Background(), level, "NATS: "+text)
-	// Only its log tells of this. The format is tested, since a stranger's words can be among the arguments.
+	// NATS reports a failed write only in its log. The format is matched, since a client controls some of the arguments.
 	if strings.Contains(strings.ToLower(format), "critical write error") {
 		select {
 		case l.unwritable <- text:

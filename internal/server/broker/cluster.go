@@ -36,7 +36,7 @@ type Cluster struct {
 type News struct {
 	// Removed are the names of the servers that may not come back.
 	Removed []string
-	// Table is the place of the table's newest write.
+	// Table is the sequence number of the table's newest write.
 	Table uint64
 }
 
@@ -61,8 +61,8 @@ func (c *Cluster) apply(settings *natsserver.Options) error {
 	return nil
 }
 
-// Reaches counts the servers that this one has a route to, itself too.
+// Reaches counts this server and those to which it has a route.
 func (b *Broker) Reaches() int { return b.nats.NumRemotes() + 1 }
 
-// Leads reports whether Raft has this server lead the history, and so the cluster.
+// Leads reports whether Raft has elected this server for the history stream, which makes it the cluster's leader.
 func (b *Broker) Leads() bool { return b.nats.JetStreamIsStreamLeader(storeAccount, store.History) }

@@ -52,10 +52,10 @@ func peerID(name string) string {
 // AllKnowRemoved reports whether each server that is running has heard that the one of a name is removed.
 func (b *Broker) AllKnowRemoved(name string) bool {
 	r := b.relay
-	r.turn.Lock()
-	defer r.turn.Unlock()
+	r.relayMu.Lock()
+	defer r.relayMu.Unlock()
 	for _, member := range r.members {
-		if time.Since(member.at) < silence && !slices.Contains(member.news.Removed, name) {
+		if time.Since(member.at) < silenceTimeout && !slices.Contains(member.news.Removed, name) {
 			return false
 		}
 	}

@@ -17,13 +17,13 @@ const longestTurn = time.Second
 // gate lets only a few handshakes compute at once. Otherwise, when a large
 // fleet comes back together, they share the processors until all time out.
 type gate struct {
-	places chan struct{}
+	slots chan struct{}
 	// released is closed unless the gate is held.
 	released atomic.Pointer[chan struct{}]
 }
 
 func newGate() *gate {
-	g := &gate{places: make(chan struct{}, 32*runtime.GOMAXPROCS(0))}
+	g := &gate{slots: make(chan struct{}, 32*runtime.GOMAXPROCS(0))}
 	g.hold()()
 	return g
 }
@@ -47,12 +47,12 @@ func (g *gate) enter(ctx context.Context, within time.Duration) error {
 		return errors.New("the server is still reading its store")
 	}
 	select {
-	case g.places <- struct{}{}:
+	case g.slots <- struct{}{}:
 	case <-timeout:
 		return errors.New("too many handshakes at once")
 	}
 	turn, end := context.WithTimeout(ctx, longestTurn)
-	context.AfterFunc(turn, func() { end(); <-g.places })
+	context.AfterFunc(turn, func() { end(); <-g.slots })
 	return nil
 }
 

@@ -24,8 +24,8 @@ func TestAHeldGateLetsNoHandshakeBegin(t *testing.T) {
 func TestSlowHandshakesHoldTheGateOnlyForTheirTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, began := newGate(), time.Now()
-		for i := range cap(g.places) + 1 {
-			if err := g.enter(t.Context(), time.Minute); err != nil || time.Since(began) != time.Duration(i/cap(g.places))*longestTurn {
+		for i := range cap(g.slots) + 1 {
+			if err := g.enter(t.Context(), time.Minute); err != nil || time.Since(began) != time.Duration(i/cap(g.slots))*longestTurn {
 				t.Fatalf("handshake %d, after %v: %v", i, time.Since(began), err)
 			}
 		}

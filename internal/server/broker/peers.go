@@ -48,8 +48,8 @@ var (
 	errStopping = errors.New("the server is stopping")
 )
 
-// Alive is false as soon as the connection is closed, ahead of Ended. For one that
-// another server holds, that is within a second.
+// Alive is false as soon as the connection is closed, before Ended is called. If another
+// server holds the connection, that takes up to a second.
 func (p *Peer) Alive() bool {
 	return p.Err() == nil && (p.server != p.broker.options.Name || p.broker.nats.GetClient(p.client) != nil)
 }
@@ -100,15 +100,15 @@ func (b *Broker) sweep() {
 }
 
 func (b *Broker) endAll(matches func(*Peer) bool, reason error) {
-	var doomed []*Peer
+	var matching []*Peer
 	b.mu.RLock()
 	for _, peer := range b.peers {
 		if matches(peer) {
-			doomed = append(doomed, peer)
+			matching = append(matching, peer)
 		}
 	}
 	b.mu.RUnlock()
-	for _, peer := range doomed {
+	for _, peer := range matching {
 		peer.End(reason)
 	}
 }
@@ -116,8 +116,8 @@ func (b *Broker) endAll(matches func(*Peer) bool, reason error) {
 // authenticator is the broker as NATS's authentication.
 type authenticator Broker
 
-func (d *authenticator) Check(client natsserver.ClientAuthentication) bool {
-	b, claim := (*Broker)(d), client.GetOpts()
+func (a *authenticator) Check(client natsserver.ClientAuthentication) bool {
+	b, claim := (*Broker)(a), client.GetOpts()
 	if client.Kind() != natsserver.CLIENT {
 		return false
 	}
@@ -182,9 +182,9 @@ func (b *Broker) register(arrived *arrival) bool {
 				b.mu.Lock()
 				delete(b.peers, name)
 				b.mu.Unlock()
-				// Another server is told in the answer to its next report. A lone one that stops
-				// leaves this to Close, or its whole fleet would be back before the port is shut.
 				handler.Ended(reason)
+				// Another server learns of the end from the answer to its next report. A lone server that is
+				// stopping leaves the disconnect to Close, or its agents would reconnect before the port is shut.
 				if peer.server == b.options.Name && (b.relay != nil || !errors.Is(reason, errStopping)) {
 					_ = b.nats.DisconnectClientByID(peer.client) // it may be gone already
 				}

@@ -18,8 +18,8 @@ import (
 const (
 	relaySubject   = "drover.relay"
 	reportInterval = 500 * time.Millisecond
-	// silence is how long it takes for a server to count as gone.
-	silence = 4 * time.Second
+	// silenceTimeout is how long it takes for a server to count as gone.
+	silenceTimeout = 4 * time.Second
 )
 
 // relay lets any server of a cluster hold an agent's connection, while the leader
@@ -28,7 +28,7 @@ const (
 type relay struct {
 	*Broker
 
-	turn sync.Mutex
+	relayMu sync.Mutex
 	// held are this server's connections, each true once the leader has its session.
 	held       map[uint64]bool
 	members    map[string]heard
@@ -71,36 +71,36 @@ func (b *Broker) startRelay() error {
 
 // introduce reports whether the leader has made a session for a connection.
 func (r *relay) introduce(arrived *arrival) bool {
-	r.turn.Lock()
-	hasLeader := time.Since(r.leaderSeen) < silence
+	r.relayMu.Lock()
+	hasLeader := time.Since(r.leaderSeen) < silenceTimeout
 	r.held[arrived.Client] = false
-	r.turn.Unlock()
+	r.relayMu.Unlock()
 	content, _ := json.Marshal(note{Arrival: arrived}) // text and numbers always encode
 	if !hasLeader {
 		return false
 	}
-	_, err := r.Store.Request(relaySubject, content, silence)
-	r.turn.Lock()
-	defer r.turn.Unlock()
+	_, err := r.Store.Request(relaySubject, content, silenceTimeout)
+	r.relayMu.Lock()
+	defer r.relayMu.Unlock()
 	r.held[arrived.Client] = err == nil
 	return err == nil
 }
 
 func (r *relay) report(verdicts string) {
 	news := r.options.Cluster.Tell()
-	r.turn.Lock()
+	r.relayMu.Lock()
 	maps.DeleteFunc(r.held, func(client uint64, _ bool) bool { return r.nats.GetClient(client) == nil })
 	content, _ := json.Marshal(note{From: r.options.Cluster.Self, Held: r.held, News: news}) // text and numbers always encode
-	_ = r.Store.PublishRequest(relaySubject, verdicts, content)                              // silence says as much
+	_ = r.Store.PublishRequest(relaySubject, verdicts, content)                              // the others notice a server that is silent
 	var orphans []uint64
-	if time.Since(r.leaderSeen) > silence {
+	if time.Since(r.leaderSeen) > silenceTimeout {
 		orphans = slices.Collect(maps.Keys(r.held)) // so that they look for a server that has a leader
 	}
 	gone := map[string]bool{}
 	for name, member := range r.members {
-		gone[name] = time.Since(member.at) > silence && name != r.options.Name
+		gone[name] = time.Since(member.at) > silenceTimeout && name != r.options.Name
 	}
-	r.turn.Unlock()
+	r.relayMu.Unlock()
 	r.disconnect(orphans)
 	r.endAll(func(p *Peer) bool { return gone[p.server] }, errors.New("the server that held its connection is gone"))
 }
@@ -123,9 +123,9 @@ func (r *relay) hear(message *nats.Msg) {
 		return
 	}
 	r.options.Cluster.Hear(n.News)
-	r.turn.Lock()
+	r.relayMu.Lock()
 	r.members[n.From.Name] = heard{n.From, n.News, time.Now()}
-	r.turn.Unlock()
+	r.relayMu.Unlock()
 	r.mu.RLock()
 	serves := r.handlerFor != nil
 	r.mu.RUnlock()
@@ -142,7 +142,7 @@ func (r *relay) hear(message *nats.Msg) {
 	}, errClosed)
 	maps.DeleteFunc(n.Held, func(_ uint64, hadSession bool) bool { return !hadSession })
 	content, _ := json.Marshal(verdict{r.options.Name, slices.Collect(maps.Keys(n.Held))}) // text and numbers always encode
-	_ = message.Respond(content)                                                           // silence says as much
+	_ = message.Respond(content)                                                           // the others notice a server that is silent
 }
 
 func (r *relay) obey(message *nats.Msg) {
@@ -150,9 +150,9 @@ func (r *relay) obey(message *nats.Msg) {
 	if json.Unmarshal(message.Data, &v) != nil {
 		return
 	}
-	r.turn.Lock()
+	r.relayMu.Lock()
 	r.leader, r.leaderSeen = v.Leader, time.Now()
-	r.turn.Unlock()
+	r.relayMu.Unlock()
 	r.disconnect(v.Close)
 }
 
@@ -162,10 +162,10 @@ func (b *Broker) Members() (members []api.Member) {
 	if r == nil {
 		return nil
 	}
-	r.turn.Lock()
-	defer r.turn.Unlock()
+	r.relayMu.Lock()
+	defer r.relayMu.Unlock()
 	for name, member := range r.members {
-		member.Heard = time.Since(member.at) < silence
+		member.Heard = time.Since(member.at) < silenceTimeout
 		member.Leads = name == r.leader && time.Since(r.leaderSeen) < 3*reportInterval
 		members = append(members, member.Member)
 	}

@@ -41,7 +41,8 @@ type Authority struct {
 func Open(path string, names []string) (*Authority, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
-		if content, err = generate(); err == nil {
+		content, err = generate()
+		if err == nil {
 			err = statefile.Write(path, content, 0o600)
 		}
 	}
@@ -101,7 +102,9 @@ func (a *Authority) TLS() *tls.Config {
 func (a *Authority) Mutual() *tls.Config {
 	pin := a.Pin()
 	config := trust.Pinned(&pin)
-	config.GetCertificate, config.ClientAuth, config.SessionTicketsDisabled = a.certificate, tls.RequireAnyClientCert, true
+	config.GetCertificate = a.certificate
+	config.ClientAuth = tls.RequireAnyClientCert
+	config.SessionTicketsDisabled = true
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return a.certificate(nil) }
 	return config
 }

@@ -83,7 +83,9 @@ func (n *Node) Learn(members ...api.Member) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, m := range members {
-		m.Leads, m.Heard, m.Joining = false, false, false
+		m.Leads = false
+		m.Heard = false
+		m.Joining = false
 		isSame := func(o api.Member) bool {
 			return o.Name == m.Name && o.Route == m.Route && slices.Equal(o.Addresses, m.Addresses)
 		}

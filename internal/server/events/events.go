@@ -19,9 +19,9 @@ import (
 
 const (
 	subject = "record.event"
-	// allowance is the bytes of events a second that one source may keep up, after a burst.
-	allowance = 8 << 10
-	burst     = 8 << 20
+	// One source may raise bytesPerSecond of events, after a burst.
+	bytesPerSecond = 8 << 10
+	burst          = 8 << 20
 )
 
 // Bus is safe for concurrent use.
@@ -77,7 +77,7 @@ func (b *Bus) PublishFrom(ctx context.Context, id, tag string, data *value.Dict)
 	}
 	content, _ := data.MarshalJSON() // HostEvent has encoded it
 	if !b.Allow(id, len(content)) {
-		return fmt.Errorf("this host is sending more than %d KiB of events a second", allowance>>10)
+		return fmt.Errorf("this host is sending more than %d KiB of events a second", bytesPerSecond>>10)
 	}
 	return b.Publish(ctx, tag, shown)
 }
@@ -88,7 +88,7 @@ func (b *Bus) Allow(source string, size int) bool {
 	const envelope = 256
 	limiter, known := b.limiters.Load(source)
 	if !known {
-		limiter, _ = b.limiters.LoadOrStore(source, rate.NewLimiter(allowance, burst))
+		limiter, _ = b.limiters.LoadOrStore(source, rate.NewLimiter(bytesPerSecond, burst))
 	}
 	return limiter.(*rate.Limiter).AllowN(time.Now(), size+envelope)
 }

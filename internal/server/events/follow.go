@@ -28,7 +28,8 @@ func (b *Bus) Follow(ctx context.Context, view View, query api.EventQuery, send 
 	for after := at.Resume(); err == nil; {
 		changed := b.store.Changed()
 		var record *store.Record
-		if record, err = b.store.Next(ctx, "record.>", after); err != nil || record == nil && query.NoFollow {
+		record, err = b.store.Next(ctx, "record.>", after)
+		if err != nil || record == nil && query.NoFollow {
 			break
 		} else if record == nil {
 			select {

@@ -203,7 +203,9 @@ func (f *Fleet) describe(id string, query *api.HostQuery) api.Host {
 	}
 	described.Address, described.LastContact = h.last.Address, h.last.Time
 	if h.connected() {
-		described.State, described.LastContact, described.PID = api.Connected, time.Now().UTC(), h.daemon.PID
+		described.State = api.Connected
+		described.LastContact = time.Now().UTC()
+		described.PID = h.daemon.PID
 	} else if h.State == link.Pending {
 		described.State = api.Pending
 	}

@@ -38,7 +38,7 @@ type key struct {
 }
 
 // remember replaces an id's keys in memory; nil forgets it. It returns the
-// connections that have lost their standing.
+// connections whose key is no longer on record, or is rejected.
 func (f *Fleet) remember(id string, next *keys) (cut []*broker.Peer) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -58,7 +58,8 @@ func (f *Fleet) remember(id string, next *keys) (cut []*broker.Peer) {
 		delete(f.hosts, id)
 		return cut
 	}
-	h.keys, f.hosts[id] = *next, h
+	h.keys = *next
+	f.hosts[id] = h
 	if h.State == link.Pending {
 		f.unaccepted++
 	}
@@ -96,7 +97,7 @@ func (f *Fleet) keysOf(id string) *keys {
 	return nil
 }
 
-// Admit decides on a peer's key, and counts the peer as that host's unless it is turned away.
+// Admit decides on a peer's key, and attaches the peer to its host unless the key is refused.
 func (f *Fleet) Admit(ctx context.Context, peer *broker.Peer, joinSecret string) (state link.KeyState, reason string, err error) {
 	if !f.attach(peer, link.Accepted) {
 		f.keysMu.Lock()
@@ -114,7 +115,7 @@ func (f *Fleet) Admit(ctx context.Context, peer *broker.Peer, joinSecret string)
 	announcement.Update(value.DictOf("id", peer.ID, "pub", peer.Key))
 	source := peer.ID
 	if state != link.Accepted {
-		source = "" // strangers share one allowance
+		source = "" // strangers share one rate limit
 	}
 	if f.Events.Allow(source, 0) {
 		f.Events.Emit("salt/auth", announcement)
@@ -123,7 +124,8 @@ func (f *Fleet) Admit(ctx context.Context, peer *broker.Peer, joinSecret string)
 }
 
 func (f *Fleet) decide(ctx context.Context, peer *broker.Peer, joinSecret string) (state link.KeyState, reason string, err error) {
-	known, offered := f.keysOf(peer.ID), key{Public: peer.Key, From: peer.Address, Since: time.Now().UTC()}
+	known := f.keysOf(peer.ID)
+	offered := key{Public: peer.Key, From: peer.Address, Since: time.Now().UTC()}
 	isOwn := known != nil && known.Public == peer.Key
 	if isOwn && known.State != link.Pending {
 		return known.State, "an operator has " + string(known.State) + " this key", nil
@@ -162,7 +164,8 @@ func (f *Fleet) decide(ctx context.Context, peer *broker.Peer, joinSecret string
 func (f *Fleet) auditAdmission(peer *broker.Peer, spent string, err error) {
 	entry := api.AuditEntry{Address: peer.Address, Action: audit.AutoAccept, Details: peer.ID + " by auto_accept"}
 	if spent != "" {
-		entry.Action, entry.Details = audit.Join, peer.ID+" with the token "+tokens.ID(spent)
+		entry.Action = audit.Join
+		entry.Details = peer.ID + " with the token " + tokens.ID(spent)
 	} else if peer.Via != "" {
 		entry.Details = peer.ID + " through the syndic " + peer.Via
 	}

@@ -26,7 +26,7 @@ const (
 	contactsPerRow  = 2000
 	// maxPeers bounds the connections of one id: its daemon, and callers.
 	maxPeers = 64
-	// returnWindow is how long agents may take to be back, if the server that they had is frozen.
+	// returnWindow is how long agents may take to reconnect if their last server is frozen.
 	returnWindow = 30 * time.Second
 )
 
@@ -40,7 +40,8 @@ func (f *Fleet) attach(peer *broker.Peer, states ...link.KeyState) bool {
 	if h == nil || h.Public != peer.Key || !slices.Contains(states, h.State) {
 		return false
 	}
-	if h.peers = slices.DeleteFunc(h.peers, func(p *broker.Peer) bool { return p.Err() != nil }); len(h.peers) >= maxPeers {
+	h.peers = slices.DeleteFunc(h.peers, func(p *broker.Peer) bool { return p.Err() != nil })
+	if len(h.peers) >= maxPeers {
 		peer.End(fmt.Errorf("%s has %d connections already", peer.ID, maxPeers))
 	}
 	h.peers = append(h.peers, peer)
@@ -102,7 +103,7 @@ func (f *Fleet) Connect(peer *broker.Peer) error {
 }
 
 // AwaitReturn gives a target's hosts a while to be back after a restart or a change of leader.
-// It is for what the server starts by itself, which nobody is there to try again.
+// It is for work that the server starts by itself, since no user is there to retry it.
 func (f *Fleet) AwaitReturn(ctx context.Context, target job.Target) {
 	ctx, cancel := context.WithDeadline(ctx, f.opened.Add(returnWindow))
 	defer cancel()
@@ -197,7 +198,8 @@ func (f *Fleet) SetProfile(ctx context.Context, peer *broker.Peer, said *link.Pr
 
 // Run announces presence and keeps the copies current, until ctx ends.
 func (f *Fleet) Run(ctx context.Context) {
-	announce, contacts := time.Tick(announceInterval), time.Tick(contactInterval)
+	announce := time.Tick(announceInterval)
+	contacts := time.Tick(contactInterval)
 	for ctx.Err() == nil {
 		var err error
 		select {
@@ -219,23 +221,24 @@ func (f *Fleet) Run(ctx context.Context) {
 
 func (f *Fleet) announcePresence() {
 	f.mu.Lock()
-	arrived, departed := slices.Sorted(maps.Keys(f.arrived)), slices.Sorted(maps.Keys(f.departed))
+	arrived := slices.Sorted(maps.Keys(f.arrived))
+	departed := slices.Sorted(maps.Keys(f.departed))
 	clear(f.arrived)
 	clear(f.departed)
+	if len(arrived)+len(departed) == 0 {
+		f.mu.Unlock()
+		return
+	}
 	var present []string
 	for id, h := range f.hosts {
-		if len(arrived)+len(departed) == 0 {
-			break
-		} else if h.daemon != nil {
+		if h.daemon != nil {
 			present = append(present, id)
 		}
 	}
 	f.mu.Unlock()
-	if len(arrived)+len(departed) > 0 {
-		slices.Sort(present)
-		f.Events.Emit("salt/presence/change", value.DictOf("new", arrived, "lost", departed))
-		f.Events.Emit("salt/presence/present", value.DictOf("present", present))
-	}
+	slices.Sort(present)
+	f.Events.Emit("salt/presence/change", value.DictOf("new", arrived, "lost", departed))
+	f.Events.Emit("salt/presence/present", value.DictOf("present", present))
 }
 
 func (f *Fleet) saveContacts(ctx context.Context) error {

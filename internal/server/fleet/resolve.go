@@ -20,7 +20,8 @@ type Resolved struct {
 	Missing, Undecided []string
 }
 
-// View says how much of an agent somebody's target is matched against, and whether it is at all. Nil shows everything.
+// View limits what a user's target can match: it returns what is shown of an agent, and whether the agent
+// is visible at all. A nil View shows everything.
 type View func(match.Host) (shown match.Host, counts bool)
 
 // Resolve matches a target against the accepted agents.

@@ -47,7 +47,7 @@ const (
 	// SomeRight is a user with any permission.
 	SomeRight
 	SignedIn
-	// Nobody leaves the operation without an actor, unless it finds out who asks by itself.
+	// Nobody needs no sign-in. The operation has no actor unless it authenticates the request itself.
 	Nobody
 )
 

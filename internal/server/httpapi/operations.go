@@ -101,7 +101,8 @@ func serveMetrics(r *Request) (any, error) {
 
 func issueToken(r *Request, wanted *api.TokenRequest) (_ any, err error) {
 	if wanted.User != "" && r.Actor.User.Admin {
-		if wanted.Auth, err = r.api.Gate.Choose(wanted.Auth); err != nil {
+		wanted.Auth, err = r.api.Gate.Choose(wanted.Auth)
+		if err != nil {
 			return nil, api.Errorf(api.BadRequest, "%v", err)
 		}
 		if user, err := r.api.Policy.For(r.Context(), api.Account{Name: wanted.User, Auth: wanted.Auth}); err == nil && len(user.Written.Items) == 0 {

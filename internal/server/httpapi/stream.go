@@ -57,15 +57,19 @@ func (s *Stream) values(values []any) error {
 	return s.Write(func(w io.Writer) (err error) {
 		if len(values) == 0 {
 			_, err = io.WriteString(w, "\n")
+			return err
 		}
-		for i, encoder := 0, json.NewEncoder(w); i < len(values) && err == nil; i++ {
-			err = encoder.Encode(values[i])
+		encoder := json.NewEncoder(w)
+		for _, v := range values {
+			if err := encoder.Encode(v); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
-// Write sends what write does, at once.
+// Write calls write, and flushes what it has written.
 func (s *Stream) Write(write func(io.Writer) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -22,7 +22,8 @@ type Upkeep interface {
 
 func about(r *Request) (any, error) {
 	about := r.api.About
-	about.User, about.Members = r.Actor.User.Name, r.api.Upkeep.Members(r.Context())
+	about.User = r.Actor.User.Name
+	about.Members = r.api.Upkeep.Members(r.Context())
 	about.Losses = r.api.Upkeep.Losses()
 	return about, nil
 }

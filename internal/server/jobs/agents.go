@@ -17,7 +17,7 @@ import (
 	"example.com/drover/internal/server/broker"
 )
 
-// slowestPull, in bytes a second, bounds how long a large return may hold its room.
+// slowestPull, in bytes a second, sets the timeout for fetching a large return.
 const slowestPull = 100 << 10
 
 // dispatch sends the job to those of some hosts that are released. Messages to
@@ -69,7 +69,7 @@ func (m *Manager) Connected(id string) {
 	m.killUnconfirmed(id)
 }
 
-// greet gives those of some hosts that are connected the job, or their place in its line. It needs r.mu.
+// greet gives those of some hosts that are connected the job, or a place in its queue. It needs r.mu.
 func (r *run) greet(ids []string) {
 	r.queue = slices.Clip(r.queue) // it may be part of the job's list
 	for _, id := range ids {
@@ -149,7 +149,8 @@ func fetchReturn(peer *broker.Peer, offered *link.Return) (*job.Return, error) {
 		return nil, err
 	}
 	defer stream.Close()
-	defer time.AfterFunc(30*time.Second+time.Duration(offered.Size/slowestPull)*time.Second, func() { stream.Close() }).Stop()
+	timeout := 30*time.Second + time.Duration(offered.Size/slowestPull)*time.Second
+	defer time.AfterFunc(timeout, func() { stream.Close() }).Stop()
 	content, returned := make([]byte, offered.Size), new(job.Return)
 	if _, err := io.ReadFull(stream, content); err != nil {
 		return nil, err
@@ -175,11 +176,13 @@ func vet(id string, said *job.Return) job.Return {
 
 // expecting returns a job's run if the host's return would count, and else nil.
 func (m *Manager) expecting(id, host string) (r *run, err error) {
-	if r = m.find(id); r == nil {
+	r = m.find(id)
+	if r == nil {
 		if entry := m.indexed(id); entry == nil || entry.Outcomes[event.Unknown] == 0 {
 			return nil, nil
 		}
-		if r, err = m.reopen(context.WithoutCancel(m.ctx), id); api.CodeOf(err) == api.UnknownJob {
+		r, err = m.reopen(context.WithoutCancel(m.ctx), id)
+		if api.CodeOf(err) == api.UnknownJob {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
@@ -193,7 +196,7 @@ func (m *Manager) expecting(id, host string) (r *run, err error) {
 	return r, nil
 }
 
-// offer calls a.stored, sooner or later, unless it fails.
+// offer hands a return to its job. Unless it fails, a.stored is called once the return is stored or dropped.
 func (m *Manager) offer(id string, a arrival) error {
 	for {
 		r, err := m.expecting(id, a.Host)
@@ -204,8 +207,11 @@ func (m *Manager) offer(id string, a arrival) error {
 			return nil
 		}
 		r.mu.Lock()
-		h, retired, changed := r.hosts[a.Host], r.retired, r.changed
-		busy, settled := h.ending, h.outcome != "" && (!h.mayStillRun || a.MayStillRun())
+		h := r.hosts[a.Host]
+		retired := r.retired
+		changed := r.changed
+		busy := h.ending
+		settled := h.outcome != "" && (!h.mayStillRun || a.MayStillRun())
 		if !retired && !busy && !settled {
 			h.ending = true
 			r.withhold(&a.Return)

@@ -179,7 +179,8 @@ func (m *Manager) read(ctx context.Context, id string, visit func(*storedUpdate)
 	err := m.Store.Each(ctx, updatesPrefix+id, func(record *store.Record) error {
 		update, err := decodeUpdate(record)
 		// What precedes a job's first record is left from an expired one of that id.
-		if begun = begun || update.Job != nil; err == nil && begun {
+		begun = begun || update.Job != nil
+		if err == nil && begun {
 			visit(update)
 		}
 		return err
@@ -307,7 +308,8 @@ func (m *Manager) append(id string, update *storedUpdate) error {
 		return err
 	}
 	for {
-		if update.Cursor, err = m.Store.Append(m.ctx, draft); err == nil || m.ctx.Err() != nil {
+		update.Cursor, err = m.Store.Append(m.ctx, draft)
+		if err == nil || m.ctx.Err() != nil {
 			return err
 		}
 		m.Log.Error("a job waits for the store", "job", id, "reason", err)

@@ -145,7 +145,7 @@ func (s *step) abandon(halt job.Halt) {
 	}
 }
 
-// review asks after the hosts that have been silent, and gives up on those that stay so.
+// review probes the hosts that have been silent, and gives up on those that do not answer.
 func (s *step) review() {
 	for id, h := range s.hosts {
 		switch {
@@ -158,7 +158,7 @@ func (s *step) review() {
 		case !h.probed:
 			h.probed, h.due = true, s.now.Add(max(s.timeout, minProbeWait))
 			if peer := s.Fleet.Daemon(id); peer != nil && peer == h.sentTo {
-				_ = peer.Send(link.KindProbe, link.Ref{ID: s.job.ID}) // silence is an answer too
+				_ = peer.Send(link.KindProbe, link.Ref{ID: s.job.ID}) // if this fails, the probe times out
 			}
 		default:
 			why := "the connection was lost"
@@ -171,5 +171,5 @@ func (s *step) review() {
 	}
 }
 
-// minProbeWait keeps a short time-out from making an unknown of a host that is only busy.
+// minProbeWait keeps a short timeout from giving a busy host an unknown outcome.
 const minProbeWait = 5 * time.Second

@@ -21,12 +21,15 @@ func (m *Manager) Play(ctx context.Context, by api.Account, request *job.Request
 		return err
 	}
 	j := &job.Job{Request: job.Request{ID: request.ID, Target: request.Target, Metadata: request.Metadata}, User: by.Name, Auth: by.Auth, Play: true}
-	j.Calls, j.Check, j.Hosts = request.Calls, request.Check, agentIDs(request.Hosts)
+	j.Calls = request.Calls
+	j.Check = request.Check
+	j.Hosts = agentIDs(request.Hosts)
 	r, err := m.create(j, unstored{}, nil)
 	if err != nil {
 		return err
 	}
-	if err = started(j); err == nil {
+	err = started(j)
+	if err == nil {
 		err = r.await(ctx, func() bool { return r.halted.IsSet() })
 	}
 	r.mu.Lock()
@@ -77,7 +80,7 @@ func (m *Manager) Report(ctx context.Context, by api.Account, id string, report 
 	return r.await(ctx, func() bool { return false })
 }
 
-// takeOn returns once the play has the hosts of some returns, or has been halted.
+// takeOn adds the hosts of some returns to the play. It returns once they are stored, or the play is halted.
 func (r *run) takeOn(ctx context.Context, returns []job.Return) error {
 	var added []string
 	r.mu.Lock()
@@ -99,7 +102,7 @@ func agentIDs(names []string) []string {
 	return slices.DeleteFunc(ids, func(id string) bool { return link.CheckID(id) != nil })
 }
 
-// explain gives a reported outcome the server's own words, since the client's may quote a secret.
+// explain replaces the message of a reported outcome, since the client's may quote a secret.
 func (m *Manager) explain(said job.Return) job.Return {
 	r := vet(said.Host, &job.Return{Outcome: said.Outcome, Code: said.Code})
 	switch {

@@ -42,7 +42,8 @@ func (r *run) withhold(returned *job.Return) {
 	case !hasTicket(r.job):
 		return
 	case r.job.Private || r.job.Masked && r.environment == nil: // after a restart, the values to mask are not known
-		returned.Withheld, returned.Results = returned.Withheld || len(results) > 0, nil
+		returned.Withheld = returned.Withheld || len(results) > 0
+		returned.Results = nil
 	default:
 		r.environment.Mask(returned)
 	}

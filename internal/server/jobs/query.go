@@ -143,7 +143,9 @@ func (m *Manager) Watch(ctx context.Context, id, ticket string, after uint64, se
 		done, caughtUp := true, false
 		if r := m.find(id); r != nil {
 			r.mu.Lock()
-			done, caughtUp, changed = r.done(), r.last <= after, r.changed
+			done = r.done()
+			caughtUp = r.last <= after
+			changed = r.changed
 			r.mu.Unlock()
 		}
 		var record *store.Record

@@ -23,16 +23,18 @@ func (m *Manager) Record(host string, record *link.Record) error {
 	if link.TooDeep(record.Metadata) {
 		return link.Refusal(fmt.Sprintf("a job's metadata is nested more than %d deep", link.MaxDepth))
 	}
-	j, returned := &job.Job{Request: request, User: "agent " + host, Local: true, Schedule: record.Schedule}, vet(host, &record.Return)
+	j := &job.Job{Request: request, User: "agent " + host, Local: true, Schedule: record.Schedule}
+	returned := vet(host, &record.Return)
 	m.conceal(j).Mask(&returned)
 	if j.Private {
 		returned.Results, returned.Withheld = nil, true
 	}
 
 	// A repeat, on a new connection, may overtake the first.
-	turn, _ := m.recording.LoadOrStore(host, new(sync.Mutex))
-	turn.(*sync.Mutex).Lock()
-	defer turn.(*sync.Mutex).Unlock()
+	entry, _ := m.recording.LoadOrStore(host, new(sync.Mutex))
+	ofHost := entry.(*sync.Mutex)
+	ofHost.Lock()
+	defer ofHost.Unlock()
 	var ids []string
 	if record.ID != "" {
 		// Hosts that share a schedule can hit on the same microsecond.
@@ -44,8 +46,10 @@ func (m *Manager) Record(host string, record *link.Record) error {
 		}
 	}
 	var err error
-	for _, j.ID = range append(ids, "") {
-		if _, err = m.create(j, unstored{}, []arrival{{Return: returned}}); api.CodeOf(err) != api.DuplicateJob {
+	for _, id := range append(ids, "") {
+		j.ID = id
+		_, err = m.create(j, unstored{}, []arrival{{Return: returned}})
+		if api.CodeOf(err) != api.DuplicateJob {
 			break
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"example.com/drover/internal/protocol/wire"
 )
 
-// Relay is one host, lent to a play.
+// Relay passes a play's calls on to one host.
 type Relay struct {
 	// Permit, if it is set before Serve, refuses the calls that its user may not make.
 	Permit func(*wire.Call) error

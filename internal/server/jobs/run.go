@@ -48,7 +48,7 @@ type run struct {
 
 // unstored is what is known of a job only until the server restarts.
 type unstored struct {
-	// work is nil after that if its arguments were secret.
+	// work is nil after a restart if its arguments were secret.
 	work        *job.Work
 	environment *args.Environment
 	ticket      string
@@ -63,12 +63,12 @@ type hostState struct {
 
 	// ending is set while an outcome is on its way to the disk.
 	ending bool
-	// parked is set while it is out of the line, waiting to connect.
+	// parked is set while it is out of the queue, waiting to connect.
 	parked bool
 	// sent is set if the job may have reached it; sentTo is the last connection that got it.
 	sent   bool
 	sentTo *broker.Peer
-	// due is when it must next have given a sign, and probed whether it was asked for one.
+	// due is when its silence times out. probed is set once it has been asked whether the job still runs.
 	due     time.Time
 	probed  bool
 	pulling bool
@@ -260,7 +260,10 @@ func (r *run) summarise() *indexed {
 	entry := &indexed{Place: r.first, Last: r.last, Summary: summary}
 	entry.Unconfirmed = r.unconfirmed()
 	entry.FailedElsewhere = r.halted.Cause == job.FailedElsewhere
-	entry.Hosts, entry.Missing, entry.Queued, entry.Undecided = nil, nil, nil, nil
+	entry.Hosts = nil
+	entry.Missing = nil
+	entry.Queued = nil
+	entry.Undecided = nil
 	return entry
 }
 

@@ -21,7 +21,7 @@ const (
 	maxOpen    = 50_000
 )
 
-// Start is StartOn the hosts of the request, for a part of the server that may reach any.
+// Start resolves a request and starts it. It checks no permission, so it is only for the server's own parts.
 func (m *Manager) Start(ctx context.Context, user string, request *job.Request) (*api.Started, error) {
 	resolved, err := m.Resolve(ctx, request, nil)
 	if err != nil {
@@ -52,7 +52,8 @@ func (m *Manager) StartOn(by api.Account, request *job.Request, resolved *fleet.
 
 // create stores a job, with any returns that it has already.
 func (m *Manager) create(j *job.Job, secret unstored, arrived []arrival) (r *run, err error) {
-	if j.ID, j.Time, err = m.reserve(j.ID); err != nil {
+	j.ID, j.Time, err = m.reserve(j.ID)
+	if err != nil {
 		return nil, err
 	}
 	r = m.newRun(j)
@@ -79,8 +80,8 @@ func (m *Manager) check(request *job.Request) error {
 	bare := *request
 	bare.Hosts = nil
 	content, err := json.Marshal(bare)
-	if _, windowErr := job.Window(request.Batch, 1); err == nil {
-		err = windowErr
+	if err == nil {
+		_, err = job.Window(request.Batch, 1)
 	}
 	if request.ID != "" && err == nil {
 		err = job.CheckID(request.ID)
@@ -114,7 +115,8 @@ func (m *Manager) Resolve(ctx context.Context, request *job.Request, view fleet.
 	} else if len(request.Hosts) == 0 {
 		return m.Fleet.Resolve(ctx, request.Target, view)
 	}
-	resolved, seen := new(fleet.Resolved), make(map[string]bool, len(request.Hosts))
+	resolved := new(fleet.Resolved)
+	seen := make(map[string]bool, len(request.Hosts))
 	for _, id := range request.Hosts {
 		switch {
 		case seen[id]:
@@ -161,7 +163,9 @@ func Again(status *job.Status, retry *api.Retry) (*job.Request, error) {
 		return nil, api.Errorf(api.BadRequest, "job %s had secret arguments or an environment, which are not kept: start it again with them", id)
 	}
 	request := status.Request
-	request.ID, request.Hosts, request.Subset = "", nil, 0
+	request.ID = ""
+	request.Hosts = nil
+	request.Subset = 0
 	for _, r := range status.Returns {
 		if r.Outcome == event.Failed || r.Outcome == event.Unreachable || r.Outcome == event.Unknown && retry.Unknown {
 			request.Hosts = append(request.Hosts, r.Host)

@@ -10,31 +10,31 @@ import (
 )
 
 // Hosts answers as if the fleet were only the hosts that the user may target.
-func (d *Actor) Hosts(ctx context.Context, query *api.HostQuery) (*api.Hosts, error) {
-	return d.parts.Fleet.Hosts(ctx, query, d.view)
+func (a *Actor) Hosts(ctx context.Context, query *api.HostQuery) (*api.Hosts, error) {
+	return a.parts.Fleet.Hosts(ctx, query, a.view)
 }
 
-func (d *Actor) view(host match.Host) (match.Host, bool) { return host, d.User.Sees(host) }
+func (a *Actor) view(host match.Host) (match.Host, bool) { return host, a.User.Sees(host) }
 
 // Drift lists the hosts that differ from a scheduled playbook.
-func (d *Actor) Drift(ctx context.Context) ([]api.Drift, error) {
-	all, err := d.parts.Drift(ctx)
-	return slices.DeleteFunc(all, func(drift api.Drift) bool { return !d.sees(ctx, drift.Host) }), err
+func (a *Actor) Drift(ctx context.Context) ([]api.Drift, error) {
+	all, err := a.parts.Drift(ctx)
+	return slices.DeleteFunc(all, func(drift api.Drift) bool { return !a.sees(ctx, drift.Host) }), err
 }
 
 // PID is that of a host's agent, or nil.
-func (d *Actor) PID(ctx context.Context, id string) any {
-	if daemon := d.parts.Fleet.Daemon(id); daemon != nil && d.sees(ctx, id) {
+func (a *Actor) PID(ctx context.Context, id string) any {
+	if daemon := a.parts.Fleet.Daemon(id); daemon != nil && a.sees(ctx, id) {
 		return daemon.PID
 	}
 	return nil
 }
 
 // Functions describes the built-in functions that the user may call on some host.
-func (d *Actor) Functions() []api.Function {
+func (a *Actor) Functions() []api.Function {
 	all := []api.Function{}
-	for _, m := range d.parts.Modules.All() {
-		if !d.User.MayName(access.Hosts, m.Name) {
+	for _, m := range a.parts.Modules.All() {
+		if !a.User.MayName(access.Hosts, m.Name) {
 			continue
 		}
 		described := api.Function{Name: m.Name, Summary: m.Summary, Positional: m.Positional, FreeForm: m.FreeForm}

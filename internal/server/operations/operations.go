@@ -55,52 +55,53 @@ func (p *Parts) For(user *access.User, address string) *Actor {
 func (p *Parts) Own(name string) *Actor { return p.For(access.Administrator(name), "server") }
 
 // Record adds to the audit trail, and returns err.
-func (d *Actor) Record(action, details string, err error) error {
-	d.parts.Audit.Record(api.AuditEntry{User: d.User.Name, Auth: d.User.Auth, Address: d.address, Action: action, Details: details}, err)
+func (a *Actor) Record(action, details string, err error) error {
+	a.parts.Audit.Record(api.AuditEntry{User: a.User.Name, Auth: a.User.Auth, Address: a.address, Action: action, Details: details}, err)
 	return err
 }
 
 // Audit returns the whole trail to an administrator, and to another user their own part.
-func (d *Actor) Audit(ctx context.Context, query api.AuditQuery) ([]api.AuditEntry, error) {
-	d.parts.Accounts.Review(ctx) // so that a change of a moment ago is listed
-	return d.parts.Audit.List(ctx, query, func(e *api.AuditEntry) bool { return d.User.Admin || d.is(e.User, e.Auth) })
+func (a *Actor) Audit(ctx context.Context, query api.AuditQuery) ([]api.AuditEntry, error) {
+	a.parts.Accounts.Review(ctx) // so that a change of a moment ago is listed
+	return a.parts.Audit.List(ctx, query, func(e *api.AuditEntry) bool { return a.User.Admin || a.is(e.User, e.Auth) })
 }
 
 // Stats is for the runner transport.stats, which has been permitted.
-func (d *Actor) Stats() *value.Dict { return d.parts.Stats() }
+func (a *Actor) Stats() *value.Dict { return a.parts.Stats() }
 
-func (d *Actor) is(name, auth string) bool { return name == d.User.Name && auth == d.User.Auth }
+func (a *Actor) is(name, auth string) bool { return name == a.User.Name && auth == a.User.Auth }
 
-func (d *Actor) forbidden(format string, args ...any) error {
-	return api.Errorf(api.Forbidden, "%s may not "+format+": `drover login --status` shows the permissions", append([]any{d.User.Name}, args...)...)
+func (a *Actor) forbidden(format string, args ...any) error {
+	return api.Errorf(api.Forbidden, "%s may not "+format+": `drover login --status` shows the permissions", append([]any{a.User.Name}, args...)...)
 }
 
 // Permit refuses a runner, or a function of the wheel, that the user may not call.
-func (d *Actor) Permit(scope access.Scope, call *job.Call) error {
-	if d.User.May(scope, call) {
+func (a *Actor) Permit(scope access.Scope, call *job.Call) error {
+	if a.User.May(scope, call) {
 		return nil
 	}
-	return d.Record("permit", call.Function, d.forbidden("call %.80s on the server%s", call.Function, d.withArguments(scope, call)))
+	return a.Record("permit", call.Function, a.forbidden("call %.80s on the server%s", call.Function, a.withArguments(scope, call)))
 }
 
-func (d *Actor) withArguments(scope access.Scope, call *job.Call) string {
-	if d.User.MayName(scope, call.Function) && !d.User.May(scope, call) {
+func (a *Actor) withArguments(scope access.Scope, call *job.Call) string {
+	if a.User.MayName(scope, call.Function) && !a.User.May(scope, call) {
 		return " with these arguments"
 	}
 	return ""
 }
 
 // where returns a test of whether the user may make a call on a host, under the name that was typed or the function's own.
-func (d *Actor) where(call job.Call) func(match.Host) bool {
-	asTyped, found := d.User.Where(&call), d.parts.Modules.Find(call.Function)
+func (a *Actor) where(call job.Call) func(match.Host) bool {
+	asTyped := a.User.Where(&call)
+	found := a.parts.Modules.Find(call.Function)
 	if found == nil || found.Name == call.Function {
 		return asTyped
 	}
 	call.Function = found.Name
-	asNamed := d.User.Where(&call)
+	asNamed := a.User.Where(&call)
 	return func(host match.Host) bool { return asTyped(host) || asNamed(host) }
 }
 
-func (d *Actor) sees(ctx context.Context, id string) bool {
-	return d.User.SeesAll() || d.User.Sees(d.parts.Fleet.Subject(ctx, id))
+func (a *Actor) sees(ctx context.Context, id string) bool {
+	return a.User.SeesAll() || a.User.Sees(a.parts.Fleet.Subject(ctx, id))
 }

@@ -15,59 +15,60 @@ import (
 )
 
 // Play holds a job whose work the client evaluates. It grants nothing: each call is checked as it is relayed.
-func (d *Actor) Play(ctx context.Context, request *job.Request, started func(*job.Job) error) error {
-	request.Hosts = keep(request.Hosts, func(id string) bool { return d.sees(ctx, id) })
-	return d.parts.Jobs.Play(ctx, d.User.Account, request, func(j *job.Job) error {
-		_ = d.Record("play.start", j.ID+": "+describe(request), nil) // it returns that nil
+func (a *Actor) Play(ctx context.Context, request *job.Request, started func(*job.Job) error) error {
+	request.Hosts = keep(request.Hosts, func(id string) bool { return a.sees(ctx, id) })
+	return a.parts.Jobs.Play(ctx, a.User.Account, request, func(j *job.Job) error {
+		_ = a.Record("play.start", j.ID+": "+describe(request), nil) // it only returns the error that it is given
 		return started(j)
 	})
 }
 
 // Report ends a play of the user's.
-func (d *Actor) Report(ctx context.Context, id string, report api.Report) error {
-	report.Returns = keep(report.Returns, func(r job.Return) bool { return d.sees(ctx, r.Host) })
-	return d.parts.Jobs.Report(ctx, d.User.Account, id, report)
+func (a *Actor) Report(ctx context.Context, id string, report api.Report) error {
+	report.Returns = keep(report.Returns, func(r job.Return) bool { return a.sees(ctx, r.Host) })
+	return a.parts.Jobs.Report(ctx, a.User.Account, id, report)
 }
 
-// Relay lends a host to a play of the user's.
-func (d *Actor) Relay(ctx context.Context, id, host string) (*jobs.Relay, error) {
-	if !d.sees(ctx, host) {
-		return nil, d.Record("play.relay", id+": "+host, d.forbidden("target %.80s", host))
+// Relay connects a host to a play of the user's.
+func (a *Actor) Relay(ctx context.Context, id, host string) (*jobs.Relay, error) {
+	if !a.sees(ctx, host) {
+		return nil, a.Record("play.relay", id+": "+host, a.forbidden("target %.80s", host))
 	}
-	relay, err := d.parts.Jobs.Relay(ctx, d.User.Account, id, host)
-	if err != nil || d.User.OwnsAll() {
+	relay, err := a.parts.Jobs.Relay(ctx, a.User.Account, id, host)
+	if err != nil || a.User.OwnsAll() {
 		return relay, err
 	}
 	relay.Permit = func(call *wire.Call) error {
-		if err := d.permitCall(d.parts.Fleet.Subject(ctx, host), call); err != nil {
-			return wire.Errorf(wire.Forbidden, "%v", d.Record("play.call", id+": "+call.Function+" on "+host, err))
+		if err := a.permitCall(a.parts.Fleet.Subject(ctx, host), call); err != nil {
+			return wire.Errorf(wire.Forbidden, "%v", a.Record("play.call", id+": "+call.Function+" on "+host, err))
 		}
 		return nil
 	}
 	return relay, nil
 }
 
-func (d *Actor) permitCall(host match.Host, call *wire.Call) error {
-	if d.User.Owns(host) {
+func (a *Actor) permitCall(host match.Host, call *wire.Call) error {
+	if a.User.Owns(host) {
 		return nil
 	}
 	if beyond := beyondAFunction(call); beyond != "" {
-		return d.forbidden("%s on %s, which takes the permission .*", beyond, host.ID)
+		return a.forbidden("%s on %s, which takes the permission .*", beyond, host.ID)
 	}
 	typed := job.Call{Function: call.Function, Kwargs: call.Args}
 	var names []string
-	if m := d.parts.Modules.Find(call.Function); m != nil {
+	if m := a.parts.Modules.Find(call.Function); m != nil {
 		typed, names = args.Unbind(m, call.Args), m.HalfOf
 	}
 	if names == nil {
 		names = []string{typed.Function}
 	}
-	for _, typed.Function = range names {
-		if d.where(typed)(host) {
+	for _, name := range names {
+		typed.Function = name
+		if a.where(typed)(host) {
 			return nil
 		}
 	}
-	return d.forbidden("call %.80s%s on %s", names[0], d.withArguments(access.Hosts, &typed), host.ID)
+	return a.forbidden("call %.80s%s on %s", names[0], a.withArguments(access.Hosts, &typed), host.ID)
 }
 
 // beyondAFunction says how a call would run more than the function that it names, if it would.
@@ -95,22 +96,22 @@ func PlaybookCall(playbook api.Playbook) job.Call {
 }
 
 // Playbooks lists those that the user may run on some host.
-func (d *Actor) Playbooks() ([]api.Playbook, error) {
-	all, err := d.parts.Playbooks()
+func (a *Actor) Playbooks() ([]api.Playbook, error) {
+	all, err := a.parts.Playbooks()
 	return keep(all, func(playbook api.Playbook) bool {
 		call := PlaybookCall(playbook)
-		return d.User.May(access.Hosts, &call)
+		return a.User.May(access.Hosts, &call)
 	}), err
 }
 
 // PermitPlaybook returns the hosts to run it on. Its tasks are checked too, as they come.
-func (d *Actor) PermitPlaybook(ctx context.Context, wanted *api.PlaybookRequest) (hosts []string, err error) {
+func (a *Actor) PermitPlaybook(ctx context.Context, wanted *api.PlaybookRequest) (hosts []string, err error) {
 	work := job.Work{Calls: []job.Call{PlaybookCall(wanted.Playbook)}, Check: wanted.Check}
 	request := &job.Request{Target: wanted.Target, Hosts: wanted.Hosts, Work: work}
-	resolved, err := d.resolve(ctx, request)
+	resolved, err := a.resolve(ctx, request)
 	var known []api.Playbook
 	if err == nil {
-		known, err = d.Playbooks()
+		known, err = a.Playbooks()
 	}
 	switch {
 	case err != nil:
@@ -123,5 +124,5 @@ func (d *Actor) PermitPlaybook(ctx context.Context, wanted *api.PlaybookRequest)
 	default:
 		hosts = resolved.Hosts
 	}
-	return hosts, d.Record("playbook.run", wanted.Name+": "+describe(request), err)
+	return hosts, a.Record("playbook.run", wanted.Name+": "+describe(request), err)
 }

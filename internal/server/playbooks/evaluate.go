@@ -15,13 +15,13 @@ import (
 	"example.com/drover/internal/sys/process"
 )
 
-func evaluate(ctx context.Context, c *sandbox, args []string, playbook string, watch func(json.RawMessage)) (map[string][]string, error) {
-	child, err := c.command(ctx, args, playbook)
+func evaluate(ctx context.Context, box *sandbox, args []string, playbook string, watch func(json.RawMessage)) (map[string][]string, error) {
+	child, err := box.command(ctx, args, playbook)
 	if err != nil {
 		return nil, err
 	}
-	complaint := new(process.Tail)
-	child.Stderr, child.WaitDelay = complaint, 2*wire.CancelGrace
+	stderr := new(process.Tail)
+	child.Stderr, child.WaitDelay = stderr, 2*wire.CancelGrace
 	child.Cancel = func() error { return child.Process.Signal(syscall.SIGTERM) }
 	output, w := io.Pipe()
 	defer output.Close()
@@ -38,12 +38,12 @@ func evaluate(ctx context.Context, c *sandbox, args []string, playbook string, w
 	differences, failure := tally(output, watch)
 	_, _ = io.Copy(io.Discard, output) // so that it can end
 	if err := <-ended; err != nil {
-		return differences, fmt.Errorf("%w: %s", err, cmp.Or(failure, complaint.String()))
+		return differences, fmt.Errorf("%w: %s", err, cmp.Or(failure, stderr.String()))
 	}
 	return differences, nil
 }
 
-// tally gives nothing unless the play got to its recap.
+// tally reads a play's events. It returns no differences unless the play got to its recap.
 func tally(output io.Reader, watch func(json.RawMessage)) (differences map[string][]string, failure string) {
 	seen := map[string][]string{}
 	for lines := json.NewDecoder(bufio.NewReader(output)); ; {

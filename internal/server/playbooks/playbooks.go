@@ -63,7 +63,7 @@ type Player struct {
 	Log    *slog.Logger
 
 	ctx     context.Context
-	places  chan struct{}
+	slots   chan struct{}
 	running sync.WaitGroup
 	mu      sync.Mutex
 	// queues has the plays of Begin that wait, for each playbook and target that has one running. queued counts them.
@@ -76,7 +76,7 @@ type Player struct {
 // Open lets plays run until ctx ends. wait returns once none does.
 func (p *Player) Open(ctx context.Context) (wait func()) {
 	p.ctx = ctx
-	p.places = make(chan struct{}, maxRunning)
+	p.slots = make(chan struct{}, maxRunning)
 	p.queues = map[string][]*queued{}
 	return p.running.Wait
 }
@@ -129,7 +129,7 @@ func (p *Player) run(play *Play) (map[string][]string, error) {
 	if play.asked == nil {
 		p.Fleet.AwaitReturn(p.ctx, play.Target)
 	}
-	leave, err := wire.Enter(p.ctx, p.places)
+	leave, err := wire.Enter(p.ctx, p.slots)
 	if err != nil {
 		return nil, err
 	}
@@ -217,8 +217,8 @@ func (p *Player) find(play *Play) (root, name string, err error) {
 }
 
 // serve gives the sandbox a socket of its own, with no more of the API than a play needs.
-func (p *Player) serve(ctx context.Context, c *sandbox, by *record) (_ *http.Server, err error) {
-	listener, err := api.AtSocket(c.Dir, func(path string) (net.Listener, error) { return net.Listen("unix", path) })
+func (p *Player) serve(ctx context.Context, box *sandbox, by *record) (_ *http.Server, err error) {
+	listener, err := api.AtSocket(box.Dir, func(path string) (net.Listener, error) { return net.Listen("unix", path) })
 	if err != nil {
 		return nil, err
 	}
@@ -231,5 +231,5 @@ func (p *Player) serve(ctx context.Context, c *sandbox, by *record) (_ *http.Ser
 	})
 	web := httpapi.NewServer(ctx, allowed, p.Log)
 	go func() { _ = web.Serve(listener) }() // the play says so if it finds no server
-	return web, c.own(api.SocketName)
+	return web, box.own(api.SocketName)
 }

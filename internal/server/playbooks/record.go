@@ -36,7 +36,8 @@ func (r *record) start(w http.ResponseWriter, received *http.Request) {
 		return
 	}
 	about, _ := json.Marshal(r.request(asked.Hosts)) // text always encodes
-	received.Body, received.ContentLength = io.NopCloser(bytes.NewReader(about)), int64(len(about))
+	received.Body = io.NopCloser(bytes.NewReader(about))
+	received.ContentLength = int64(len(about))
 	r.started.Store(true)
 	r.API.ServeHTTP(w, received)
 }

@@ -15,7 +15,7 @@ import (
 	"example.com/drover/internal/sys/passwd"
 )
 
-// confining, as drover's first argument, has it shut itself into a sandbox before it goes on.
+// confining is the first argument that makes drover enter a sandbox before it runs its command.
 const confining = "__confine"
 
 // sandbox is where one play is evaluated. Under a server that is root, that is as a
@@ -29,48 +29,48 @@ type sandbox struct {
 	UID, GID int
 }
 
-func newSandbox(user, root string, hidden []string) (c *sandbox, err error) {
-	c = &sandbox{Root: root, Hidden: hidden}
+func newSandbox(user, root string, hidden []string) (box *sandbox, err error) {
+	box = &sandbox{Root: root, Hidden: hidden}
 	if os.Geteuid() == 0 {
 		account := passwd.UserByName(user)
 		if account == nil || account.UID == 0 {
 			return nil, fmt.Errorf("play_user must be a user of this machine other than root, and is %s", user)
 		}
-		c.UID, c.GID = account.UID, account.GID
+		box.UID, box.GID = account.UID, account.GID
 	}
 	// The outer folder stays the server's, which removes only its own after a crash.
 	outer, err := draft.Folder("", "play")
 	if err != nil {
 		return nil, err
 	}
-	c.Dir = filepath.Join(outer, "home")
-	return c, errors.Join(os.Chmod(outer, 0o711), os.Mkdir(c.Dir, 0o700), os.Mkdir(filepath.Join(c.Dir, "files"), 0o755))
+	box.Dir = filepath.Join(outer, "home")
+	return box, errors.Join(os.Chmod(outer, 0o711), os.Mkdir(box.Dir, 0o700), os.Mkdir(filepath.Join(box.Dir, "files"), 0o755))
 }
 
-func (c *sandbox) remove() { _ = os.RemoveAll(filepath.Dir(c.Dir)) } // a leftover must not fail the play
+func (box *sandbox) remove() { _ = os.RemoveAll(filepath.Dir(box.Dir)) } // a leftover must not fail the play
 
-func (c *sandbox) own(name string) error {
-	if c.UID == 0 {
+func (box *sandbox) own(name string) error {
+	if box.UID == 0 {
 		return nil
 	}
-	return os.Lchown(filepath.Join(c.Dir, name), c.UID, c.GID)
+	return os.Lchown(filepath.Join(box.Dir, name), box.UID, box.GID)
 }
 
-func (c *sandbox) write(name, content string) error {
-	return errors.Join(os.WriteFile(filepath.Join(c.Dir, name), []byte(content), 0o600), c.own(name))
+func (box *sandbox) write(name, content string) error {
+	return errors.Join(os.WriteFile(filepath.Join(box.Dir, name), []byte(content), 0o600), box.own(name))
 }
 
 // command has none of the server's environment, which may hold its secrets.
-func (c *sandbox) command(ctx context.Context, args []string, playbook string) (*exec.Cmd, error) {
+func (box *sandbox) command(ctx context.Context, args []string, playbook string) (*exec.Cmd, error) {
 	self, err := selfPath()
-	if err = errors.Join(err, c.own(".")); err != nil { // last, so that root writes nothing in another's folder
+	if err = errors.Join(err, box.own(".")); err != nil { // last, so that root writes nothing in another's folder
 		return nil, err
 	}
-	described, _ := json.Marshal(c) // text and numbers always encode
+	described, _ := json.Marshal(box) // text and numbers always encode
 	child := exec.CommandContext(ctx, self, append(append([]string{confining, string(described)}, args...), playbook)...)
-	child.Dir = c.Dir
-	child.Env = []string{"HOME=" + c.Dir, "DROVER_DIR=" + c.Dir, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
-	child.SysProcAttr, err = c.attributes()
+	child.Dir = box.Dir
+	child.Env = []string{"HOME=" + box.Dir, "DROVER_DIR=" + box.Dir, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	child.SysProcAttr, err = box.attributes()
 	return child, err
 }
 
@@ -86,14 +86,14 @@ func RunIfConfining() {
 // enter returns only if it fails.
 func enter(described string, args []string) error {
 	runtime.LockOSThread() // namespaces and capabilities are a thread's
-	var c sandbox
+	var box sandbox
 	self, err := selfPath()
-	if err = errors.Join(err, json.Unmarshal([]byte(described), &c)); err != nil {
+	if err = errors.Join(err, json.Unmarshal([]byte(described), &box)); err != nil {
 		return err
 	}
-	root, err := c.isolate()
-	if err == nil && c.UID != 0 {
-		err = errors.Join(syscall.Setgroups(nil), syscall.Setgid(c.GID), syscall.Setuid(c.UID))
+	root, err := box.isolate()
+	if err == nil && box.UID != 0 {
+		err = errors.Join(syscall.Setgroups(nil), syscall.Setgid(box.GID), syscall.Setuid(box.UID))
 	}
 	if err != nil {
 		return err

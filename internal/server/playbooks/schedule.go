@@ -9,8 +9,8 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/server/store"
@@ -20,8 +20,8 @@ import (
 const (
 	lastRunRows = "played"
 	driftRows   = "drift"
-	// lookAgain bounds a wait, since the clock may be set meanwhile.
-	lookAgain = time.Minute
+	// maxPause bounds a wait, since the clock may be set meanwhile.
+	maxPause = time.Minute
 )
 
 // Entry is one of the server's `schedule`.
@@ -46,7 +46,7 @@ type Entry struct {
 func (p *Player) Entries(settings *value.Dict) (entries []*Entry, err error) {
 	for name := range settings.Fields() {
 		e := &Entry{name: name}
-		err := module.Describe[Entry](module.Spec{Name: name}).Decode(settings.Dict(name), e, nil)
+		err := schema.Decode(name, settings.Dict(name), e)
 		every := job.Seconds(e.Seconds + 60*(e.Minutes+60*(e.Hours+24*e.Days))).Duration()
 		e.times = cron.Every(every)
 		switch {
@@ -97,11 +97,12 @@ func (p *Player) Keep(ctx context.Context, s *store.Store, e *Entry) {
 			last = time.Now()
 		}
 		due := e.times.Next(last)
-		pause = min(time.Until(due), lookAgain)
+		pause = min(time.Until(due), maxPause)
 		if due.IsZero() {
-			pause = lookAgain // a day that never comes
+			pause = maxPause // a day that never comes
 		} else if pause <= 0 {
-			if last = time.Now(); s.Put(ctx, row, last) == nil { // otherwise the jobs' own errors say what is wrong
+			last = time.Now()
+			if s.Put(ctx, row, last) == nil { // otherwise the jobs' own errors say what is wrong
 				err = noteDrift(ctx, s, e, p.Run(e.play()))
 			}
 		}

@@ -12,14 +12,14 @@ type Table struct {
 	interval, burst time.Duration
 
 	mu sync.Mutex
-	// whole is when each key will have its whole burst again. Past that, it need not be remembered.
-	whole   map[string]time.Time
+	// fullAt is when each key will have its whole burst again. After that, the key can be forgotten.
+	fullAt  map[string]time.Time
 	sweepAt int
 }
 
 // New returns a table in which nothing is spent.
 func New(burst int, interval time.Duration) *Table {
-	return &Table{interval: interval, burst: time.Duration(burst) * interval, whole: map[string]time.Time{}}
+	return &Table{interval: interval, burst: time.Duration(burst) * interval, fullAt: map[string]time.Time{}}
 }
 
 // Wait returns how long it is until key may spend one, or 0.
@@ -47,15 +47,15 @@ func (t *Table) Take(key string) time.Duration {
 	return wait
 }
 
-func (t *Table) owed(key string) time.Duration { return max(time.Until(t.whole[key]), 0) }
+func (t *Table) owed(key string) time.Duration { return max(time.Until(t.fullAt[key]), 0) }
 
 func (t *Table) wait(key string) time.Duration { return max(t.owed(key)+t.interval-t.burst, 0) }
 
 func (t *Table) charge(key string) {
 	now := time.Now()
-	t.whole[key] = now.Add(t.owed(key) + t.interval)
-	if len(t.whole) > t.sweepAt {
-		maps.DeleteFunc(t.whole, func(_ string, whole time.Time) bool { return whole.Before(now) })
-		t.sweepAt = 2*len(t.whole) + 1024
+	t.fullAt[key] = now.Add(t.owed(key) + t.interval)
+	if len(t.fullAt) > t.sweepAt {
+		maps.DeleteFunc(t.fullAt, func(_ string, fullAt time.Time) bool { return fullAt.Before(now) })
+		t.sweepAt = 2*len(t.fullAt) + 1024
 	}
 }

@@ -32,8 +32,8 @@ func TestKeysThatOweNothingAreForgotten(t *testing.T) {
 			table.Charge(strconv.Itoa(i))
 			time.Sleep(time.Millisecond)
 		}
-		if len(table.whole) > 2000 {
-			t.Errorf("%d keys are kept", len(table.whole))
+		if len(table.fullAt) > 2000 {
+			t.Errorf("%d keys are kept", len(table.fullAt))
 		}
 	})
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
@@ -39,7 +39,8 @@ func (rule *Rule) render(ctx context.Context, e *api.Event) (reactions []*reacti
 			if r.kind == "cmd" { // its name in earlier releases of Salt
 				r.kind = "local"
 			}
-			if r.settings = merge(listed); r.settings == nil {
+			r.settings = merge(listed)
+			if r.settings == nil {
 				return nil, fmt.Errorf("%s: %s must have a list of `key: value`", name, action)
 			}
 			reactions = append(reactions, r)
@@ -67,7 +68,7 @@ func merge(listed any) *value.Dict {
 
 func decode[T any](r *reaction, settings *value.Dict) (*T, error) {
 	v := new(T)
-	return v, module.Describe[T](module.Spec{Name: r.name}).Decode(settings, v, nil)
+	return v, schema.Decode(r.name, settings, v)
 }
 
 type targetSettings struct {
@@ -106,7 +107,8 @@ func (r *Reactor) startJob(ctx context.Context, reaction *reaction) error {
 	if ctx.Err() != nil {
 		return nil // the next term sees the event again
 	}
-	if _, err = r.Jobs.Start(ctx, User, request); api.CodeOf(err) == api.DuplicateJob {
+	_, err = r.Jobs.Start(ctx, User, request)
+	if api.CodeOf(err) == api.DuplicateJob {
 		return nil
 	}
 	return err

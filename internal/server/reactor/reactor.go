@@ -63,12 +63,14 @@ func Rules(listed []any, configFile string, files roots.Roots, burst int) (rules
 			paths := value.AsList(named)
 			for _, path := range paths {
 				rule := &Rule{tag: tag, written: value.Str(path), compiler: &pillar.Compiler{Roots: files}}
-				rule.byHost, rule.pace = ratelimit.New(burst, time.Second/hostRate), rate.NewLimiter(fleetRate, burst)
+				rule.byHost = ratelimit.New(burst, time.Second/hostRate)
+				rule.pace = rate.NewLimiter(fleetRate, burst)
 				if name, isServed := strings.CutPrefix(rule.written, "salt://"); isServed {
 					rule.name, rule.env, _ = strings.Cut(name, "?saltenv=")
 				} else {
 					whole := conf.Beside(configFile, rule.written)
-					rule.name, rule.compiler.Roots = filepath.Base(whole), roots.Roots{roots.Base: {filepath.Dir(whole)}}
+					rule.name = filepath.Base(whole)
+					rule.compiler.Roots = roots.Roots{roots.Base: {filepath.Dir(whole)}}
 				}
 				file, err := rule.compiler.Roots.Open(rule.env, rule.name)
 				if err != nil {
@@ -143,8 +145,8 @@ func (r *Reactor) Run(ctx context.Context) {
 	}
 }
 
-// react starts each job exactly once, since its id comes from the event. The
-// rest has no id, and so follows the record that the event has been seen.
+// react starts each job exactly once, since the job's id comes from the event. Other
+// reactions have no id, so they run only after the event is recorded as seen.
 func (r *Reactor) react(ctx context.Context, e *api.Event) error {
 	var afterwards []*reaction
 	reacted := false
@@ -153,14 +155,14 @@ func (r *Reactor) react(ctx context.Context, e *api.Event) error {
 			continue
 		}
 		reactions, err := rule.render(ctx, e)
-		r.complain(rule, e, err)
+		r.logFailure(rule, e, err)
 		if len(reactions) == 0 || !r.admits(ctx, rule, e) {
 			continue
 		}
 		for _, reaction := range reactions {
 			reacted = true
 			if reaction.kind == "local" {
-				r.complain(rule, e, r.startJob(ctx, reaction))
+				r.logFailure(rule, e, r.startJob(ctx, reaction))
 			} else {
 				afterwards = append(afterwards, reaction)
 			}
@@ -176,12 +178,12 @@ func (r *Reactor) react(ctx context.Context, e *api.Event) error {
 	}
 	r.at.Cursor = e.Cursor
 	for _, reaction := range afterwards {
-		r.complain(reaction.rule, e, r.perform(ctx, reaction))
+		r.logFailure(reaction.rule, e, r.perform(ctx, reaction))
 	}
 	return nil
 }
 
-func (r *Reactor) complain(rule *Rule, e *api.Event, err error) {
+func (r *Reactor) logFailure(rule *Rule, e *api.Event, err error) {
 	if err != nil {
 		r.Log.Error("a reaction failed", "file", rule.written, "tag", e.Tag, "reason", err)
 	}

@@ -41,8 +41,8 @@ func history() []*module.Module {
 		define("jobs.lookup_jid", "Return a job's results.", id, lookup),
 		define("jobs.list_job", "Describe a job, with its results.", id, listJob),
 		define("jobs.print_job", "Describe a job, with its results, under its id.", id,
-			func(ctx context.Context, d *operations.Actor, args *jobArgs) (any, error) {
-				described, err := listJob(ctx, d, args)
+			func(ctx context.Context, actor *operations.Actor, args *jobArgs) (any, error) {
+				described, err := listJob(ctx, actor, args)
 				return value.DictOf(args.ID, described), err
 			}),
 		define("jobs.exit_success", "Say of each host whether a job succeeded there.", id, exitSuccess),
@@ -69,25 +69,25 @@ func answered(status *job.Status) []job.Return {
 }
 
 // statusOf is empty for a job that is not known, as in Salt.
-func statusOf(ctx context.Context, d *operations.Actor, id string) (*job.Status, error) {
-	status, err := d.Status(ctx, id, "")
+func statusOf(ctx context.Context, actor *operations.Actor, id string) (*job.Status, error) {
+	status, err := actor.Status(ctx, id, "")
 	if api.CodeOf(err) == api.UnknownJob {
 		return new(job.Status), nil
 	}
 	return status, err
 }
 
-func active(ctx context.Context, d *operations.Actor, _ *struct{}) (any, error) {
-	listed, err := d.Jobs(ctx, api.JobQuery{Running: true})
+func active(ctx context.Context, actor *operations.Actor, _ *struct{}) (any, error) {
+	listed, err := actor.Jobs(ctx, api.JobQuery{Running: true})
 	all := value.NewDict(len(listed))
 	for _, summary := range slices.Backward(listed) {
-		status, err := statusOf(ctx, d, summary.ID)
+		status, err := statusOf(ctx, actor, summary.ID)
 		if err != nil {
 			return nil, err
 		}
 		running, returned := value.NewList(), value.NewList()
 		for _, host := range status.Running {
-			running.Append(value.DictOf(host, d.PID(ctx, host))) // the agent's, since a job is no process of its own
+			running.Append(value.DictOf(host, actor.PID(ctx, host))) // the agent's, since a job is no process of its own
 		}
 		for _, answer := range answered(status) {
 			returned.Append(answer.Host)
@@ -99,8 +99,8 @@ func active(ctx context.Context, d *operations.Actor, _ *struct{}) (any, error) 
 	return all, err
 }
 
-func lookup(ctx context.Context, d *operations.Actor, args *lookupArgs) (any, error) {
-	status, err := statusOf(ctx, d, args.ID)
+func lookup(ctx context.Context, actor *operations.Actor, args *lookupArgs) (any, error) {
+	status, err := statusOf(ctx, actor, args.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -120,8 +120,8 @@ func lookup(ctx context.Context, d *operations.Actor, args *lookupArgs) (any, er
 	return all, nil
 }
 
-func listJob(ctx context.Context, d *operations.Actor, args *jobArgs) (any, error) {
-	status, err := d.Status(ctx, args.ID, "")
+func listJob(ctx context.Context, actor *operations.Actor, args *jobArgs) (any, error) {
+	status, err := actor.Status(ctx, args.ID, "")
 	if err != nil {
 		return nil, err
 	}
@@ -136,8 +136,8 @@ func listJob(ctx context.Context, d *operations.Actor, args *jobArgs) (any, erro
 	return described, nil
 }
 
-func exitSuccess(ctx context.Context, d *operations.Actor, args *jobArgs) (any, error) {
-	status, err := statusOf(ctx, d, args.ID)
+func exitSuccess(ctx context.Context, actor *operations.Actor, args *jobArgs) (any, error) {
+	status, err := statusOf(ctx, actor, args.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -164,8 +164,8 @@ func (args *searchArgs) admits(j *job.Job) bool {
 	return shared && anyMatch(args.Functions, j.Functions()) && anyMatch(args.Targets, append(strings.Split(j.Expression, ","), j.Expression))
 }
 
-func listJobs(ctx context.Context, d *operations.Actor, args *searchArgs) (any, error) {
-	listed, err := d.Jobs(ctx, api.JobQuery{})
+func listJobs(ctx context.Context, actor *operations.Actor, args *searchArgs) (any, error) {
+	listed, err := actor.Jobs(ctx, api.JobQuery{})
 	all := value.NewDict(0)
 	for _, summary := range slices.Backward(listed) {
 		if args.admits(&summary.Job) {
@@ -175,8 +175,8 @@ func listJobs(ctx context.Context, d *operations.Actor, args *searchArgs) (any, 
 	return all, err
 }
 
-func latest(ctx context.Context, d *operations.Actor, args *countArgs) (any, error) {
-	listed, err := d.Jobs(ctx, api.JobQuery{Limit: max(args.Count, 1)})
+func latest(ctx context.Context, actor *operations.Actor, args *countArgs) (any, error) {
+	listed, err := actor.Jobs(ctx, api.JobQuery{Limit: max(args.Count, 1)})
 	all := value.NewList()
 	for _, summary := range slices.Backward(listed) {
 		all.Append(describe(&summary.Job, "JID", summary.ID))
@@ -184,11 +184,11 @@ func latest(ctx context.Context, d *operations.Actor, args *countArgs) (any, err
 	return all, err
 }
 
-func lastRun(ctx context.Context, d *operations.Actor, _ *struct{}) (any, error) {
-	listed, err := d.Jobs(ctx, api.JobQuery{Limit: 1})
+func lastRun(ctx context.Context, actor *operations.Actor, _ *struct{}) (any, error) {
+	listed, err := actor.Jobs(ctx, api.JobQuery{Limit: 1})
 	if len(listed) == 0 {
 		return false, err
 	}
-	described, err := listJob(ctx, d, &jobArgs{listed[0].ID})
+	described, err := listJob(ctx, actor, &jobArgs{listed[0].ID})
 	return value.DictOf(listed[0].ID, described), err
 }

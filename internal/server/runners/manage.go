@@ -35,13 +35,13 @@ type downArgs struct {
 func manage() []*module.Module {
 	presence := func(name, summary string, states ...api.Presence) *module.Module {
 		positional := []string{"subset", "show_ip"}
-		return define("manage."+name, summary, positional, func(ctx context.Context, d *operations.Actor, args *presenceArgs) (any, error) {
-			return present(ctx, d, args, states)
+		return define("manage."+name, summary, positional, func(ctx context.Context, actor *operations.Actor, args *presenceArgs) (any, error) {
+			return present(ctx, actor, args, states)
 		})
 	}
 	status := func(name, summary string, pick func(up, down []string) any) *module.Module {
-		return define("manage."+name, summary, []string{"tgt", "tgt_type"}, func(ctx context.Context, d *operations.Actor, args *statusArgs) (any, error) {
-			up, down, err := upAndDown(ctx, d, args)
+		return define("manage."+name, summary, []string{"tgt", "tgt_type"}, func(ctx context.Context, actor *operations.Actor, args *statusArgs) (any, error) {
+			up, down, err := upAndDown(ctx, actor, args)
 			return pick(up, down), err
 		})
 	}
@@ -61,20 +61,20 @@ func manage() []*module.Module {
 	}
 }
 
-func upAndDown(ctx context.Context, d *operations.Actor, args *statusArgs) (up, down []string, err error) {
-	found, err := d.Hosts(ctx, &api.HostQuery{Target: job.Target{Expression: args.Target, Match: args.Match}})
+func upAndDown(ctx context.Context, actor *operations.Actor, args *statusArgs) (up, down []string, err error) {
+	found, err := actor.Hosts(ctx, &api.HostQuery{Target: job.Target{Expression: args.Target, Match: args.Match}})
 	if err != nil {
 		return nil, nil, err
 	}
 	return idsIn(found.Hosts, api.Connected), idsIn(found.Hosts, api.Lost), nil
 }
 
-func down(ctx context.Context, d *operations.Actor, args *downArgs) (any, error) {
-	_, down, err := upAndDown(ctx, d, &args.statusArgs)
+func down(ctx context.Context, actor *operations.Actor, args *downArgs) (any, error) {
+	_, down, err := upAndDown(ctx, actor, &args.statusArgs)
 	if err != nil || !args.RemoveKeys {
 		return down, err
 	}
-	keys, err := d.Keys()
+	keys, err := actor.Keys()
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func down(ctx context.Context, d *operations.Actor, args *downArgs) (any, error)
 		_, isDown := slices.BinarySearch(down, key.ID)
 		return !isDown
 	})
-	return down, d.ChangeKeys(ctx, &api.KeyChange{Action: api.Delete, Keys: keys})
+	return down, actor.ChangeKeys(ctx, &api.KeyChange{Action: api.Delete, Keys: keys})
 }
 
 func idsIn(hosts []api.Host, state api.Presence) (ids []string) {
@@ -94,12 +94,12 @@ func idsIn(hosts []api.Host, state api.Presence) (ids []string) {
 	return ids
 }
 
-func present(ctx context.Context, d *operations.Actor, args *presenceArgs, states []api.Presence) (any, error) {
+func present(ctx context.Context, actor *operations.Actor, args *presenceArgs, states []api.Presence) (any, error) {
 	network, err := netip.ParsePrefix(args.Subset)
 	if err != nil && args.Subset != "" {
 		return nil, fmt.Errorf("subset must be a network such as 192.0.2.0/24, and is %q", args.Subset)
 	}
-	found, err := d.Hosts(ctx, new(api.HostQuery))
+	found, err := actor.Hosts(ctx, new(api.HostQuery))
 	if err != nil {
 		return nil, err
 	}
@@ -116,8 +116,8 @@ func present(ctx context.Context, d *operations.Actor, args *presenceArgs, state
 	return addresses.Keys(), nil
 }
 
-func versions(ctx context.Context, d *operations.Actor, _ *struct{}) (any, error) {
-	found, err := d.Hosts(ctx, new(api.HostQuery))
+func versions(ctx context.Context, actor *operations.Actor, _ *struct{}) (any, error) {
+	found, err := actor.Hosts(ctx, new(api.HostQuery))
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 // Family is the runners, or the wheel.
 type Family struct {
 	Registry func() *module.Registry
-	// name begins a function's in events, and tag their tags.
+	// name is the prefix of a function's name in events, and tag the prefix of their tags.
 	name, tag string
 	permit    func(*operations.Actor, *job.Call) error
 }
@@ -27,11 +27,11 @@ type Family struct {
 // Runners are the functions of salt-run.
 var Runners = &Family{
 	name: "runner", tag: "salt/run/",
-	permit: func(d *operations.Actor, call *job.Call) error { return d.Permit(access.Runner, call) },
+	permit: func(actor *operations.Actor, call *job.Call) error { return actor.Permit(access.Runner, call) },
 	Registry: sync.OnceValue(func() *module.Registry {
 		return module.NewRegistry(slices.Concat(manage(), history(), []*module.Module{
 			define("transport.stats", "Count the server's messages, bytes and reconnects since it started, and what waits in its queues.", nil,
-				func(_ context.Context, d *operations.Actor, _ *struct{}) (any, error) { return d.Stats(), nil }),
+				func(_ context.Context, actor *operations.Actor, _ *struct{}) (any, error) { return actor.Stats(), nil }),
 			define("test.arg", "Return the arguments as they arrived.", []string{module.RestParam},
 				func(_ context.Context, _ *operations.Actor, args *anyArgs) (any, error) { return args, nil }),
 			define("event.send", "Raise an event on the server.", []string{"tag", "data"}, sendEvent),
@@ -49,10 +49,10 @@ type eventArgs struct {
 	Data *value.Dict `arg:"data" doc:"Its fields."`
 }
 
-func sendEvent(ctx context.Context, d *operations.Actor, args *eventArgs) (any, error) {
+func sendEvent(ctx context.Context, actor *operations.Actor, args *eventArgs) (any, error) {
 	data := value.NewDict(args.Data.Len() + 1)
 	data.Update(args.Data)
-	return true, d.Publish(ctx, args.Tag, data)
+	return true, actor.Publish(ctx, args.Tag, data)
 }
 
 // actorKey finds in a context the actor of whoever asked for the function.
@@ -68,15 +68,15 @@ func define[A any](name, summary string, positional []string, run func(context.C
 
 // Ran is a function that has been run.
 type Ran struct {
-	// Tag begins those of its events.
+	// Tag is the prefix of its events' tags.
 	ID, Tag string
 	// About is Salt's account of it, with its value under "return".
 	About *value.Dict
 }
 
-// Run returns an error, and no account, if the function fails too.
-func (f *Family) Run(ctx context.Context, d *operations.Actor, call *job.Call) (*Ran, error) {
-	if err := f.permit(d, call); err != nil {
+// Run calls a function as an actor. A function that fails gives an error, and no Ran.
+func (f *Family) Run(ctx context.Context, actor *operations.Actor, call *job.Call) (*Ran, error) {
+	if err := f.permit(actor, call); err != nil {
 		return nil, err
 	}
 	m := f.Registry().Find(call.Function)
@@ -88,11 +88,11 @@ func (f *Family) Run(ctx context.Context, d *operations.Actor, call *job.Call) (
 		return nil, api.Errorf(api.BadRequest, "%v", err)
 	}
 	id, work := job.NewID(time.Now()), job.Work{Calls: []job.Call{*call}}
-	about := value.DictOf("fun", f.name+"."+m.Name, "jid", id, "user", d.User.Name, "fun_args", work.SaltArguments(false))
-	if err := d.Announce(ctx, f.tag+id+"/new", about.Clone()); api.CodeOf(err) == api.BadRequest {
+	about := value.DictOf("fun", f.name+"."+m.Name, "jid", id, "user", actor.User.Name, "fun_args", work.SaltArguments(false))
+	if err := actor.Announce(ctx, f.tag+id+"/new", about.Clone()); api.CodeOf(err) == api.BadRequest {
 		return nil, err
 	}
-	result, err := m.Run(context.WithValue(ctx, actorKey{}, d), new(module.Call), args)
+	result, err := m.Run(context.WithValue(ctx, actorKey{}, actor), new(module.Call), args)
 	returned := result.Get("return")
 	if err != nil {
 		returned = err.Error()
@@ -102,11 +102,11 @@ func (f *Family) Run(ctx context.Context, d *operations.Actor, call *job.Call) (
 	if m.Name != "test.arg" { // the rest only repeat what the history has, and for a large fleet that is much
 		told.Set("return", "(not repeated in events)")
 	}
-	d.Mention(f.tag+id+"/ret", told)
+	actor.Mention(f.tag+id+"/ret", told)
 	if err != nil && api.CodeOf(err) == "" {
 		err = api.Errorf(api.BadRequest, "%v", err)
 	}
-	if d.Record(f.name, m.Name, err) != nil {
+	if actor.Record(f.name, m.Name, err) != nil {
 		return nil, err
 	}
 	return &Ran{ID: id, Tag: f.tag + id, About: about}, nil

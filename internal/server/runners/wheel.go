@@ -20,17 +20,17 @@ import (
 // Wheel are Salt's functions for keys. The actor tests their arguments, against each key that they match.
 var Wheel = &Family{
 	name: "wheel", tag: "salt/wheel/",
-	permit: func(d *operations.Actor, call *job.Call) error {
-		if d.User.MayName(access.Wheel, call.Function) {
+	permit: func(actor *operations.Actor, call *job.Call) error {
+		if actor.User.MayName(access.Wheel, call.Function) {
 			return nil
 		}
-		return d.Permit(access.Wheel, call)
+		return actor.Permit(access.Wheel, call)
 	},
 	Registry: sync.OnceValue(func() *module.Registry {
 		byGlob := []string{"match"}
 		return module.NewRegistry(
 			define("key.list_all", "List the keys by their state.", nil,
-				func(_ context.Context, d *operations.Actor, _ *struct{}) (any, error) { return ListKeys(d) }),
+				func(_ context.Context, actor *operations.Actor, _ *struct{}) (any, error) { return ListKeys(actor) }),
 			define("key.list", "List the keys in one state.", byGlob, listState),
 			define("key.name_match", "List the keys whose id matches.", byGlob, showKeys(nil)),
 			define("key.finger", "Give the fingerprints of the keys whose id matches.", byGlob, showKeys(Fingerprint)),
@@ -54,8 +54,8 @@ type decisionArgs struct {
 }
 
 // ListKeys has a list of ids for every state, even an empty one.
-func ListKeys(d *operations.Actor) (*value.Dict, error) {
-	keys, err := d.Keys()
+func ListKeys(actor *operations.Actor) (*value.Dict, error) {
+	keys, err := actor.Keys()
 	all := value.NewDict(0)
 	for _, state := range []link.KeyState{link.Accepted, link.Pending, link.Rejected, link.Denied} {
 		all.Set(api.SaltSection(state), value.NewList())
@@ -65,8 +65,8 @@ func ListKeys(d *operations.Actor) (*value.Dict, error) {
 	return all, err
 }
 
-func listState(_ context.Context, d *operations.Actor, args *keyArgs) (any, error) {
-	all, err := ListKeys(d)
+func listState(_ context.Context, actor *operations.Actor, args *keyArgs) (any, error) {
+	all, err := ListKeys(actor)
 	prefixes := map[string]link.KeyState{"acc": link.Accepted, "pre": link.Pending, "un": link.Pending, "rej": link.Rejected, "den": link.Denied}
 	for prefix, state := range prefixes {
 		if section := api.SaltSection(state); strings.HasPrefix(args.Match, prefix) {
@@ -80,8 +80,8 @@ func listState(_ context.Context, d *operations.Actor, args *keyArgs) (any, erro
 }
 
 // MatchingKeys takes globs with commas between.
-func MatchingKeys(d *operations.Actor, globs string) ([]api.Key, error) {
-	keys, err := d.Keys()
+func MatchingKeys(actor *operations.Actor, globs string) ([]api.Key, error) {
+	keys, err := actor.Keys()
 	return slices.DeleteFunc(keys, func(key api.Key) bool {
 		return !slices.ContainsFunc(strings.Split(globs, ","), func(glob string) bool { return match.Glob(glob, key.ID) })
 	}), err
@@ -91,26 +91,30 @@ func MatchingKeys(d *operations.Actor, globs string) ([]api.Key, error) {
 func Fingerprint(key api.Key) string { return key.Fingerprint }
 
 func showKeys(detail func(api.Key) string) func(context.Context, *operations.Actor, *keyArgs) (any, error) {
-	return func(_ context.Context, d *operations.Actor, args *keyArgs) (any, error) {
-		keys, err := MatchingKeys(d, args.Match)
+	return func(_ context.Context, actor *operations.Actor, args *keyArgs) (any, error) {
+		keys, err := MatchingKeys(actor, args.Match)
 		return api.SaltKeys(keys, detail), err
 	}
 }
 
 // decide returns the keys that it has changed, as they now are.
 func decide(action api.KeyAction) func(context.Context, *operations.Actor, *decisionArgs) (any, error) {
-	return func(ctx context.Context, d *operations.Actor, args *decisionArgs) (any, error) {
+	return func(ctx context.Context, actor *operations.Actor, args *decisionArgs) (any, error) {
 		included := map[link.KeyState]bool{link.Pending: true, link.Accepted: args.Accepted, link.Rejected: args.Rejected, link.Denied: args.Denied}
-		keys, err := MatchingKeys(d, args.Match)
+		keys, err := MatchingKeys(actor, args.Match)
 		keys = slices.DeleteFunc(keys, func(key api.Key) bool { return action != api.Delete && !included[key.State] })
 		if err == nil {
-			err = d.ChangeKeys(ctx, &api.KeyChange{Action: action, Keys: keys})
+			err = actor.ChangeKeys(ctx, &api.KeyChange{Action: action, Keys: keys})
 		}
 		if err != nil || action == api.Delete {
 			return value.NewDict(0), err
 		}
+		state := link.Accepted
+		if action == api.Reject {
+			state = link.Rejected
+		}
 		for i := range keys {
-			keys[i].State = map[api.KeyAction]link.KeyState{api.Accept: link.Accepted, api.Reject: link.Rejected}[action]
+			keys[i].State = state
 		}
 		return api.SaltKeys(keys, nil), nil
 	}

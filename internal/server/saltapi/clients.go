@@ -36,11 +36,12 @@ func (o Options) runAll(r *httpapi.Request, client string, ownCredentials bool) 
 			err = r.SignIn(login)
 		case strings.HasPrefix(login.Token, string(trust.API)):
 			err = r.UseToken(login.Token)
-		default: // as in Salt, that of /login is no good here
+		default: // as in Salt, a session's token from /login is refused here
 			err = r.UseToken("")
 		}
 		var more []any
-		if named, _ := commands[i].Delete("client"); err == nil {
+		named, _ := commands[i].Delete("client")
+		if err == nil {
 			more, err = o.run(r, cmp.Or(client, value.Str(named)), commands[i])
 		}
 		results = append(results, more...)
@@ -84,10 +85,12 @@ func call(m *module.Module, function string, listed any, named *value.Dict) job.
 	return args.NewCall(function, positional, keywords)
 }
 
-// runOnServer answers at once even if it need not, since no runner waits for a host.
+// runOnServer runs a runner or a wheel function to its end, even for an async client: none waits for a host.
 func runOnServer(r *httpapi.Request, family string, async bool, command *value.Dict) (any, error) {
 	take := func(key string) any { v, _ := command.Delete(key); return v }
-	function, listed, whole := value.Str(take("fun")), typed(listOf(take("arg"))), value.Truthy(take("full_return"))
+	function := value.Str(take("fun"))
+	listed := typed(listOf(take("arg")))
+	whole := value.Truthy(take("full_return"))
 	named, _ := take("kwarg").(*value.Dict)
 	take("timeout")
 	command.Update(named) // any other key is an argument

@@ -127,7 +127,8 @@ func decode(r *httpapi.Request, content []byte) (v any, err error) {
 	case len(content) == 0:
 		return value.NewDict(0), nil
 	case kind == jsonType, kind == "text/plain":
-		if v, err = value.ParseJSON(string(content)); err != nil && kind != jsonType {
+		v, err = value.ParseJSON(string(content))
+		if err != nil && kind != jsonType {
 			return string(content), nil
 		}
 	case (kind == yamlType || kind == "text/yaml") && len(content) > maxYAML:

@@ -40,7 +40,7 @@ func (d *directory) Verify(ctx context.Context, name, password string) (*Entry, 
 	return entry, err
 }
 
-// Lookup has, where users bind for themselves, no way into the directory but the user's last password.
+// Lookup uses the user's last password where users bind for themselves, since there is no other way in.
 func (d *directory) Lookup(ctx context.Context, name string) (*Entry, error) {
 	if !d.bindName.hasName() {
 		return d.askEach(ctx, name, "")

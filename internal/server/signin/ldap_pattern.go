@@ -29,7 +29,8 @@ func parsePattern(text string) (pattern, error) {
 
 // parseFilter returns nil for no filter.
 func parseFilter(text string) (pattern, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil, nil
 	}
 	if text[0] != '(' { // OpenLDAP's library, and so Salt, does without the outer pair

@@ -133,7 +133,8 @@ func (d *directory) readTrust(file string) error {
 }
 
 func (d *directory) readUsers() (err error) {
-	if d.bindName, err = parsePattern(d.BindDN); err != nil {
+	d.bindName, err = parsePattern(d.BindDN)
+	if err != nil {
 		return fmt.Errorf("auth.ldap.binddn: %w", err)
 	}
 	if d.ActiveDirectory && d.Filter == "" {
@@ -143,7 +144,8 @@ func (d *directory) readUsers() (err error) {
 		}
 		d.Filter = fmt.Sprintf("(&(%s={{ username }})(objectClass=%s))", account, ldap.EscapeFilter(d.PersonType))
 	}
-	if d.userFilter, err = parseFilter(d.Filter); err != nil {
+	d.userFilter, err = parseFilter(d.Filter)
+	if err != nil {
 		return fmt.Errorf("auth.ldap.filter: %w", err)
 	}
 	switch direct := d.bindName.hasName(); {
@@ -174,7 +176,8 @@ func (d *directory) readGroups() (err error) {
 	case d.FreeIPA && (d.GroupBaseDN == "" || d.GroupFilter == ""):
 		return errors.New("auth.ldap.freeipa needs auth.ldap.group_basedn and auth.ldap.group_filter")
 	}
-	if d.groupFilter, err = parseFilter(d.GroupFilter); err != nil {
+	d.groupFilter, err = parseFilter(d.GroupFilter)
+	if err != nil {
 		return fmt.Errorf("auth.ldap.group_filter: %w", err)
 	}
 	if _, err := parseDN("basedn", d.BaseDN); err != nil {

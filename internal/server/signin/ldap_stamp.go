@@ -31,7 +31,7 @@ func (d *directory) userAttributes() []string {
 	return slices.Concat([]string{d.GroupAttribute}, identityAttributes, passwordAttributes, changeAttributes, lockAttributes)
 }
 
-// stampOf takes any change to an entry for one of its password, unless the directory says when that was changed.
+// stampOf treats any change to an entry as a change of password, unless the directory dates password changes.
 func (d *directory) stampOf(user *ldap.Entry, password string) string {
 	valuesOf := func(attributes []string) (values []string) {
 		for _, attribute := range attributes {

@@ -38,8 +38,11 @@ func newPAM(settings Settings) (Backend, error) {
 	}
 	if p.Helper == "" {
 		p.Helper, err = findPAMHelper()
-	} else if p.Helper, err = exec.LookPath(conf.Beside(settings.File, p.Helper)); err != nil {
-		err = fmt.Errorf("auth.pam.helper must be the path of %s: %w", pamHelper, err)
+	} else {
+		p.Helper, err = exec.LookPath(conf.Beside(settings.File, p.Helper))
+		if err != nil {
+			err = fmt.Errorf("auth.pam.helper must be the path of %s: %w", pamHelper, err)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -121,7 +124,8 @@ func (p *pam) ask(ctx context.Context, name, input string, args ...string) error
 	return nil
 }
 
-// denySpelling is because a module may take Ann for ann, while permissions written for Ann are somebody else's.
+// denySpelling refuses a name that is spelled differently. A module may take Ann for ann,
+// while permissions written for Ann are somebody else's.
 func (p *pam) denySpelling(name string) error {
 	p.log.Warn("a user of PAM is refused", "user", name, "reason", "the name must be typed exactly as `getent passwd` shows it")
 	return ErrDenied

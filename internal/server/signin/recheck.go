@@ -147,7 +147,9 @@ func (a *answers) note(name string, asked time.Time, entry *Entry, err error) an
 		last.asked = asked
 	}
 	if isVerdict(err) && !asked.Before(last.given) {
-		last.entry, last.err, last.given = entry, err, asked
+		last.entry = entry
+		last.err = err
+		last.given = asked
 	}
 	a.byName[name] = last
 	return last

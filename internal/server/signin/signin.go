@@ -23,7 +23,7 @@ import (
 const (
 	maxName     = 256
 	maxPassword = 1024
-	// atOnce bounds the checks that one backend has under way, and so the guesses that overtake their count.
+	// atOnce bounds one backend's concurrent checks, and so the guesses that can start before they are counted.
 	atOnce = 4
 	// checkTimeout bounds one check, with its wait for a turn.
 	checkTimeout = 20 * time.Second
@@ -91,7 +91,8 @@ type source struct {
 
 // Configure reads the backends that external_auth names. rest is the configuration without their keys.
 func Configure(raw *value.Dict, file string, log *slog.Logger) (g *Gate, rest *value.Dict, err error) {
-	g, rest = &Gate{sources: map[string]*source{}, guesses: newThrottle(), log: log}, raw
+	g = &Gate{sources: map[string]*source{}, guesses: newThrottle(), log: log}
+	rest = raw
 	all := raw.Dict("external_auth")
 	for name := range all.Fields() {
 		open, at := backends[name], all.PositionOf(name)
@@ -173,10 +174,10 @@ func (g *Gate) verify(ctx context.Context, from *source, by attempt, login *api.
 	if !IsName(login.User) || login.Password == "" || len(login.Password) > maxPassword || strings.ContainsRune(login.Password, 0) {
 		return nil, ErrDenied
 	}
-	if err := g.guesses.admit(by); err != nil { // early, so that a guesser takes no place in the line
+	if err := g.guesses.admit(by); err != nil { // early, so that a guesser takes no place in the queue
 		return nil, err
 	}
-	// Not the client's to cancel: one that hung up on each slow answer would never be counted.
+	// The client cannot cancel the check, or it could hang up on each wrong guess and never be counted.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkTimeout)
 	defer cancel()
 	leave, err := wire.Enter(ctx, from.turns)

@@ -27,10 +27,12 @@ func Attach(ctx context.Context, conn *nats.Conn, options Options, reached int, 
 		return nil, err
 	}
 	s.clustered, s.unconfirmed = true, make(chan struct{}, 1)
-	if s.table, err = fromLeader(s.js.Stream(ctx, Table)); err != nil {
+	s.table, err = fromLeader(s.js.Stream(ctx, Table))
+	if err != nil {
 		return nil, err
 	}
-	if s.stream, err = fromLeader(s.js.Stream(ctx, History)); err != nil {
+	s.stream, err = fromLeader(s.js.Stream(ctx, History))
+	if err != nil {
 		return nil, err
 	}
 	rows, err := s.prove(ctx)
@@ -59,8 +61,8 @@ func Attach(ctx context.Context, conn *nats.Conn, options Options, reached int, 
 	return s, s.begin(ctx, rows)
 }
 
-// confirm follows writes with one that changes nothing, until ctx ends. Raft's log says that an entry counts only
-// in the next, so a server that restarts without a quorum lacks the last. The last survivor must lack nothing else.
+// confirm follows each write with a no-op write, until ctx ends. Raft records that an entry is committed only in
+// the next entry, so a server that restarts without a quorum loses the last one. That must be the no-op.
 func (s *Store) confirm(ctx context.Context) {
 	for {
 		select {
@@ -73,7 +75,7 @@ func (s *Store) confirm(ctx context.Context) {
 	}
 }
 
-// fromLeader has a stream's leader answer each read, and no replica that is behind.
+// fromLeader sends a stream's reads to its leader, since a replica may be behind.
 func fromLeader(stream jetstream.Stream, err error) (jetstream.Stream, error) {
 	if err == nil {
 		stream.CachedInfo().Config.AllowDirect = false
@@ -99,7 +101,7 @@ func (s *Store) replicate(ctx context.Context) error {
 	return errors.Join(context.Cause(ctx), err)
 }
 
-// Spread has at least some servers hold a copy of everything, and reports whether they all do.
+// Spread replicates every stream to at least copies servers, and reports whether all replicas are current.
 func (s *Store) Spread(ctx context.Context, copies int) (current bool, err error) {
 	current = true
 	for _, name := range []string{Table, History, auditName} {

@@ -11,14 +11,14 @@ import (
 // TokenRows is the kind of row that comes and goes without end: each login has one.
 const TokenRows = "token"
 
-// fewMarks is how many marks of deleted tokens are not worth clearing away.
-const fewMarks = 1000
+// minTombstones is how many tombstones it takes to make compacting worthwhile.
+const minTombstones = 1000
 
-// compact clears away the marks that deleted tokens leave. A purge alone would not do: after a crash
+// compact removes the tombstones of deleted tokens. A purge alone would not do: after a crash
 // JetStream brings back a value whose successor was purged. So tokens before a floor do not count.
 func (s *Store) compact(ctx context.Context) error {
 	s.writing.Lock()
-	due := s.proof != nil && s.proof.marks > max(fewMarks, len(s.proof.hashes))
+	due := s.proof != nil && s.proof.tombstones > max(minTombstones, len(s.proof.hashes))
 	s.writing.Unlock()
 	if !due {
 		return nil
@@ -27,12 +27,12 @@ func (s *Store) compact(ctx context.Context) error {
 		return err
 	}
 	return s.locked(ctx, func() error {
-		s.proof.marks = 0
+		s.proof.tombstones = 0
 		return s.table.Purge(ctx, jetstream.WithPurgeSubject(tablePrefix+TokenRows+".*"), jetstream.WithPurgeSequence(s.proof.floor))
 	})
 }
 
-// raiseFloor writes each token again, and then disowns all that came before. Other writes go on meanwhile.
+// raiseFloor writes each token again, and then invalidates all earlier writes of tokens. Other writes go on meanwhile.
 func (s *Store) raiseFloor(ctx context.Context) error {
 	var floor uint64
 	var keys []string

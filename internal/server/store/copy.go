@@ -39,7 +39,7 @@ func (s *Store) export(ctx context.Context, w io.Writer, readTable func() ([]Row
 	if err != nil {
 		return err
 	}
-	rows, err := readTable() // after the bounds, so that the reactor has not yet to act on what it did before the copy
+	rows, err := readTable() // after the bounds, so that a restored reactor does not repeat a reaction
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,8 @@ func Import(ctx context.Context, conn *nats.Conn, options Options, server string
 	}
 	timeout, placement := requestTimeout, (*jetstream.Placement)(nil)
 	if server != "" {
-		timeout, placement = clusterTimeout, &jetstream.Placement{Tags: []string{server}}
+		timeout = clusterTimeout
+		placement = &jetstream.Placement{Tags: []string{server}}
 	}
 	s, err := newStore(conn, options, timeout, nil)
 	if err != nil {

@@ -42,7 +42,7 @@ func (j *Journal) prefix() string { return j.name + "." }
 
 // Record is one entry of a journal.
 type Record struct {
-	// Place rises with each record.
+	// Place is the record's sequence number in its stream.
 	Place   uint64
 	Subject string
 	Content []byte

@@ -100,7 +100,7 @@ func (s *Store) Losses() (shown []api.Loss) {
 	return shown
 }
 
-// Acknowledge ends the showing of the losses that have been found so far.
+// Acknowledge hides the losses that have been found so far.
 func (s *Store) Acknowledge(ctx context.Context) error {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()

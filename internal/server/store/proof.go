@@ -45,10 +45,10 @@ type proof struct {
 	// sum is the XOR of the hashes, which a write updates without reading the other rows.
 	sum         hash
 	last, floor uint64
-	// summed is not set until the table's writes carry the sum.
+	// summed is set once the table's writes carry the sum.
 	summed bool
-	// marks counts those that deleted tokens have left.
-	marks int
+	// tombstones counts the delete markers of tokens.
+	tombstones int
 }
 
 func (p *proof) has(key string) bool {
@@ -65,7 +65,7 @@ func (p *proof) apply(row Row) {
 		subtle.XORBytes(p.sum[:], p.sum[:], added[:])
 		p.hashes[row.Key] = added
 	} else if row.Kind() == TokenRows {
-		p.marks++
+		p.tombstones++
 	}
 }
 
@@ -103,7 +103,7 @@ func (s *Store) prove(ctx context.Context) ([]Row, error) {
 	}
 	for _, message := range messages {
 		if len(message.Data) == 0 && rowOf(message).Kind() == TokenRows {
-			p.marks++
+			p.tombstones++
 		}
 	}
 	if err := checkFormat(rows); err != nil {

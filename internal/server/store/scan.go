@@ -65,11 +65,13 @@ func scanBetween(ctx context.Context, stream jetstream.Stream, filter string, ne
 		message, err := nextMessage(ctx, stream, filter, next)
 		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && message.Sequence > last {
 			return nil
-		} else if err == nil {
-			next, err = message.Sequence+1, visit(message)
 		}
 		if err != nil {
 			return err
 		}
+		if err := visit(message); err != nil {
+			return err
+		}
+		next = message.Sequence + 1
 	}
 }

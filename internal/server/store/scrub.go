@@ -16,7 +16,7 @@ import (
 const maxMessage = 2 << 20
 
 // DropIndexes has the NATS server that is about to start in a StoreDir check every message, as it does after a crash. With
-// an index it checks none: a damaged one then stays, to cost later ones at the next crash, or has it allocate without end.
+// an index it checks none: a damaged one then stays, to cost later ones at the next crash, or makes NATS allocate without limit.
 func DropIndexes(storeDir string) error {
 	indexes, err := fs.Glob(os.DirFS(storeDir), "jetstream/*/streams/*/msgs/index.db")
 	for _, index := range indexes {
@@ -93,7 +93,8 @@ func (s *Store) missingFrom(ctx context.Context, j *Journal, info *jetstream.Str
 	return found, nil
 }
 
-// scrubAll finds what counting does not: a record that cannot be read, and a gap in a trail that has others by right.
+// scrubAll finds the losses that counting misses: an unreadable record, and a gap in an audit trail whose
+// retention has left other gaps.
 func (s *Store) scrubAll(ctx context.Context) ([]loss, error) {
 	history, historyErr := s.scrub(ctx)
 	audit, auditErr := s.Audit.scrub(ctx)

@@ -55,7 +55,8 @@ func (keep Retention) apply(config jetstream.StreamConfig) jetstream.StreamConfi
 	case History:
 		config.MaxAge, config.MaxBytes = keep.Age, keep.Bytes
 	case auditName:
-		config.MaxAge, config.MaxMsgsPerSubject = keep.AuditAge, keep.AuditRecords
+		config.MaxAge = keep.AuditAge
+		config.MaxMsgsPerSubject = keep.AuditRecords
 	default:
 		return config
 	}
@@ -125,7 +126,8 @@ func Open(ctx context.Context, conn *nats.Conn, options Options) (*Store, error)
 	}
 	// This comes last, since only the limits that were in force explain what is gone.
 	for _, j := range s.journals() {
-		if j.stream, err = s.js.UpdateStream(ctx, s.Keep.apply(j.stream.CachedInfo().Config)); err != nil {
+		j.stream, err = s.js.UpdateStream(ctx, s.Keep.apply(j.stream.CachedInfo().Config))
+		if err != nil {
 			return nil, fmt.Errorf("cannot open the stream %s: %w", j.name, err)
 		}
 	}
@@ -140,7 +142,8 @@ func journalConfig(name string) jetstream.StreamConfig {
 
 // makeStreams opens them, and makes those that are missing. placement may be nil.
 func (s *Store) makeStreams(ctx context.Context, placement *jetstream.Placement) (err error) {
-	if _, err = s.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: tableName, Placement: placement}); err == nil {
+	_, err = s.js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: tableName, Placement: placement})
+	if err == nil {
 		s.table, err = fromLeader(s.js.Stream(ctx, Table))
 	}
 	if err != nil {
@@ -184,7 +187,8 @@ func (s *Store) Run(ctx context.Context) {
 	confirming.Go(func() { s.confirm(ctx) })
 	// Reading every record waits until the agents are back.
 	const compactInterval, scrubDelay = 10 * time.Minute, time.Minute
-	compacting, scrubbing := time.Tick(compactInterval), time.After(scrubDelay)
+	compacting := time.Tick(compactInterval)
+	scrubbing := time.After(scrubDelay)
 	for {
 		var err error
 		select {

@@ -171,7 +171,7 @@ func TestNoDeletedTokenComesBackAfterItsMarkIsCleared(t *testing.T) {
 	for i := range 5 {
 		check(t, errors.Join(s.Put(ctx, Key(TokenRows, strconv.Itoa(i)), 2), s.Delete(ctx, Key(TokenRows, strconv.Itoa(i)))))
 	}
-	s.proof.marks += fewMarks
+	s.proof.tombstones += minTombstones
 	check(t, s.compact(ctx))
 	if info, err := s.table.Info(ctx); err != nil || info.State.Msgs != 3 {
 		t.Errorf("the table is %+v (%v)", info, err)

@@ -61,7 +61,8 @@ func OpenWitness(path string) (w *Witness, err error) {
 		}
 	}
 	w = &Witness{path: path}
-	if w.file, err = os.OpenFile(path, os.O_RDWR, 0); err != nil {
+	w.file, err = os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
 		return nil, err
 	}
 	content := make([]byte, witnessCopies*sectorSize)
@@ -153,7 +154,7 @@ func (w *witnessed) marksOf(journal string) *marks {
 	return &w.Audit
 }
 
-// noteRecord does not sync, so that a job costs no more than before: the next write of the table does.
+// noteRecord does not sync, to keep jobs fast. The next write of the table syncs.
 func (w *Witness) noteRecord(journal string, record mark, age time.Duration) {
 	_ = w.update(func() { // the record is stored, and a witness that is behind raises no false alarm
 		m := w.marksOf(journal)

@@ -71,15 +71,16 @@ func (h *standIn) Message(kind link.Kind, payload []byte) error {
 	return nil
 }
 
-func (h *standIn) status(status *link.Status) (err error) {
+func (h *standIn) status(status *link.Status) error {
 	if status.State != link.Accepted {
 		h.up.Log.Warn("the higher server turns a host away", "id", h.id, "state", status.State, "reason", status.Reason)
 		return errors.New(status.Reason)
 	}
 	if first := h.first; first != nil {
-		h.first, err = nil, h.Send(link.KindProfile, first)
+		h.first = nil
+		return h.Send(link.KindProfile, first)
 	}
-	return err
+	return nil
 }
 
 // localID is the same for a repeated order, which this server therefore refuses, also after a restart.
@@ -98,7 +99,8 @@ func (h *standIn) take(id string, order *link.Order) {
 	if order != nil && !h.up.expired(order.Expires) {
 		var started *api.Started
 		request := &job.Request{ID: h.localID(id), Target: order.Target, Hosts: []string{h.id}, Work: order.Work, NoLog: order.Masked}
-		if started, refusal = h.up.Jobs.Start(h.up.ctx, order.User+" on "+user, request); refusal == nil {
+		started, refusal = h.up.Jobs.Start(h.up.ctx, order.User+" on "+user, request)
+		if refusal == nil {
 			ticket = started.Ticket
 		}
 	}
@@ -134,7 +136,7 @@ func (h *standIn) Serve(ask *link.Ask, stream *link.Stream) error {
 	return errors.New("this syndic is of an earlier release, and does not know the request: upgrade it")
 }
 
-// relay lends the host to a play of the higher server, as a play of this one.
+// relay passes on the calls of the higher server's play, and records them as a play of this server.
 func (h *standIn) relay(id string, stream *link.Stream) error {
 	ctx, end := context.WithCancel(stream.Context())
 	defer end()

@@ -137,19 +137,19 @@ func (u *uplink) Message(kind link.Kind, payload []byte) error {
 	if kind == link.KindStatus {
 		return link.Decode(payload, u.status)
 	}
+	if kind != link.KindCarry {
+		return nil
+	}
 	message, err := link.DecodeCarried(payload)
 	u.mu.Lock()
 	host := u.hosts[message.Host]
 	u.mu.Unlock()
 	switch {
-	case kind != link.KindCarry || host == nil || host.number != message.Number:
+	case host == nil || host.number != message.Number:
 	case len(message.Frame) == 0:
 		host.End(errors.New("the higher server has ended its session"))
 	default:
 		host.Receive(message.Frame)
-	}
-	if kind != link.KindCarry {
-		return nil
 	}
 	return err
 }

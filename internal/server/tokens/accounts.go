@@ -10,12 +10,13 @@ import (
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/store"
+	"example.com/drover/internal/sys/delay"
 )
 
 // ReviewInterval is how soon a change to an account ends the requests that are under way.
 const ReviewInterval = 250 * time.Millisecond
 
-// account is the one that a token ends with. Its Auth is empty if there is none.
+// account returns the account whose removal ends the token. Its Auth is empty if there is none.
 func (row *token) account() api.Account {
 	if row.Admin != "" && row.Admin == row.Creator {
 		return api.Account{Name: row.Admin, Auth: cmp.Or(row.CreatorAuth, row.HeirOf)}
@@ -42,19 +43,14 @@ func (row *token) proof() *signin.Proof {
 	return &signin.Proof{Account: row.account(), Stamp: row.Stamp}
 }
 
-// Review holds users' tokens to their accounts until ctx ends.
+// Review checks users' tokens against their accounts until ctx ends.
 func (t *Table) Review(ctx context.Context) {
 	var reviewing sync.WaitGroup
 	defer reviewing.Wait()
 	for _, backend := range t.Accounts.Backends() { // apart, so that a slow directory holds up no other
 		reviewing.Go(func() {
-			for ticks := time.Tick(ReviewInterval); ; {
+			for range delay.Poll(ctx, ReviewInterval) {
 				t.reviewBackend(ctx, backend)
-				select {
-				case <-ticks:
-				case <-ctx.Done():
-					return
-				}
 			}
 		})
 	}
@@ -89,7 +85,8 @@ func (t *Table) byUser(backend string) map[string][]*token {
 // confirm takes what a lookup of a token's account has returned, and revokes the token if that calls for it.
 // Its error is for a token that is kept, and may not be used just now.
 func (t *Table) confirm(ctx context.Context, row *token, entry *signin.Entry, err error) error {
-	isGone, isUnknown := errors.Is(err, signin.ErrDenied), errors.Is(err, signin.ErrCannotTell)
+	isGone := errors.Is(err, signin.ErrDenied)
+	isUnknown := errors.Is(err, signin.ErrCannotTell)
 	t.mu.Lock()
 	hadAccount, proof := row.HadAccount, row.proof()
 	t.mu.Unlock()

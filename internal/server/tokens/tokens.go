@@ -28,9 +28,9 @@ const (
 type Table struct {
 	// JoinAddress, if set before the first use, is where new servers ask to join the cluster.
 	JoinAddress string
-	// Clustered, likewise, says that there are other servers.
+	// Clustered must be set before the first use too. It says that there are other servers.
 	Clustered bool
-	// Accounts, likewise, has those that users' tokens are bound to.
+	// Accounts must be set then as well. It has the accounts to which users' tokens are bound.
 	Accounts *signin.Gate
 
 	store *store.Store
@@ -52,7 +52,8 @@ type token struct {
 	// Issued is set in a user's token that is no login. HadAccount is set once its name has been seen to have an account.
 	Issued     bool `json:"issued,omitempty"`
 	HadAccount bool `json:"had_account,omitempty"`
-	// HeirOf is set in an administrator's token that was made with one of the same name. It is the backend of that one's account.
+	// HeirOf is set if an administrator's token was made with an earlier token of the same name. It is the backend
+	// of the earlier token's account.
 	HeirOf string `json:"heir_of,omitempty"`
 	// LastKey may use it again, since the server may have stopped before accepting that key.
 	LastKey string `json:"last_key,omitempty"`
@@ -116,10 +117,14 @@ func (t *Table) Issue(ctx context.Context, creator api.Account, request *api.Tok
 	case request.Host != "" && link.CheckID(request.Host) != nil:
 		return nil, api.Errorf(api.BadRequest, "%v", link.CheckID(request.Host))
 	}
-	text, purpose, life, uses := trust.Token{Servers: t.servers(), Spread: t.Clustered, Pin: t.pin}, trust.Join, defaultJoinLife, cmp.Or(request.Uses, 1)
-	text.Secret, text.Host = rand.Text(), request.Host
+	text := trust.Token{Servers: t.servers(), Spread: t.Clustered, Pin: t.pin, Secret: rand.Text(), Host: request.Host}
+	purpose, life := trust.Join, defaultJoinLife
+	uses := cmp.Or(request.Uses, 1)
 	if request.Admin+request.User != "" {
-		text.Servers, purpose, life, uses = nil, trust.API, defaultAdminLife, 0
+		text.Servers = nil
+		purpose = trust.API
+		life = defaultAdminLife
+		uses = 0
 	} else if request.Server {
 		text.Servers, purpose = []string{t.JoinAddress}, trust.Cluster
 	}
@@ -175,7 +180,8 @@ func (t *Table) spend(ctx context.Context, secret, id, key string, reserved, for
 	case row.Uses == 0:
 		return "the join token is used up", nil
 	}
-	row.Uses, row.LastKey = row.Uses-1, id+" "+key
+	row.Uses--
+	row.LastKey = id + " " + key
 	return "", t.store.Put(ctx, store.Key(rows, row.Digest), row)
 }
 

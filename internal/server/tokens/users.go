@@ -17,7 +17,7 @@ const maxSessions = 1000
 
 // Begin makes the token of a user who has signed in.
 func (t *Table) Begin(ctx context.Context, account *signin.Proof, life time.Duration) (*api.Token, error) {
-	secret := make([]byte, 20) // as salt-api's look
+	secret := make([]byte, 20) // the length of salt-api's tokens
 	rand.Read(secret)
 	return t.add(ctx, &trust.Token{Pin: t.pin, Secret: hex.EncodeToString(secret)}, trust.API, &token{
 		Groups: account.Groups, Stamp: account.Stamp, HadAccount: true,
@@ -33,7 +33,8 @@ func (row *token) isLoginOf(other *token) bool {
 	return row.isLogin() && row.User == other.User && row.Auth == other.Auth
 }
 
-// remember returns the digests of the tokens that make way: those that have expired, and a user's oldest login.
+// remember adds a token, and returns the digests of those that it drops: the expired ones, and a user's oldest
+// login if there are too many.
 func (t *Table) remember(added *token) (dropped []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

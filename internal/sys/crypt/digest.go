@@ -66,7 +66,8 @@ func encode(digest []byte, order []int) string {
 			bits = bits<<8 | int(digest[i])
 		}
 		for range size + 1 {
-			out, bits = append(out, alphabet[bits&63]), bits>>6
+			out = append(out, alphabet[bits&63])
+			bits >>= 6
 		}
 		order = order[size:]
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	// maxIdle is how long a draft may lie unchanged when its process is on
-	// another machine or in another container, where it cannot be asked after.
+	// another machine or in another container, where its pid means nothing.
 	maxIdle = 24 * time.Hour
 	// A folder with more entries than largeFolder is read once in a sweepInterval,
 	// so that writing all of its files does not take quadratic time.

@@ -136,7 +136,8 @@ func (c Command) prepare() (*exec.Cmd, error) {
 	}
 	if c.Path == "" {
 		var err error
-		if c.Path, err = c.Env.LookPath(c.Argv[0]); err != nil {
+		c.Path, err = c.Env.LookPath(c.Argv[0])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -193,8 +194,8 @@ func (c *capture) read(stop context.CancelCauseFunc) {
 	c.writeEnd.Close()
 	err := c.readUntilError(16 << 10)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		// A slow viewer may have used up the time before the program's own
-		// last words were read.
+		// A slow viewer may have used up the time before the end of
+		// the program's own output was read.
 		_ = c.pipe.SetReadDeadline(time.Now().Add(10 * time.Millisecond))
 		err = c.readOnce(make([]byte, pipeCapacity))
 	}

@@ -20,8 +20,11 @@ func (e Environment) Zone() *time.Location {
 	if filepath.IsAbs(name) {
 		data, _ := os.ReadFile(name) // no data is an error
 		zone, err = time.LoadLocationFromTZData("Local", data)
-	} else if zone, err = time.LoadLocation(name); err != nil {
-		zone, err = time.LoadLocationFromTZData(name, zoneFileFor(name))
+	} else {
+		zone, err = time.LoadLocation(name)
+		if err != nil {
+			zone, err = time.LoadLocationFromTZData(name, zoneFileFor(name))
+		}
 	}
 	if err != nil {
 		return time.UTC

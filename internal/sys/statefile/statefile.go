@@ -15,11 +15,11 @@ import (
 	"example.com/drover/internal/sys/draft"
 )
 
-// Write replaces the file at path, and returns once that is on the disk. One that
-// is as it should be needs no room, so that a daemon can start on a full disk.
+// Write replaces the file at path, and returns once that is on the disk. A file that
+// already has the content is left alone, so that a daemon can start on a full disk.
 func Write(path string, content []byte, mode os.FileMode) error {
 	if holds(path, content, mode) {
-		return errors.Join(syncPath(path), syncFolder(filepath.Dir(path))) // whoever wrote it may not have
+		return errors.Join(syncPath(path), syncFolder(filepath.Dir(path))) // its writer may not have synced it
 	}
 	return Fill(path, mode, func(w io.Writer) error {
 		_, err := w.Write(content)
@@ -126,9 +126,11 @@ func Load(path string, format int, v any) (found bool, err error) {
 		return false, err
 	}
 	var stored document[json.RawMessage]
-	if err = json.Unmarshal(content, &stored); err == nil && stored.Format != format {
+	err = json.Unmarshal(content, &stored)
+	if err == nil && stored.Format != format {
 		return false, fmt.Errorf("%s is in format %d and this release reads %d: upgrade to open it", path, stored.Format, format)
-	} else if err == nil {
+	}
+	if err == nil {
 		err = json.Unmarshal(stored.Data, v)
 	}
 	if err != nil {

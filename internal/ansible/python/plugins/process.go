@@ -78,7 +78,8 @@ func startPython(python string, env []string, warn func(message)) (*peer, error)
 	said := new(process.Tail)
 	cmd := exec.Command(python, "-c", bootSource)
 	cmd.Env, cmd.Stderr, cmd.ExtraFiles = env, said, []*os.File{theirRequests, theirReplies}
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = 100 * time.Millisecond
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, requests.Close(), replies.Close())
 	}

@@ -62,9 +62,15 @@ func Connect(ctx context.Context, o Options) (*link.Session, error) {
 	handshake := &dialer{ctx: ctx, stop: func() bool { return false }}
 	defer func() { handshake.stop() }()
 	options := nats.GetDefaultOptions()
-	options.Servers, options.CustomDialer, options.SkipHostLookup = []string{"tls://" + o.Address}, handshake, true
-	options.Secure, options.TLSHandshakeFirst, options.TLSConfig = true, true, trust.Pinned(o.Pin)
-	options.Timeout, options.PingInterval, options.AllowReconnect = cmp.Or(o.Timeout, link.HandshakeTimeout), o.Ping, false
+	options.Servers = []string{"tls://" + o.Address}
+	options.CustomDialer = handshake
+	options.SkipHostLookup = true
+	options.Secure = true
+	options.TLSHandshakeFirst = true
+	options.TLSConfig = trust.Pinned(o.Pin)
+	options.Timeout = cmp.Or(o.Timeout, link.HandshakeTimeout)
+	options.PingInterval = o.Ping
+	options.AllowReconnect = false
 	options.TLSConfig.NextProtos = []string{link.OfferTimeout(options.Timeout)}
 	options.Name, options.Token = o.ID, secret
 	options.Nkey, _ = o.Key.PublicKey() // a pair that can sign has one
