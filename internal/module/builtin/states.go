@@ -6,6 +6,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/command"
 	"example.com/drover/internal/module/file"
+	"example.com/drover/internal/module/pkg"
 	"example.com/drover/internal/module/saltutil"
 	"example.com/drover/internal/module/service"
 	"example.com/drover/internal/module/status"
@@ -17,6 +18,7 @@ func States() *module.Registry {
 		command.States(),
 		saltutil.States(),
 		file.States(),
+		pkg.States(),
 		service.States(),
 		status.States(),
 	)...)

@@ -3,7 +3,6 @@ package pkg
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 )
 
 func saltFunctions(root string) []*module.Module {
-	return []*module.Module{
+	return append(catalogFunctions(root),
 		function(root, "pkg.install name refresh fromrepo skip_verify",
 			"Install packages, or upgrade them, and return the versions that changed.", install),
 		function(root, "pkg.remove name pkgs", "Remove packages.", remover(pkg.Absent)),
@@ -27,11 +26,12 @@ func saltFunctions(root string) []*module.Module {
 		function(root, "pkg.version "+module.RestParam, "Return the installed version of a package, or of each of several.", version),
 		function(root, "pkg.latest_version "+module.RestParam,
 			"Return the version that would be installed, or nothing if it already is.", latestVersion),
+		function(root, "pkg.available_version "+module.RestParam, "The same as pkg.latest_version.", latestVersion),
 		function(root, "pkg.upgrade_available name", "Say whether a package could be installed or upgraded.", upgradeAvailable),
 		function(root, "pkg.list_upgrades refresh", "Return the new version of each package that has one.", listUpgrades),
-		function(root, "pkg.hold name pkgs", "Keep apt from changing packages.", holder(true)),
-		function(root, "pkg.unhold name pkgs", "Let apt change packages again.", holder(false)),
-	}
+		function(root, "pkg.hold name pkgs", "Keep packages at their versions.", holder(true)),
+		function(root, "pkg.unhold name pkgs", "Let packages change their versions again.", holder(false)),
+	)
 }
 
 func function[A any](root, signature, summary string, run func(context.Context, resource.Host, *A) (any, error)) *module.Module {
@@ -195,30 +195,23 @@ type selectionReturn struct {
 }
 
 func holder(held bool) func(context.Context, resource.Host, *targetArgs) (any, error) {
-	changed, unchanged := "Package %s is now being held.", "Package %s is already set to be held."
-	if !held {
-		changed, unchanged = "Package %s is no longer being held.", "Package %s is already set not to be held."
-	}
 	return func(ctx context.Context, h resource.Host, a *targetArgs) (any, error) {
 		specs, err := a.specs("")
 		if err != nil {
 			return nil, err
 		}
-		m, err := detect.Manager(h, pkg.Options{})
+		m, err := new(managerArgs).openOn(h)
 		if err != nil {
 			return nil, err
 		}
-		changes, err := m.Hold(ctx, namesOf(specs), held)
+		changed, unchanged, err := m.setHolds(ctx, namesOf(specs), held)
 		if err != nil {
 			return nil, err
 		}
 		returns := map[string]selectionReturn{}
-		for _, name := range namesOf(specs) {
-			returns[name] = selectionReturn{name, value.NewDict(0), true, fmt.Sprintf(unchanged, name)}
+		for _, report := range slices.Concat(changed, unchanged) {
+			returns[report.Name] = report
 		}
-		for _, c := range changes {
-			returns[c.Subject] = selectionReturn{c.Subject, value.DictOf("old", c.Old, "new", c.New), true, fmt.Sprintf(changed, c.Subject)}
-		}
-		return module.Changed(len(changes) > 0, returns), nil
+		return module.Changed(len(changed) > 0, returns), nil
 	}
 }

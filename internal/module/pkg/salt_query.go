@@ -67,13 +67,14 @@ func version(ctx context.Context, h resource.Host, a *namesArgs) (any, error) {
 type latestArgs struct {
 	namesArgs
 	refreshArgs
+	FromRepo string `arg:"fromrepo" doc:"The release, for apt, or the repository to look in."`
 }
 
 func latestVersion(ctx context.Context, h resource.Host, a *latestArgs) (any, error) {
 	if err := resource.CheckNames(a.Names...); err != nil {
 		return nil, err
 	}
-	m, err := openManager(ctx, h, pkg.Options{}, a.Refresh)
+	m, err := openManager(ctx, h, pkg.Options{Repository: a.FromRepo}, a.Refresh)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ type availableArgs struct {
 }
 
 func upgradeAvailable(ctx context.Context, h resource.Host, a *availableArgs) (any, error) {
-	latest, err := latestVersion(ctx, h, &latestArgs{namesArgs{[]string{a.Name}}, a.refreshArgs})
+	latest, err := latestVersion(ctx, h, &latestArgs{namesArgs: namesArgs{[]string{a.Name}}, refreshArgs: a.refreshArgs})
 	return latest != "", err
 }
 

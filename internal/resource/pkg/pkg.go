@@ -28,6 +28,20 @@ type Manager interface {
 	Hold(ctx context.Context, names []string, held bool) (resource.Changes, error)
 }
 
+// Catalog answers the questions of a caller that decides for itself which packages need work.
+type Catalog interface {
+	// Database lists the files in which the installed packages may be recorded.
+	Database() []string
+	// CompareVersions returns -1, 0 or 1.
+	CompareVersions(a, b string) int
+	// Offered returns the versions that can be had of each name. It leaves out unknown names.
+	Offered(ctx context.Context, names []string) (map[string]Versions, error)
+	// Provided returns those names that are no package of their own, and that an installed package answers to.
+	Provided(ctx context.Context, names []string) ([]string, error)
+	// Holds lists the packages that are kept at their versions.
+	Holds(context.Context) ([]string, error)
+}
+
 // The properties of a package.
 const (
 	// VersionProperty has values of the type Versions, or nil while the package is not installed.
@@ -48,6 +62,8 @@ const (
 type Package struct {
 	Name, Version string
 	Held          bool
+	// Broken is true if its installation stopped half way.
+	Broken bool
 }
 
 // State is what should be true of some packages.

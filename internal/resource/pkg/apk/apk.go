@@ -115,6 +115,20 @@ func (m *Manager) Hold(context.Context, []string, bool) (resource.Changes, error
 	return nil, fmt.Errorf("%w: apk has no holds; install an exact version to keep it", errors.ErrUnsupported)
 }
 
+// Reinstall installs packages again, in the versions that they have.
+func (m *Manager) Reinstall(ctx context.Context, specs []pkg.Spec) error {
+	var names []string
+	for _, spec := range specs {
+		names = append(names, spec.Name)
+	}
+	return m.transact(ctx, resource.Argv{"fix", "--reinstall"}, names...)
+}
+
+// InstallFiles installs .apk files, and what they depend on.
+func (m *Manager) InstallFiles(ctx context.Context, paths []string) (resource.Changes, error) {
+	return m.Ensure(ctx, pkg.Goal{Packages: pkg.Named(paths...)})
+}
+
 // Ensure makes at most one transaction.
 func (m *Manager) Ensure(ctx context.Context, goal pkg.Goal) (resource.Changes, error) {
 	names := pkg.Arguments(goal.Packages, "=")

@@ -23,6 +23,10 @@ type Options struct {
 	AllowHeld bool
 	// NoRemove fails rather than remove any package.
 	NoRemove bool
+	// NoNewPackages holds back an upgrade that needs a package which is not installed.
+	NoNewPackages bool
+	// ReplaceConflicts lets a file remove the packages that it conflicts with.
+	ReplaceConflicts bool
 	// FixBroken also repairs broken dependencies when packages are installed.
 	FixBroken bool
 	// Force turns off apt's safeguards.
@@ -34,6 +38,8 @@ type Options struct {
 	// RefreshTries is how often to try to fetch the indexes. The wait between tries doubles up to RefreshMaxDelay.
 	RefreshTries    int
 	RefreshMaxDelay time.Duration
+	// PartialRefresh accepts a refresh in which some servers could not be reached.
+	PartialRefresh bool
 }
 
 // Defaults returns the options for an unattended run that keeps edited configuration files.
@@ -91,6 +97,8 @@ func (m *Manager) Ensure(ctx context.Context, goal pkg.Goal) (resource.Changes, 
 	switch {
 	case goal.State == pkg.FullyUpgraded:
 		return m.change(ctx, db, m.fetching("dist-upgrade"))
+	case UpgradesAll(goal) && m.options.NoNewPackages:
+		return m.change(ctx, db, m.fetching("upgrade"))
 	case UpgradesAll(goal):
 		return m.change(ctx, db, m.fetching("upgrade", "--with-new-pkgs"))
 	case goal.State == pkg.Absent || goal.State == pkg.Purged:

@@ -25,7 +25,7 @@ func (m *Manager) Refresh(ctx context.Context) error {
 			return err
 		}
 		// apt exits with 0 when a server cannot be reached.
-		if output.ExitCode == 0 && !strings.Contains(output.Stderr, "W: Failed to fetch") {
+		if output.ExitCode == 0 && (m.options.PartialRefresh || !strings.Contains(output.Stderr, "W: Failed to fetch")) {
 			return nil
 		}
 		if try >= m.options.RefreshTries || strings.Contains(output.Stderr, "Permission denied") {

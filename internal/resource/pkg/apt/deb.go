@@ -92,7 +92,7 @@ func (m *Manager) isNeeded(current *entry, version string) (bool, error) {
 
 // checkRemovals refuses files for which apt would remove a package that they do not replace, as dpkg -i does.
 func (m *Manager) checkRemovals(ctx context.Context, paths []string) error {
-	if m.options.Force {
+	if m.options.Force || m.options.ReplaceConflicts {
 		return nil
 	}
 	var replaced []string

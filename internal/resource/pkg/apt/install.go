@@ -25,6 +25,16 @@ func (m *Manager) InstallBuildDependencies(ctx context.Context, specs []pkg.Spec
 	return m.change(ctx, db, m.fetching("build-dep"), names...)
 }
 
+// Reinstall installs packages, or files, again.
+func (m *Manager) Reinstall(ctx context.Context, specs []pkg.Spec) error {
+	return m.transact(ctx, m.fetching("install", "--reinstall"), pkg.Arguments(specs, "=")...)
+}
+
+// Download puts packages, and the dependencies that the host lacks, into apt's cache.
+func (m *Manager) Download(ctx context.Context, specs []pkg.Spec) error {
+	return m.transact(ctx, m.fetching("install", "--reinstall", "--download-only"), pkg.Arguments(specs, "=")...)
+}
+
 // install makes one transaction of all the packages that need any work.
 func (m *Manager) install(ctx context.Context, db *status, requests []request, latest bool) (changes resource.Changes, err error) {
 	requests, err = expand(ctx, m.host, db, requests)

@@ -116,7 +116,7 @@ func (m *Manager) Candidates(ctx context.Context, names []string) (map[string]st
 
 // Upgrades returns the version of each package that a full upgrade would install.
 func (m *Manager) Upgrades(ctx context.Context) (map[string]string, error) {
-	text, err := m.host.Output(ctx, "apt-get", "--simulate", "dist-upgrade")
+	text, err := m.host.Output(ctx, append([]string{"apt-get", "--simulate"}, m.fetching("dist-upgrade")...)...)
 	versions := map[string]string{}
 	for _, s := range parseSteps(text) {
 		if s.verb == "Conf" {

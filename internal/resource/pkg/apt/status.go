@@ -100,7 +100,7 @@ func (db *status) add(e *entry) {
 func (db *status) packages() (packages []pkg.Package) {
 	for _, e := range db.entries {
 		if e.unpacked() {
-			packages = append(packages, pkg.Package{Name: db.nameOf(e), Version: e.version, Held: e.held()})
+			packages = append(packages, pkg.Package{Name: db.nameOf(e), Version: e.version, Held: e.held(), Broken: !e.installed()})
 		}
 	}
 	return packages

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/pkg"
 )
 
 // install makes sure that specs are installed; with latest, in their newest versions.
@@ -76,6 +77,21 @@ func (m *Manager) add(ctx context.Context, specs []string) error {
 	return err
 }
 
+// Reinstall installs packages, or files, again.
+func (m *Manager) Reinstall(ctx context.Context, specs []pkg.Spec) error {
+	return m.transact(ctx, append(m.fetching("reinstall"), pkg.Arguments(specs, "-")...))
+}
+
+// Download puts packages, and the dependencies that the host lacks, into the cache.
+func (m *Manager) Download(ctx context.Context, specs []pkg.Spec) error {
+	return m.transact(ctx, append(m.fetching("install", "--downloadonly"), pkg.Arguments(specs, "-")...))
+}
+
+// InstallFiles installs .rpm files, and what they depend on.
+func (m *Manager) InstallFiles(ctx context.Context, paths []string) (resource.Changes, error) {
+	return m.Ensure(ctx, pkg.Goal{Packages: pkg.Named(paths...)})
+}
+
 // upgrade upgrades some installed packages, or all.
 func (m *Manager) upgrade(ctx context.Context, specs ...string) error {
 	return ignore(m.transact(ctx, append(m.upgrading(), specs...)), ErrNoRepositories)
@@ -98,7 +114,8 @@ func (m *Manager) remove(ctx context.Context, specs []string, orphans bool) erro
 		}
 	}
 	if len(removals) > 0 {
-		command := resource.Argv{"remove", fmt.Sprintf("--setopt=clean_requirements_on_remove=%t", orphans)}
+		command := resource.Argv{"remove"}
+		command.Flag(!m.options.HostCleanup, fmt.Sprintf("--setopt=clean_requirements_on_remove=%t", orphans))
 		if err := m.transact(ctx, append(command, removals...)); err != nil {
 			return err
 		}

@@ -17,6 +17,12 @@ type Options struct {
 	AllowErasing bool
 	// SkipBroken skips packages that cannot be installed.
 	SkipBroken bool
+	// HostTrust leaves it to the host's settings whether a file needs a signature. By default it needs none.
+	HostTrust bool
+	// HostCleanup leaves it to the host's settings whether a package's unneeded dependencies are removed with it.
+	HostCleanup bool
+	// Settings override the host's, each as NAME=VALUE.
+	Settings []string
 	// Best says whether to fail unless the newest version can be installed. If nil, the host's settings decide.
 	Best *bool
 	// DownloadOnly installs nothing, and puts the packages into DownloadDir or the cache.
@@ -82,6 +88,7 @@ func (m *Manager) commonOptions() (argv resource.Argv) {
 	}
 	argv.Flag(m.options.SkipVerify, "--nogpgcheck")
 	argv.Flag(m.options.InsecureRepos, "--setopt=sslverify=0")
+	argv.Option("--setopt=", m.options.Settings...)
 	argv.Flag(m.options.CacheOnly, "--cacheonly")
 	return argv
 }
@@ -89,7 +96,7 @@ func (m *Manager) commonOptions() (argv resource.Argv) {
 // fetching returns a command with the options that govern new packages.
 func (m *Manager) fetching(command ...string) resource.Argv {
 	argv := resource.Argv(command)
-	argv.Flag(!m.options.SkipVerify, "--setopt=localpkg_gpgcheck=1") // dnf's default trusts any file
+	argv.Flag(!m.options.SkipVerify && !m.options.HostTrust, "--setopt=localpkg_gpgcheck=1") // dnf's default trusts any file
 	argv.Flag(m.options.DownloadOnly, "--downloadonly")
 	if m.program == yum3 {
 		argv.Flag(m.options.SkipBroken, "--skip-broken")

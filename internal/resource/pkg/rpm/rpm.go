@@ -4,8 +4,6 @@ package rpm
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -108,9 +106,4 @@ func (m *Manager) Refresh(ctx context.Context) error {
 	command.Flag(m.program != yum3, "--refresh")
 	_, err := m.output(ctx, command...)
 	return ignore(err, ErrNoRepositories)
-}
-
-// Hold is not supported.
-func (m *Manager) Hold(context.Context, []string, bool) (resource.Changes, error) {
-	return nil, fmt.Errorf("%w: Drover holds only apt's packages; run %s versionlock", errors.ErrUnsupported, m.program)
 }

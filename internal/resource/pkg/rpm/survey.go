@@ -111,7 +111,7 @@ func (m *Manager) openFile(ctx context.Context, t *target) (err error) {
 			return err
 		}
 	}
-	packages, err := query(ctx, m.host, "--nosignature", "--nomanifest", "--package", t.argument)
+	packages, err := m.queryFiles(ctx, t.argument)
 	if err != nil || len(packages) != 1 {
 		return errors.Join(fmt.Errorf("Could not open %s as an RPM package", filepath.Base(t.spec)), err)
 	}
