@@ -72,7 +72,8 @@ func (t *doctorTool) run(ctx context.Context, args []string) error {
 			w.Warn("no such host: " + strings.Join(missing, ", "))
 		}
 		if err := t.CheckMatched(w, hosts, pattern); err != nil && t.SpansAgents {
-			return app.ExitError{Code: app.ExitNoHosts, Cause: fmt.Errorf("%w; the server hides agents that you may not use: see `drover login --status`", err)}
+			err = fmt.Errorf("%w; the server hides agents that you may not use: see `drover login --status`", err)
+			return app.ExitError{Code: app.ExitNoHosts, Cause: err}
 		} else if err != nil {
 			return err
 		}

@@ -40,7 +40,8 @@ func listJobsCommand(a *app.App, use string) *cobra.Command {
 		}
 		rows := make([][]string, len(jobs))
 		for i, j := range jobs {
-			rows[i] = []string{j.ID, app.FormatTime(j.Time), j.User, app.Clip(describeTarget(j.Target), 30), app.Clip(describeWork(&j.Work), 50), describeOutcomes(&j)}
+			rows[i] = []string{j.ID, app.FormatTime(j.Time), j.User,
+				app.Clip(describeTarget(j.Target), 30), app.Clip(describeWork(&j.Work), 50), describeOutcomes(&j)}
 		}
 		a.Table([]string{"JOB", "STARTED", "USER", "TARGET", "WORK", "HOSTS"}, rows)
 		return nil
@@ -122,73 +123,75 @@ func jobCommand(a *app.App, use, short string, run func(context.Context, *api.Cl
 }
 
 func showJobCommand(a *app.App) *cobra.Command {
-	return jobCommand(a, "show ID", "Show a job, and its results so far", func(ctx context.Context, client *api.Client, r *session.Session, id string) error {
-		status, err := client.Status(ctx, id, "")
-		if err != nil {
-			return err
-		} else if r.Output.Format != cmdline.Text {
-			return a.Encode(r.Output.Document(), status)
-		}
-		a.Console.Print(fmt.Sprintf("job %s, started %s by %s\n", status.ID, app.FormatTime(status.Time), status.User))
-		a.Console.Print(describeTarget(status.Target) + ": " + describeWork(&status.Work) + "\n")
-		if status.Halt.Cause == job.Reported {
-			status.Halted = ""
-		}
-		lines := [][2]string{{"halted", status.Halted}, {"running", job.Fold(status.Running)}, {"waiting", job.Fold(status.Waiting)}}
-		for _, line := range lines {
-			if line[1] != "" {
-				a.Console.Print(line[0] + ": " + line[1] + "\n")
+	return jobCommand(a, "show ID", "Show a job, and its results so far",
+		func(ctx context.Context, client *api.Client, r *session.Session, id string) error {
+			status, err := client.Status(ctx, id, "")
+			if err != nil {
+				return err
+			} else if r.Output.Format != cmdline.Text {
+				return a.Encode(r.Output.Document(), status)
 			}
-		}
-		if len(status.Returns) == 0 {
-			return nil
-		}
-		a.Console.Print("\n")
-		var hosts []string
-		for _, returned := range status.Returns {
-			hosts = append(hosts, returned.Host)
-		}
-		tell, err := r.BeginJob(&status.Job, hosts)
-		for i := 0; i < len(hosts) && err == nil; i++ {
-			tell(&status.Returns[i])
-		}
-		r.Outcomes.Failed, r.Outcomes.Lost = false, false // showing it has worked, whatever became of the job
-		return err
-	})
+			a.Console.Print(fmt.Sprintf("job %s, started %s by %s\n", status.ID, app.FormatTime(status.Time), status.User))
+			a.Console.Print(describeTarget(status.Target) + ": " + describeWork(&status.Work) + "\n")
+			if status.Halt.Cause == job.Reported {
+				status.Halted = ""
+			}
+			lines := [][2]string{{"halted", status.Halted}, {"running", job.Fold(status.Running)}, {"waiting", job.Fold(status.Waiting)}}
+			for _, line := range lines {
+				if line[1] != "" {
+					a.Console.Print(line[0] + ": " + line[1] + "\n")
+				}
+			}
+			if len(status.Returns) == 0 {
+				return nil
+			}
+			a.Console.Print("\n")
+			var hosts []string
+			for _, returned := range status.Returns {
+				hosts = append(hosts, returned.Host)
+			}
+			tell, err := r.BeginJob(&status.Job, hosts)
+			for i := 0; i < len(hosts) && err == nil; i++ {
+				tell(&status.Returns[i])
+			}
+			r.Outcomes.Failed, r.Outcomes.Lost = false, false // showing it has worked, whatever became of the job
+			return err
+		})
 }
 
 func watchJobCommand(a *app.App) *cobra.Command {
-	return jobCommand(a, "watch ID", "Wait for a job, and show its results", func(ctx context.Context, client *api.Client, r *session.Session, id string) error {
-		var j *job.Job
-		var tell func(*job.Return)
-		var halted job.Halt
-		for update, err := range client.Settled(ctx, api.Watched{ID: id}) {
-			if err != nil {
-				return err
-			}
-			j = cmp.Or(j, update.Job)
-			if j.Play && tell == nil {
-				// A play's hosts become known as they are released, which is before its first return.
-				j.Hosts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.Hosts, update.Released))))
-			}
-			halted = cmp.Or(update.Halt, halted)
-			if update.Done && halted.Cause == job.FailedElsewhere {
-				return app.ExitError{Code: app.ExitFailed, Cause: fmt.Errorf("job %s: %s", id, halted)}
-			}
-			if update.Done && len(j.Hosts) == 0 {
-				return app.ExitError{Code: app.ExitNoHosts, Cause: fmt.Errorf("job %s ran on no host: %s", id, halted)}
-			}
-			if tell == nil && (!j.Play || len(update.Returns) > 0) {
-				if tell, err = r.BeginJob(j, j.Hosts); err != nil {
+	return jobCommand(a, "watch ID", "Wait for a job, and show its results",
+		func(ctx context.Context, client *api.Client, r *session.Session, id string) error {
+			var j *job.Job
+			var tell func(*job.Return)
+			var halted job.Halt
+			for update, err := range client.Settled(ctx, api.Watched{ID: id}) {
+				if err != nil {
 					return err
 				}
+				j = cmp.Or(j, update.Job)
+				if j.Play && tell == nil {
+					// A play's hosts become known as they are released, which is before its first return.
+					j.Hosts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.Hosts, update.Released))))
+				}
+				halted = cmp.Or(update.Halt, halted)
+				if update.Done && halted.Cause == job.FailedElsewhere {
+					return app.ExitError{Code: app.ExitFailed, Cause: fmt.Errorf("job %s: %s", id, halted)}
+				}
+				if update.Done && len(j.Hosts) == 0 {
+					return app.ExitError{Code: app.ExitNoHosts, Cause: fmt.Errorf("job %s ran on no host: %s", id, halted)}
+				}
+				if tell == nil && (!j.Play || len(update.Returns) > 0) {
+					if tell, err = r.BeginJob(j, j.Hosts); err != nil {
+						return err
+					}
+				}
+				for i := range update.Returns {
+					tell(&update.Returns[i])
+				}
 			}
-			for i := range update.Returns {
-				tell(&update.Returns[i])
-			}
-		}
-		return nil
-	})
+			return nil
+		})
 }
 
 func retryJobCommand(a *app.App) *cobra.Command {

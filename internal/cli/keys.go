@@ -31,13 +31,14 @@ func keysCommand(a *app.App) *cobra.Command {
 		a.RemoteCommand("revoke-token ID", "End a token", cmdline.Exactly("ID"), func(ctx context.Context, client *api.Client, args []string) error {
 			return client.RevokeToken(ctx, args[0])
 		}),
-		a.RemoteCommand("pin", "Show the pin by which agents know this server", cmdline.Exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
-			about, err := client.Server(ctx)
-			if err == nil {
-				a.Console.Print(about.Pin + "\n")
-			}
-			return err
-		}),
+		a.RemoteCommand("pin", "Show the pin by which agents know this server", cmdline.Exactly(),
+			func(ctx context.Context, client *api.Client, _ []string) error {
+				about, err := client.Server(ctx)
+				if err == nil {
+					a.Console.Print(about.Pin + "\n")
+				}
+				return err
+			}),
 	)
 	return cmd
 }
@@ -136,31 +137,32 @@ func tokenCommand(a *app.App) *cobra.Command {
 
 func tokensCommand(a *app.App) *cobra.Command {
 	var output cmdline.Output
-	cmd := a.RemoteCommand("tokens", "List the tokens that are still good", cmdline.Exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
-		tokens, err := client.Tokens(ctx)
-		if err != nil {
-			return err
-		} else if output.Format != cmdline.Text {
-			return a.Encode(output.Document(), tokens)
-		}
-		rows := make([][]string, len(tokens))
-		for i, token := range tokens {
-			admits := strconv.Itoa(token.Uses) + " more to join"
-			switch {
-			case token.Admin != "":
-				admits = "administrator " + token.Admin
-			case token.User != "":
-				admits = token.Auth + " user " + token.User
-			case token.Server:
-				admits += " as servers"
-			case token.Host != "":
-				admits = token.Host + " to join"
+	cmd := a.RemoteCommand("tokens", "List the tokens that are still good", cmdline.Exactly(),
+		func(ctx context.Context, client *api.Client, _ []string) error {
+			tokens, err := client.Tokens(ctx)
+			if err != nil {
+				return err
+			} else if output.Format != cmdline.Text {
+				return a.Encode(output.Document(), tokens)
 			}
-			rows[i] = []string{token.ID, admits, app.FormatTime(token.Expires), token.Creator}
-		}
-		a.Table([]string{"ID", "ADMITS", "EXPIRES", "MADE BY"}, rows)
-		return nil
-	})
+			rows := make([][]string, len(tokens))
+			for i, token := range tokens {
+				admits := strconv.Itoa(token.Uses) + " more to join"
+				switch {
+				case token.Admin != "":
+					admits = "administrator " + token.Admin
+				case token.User != "":
+					admits = token.Auth + " user " + token.User
+				case token.Server:
+					admits += " as servers"
+				case token.Host != "":
+					admits = token.Host + " to join"
+				}
+				rows[i] = []string{token.ID, admits, app.FormatTime(token.Expires), token.Creator}
+			}
+			a.Table([]string{"ID", "ADMITS", "EXPIRES", "MADE BY"}, rows)
+			return nil
+		})
 	cmdline.FormatFlag(cmd, &output.Format)
 	return cmd
 }

@@ -13,29 +13,30 @@ import (
 
 func membersCommand(a *app.App) *cobra.Command {
 	var output cmdline.Output
-	cmd := a.RemoteCommand("members", "List the servers of the cluster", cmdline.Exactly(), func(ctx context.Context, client *api.Client, _ []string) error {
-		about, err := client.Server(ctx)
-		if err != nil {
-			return err
-		} else if output.Format != cmdline.Text {
-			return a.Encode(output.Document(), append([]api.Member{}, about.Members...))
-		}
-		var rows [][]string
-		for _, m := range about.Members {
-			state := "silent"
-			switch {
-			case m.Leads:
-				state = "leads"
-			case m.Joining:
-				state = "joining"
-			case m.Heard:
-				state = "follows"
+	cmd := a.RemoteCommand("members", "List the servers of the cluster", cmdline.Exactly(),
+		func(ctx context.Context, client *api.Client, _ []string) error {
+			about, err := client.Server(ctx)
+			if err != nil {
+				return err
+			} else if output.Format != cmdline.Text {
+				return a.Encode(output.Document(), append([]api.Member{}, about.Members...))
 			}
-			rows = append(rows, []string{m.Name, state, m.Route, strings.Join(m.Addresses, ",")})
-		}
-		a.Table([]string{"SERVER", "STATE", "CLUSTER", "AGENTS"}, rows)
-		return nil
-	})
+			var rows [][]string
+			for _, m := range about.Members {
+				state := "silent"
+				switch {
+				case m.Leads:
+					state = "leads"
+				case m.Joining:
+					state = "joining"
+				case m.Heard:
+					state = "follows"
+				}
+				rows = append(rows, []string{m.Name, state, m.Route, strings.Join(m.Addresses, ",")})
+			}
+			a.Table([]string{"SERVER", "STATE", "CLUSTER", "AGENTS"}, rows)
+			return nil
+		})
 	cmdline.FormatFlag(cmd, &output.Format)
 	return cmd
 }

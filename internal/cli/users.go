@@ -42,7 +42,8 @@ func passwdCommand(a *app.App) *cobra.Command {
 
 func removeUserCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use: "remove-user FILE USER", Short: "Remove a user from a password file of external_auth, and end their logins", Args: cmdline.Exactly("FILE", "USER"),
+		Use: "remove-user FILE USER", Short: "Remove a user from a password file of external_auth, and end their logins",
+		Args: cmdline.Exactly("FILE", "USER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, user := args[0], args[1]
 			if err := signin.RemoveUser(file, user); err != nil {

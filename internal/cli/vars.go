@@ -23,7 +23,8 @@ import (
 func varsCommand(a *app.App) *cobra.Command {
 	s := &session.Session{App: a}
 	var book string
-	cmd := a.Command("vars HOST [NAME]", "Show a host's variables: the value that wins, and each that it overrides", cmdline.Between([]string{"HOST"}, 2),
+	cmd := a.Command("vars HOST [NAME]", "Show a host's variables: the value that wins, and each that it overrides",
+		cmdline.Between([]string{"HOST"}, 2),
 		func(ctx context.Context, args []string) error {
 			return s.With(ctx, func(w *workspace.Workspace) error { return showVars(ctx, s, w, args[0], append(args, "")[1], book) })
 		})

@@ -64,7 +64,8 @@ func Start(ctx context.Context, config *Config) (_ *Server, err error) {
 	if config.AutoAccept {
 		config.Log.Warn("auto_accept is on: anyone who can reach this server may join it, and is given its files and pillar")
 	}
-	config.Log.Info("ready", "dir", config.Dir, "agents", s.node.Broker.Load().Address(), "api", s.APIAddress, "web", s.WebURL, "pin", s.node.Authority.Pin())
+	config.Log.Info("ready", "dir", config.Dir, "agents", s.node.Broker.Load().Address(),
+		"api", s.APIAddress, "web", s.WebURL, "pin", s.node.Authority.Pin())
 	return s, nil
 }
 

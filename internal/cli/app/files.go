@@ -19,7 +19,7 @@ func StateDir() string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), passwd.ExpandHome("~/.local/state")), "drover")
 }
 
-// StandardStream, as a file's name, means standard input or output.
+// StandardStream is the file name that means standard input or output.
 const StandardStream = "-"
 
 const (

@@ -78,7 +78,8 @@ func (s *saltProgram) newCommand(use, short, dirUsage string, run func(context.C
 	if name == "salt-key" {
 		levelLetter = "" // its -l is --list
 	}
-	flags.VarP(cmdline.Choice{Chosen: &s.level, Allowed: saltLevels}, "log-level", levelLetter, "the lowest `level` that gets a line on standard error, from debug to quiet")
+	flags.VarP(cmdline.Choice{Chosen: &s.level, Allowed: saltLevels}, "log-level", levelLetter,
+		"the lowest `level` that gets a line on standard error, from debug to quiet")
 	s.out.register(s.cmd)
 	refuseFlags(s.cmd, "see --version", "versions-report/V")
 	refuseFlags(s.cmd, "messages go to standard error", "log-file=", "log-file-level=", "hard-crash")

@@ -40,10 +40,11 @@ func manage() []*module.Module {
 		})
 	}
 	status := func(name, summary string, pick func(up, down []string) any) *module.Module {
-		return define("manage."+name, summary, []string{"tgt", "tgt_type"}, func(ctx context.Context, actor *operations.Actor, args *statusArgs) (any, error) {
-			up, down, err := upAndDown(ctx, actor, args)
-			return pick(up, down), err
-		})
+		return define("manage."+name, summary, []string{"tgt", "tgt_type"},
+			func(ctx context.Context, actor *operations.Actor, args *statusArgs) (any, error) {
+				up, down, err := upAndDown(ctx, actor, args)
+				return pick(up, down), err
+			})
 	}
 	const connected, lost = "List the hosts that are connected.", "List the accepted hosts that are not connected."
 	return []*module.Module{
