@@ -54,6 +54,11 @@ func Unchanged(format string, args ...any) *StateResult {
 	return &StateResult{Comment: fmt.Sprintf(format, args...)}
 }
 
+// WouldChange is the result of a dry run for which Salt gives only a comment, and no changes.
+func WouldChange(format string, args ...any) *StateResult {
+	return &StateResult{Verdict: Pending, Comment: fmt.Sprintf(format, args...)}
+}
+
 // Changes is the result of a state that has made changes, with the comment done, or in a dry run would, with the comment pending.
 func (c *Call) Changes(changes *value.Dict, done, pending string) *StateResult {
 	if c.Check {

@@ -32,6 +32,8 @@ type addUserArgs struct {
 	HomePhone  string   `arg:"homephone" doc:"The user's telephone at home."`
 	Other      string   `arg:"other" doc:"The rest of the account's description."`
 	CreateHome bool     `arg:"createhome" default:"true" doc:"Create the home folder."`
+	UserGroup  *bool    `arg:"usergroup" doc:"Create a group of the same name."`
+	NoLogInit  bool     `arg:"nologinit" doc:"Leave the user out of lastlog and faillog."`
 }
 
 type deleteUserArgs struct {
@@ -72,6 +74,10 @@ type (
 		GID    *int `arg:"gid" doc:"The group's number."`
 		System bool `arg:"system" doc:"Create it as a system group."`
 	}
+	membersArgs struct {
+		nameArgs
+		Members []string `arg:"members_list,required" doc:"The users."`
+	}
 	memberArgs struct {
 		nameArgs
 		Username string `arg:"username,required" doc:"The user."`
@@ -79,7 +85,7 @@ type (
 )
 
 func (at root) saltFunctions() []*module.Module {
-	return append(at.saltLookUps(),
+	return append(slices.Concat(at.saltLookUps(), at.shadowFunctions()),
 		module.Function(
 			"user.add name uid gid groups home shell unique system fullname roomnumber workphone homephone other createhome",
 			"Create a user.", at.addUser,
@@ -97,6 +103,7 @@ func (at root) saltFunctions() []*module.Module {
 		module.Function("group.chgid name gid", "Change a group's number.", at.setGID),
 		module.Function("group.adduser name username", "Add a user to a group.", at.joinGroup),
 		module.Function("group.deluser name username", "Take a user out of a group.", at.leaveGroup),
+		module.Function("group.members name members_list", "Replace a group's members.", at.setMembers),
 	)
 }
 
@@ -133,7 +140,7 @@ func (at root) addUser(ctx context.Context, call *module.Call, a *addUserArgs) (
 	}
 	return succeeded(user.Ensure(ctx, account.UserGoal{
 		UID: a.UID, NonUnique: !a.Unique, System: a.System, Group: a.GID, Groups: module.SplitNames(a.Groups...),
-		Home: a.Home, CreateHome: a.CreateHome, Shell: a.Shell,
+		Home: a.Home, CreateHome: a.CreateHome, Shell: a.Shell, OwnGroup: a.UserGroup, Unlogged: a.NoLogInit,
 		Comment: joinComment(a.FullName, a.RoomNumber, a.WorkPhone, a.HomePhone, a.Other),
 	}))
 }
@@ -184,66 +191,6 @@ func (at root) setFullName(ctx context.Context, call *module.Call, a *fullNameAr
 	parts := splitComment(user.Entry.Comment)
 	parts[0] = a.FullName
 	return succeeded(user.Ensure(ctx, account.UserGoal{Comment: joinComment(parts...)}))
-}
-
-func (at root) findGroup(call *module.Call, name string) (*account.Group, error) {
-	accounts, err := account.Open(at.host(call), false)
-	if err != nil {
-		return nil, err
-	}
-	return accounts.Group(name), nil
-}
-
-func (at root) existingGroup(call *module.Call, name string) (*account.Group, error) {
-	group, err := at.findGroup(call, name)
-	if err == nil && group.Entry == nil {
-		return nil, fmt.Errorf("Group %s does not exist", name)
-	}
-	return group, err
-}
-
-func (at root) addGroup(ctx context.Context, call *module.Call, a *addGroupArgs) (any, error) {
-	group, err := at.findGroup(call, a.Name)
-	if err != nil {
-		return succeeded(nil, err)
-	}
-	if group.Entry != nil {
-		return succeeded(nil, fmt.Errorf("Group %s already exists", a.Name))
-	}
-	return succeeded(group.Ensure(ctx, account.GroupGoal{GID: a.GID, System: a.System}))
-}
-
-func (at root) deleteGroup(ctx context.Context, call *module.Call, a *nameArgs) (any, error) {
-	group, err := at.existingGroup(call, a.Name)
-	if err != nil {
-		return succeeded(nil, err)
-	}
-	return succeeded(group.Remove(ctx, false))
-}
-
-func (at root) setGID(ctx context.Context, call *module.Call, a *gidArgs) (any, error) {
-	group, err := at.existingGroup(call, a.Name)
-	if err != nil {
-		return succeeded(nil, err)
-	}
-	return succeeded(group.Ensure(ctx, account.GroupGoal{GID: &a.GID}))
-}
-
-func (at root) joinGroup(ctx context.Context, call *module.Call, a *memberArgs) (any, error) {
-	group, err := account.LookUpGroup(a.Name)
-	if err != nil {
-		return nil, err
-	}
-	return at.changeUser(ctx, call, a.Username, account.UserGoal{Groups: []string{group.Name}})
-}
-
-func (at root) leaveGroup(ctx context.Context, call *module.Call, a *memberArgs) (any, error) {
-	group, err := account.LookUpGroup(a.Name)
-	if err != nil {
-		return nil, err
-	}
-	kept := slices.DeleteFunc(account.GroupsOf(at.host(call), a.Username), func(name string) bool { return name == group.Name })
-	return at.changeUser(ctx, call, a.Username, account.UserGoal{Groups: kept, LeaveOthers: true})
 }
 
 // splitComment returns the five parts of an account's description.

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/account"
 	"example.com/drover/internal/module/command"
+	"example.com/drover/internal/module/cron"
 	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/module/pkg"
 	"example.com/drover/internal/module/saltutil"
@@ -15,10 +17,12 @@ import (
 // States returns Salt's states. They have a registry of their own, since cmd.run is both a function and a state.
 func States() *module.Registry {
 	return module.NewRegistry(slices.Concat(
+		account.States(),
 		command.States(),
-		saltutil.States(),
+		cron.States(),
 		file.States(),
 		pkg.States(),
+		saltutil.States(),
 		service.States(),
 		status.States(),
 	)...)

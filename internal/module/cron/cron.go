@@ -1,4 +1,4 @@
-// Package cron holds the module that edits crontabs.
+// Package cron holds Ansible's module, and Salt's functions and states, for crontabs.
 package cron
 
 import (
@@ -18,10 +18,10 @@ const marker = "#Ansible: "
 
 // Modules returns the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{module.DefineWithCall("", module.Spec{
+	return append(saltFunctions(), module.DefineWithCall("", module.Spec{
 		Name: "cron", Summary: "Manage a job or a variable in a crontab.",
 		Effect: module.Ensures, Batchable: true,
-	}, runCron)}
+	}, runCron))
 }
 
 type cronArgs struct {

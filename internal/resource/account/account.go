@@ -42,11 +42,12 @@ const (
 	LockedProperty resource.Property = "locked"
 
 	// These are ints, as in Aging.
-	ExpiresProperty  resource.Property = "expires"
-	InactiveProperty resource.Property = "inactive"
-	MinDaysProperty  resource.Property = "min days"
-	MaxDaysProperty  resource.Property = "max days"
-	WarnDaysProperty resource.Property = "warn days"
+	ExpiresProperty    resource.Property = "expires"
+	InactiveProperty   resource.Property = "inactive"
+	LastChangeProperty resource.Property = "last change"
+	MinDaysProperty    resource.Property = "min days"
+	MaxDaysProperty    resource.Property = "max days"
+	WarnDaysProperty   resource.Property = "warn days"
 )
 
 // These stand in for values that are not known, or must not be.

@@ -108,10 +108,15 @@ func (e *userEditor) addCommand(m membership) *command {
 	c.flag(goal.UID != nil && goal.NonUnique, "-o")
 	c.text("-Z", goal.SEUser)
 	c.text("-g", goal.Group)
-	if goal.Group == nil && passwd.GroupByName(e.name) != nil { // the tool would fail to create the user's own group
+	switch {
+	case goal.Group != nil:
+	case differs(goal.OwnGroup, true), passwd.GroupByName(e.name) != nil: // the tool would fail to create a group that exists
 		c.flag(e.local, "-n")
 		c.flag(!e.local, "-N")
+	case goal.OwnGroup != nil:
+		c.flag(!e.local, "-U")
 	}
+	c.flag(goal.Unlogged, "-l")
 	if len(m.wanted) > 0 && !e.local {
 		c.setGroups(membership{wanted: m.wanted, join: m.wanted})
 	}
@@ -149,7 +154,7 @@ func (e *userEditor) modify(ctx context.Context, user *passwd.User) error {
 		return err
 	}
 	now := e.readShadow(user.Password)
-	password := e.goal.Password.changeFrom(now.hash)
+	password := e.goal.Password.changeFrom(now.Hash)
 	c := e.modifyCommand(user, m, now)
 	if e.onlyBusyBox("usermod") {
 		return e.modifyWithBusyBox(ctx, c.options(), m, password)
@@ -171,7 +176,7 @@ func (e *userEditor) modify(ctx context.Context, user *passwd.User) error {
 }
 
 // modifyCommand has an option for each field that differs, but for the groups and the password.
-func (e *userEditor) modifyCommand(user *passwd.User, m membership, now shadow) *command {
+func (e *userEditor) modifyCommand(user *passwd.User, m membership, now Shadow) *command {
 	goal, c := e.goal, e.shadowCommand("usermod")
 	set(c, "-u", UIDProperty, user.UID, goal.UID)
 	c.flag(differs(goal.UID, user.UID) && goal.NonUnique, "-o")
@@ -187,20 +192,20 @@ func (e *userEditor) modifyCommand(user *passwd.User, m membership, now shadow) 
 	}
 	if e.expiryDiffers(now) {
 		c.flag(true, "-e", expiryDate(*goal.Aging.Expires))
-		c.makes(ExpiresProperty, now.expires, *goal.Aging.Expires)
+		c.makes(ExpiresProperty, now.Expires, *goal.Aging.Expires)
 	}
-	set(c, "-f", InactiveProperty, now.inactive, goal.Aging.Inactive)
+	set(c, "-f", InactiveProperty, now.Inactive, goal.Aging.Inactive)
 	return c
 }
 
 // finishWithLibuser does what luseradd and lusermod have no options for.
-func (e *userEditor) finishWithLibuser(ctx context.Context, m membership, now shadow) error {
+func (e *userEditor) finishWithLibuser(ctx context.Context, m membership, now Shadow) error {
 	c := newCommand("lchage")
 	if e.expiryDiffers(now) {
 		c.number("-E", e.goal.Aging.Expires)
-		c.makes(ExpiresProperty, now.expires, *e.goal.Aging.Expires)
+		c.makes(ExpiresProperty, now.Expires, *e.goal.Aging.Expires)
 	}
-	set(c, "-I", InactiveProperty, now.inactive, e.goal.Aging.Inactive)
+	set(c, "-I", InactiveProperty, now.Inactive, e.goal.Aging.Inactive)
 	if len(c.changes) > 0 {
 		if err := e.run(ctx, c); err != nil {
 			return err

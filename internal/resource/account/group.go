@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/sys/passwd"
@@ -77,6 +78,42 @@ func (g *Group) Remove(ctx context.Context, force bool) (resource.Changes, error
 		g.Entry = nil
 	}
 	return e.changes, err
+}
+
+// ChangeMembers has some users join the group and others leave it, where they have not yet. Those users are the subjects.
+func (g *Group) ChangeMembers(ctx context.Context, join, leave []string) (changes resource.Changes, err error) {
+	if err := resource.CheckNames(g.Name); err != nil {
+		return nil, err
+	}
+	joinWith, leaveWith := []string{"gpasswd", "-a"}, []string{"gpasswd", "-d"}
+	if g.accounts.onlyBusyBox("gpasswd") {
+		joinWith, leaveWith = []string{"addgroup", "--"}, []string{"delgroup", "--"}
+	}
+	var members []string
+	if g.Entry != nil {
+		members = g.Entry.Members
+	}
+	for _, user := range slices.Concat(join, leave) {
+		joins := slices.Contains(join, user)
+		if joins == slices.Contains(members, user) {
+			continue
+		}
+		c := newCommand(slices.Concat(leaveWith, []string{user, g.Name})...)
+		c.makes(MembershipProperty, g.Name, nil)
+		if joins {
+			c = newCommand(slices.Concat(joinWith, []string{user, g.Name})...)
+			c.makes(MembershipProperty, nil, g.Name)
+		}
+		e := &editor{Accounts: g.accounts, name: user}
+		if err = e.feed(ctx, c, ""); err != nil {
+			break
+		}
+		changes = append(changes, e.changes...)
+	}
+	if len(changes) > 0 && !g.accounts.host.Check {
+		g.Entry = passwd.GroupByName(g.Name)
+	}
+	return changes, err
 }
 
 func (e *editor) createGroup(ctx context.Context, goal GroupGoal) error {

@@ -21,6 +21,8 @@ type Password struct {
 	// OnlyOnCreation keeps the hash of a user who exists.
 	OnlyOnCreation bool
 	Locked         *bool
+	// Exact counts the marks of a lock as part of Hash.
+	Exact bool
 }
 
 // Aging says when a password and its account expire. Each is a number of days or Never, and nil leaves it as it is.
@@ -30,20 +32,23 @@ type Aging struct {
 	// Inactive is how long the account outlives its password.
 	Inactive                   *int
 	MinDays, MaxDays, WarnDays *int
+	// LastChange is when the password was set, counted from 1970.
+	LastChange *int
 }
 
-// shadow is a user's password and how it ages, in days.
-type shadow struct {
-	hash                                          string
-	minDays, maxDays, warnDays, inactive, expires int
-	missing                                       bool
+// Shadow is a user's password and how it ages, as in Aging.
+type Shadow struct {
+	Hash                                                      string
+	LastChange, MinDays, MaxDays, WarnDays, Inactive, Expires int
+	// Missing says that the user has no entry, or that it cannot be read.
+	Missing bool
 }
 
-// readShadow reads the user's entry; without one, the hash is the one in passwd.
-func (e *userEditor) readShadow(inPasswd string) shadow {
-	fields := entry(e.host, "shadow", e.name)
+// ShadowOf reads a user's entry.
+func ShadowOf(h resource.Host, name string) Shadow {
+	fields := entry(h, "shadow", name)
 	if len(fields) < 8 {
-		return shadow{inPasswd, Never, Never, Never, Never, Never, true}
+		return Shadow{"", Never, Never, Never, Never, Never, Never, true}
 	}
 	days := func(column int) int {
 		if n, err := strconv.Atoi(fields[column]); err == nil {
@@ -51,7 +56,16 @@ func (e *userEditor) readShadow(inPasswd string) shadow {
 		}
 		return Never
 	}
-	return shadow{fields[1], days(3), days(4), days(5), days(6), days(7), false}
+	return Shadow{fields[1], days(2), days(3), days(4), days(5), days(6), days(7), false}
+}
+
+// readShadow reads the user's entry; without one, the hash is the one in passwd.
+func (e *userEditor) readShadow(inPasswd string) Shadow {
+	now := ShadowOf(e.host, e.name)
+	if now.Missing {
+		now.Hash = inPasswd
+	}
+	return now
 }
 
 // passwordChange is a new value for the hash in shadow.
@@ -83,7 +97,7 @@ func (p Password) first() *passwordChange {
 func (p Password) changeFrom(now string) *passwordChange {
 	var change *passwordChange
 	switch locked := isLocked(now); {
-	case p.Hash != nil && !p.OnlyOnCreation && strings.TrimLeft(now, "!") != strings.TrimLeft(*p.Hash, "!"):
+	case p.Hash != nil && !p.OnlyOnCreation && !p.matches(now):
 		change = p.first()
 		change.changes[0].Old = Hidden
 	case !differs(p.Locked, locked):
@@ -99,12 +113,19 @@ func (p Password) changeFrom(now string) *passwordChange {
 	return change
 }
 
+func (p Password) matches(now string) bool {
+	if p.Exact {
+		return now == p.first().hash
+	}
+	return strings.TrimLeft(now, "!") == strings.TrimLeft(*p.Hash, "!")
+}
+
 func isLocked(hash string) bool { return strings.HasPrefix(hash, "!") }
 
 // expiryDiffers is also true of a user whom shadow lacks, since setting an expiry adds their entry.
-func (e *userEditor) expiryDiffers(now shadow) bool {
+func (e *userEditor) expiryDiffers(now Shadow) bool {
 	wanted := e.goal.Aging.Expires
-	return differs(wanted, now.expires) || wanted != nil && now.missing && len(entries(e.host, "shadow")) > 0
+	return differs(wanted, now.Expires) || wanted != nil && now.Missing && len(entries(e.host, "shadow")) > 0
 }
 
 // expiryDate spells a day as useradd takes it.
@@ -117,13 +138,14 @@ func expiryDate(day int) string {
 
 func (e *userEditor) ensureAging(ctx context.Context) error {
 	wanted := e.goal.Aging
-	if wanted.MinDays == nil && wanted.MaxDays == nil && wanted.WarnDays == nil {
+	if wanted.MinDays == nil && wanted.MaxDays == nil && wanted.WarnDays == nil && wanted.LastChange == nil {
 		return nil
 	}
 	now, c := e.readShadow(""), newCommand("chage")
-	set(c, "-m", MinDaysProperty, now.minDays, wanted.MinDays)
-	set(c, "-M", MaxDaysProperty, now.maxDays, wanted.MaxDays)
-	set(c, "-W", WarnDaysProperty, now.warnDays, wanted.WarnDays)
+	set(c, "-d", LastChangeProperty, now.LastChange, wanted.LastChange)
+	set(c, "-m", MinDaysProperty, now.MinDays, wanted.MinDays)
+	set(c, "-M", MaxDaysProperty, now.MaxDays, wanted.MaxDays)
+	set(c, "-W", WarnDaysProperty, now.WarnDays, wanted.WarnDays)
 	if len(c.changes) == 0 {
 		return nil
 	}

@@ -33,6 +33,10 @@ type UserGoal struct {
 	System         bool
 	UIDMin, UIDMax *int
 	SEUser         *string
+	// OwnGroup says whether a group of the user's name is created, if there is no Group.
+	OwnGroup *bool
+	// Unlogged leaves the user out of lastlog and faillog.
+	Unlogged bool
 }
 
 // Removal says how a user is removed.
