@@ -47,13 +47,14 @@ func ReadsAsFalse(text string) bool {
 	return slices.Contains([]string{"none", "null", "~", "[]", "{}"}, word)
 }
 
-// logicCondition is a condition made with `and`, `or`, `not` or `if`. If its outcome rests on text that
+// logicCondition is a condition made with `and`, `or` or `if`. If its outcome rests on text that
 // reads as false being true, its value is that text, so that it is refused as the text alone would be.
+// `not` is left as Ansible has it, since `not result.stdout` rightly asks whether text is empty.
 type logicCondition struct{ whole expression }
 
 func asCondition(e expression) expression {
 	switch e.(type) {
-	case *logicExpr, *notExpr, *choiceExpr:
+	case *logicExpr, *choiceExpr:
 		return &logicCondition{e}
 	}
 	return e
@@ -76,9 +77,6 @@ type weighed struct {
 
 func (f *frame) weigh(e expression) (weighed, error) {
 	switch e := e.(type) {
-	case *notExpr:
-		operand, truth, err := f.weighTruth(e.operand)
-		return weighed{!truth, operand.doubtful}, err
 	case *logicExpr:
 		return f.weighLogic(e)
 	case *choiceExpr:
