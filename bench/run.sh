@@ -11,9 +11,10 @@
 #   inventory    listing 50,000 hosts, beside ansible-inventory
 #   agents       `salt '*' test.ping` on 50 real agents, beside Salt; an idle one's memory; a restart of the server
 #   fleet        the same on AGENTS (10,000) simulated ones, beside bare NATS; the server's memory
+#   states       the tree in states/ with nothing to change, and 10,000 states, beside salt-call (SALT_CALL); needs GNU time
 #   large-play   the memory that site.yml takes for 1,000 simulated hosts, in check mode
 #
-# HOSTS (20) and ROUNDS (5) size the run. PEERS ("clush ansible mitogen salt") chooses among the
+# HOSTS (20) and ROUNDS (5) size the run. PEERS ("clush ansible mitogen salt salt-call") chooses among the
 # peers. ANSIBLE_BIN is the folder of Ansible's programs, and MITOGEN_BIN (/usr/bin) that of
 # an Ansible which has Mitogen's strategies. DROVER is the program to time (bin/drover).
 #
@@ -24,7 +25,7 @@ export LC_ALL=C.UTF-8
 
 self=$(readlink -f "$0")
 repository=$(dirname "$self")/..
-hosts=${HOSTS:-20} rounds=${ROUNDS:-5} peers=${PEERS-clush ansible mitogen salt}
+hosts=${HOSTS:-20} rounds=${ROUNDS:-5} peers=${PEERS-clush ansible mitogen salt salt-call}
 drover=${DROVER:-$repository/bin/drover} ansible=${ANSIBLE_BIN:+$ANSIBLE_BIN/}ansible
 mitogen=${MITOGEN_BIN:-/usr/bin}/ansible
 site=$repository/bench/site/site.yml
@@ -39,6 +40,7 @@ installed() {
   case $1 in
     clush) command -v clush ;;
     salt) command -v salt-master && command -v salt-minion ;;
+    salt-call) command -v "${SALT_CALL:-salt-call}" ;;
     ansible) command -v "$ansible" ;;
     mitogen) # ansible-doc does not list its strategies
       echo '[{hosts: localhost, gather_facts: false, strategy: mitogen_linear, tasks: [debug: ]}]' >"$work/probe.yml"
@@ -244,8 +246,10 @@ stop_daemons() {
 
 # shellcheck source=bench/fleets.sh
 . "$repository/bench/fleets.sh"
+# shellcheck source=bench/states.sh
+. "$repository/bench/states.sh"
 
-(($# > 0)) || set -- command first-run no-change latency copy inventory agents fleet large-play
+(($# > 0)) || set -- command first-run no-change latency copy inventory agents fleet states large-play
 for item; do
   declare -F "bench_${item//-/_}" >/dev/null || { sed -n '2,/^set/s/^# \?//p' "$self" >&2; exit 2; }
 done

@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/ansible/config"
 	"example.com/drover/internal/ansible/workspace"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/server"
 )
 
@@ -24,7 +25,10 @@ const (
 )
 
 func TestReferencePagesAreCurrent(t *testing.T) {
-	references := map[string]string{"ansible-cfg.md": settingsReference(), "modules.md": modulesReference(), "config-yml.md": daemonsReference()}
+	references := map[string]string{
+		"ansible-cfg.md": settingsReference(), "config-yml.md": daemonsReference(),
+		"modules.md": modulesReference("Module", workspace.Builtin().Modules), "states.md": modulesReference("State", builtin.States()),
+	}
 	for name, reference := range references {
 		path := filepath.Join("..", "..", "docs", "reference", name)
 		page, err := os.ReadFile(path)
@@ -83,10 +87,10 @@ func daemonsReference() string {
 		moduleReference(module.Describe[agent.Settings](module.Spec{Name: "Agent", Summary: "Flags win over these."}))
 }
 
-func modulesReference() string {
-	modules := workspace.Builtin().Modules.All()
+func modulesReference(kind string, registry *module.Registry) string {
+	modules := registry.All()
 	var page strings.Builder
-	page.WriteString("\n| Module | Purpose |\n|---|---|\n")
+	page.WriteString("\n| " + kind + " | Purpose |\n|---|---|\n")
 	for _, m := range modules {
 		page.WriteString(row(fmt.Sprintf("[%s](#%s)", m.Name, strings.ReplaceAll(m.Name, ".", "")), prose(m.Summary)))
 	}
@@ -106,6 +110,9 @@ func moduleReference(m *module.Module) string {
 	}
 	if m.NoCheckMode {
 		text += " Check mode skips it."
+	}
+	if len(m.Lacks) > 0 {
+		text += " Of Salt's arguments, it lacks " + code(", ", m.Lacks...) + "."
 	}
 	text += "\n"
 	for i, p := range m.Documented() {

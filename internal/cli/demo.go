@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -76,10 +77,15 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	d.Console.Print(fmt.Sprintf("A server and %d agents are running on this machine, in %s\n", d.agents, d.dir))
+	if err := d.writeState(); err != nil {
+		return err
+	}
 	uname := job.Call{Function: "cmd.run", Args: value.NewList("uname -sm")}
+	motd := job.Call{Function: "state.apply", Args: value.NewList("motd")}
 	for _, request := range []job.Request{
 		{Target: job.Target{Expression: "*"}, Work: job.Work{Calls: []job.Call{{Function: "test.ping"}}}},
 		{Target: job.Target{Expression: "role:web", Match: "grain"}, Work: job.Work{Calls: []job.Call{uname}}},
+		{Target: job.Target{Expression: "web1"}, Work: job.Work{Calls: []job.Call{motd}}},
 	} {
 		if err := d.show(ctx, client, &request); err != nil {
 			return err
@@ -166,7 +172,8 @@ func awaitAgents(ctx context.Context, client *api.Client, count int, state api.P
 
 func (d *demo) startAgent(role string, number int, joinFlags ...string) error {
 	dir := filepath.Join(d.dir, fmt.Sprint(role, number))
-	settings := fmt.Sprintf("id: %s%d\nlog_level: error\ngrains:\n  role: %s\n", role, number, role)
+	quotedDir, _ := json.Marshal(dir) // text always encodes
+	settings := fmt.Sprintf("id: %s%d\nlog_level: error\ngrains:\n  role: %s\n  demo_dir: %s\n", role, number, role, quotedDir)
 	if err := cmp.Or(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "config.yml"), []byte(settings), 0o600)); err != nil {
 		return err
 	}

@@ -192,7 +192,7 @@ func TestTheDemo(t *testing.T) {
 	t.Parallel()
 	f := &fleet{T: t, dir: t.TempDir()}
 	shown := f.run(0, "demo")
-	f.want(shown, `(?s)db\[1-2\].*web\[1-3\].*5 hosts.*3 hosts`)
+	f.want(shown, `(?s)db\[1-2\].*web\[1-3\].*5 hosts.*3 hosts.*The message has changed.*States: 2 changed`)
 	if _, err := os.Stat(regexp.MustCompile(`in (/.*)\n`).FindStringSubmatch(shown)[1]); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("its folder is left: %v", err)
 	}

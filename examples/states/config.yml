@@ -1,0 +1,4 @@
+file_roots:
+  base: [salt]
+pillar_roots:
+  base: [pillar]

@@ -1,0 +1,4 @@
+site:
+  hosts:
+    blog: {}
+    shop: {port: 8443}

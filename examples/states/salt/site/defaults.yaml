@@ -1,0 +1,3 @@
+domain: example.com
+port: 80
+hosts: {}
