@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/sys/process"
 )
 
 // Listed is a package as `dnf list` gives it. Its Epoch and Arch are never nil.
@@ -44,10 +45,16 @@ func (m *Manager) list(ctx context.Context, scope Scope, words ...string) ([]Lis
 		command = append(command, "--"+string(scope))
 	}
 	argv, output, err := m.run(ctx, append(command, words...)...)
-	if err != nil || strings.Contains(strings.ToLower(output.Stderr), "no matching packages") {
+	if err != nil || m.listedNothing(output) {
 		return nil, err
 	}
 	return parseList(output.Stdout), ignore(explain(argv, output), ErrNoRepositories)
+}
+
+// listedNothing reports whether `list` failed only because no package matched. Under --quiet, dnf5 does so without a word.
+func (m *Manager) listedNothing(output process.Output) bool {
+	isSilent := output.ExitCode == 1 && output.Stdout == "" && output.Stderr == ""
+	return m.program == dnf5 && isSilent || strings.Contains(strings.ToLower(output.Stderr), "no matching packages")
 }
 
 // parseList reads rows of NAME.ARCH, version and repository.

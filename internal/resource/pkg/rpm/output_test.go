@@ -57,6 +57,16 @@ Transaction Summary:
 	}
 }
 
+func TestDnf5ListsNothingInSilence(t *testing.T) {
+	m := &Manager{program: dnf5}
+	if !m.listedNothing(process.Output{ExitCode: 1}) {
+		t.Error("a list without a match is taken for a failure")
+	}
+	if m.listedNothing(process.Output{ExitCode: 1, Stderr: "Failed to download metadata for repository \"x\": Usable URL not found\n"}) {
+		t.Error("a repository that is down is taken for an empty one")
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for stderr, want := range map[string][]string{
 		`No matching repositories for a, b.c. Add "--help" for more information about the arguments.`: {"a", "b.c"},
