@@ -29,6 +29,9 @@ type jobOrder struct {
 	Contents [][]byte  `json:"contents,omitempty"` // of the call's files
 }
 
+// inJob is the key that marks the context of a background job.
+type inJob struct{}
+
 // startJob runs a call in a process that outlives the connection.
 func (e *Executor) startJob(call *module.Call, request *wire.Call) (*async.State, error) {
 	self, err := e.self()
@@ -107,7 +110,7 @@ func (e *Executor) runJob(ctx context.Context, stdin io.Reader) error {
 	}
 	limit := order.Call.Async.Limit
 	order.Call.Async = nil
-	limited, cancel := context.WithTimeout(ctx, limit)
+	limited, cancel := context.WithTimeout(context.WithValue(ctx, inJob{}, true), limit)
 	defer cancel()
 	result, err := e.Call(limited, &order.Call, wire.Streams{Upload: func(indexes []int, w io.Writer) error {
 		for _, i := range indexes {

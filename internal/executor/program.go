@@ -71,16 +71,26 @@ func runProgram(ctx context.Context, call *module.Call, request *wire.Call) (any
 	} else if err != nil {
 		return nil, err
 	}
-	return printedResult(output)
+	return printedResult(ctx, output)
 }
 
 // printedResult returns a result even beside an error.
-func printedResult(output process.Output) (*value.Dict, error) {
-	if result := findJSON(output.Stdout); result != nil {
-		return result, nil
+func printedResult(ctx context.Context, output process.Output) (*value.Dict, error) {
+	result, after := findJSON(output.Stdout)
+	if result == nil {
+		return value.DictOf("rc", output.ExitCode, "module_stdout", output.Stdout, "module_stderr", output.Stderr),
+			errors.New("the module printed no JSON object: see module_stdout and module_stderr")
 	}
-	return value.DictOf("rc", output.ExitCode, "module_stdout", output.Stdout, "module_stderr", output.Stderr),
-		errors.New("the module printed no JSON object: see module_stdout and module_stderr")
+	if junk := strings.TrimSpace(after); junk != "" {
+		warnings, _ := value.Items(result.Get("warnings"))
+		warning := fmt.Sprintf("the module printed junk after the JSON data: %.200s", junk)
+		result.Set("warnings", value.NewList(append(warnings, warning)...))
+	}
+	// As in Ansible, only a background job keeps what a module that has a result wrote there.
+	if ctx.Value(inJob{}) != nil && output.Stderr != "" && !value.Truthy(result.Get("stderr")) {
+		result.Set("stderr", output.Stderr)
+	}
+	return result, nil
 }
 
 func encodeArgs(args *value.Dict, asJSON bool) ([]byte, error) {
@@ -94,13 +104,13 @@ func encodeArgs(args *value.Dict, asJSON bool) ([]byte, error) {
 	return text, nil
 }
 
-// findJSON returns the first JSON object that begins a line.
-func findJSON(output string) *value.Dict {
+// findJSON returns the first JSON object that begins a line, and the text after it.
+func findJSON(output string) (result *value.Dict, after string) {
 	for output != "" {
 		if output = strings.TrimLeft(output, " \t\r\n"); strings.HasPrefix(output, "{") {
 			v, rest, err := value.ParseJSONPrefix(output)
 			if err == nil {
-				return v.(*value.Dict)
+				return v.(*value.Dict), rest
 			}
 			output = rest // never back over what was read: that would be quadratic
 			if strings.HasPrefix(output, "{") {
@@ -109,7 +119,7 @@ func findJSON(output string) *value.Dict {
 		}
 		_, output, _ = strings.Cut(output, "\n")
 	}
-	return nil
+	return nil, ""
 }
 
 // receiveExecutable saves the call's one file in a new, private folder.

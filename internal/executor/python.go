@@ -59,7 +59,7 @@ func runPython(ctx context.Context, call *module.Call, request *wire.Call) (any,
 	} else if err != nil {
 		return nil, err
 	}
-	result, err := printedResult(output)
+	result, err := printedResult(ctx, output)
 	plainNotices(result)
 	if discovered != "" && request.Python.ReportDiscovery {
 		reported := result.Dict("ansible_facts").Clone()

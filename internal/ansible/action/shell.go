@@ -38,7 +38,7 @@ func shellActions() []*Action {
 			Name: "script", FreeForm: true, Summary: "Send a script to the host and run it; needs no helper.",
 			Effect: module.RunsCommand,
 		}, Action{}, script),
-		{Module: system.SetupModule(), Run: runSetup},
+		{Module: system.SetupModule(), Run: runSetup, Async: true},
 	}
 }
 

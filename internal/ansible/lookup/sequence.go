@@ -65,6 +65,9 @@ func numbers(o *options) ([]any, error) {
 		return nil, errors.New("can't specify both count and end in with_sequence")
 	case !o.given("count") && !o.given("end"):
 		return nil, errors.New("must specify count or end in with_sequence")
+	case stride < 0 && count > 0 && count <= jinja.MaxItems:
+		// Ansible stops at start + count*stride - 1, which counting down is past the count. Playbooks depend on it.
+		count += 1 + 1/-stride
 	case o.given("count"), stride == 0:
 	case stride > 0 && end < start:
 		return nil, errors.New("to count backwards make stride negative")

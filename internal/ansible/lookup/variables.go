@@ -26,6 +26,11 @@ func env(c *call) ([]any, error) {
 }
 
 func variables(c *call) ([]any, error) {
+	for _, term := range c.Terms {
+		if _, isText := term.(string); !isText && jinja.Defined(term) == nil {
+			return nil, fmt.Errorf("a variable's name must be a string, not %s", value.TypeName(term))
+		}
+	}
 	return c.eachText(func(name string) ([]any, error) {
 		v, found, err := c.Scope.Variable(name)
 		if !found && err == nil {

@@ -9,39 +9,57 @@ import (
 	"example.com/drover/internal/module"
 )
 
+// argumentLayer is one source of a task's arguments.
+type argumentLayer struct {
+	written   *value.Dict // nil if one template gives the whole layer
+	evaluated *value.Dict
+}
+
 // arguments evaluates the task's arguments over its `args` and module_defaults.
 func (c *call) arguments(name string) (*value.Dict, error) {
 	own, err := c.Task.Args(name)
 	if err != nil {
 		return nil, err
 	}
-	args := value.NewDict(own.Len())
+	var layers []argumentLayer
 	for _, source := range append(c.defaults(name), c.Task.ExtraArgs, own) {
 		evaluated, err := c.evaluate(source)
 		if err != nil {
 			return nil, err
 		}
-		// An argument that came to `omit` takes its default away too.
 		written, _ := source.(*value.Dict)
-		for key := range written.Fields() {
-			if !evaluated.Has(key) {
-				args.Delete(key)
-			}
-		}
-		args.Update(evaluated)
+		layers = append(layers, argumentLayer{written, evaluated})
 	}
-	// `module: "{{ a_dict }}"` gives the arguments themselves.
+	args := mergeLayers(layers)
+	// `module: "{{ a_dict }}"` gives the arguments themselves. They yield only to those that the task spells out.
 	if whole := args.Dict(module.RawParams); whole != nil && (c.found.Builtin == nil || !c.found.Builtin.FreeForm) {
+		place := len(layers) - 1
+		if _, isSpeltOut := c.Task.ExtraArgs.(*value.Dict); isSpeltOut {
+			place--
+		}
+		args = mergeLayers(slices.Insert(layers, place, argumentLayer{evaluated: whole}))
 		args.Delete(module.RawParams)
-		whole = whole.Clone()
-		whole.Update(args)
-		args = whole
 		if err := c.checkVerbatim(args); err != nil {
 			return nil, err
 		}
 	}
 	c.trackSecrets(args)
 	return args, c.settings.Err
+}
+
+// mergeLayers lets each layer override those before it.
+func mergeLayers(layers []argumentLayer) *value.Dict {
+	args := value.NewDict(layers[len(layers)-1].evaluated.Len())
+	for _, layer := range layers {
+		// An argument that came to `omit` takes its default away too.
+		for key := range layer.written.Fields() {
+			if !layer.evaluated.Has(key) {
+				args.Delete(key)
+			}
+		}
+		args.Update(layer.evaluated)
+	}
+	return args
 }
 
 func (c *call) trackSecrets(args *value.Dict) {

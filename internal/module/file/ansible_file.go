@@ -84,7 +84,7 @@ func (a *fileArgs) ensure(ctx context.Context, call *module.Call, r *fileResult)
 		r.State = "absent"
 	}
 	wouldCreate := goal.Kind == file.AnyKind && call.Check && r.Changed && changes[0].Property == file.KindProperty
-	if wouldCreate || goal.Kind == file.Absent && missing { // Ansible has no diff for these
+	if !call.Diff || wouldCreate || goal.Kind == file.Absent && missing { // Ansible has no diff for these
 		return nil
 	}
 	a.noteChanges(diff, found, changes)
