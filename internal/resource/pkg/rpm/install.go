@@ -13,6 +13,10 @@ import (
 // install makes sure that specs are installed; with latest, in their newest versions.
 func (m *Manager) install(ctx context.Context, specs []string, latest bool) error {
 	groups, specs := splitGroups(specs)
+	groups, err := m.withGroupIDs(ctx, groups)
+	if err != nil {
+		return err
+	}
 	targets, err := m.survey(ctx, specs, true)
 	if err != nil {
 		return err
@@ -100,6 +104,10 @@ func (m *Manager) upgrade(ctx context.Context, specs ...string) error {
 // remove makes sure that specs are not installed; with orphans, nor are the dependencies that nothing needs.
 func (m *Manager) remove(ctx context.Context, specs []string, orphans bool) error {
 	groups, specs := splitGroups(specs)
+	groups, err := m.withGroupIDs(ctx, groups)
+	if err != nil {
+		return err
+	}
 	targets, err := m.survey(ctx, specs, false)
 	if err != nil {
 		return err
@@ -109,9 +117,14 @@ func (m *Manager) remove(ctx context.Context, specs []string, orphans bool) erro
 		return err
 	}
 	for _, t := range targets {
-		if t.present || isBoolean(t.spec) {
-			removals = append(removals, t.spec)
+		if !t.present && !isBoolean(t.spec) {
+			continue
 		}
+		names, err := m.removable(ctx, t)
+		if err != nil {
+			return err
+		}
+		removals = append(removals, names...)
 	}
 	if len(removals) > 0 {
 		command := resource.Argv{"remove"}
