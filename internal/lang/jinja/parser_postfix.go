@@ -96,6 +96,9 @@ func (p *parser) arguments() (a arguments) {
 		case p.peek().kind == tokenName && p.peekAt(1).is("="):
 			name := p.take().text
 			p.take()
+			if slices.ContainsFunc(a.keywords, func(given namedExpr) bool { return given.name == name }) {
+				p.fail("keyword argument repeated: %s", name)
+			}
 			a.keywords = append(a.keywords, namedExpr{name, p.expression()})
 		case a.keywords != nil || a.spread != nil || a.spreadKeywords != nil:
 			p.fail("a positional argument cannot follow a keyword argument")
