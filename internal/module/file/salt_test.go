@@ -175,7 +175,9 @@ func TestFetching(t *testing.T) {
 
 type cutOff struct{ moduletest.Agent }
 
-func (*cutOff) OpenFile(context.Context, string, string) (io.ReadCloser, error) {
+func (c *cutOff) Roots() module.Roots { return c }
+
+func (*cutOff) Open(context.Context, string, string) (io.ReadCloser, error) {
 	return io.NopCloser(io.MultiReader(strings.NewReader("half"), iotest.ErrReader(errors.New("link lost")))), nil
 }
 

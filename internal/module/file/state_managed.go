@@ -131,8 +131,11 @@ func (a *managedArgs) keepContent(ctx context.Context, call *module.Call, wanted
 }
 
 func (a *managedArgs) text(ctx context.Context, call *module.Call, contents any) (string, error) {
+	if contents == nil {
+		return "", nil
+	}
 	text, isBinary := a.join(contents)
-	if isBinary || contents == nil {
+	if isBinary {
 		return text, nil
 	}
 	if value.Truthy(a.Template) {
