@@ -15,11 +15,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/drover"
-	"example.com/drover/internal/executor"
+	"example.com/drover/internal/agent"
 )
 
 func TestMain(m *testing.M) {
-	executor.RunIfHelper()
+	agent.RunIfHelper()
 	home, err := os.MkdirTemp("", "drover")
 	if err != nil {
 		log.Fatal(err)

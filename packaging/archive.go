@@ -14,7 +14,7 @@ func (r *release) archive(p platform) artifact {
 	top := "drover-" + r.version + "-" + p.name
 	entries := slices.Concat(
 		r.programs(p, top, p.os == "linux"),
-		[]entry{{path: top + "/drover-agent", link: p.helperName(), mode: executable}},
+		[]entry{{path: top + "/drover-agent", link: p.helperName("drover-agent"), mode: executable}},
 		r.licences(top), copies(top, repository+"/README.md"), pages(top+"/docs"),
 		r.manuals(top+"/share", "1"), r.manuals(top+"/share", "8"), r.completions(top+"/share", archiveFormat),
 	)

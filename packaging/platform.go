@@ -39,8 +39,8 @@ func parsePlatforms(list string) ([]platform, error) {
 	return slices.DeleteFunc(slices.Clone(allPlatforms), func(p platform) bool { return !slices.Contains(names, p.name) }), nil
 }
 
-// helperName is the name under which drover looks for this platform's agent.
-func (p platform) helperName() string { return "drover-agent-" + p.os + "-" + p.arch }
+// helperName is the name under which drover looks for this platform's drover-agent or drover-helper.
+func (p platform) helperName(program string) string { return program + "-" + p.os + "-" + p.arch }
 
 // goTool runs go in Drover's own module. It leaves the compiler's flags to
 // GOFLAGS, so that a test can use the build cache of the other tests.

@@ -27,7 +27,9 @@ func (r *release) program(p platform, name string) string {
 func (r *release) programs(p platform, dir string, withPAM bool) []entry {
 	entries := []entry{{path: dir + "/drover", source: r.program(p, "drover"), mode: executable}}
 	for _, host := range r.platforms {
-		entries = append(entries, entry{path: dir + "/" + host.helperName(), source: r.program(host, "drover-agent"), mode: executable})
+		for _, program := range []string{"drover-agent", "drover-helper"} {
+			entries = append(entries, entry{path: dir + "/" + host.helperName(program), source: r.program(host, program), mode: executable})
+		}
 	}
 	if withPAM {
 		entries = append(entries, entry{path: dir + "/drover-pam", source: r.program(p, "drover-pam"), mode: executable})

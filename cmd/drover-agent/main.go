@@ -7,10 +7,9 @@ import (
 	"os"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/executor"
 )
 
 func main() {
-	executor.RunIfHelper()
+	agent.RunIfHelper()
 	os.Exit(agent.Main(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -6,12 +6,11 @@ import (
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/server/playbooks"
 )
 
 func main() {
-	executor.RunIfHelper()
+	agent.RunIfHelper()
 	agent.RunIfAgent()
 	playbooks.RunIfConfining()
 	os.Exit(cli.Main(os.Args, cli.Stdio{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))

@@ -17,7 +17,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"example.com/drover/internal/agent"
-	"example.com/drover/internal/executor"
 )
 
 var (
@@ -26,7 +25,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	executor.RunIfHelper()
+	agent.RunIfHelper()
 	testscript.Main(m, map[string]func(){
 		"drover": main, "ansible": main, "ansible-inventory": main, "ansible-playbook": main, "ansible-vault": main, "salt-call": main,
 		"salt": main, "salt-key": main, "salt-run": main,
@@ -45,7 +44,7 @@ func isolation(home string) []string {
 		inventory = os.DevNull
 	}
 	return []string{
-		"HOME=" + home, "ANSIBLE_INVENTORY=" + inventory,
+		"HOME=" + home, "DROVER_AGENT_DIR=" + filepath.Join(home, ".agent"), "ANSIBLE_INVENTORY=" + inventory,
 		"GORACE=atexit_sleep_ms=0", // or each command would wait a second
 	}
 }

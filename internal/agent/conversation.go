@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -102,16 +103,33 @@ func (c *conversation) welcome(welcome *link.Welcome) error {
 		if welcome.Modules {
 			c.try("sync the modules", func() error { _, err := c.host.SyncModules(c.ctx, ""); return err })
 		}
+		c.host.automation.applyStartupStates()
 		settle()
 	}()
 	return nil
 }
 
 // settle gives back the memory that starting took.
-var settle = sync.OnceFunc(func() {
+var settle = sync.OnceFunc(releaseMemory)
+
+func releaseMemory() {
+	runtime.GC() // a pool's content outlasts one collection
 	debug.FreeOSMemory()
 	releaseProgram()
-})
+}
+
+// settleDelay is long enough for a run's return to have been sent.
+const settleDelay = 2 * time.Second
+
+// settling is the process's, as its memory is.
+var settling = sync.OnceValue(func() *time.Timer { return time.AfterFunc(settleDelay, releaseMemory) })
+
+// settleSoon gives back the memory that a run of states took, unless another follows.
+func (h *Host) settleSoon() {
+	if h.jobs != nil {
+		settling().Reset(settleDelay)
+	}
+}
 
 // Serve implements link.Handler.
 func (c *conversation) Serve(ask *link.Ask, stream *link.Stream) error {

@@ -14,11 +14,9 @@ import (
 	"example.com/drover/internal/executor"
 	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/salt/returner"
-	"example.com/drover/internal/salt/state"
 )
 
 // Source is where a host's pillar, files and modules come from, and its events go.
@@ -64,7 +62,7 @@ type Host struct {
 func NewHost(ctx context.Context, config *Config, id string, source Source) (h *Host, err error) {
 	h = &Host{id: id, config: config, source: source, executor: executor.New(sync.OnceValues(helper.Self), "")}
 	h.executor.Agent = h
-	h.executor.StateSystem = state.NewSystem(builtin.States)
+	h.executor.StateSystem = newStateSystem(config)
 	h.library = &library{host: h}
 	if h.grainStore, err = openGrains(ctx, h); err != nil {
 		return nil, err

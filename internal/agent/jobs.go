@@ -18,6 +18,7 @@ import (
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/protocol/wire"
 	saltargs "example.com/drover/internal/salt/args"
+	"example.com/drover/internal/salt/runlock"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -171,7 +172,7 @@ func (j *jobs) begin(order *link.Order) (ctx context.Context, finish func(), err
 	}
 	r := &running{order: order}
 	ctx = process.Watched(context.WithValue(context.Background(), runningKey{}, r), j.commands.watcher(order.ID))
-	ctx, r.cancel = context.WithCancelCause(ctx)
+	ctx, r.cancel = context.WithCancelCause(runlock.WithJobID(ctx, order.ID))
 	j.running[r], j.byID[order.ID] = true, r
 	j.ended.Add(1)
 	return ctx, func() {

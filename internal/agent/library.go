@@ -21,6 +21,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/salt/supply"
 	"example.com/drover/internal/sys/statefile"
 )
 
@@ -36,7 +37,13 @@ type library struct {
 	files map[string]string // by the module's name
 }
 
-func (l *library) dir() string { return filepath.Join(l.host.config.Dir, "modules") }
+// dir keeps a controller's modules apart from those of the host's own server.
+func (l *library) dir() string {
+	if l.host.config.isGuest {
+		return filepath.Join(l.host.config.Dir, "guest-modules")
+	}
+	return filepath.Join(l.host.config.Dir, "modules")
+}
 
 func moduleName(file string) string {
 	if ending := filepath.Ext(file); slices.Contains(scriptEndings, ending) {
@@ -77,48 +84,76 @@ func (l *library) SyncModules(ctx context.Context, env string) (changed []string
 	if l.host.config.Device != nil { // they would run on the proxy's own machine
 		return nil, nil
 	}
-	l.syncing.Lock()
-	defer l.syncing.Unlock()
 	env = cmp.Or(env, l.host.config.Env)
 	var offered []link.Module
 	if err := l.host.ask(ctx, &link.Ask{Modules: &link.FileAsk{Env: env}}, &offered); err != nil {
 		return nil, err
 	}
-	var failures []error
+	changed, failures := l.sync(ctx, l.host.Roots(), env, offered)
+	return changed, errors.Join(append(failures, l.host.announceIfStale(ctx))...)
+}
+
+// syncFrom is SyncModules for a run of states, whose view has the files at hand. It passes over Python's,
+// which formulas bring whether they use them or not.
+func (l *library) syncFrom(ctx context.Context, view module.Roots, env string) error {
+	files, err := view.List(ctx, env, link.ModulesDir)
+	if err != nil {
+		return err
+	}
+	var offered []link.Module
+	for _, file := range files {
+		if supply.IsModule(file) {
+			offered = append(offered, link.Module{Name: filepath.Base(file.Name)})
+		}
+	}
+	changed, failures := l.sync(ctx, view, env, offered)
+	failures = slices.DeleteFunc(failures, func(err error) bool { return errors.Is(err, errNotAProgram) })
+	if len(changed) > 0 {
+		failures = append(failures, l.host.announceIfStale(ctx))
+	}
+	return errors.Join(failures...)
+}
+
+func (l *library) sync(ctx context.Context, from module.Roots, env string, offered []link.Module) (changed []string, failures []error) {
+	l.syncing.Lock()
+	defer l.syncing.Unlock()
+	failures = append(failures, l.RefreshModules()) // salt-call may have synced meanwhile
 	for name, path := range l.snapshot() {
 		if !slices.ContainsFunc(offered, func(m link.Module) bool { return m.Name == filepath.Base(path) }) {
 			changed, failures = append(changed, name), append(failures, os.Remove(path))
 		}
 	}
 	for _, m := range offered {
-		fetched, err := l.fetch(ctx, env, m)
+		fetched, err := l.fetch(ctx, from, env, m)
 		failures = append(failures, err)
 		if fetched {
 			changed = append(changed, moduleName(m.Name))
 		}
 	}
 	slices.Sort(changed)
-	return slices.Compact(changed), errors.Join(append(failures, l.RefreshModules(), l.host.announceIfStale(ctx))...)
+	return slices.Compact(changed), append(failures, l.RefreshModules())
 }
 
-func (l *library) fetch(ctx context.Context, env string, m link.Module) (fetched bool, err error) {
+func (l *library) fetch(ctx context.Context, from module.Roots, env string, m link.Module) (fetched bool, err error) {
 	if m.Name != filepath.Base(m.Name) || strings.HasPrefix(m.Name, ".") {
 		return false, fmt.Errorf("%q cannot name a module", m.Name)
 	}
 	path := filepath.Join(l.dir(), m.Name)
-	if have, err := os.ReadFile(path); err == nil && fmt.Sprintf("%x", sha256.Sum256(have)) == m.SHA256 {
+	have, err := os.ReadFile(path)
+	isThere := err == nil
+	if isThere && fmt.Sprintf("%x", sha256.Sum256(have)) == m.SHA256 {
 		return false, nil
 	}
-	source, err := l.host.Roots().Open(ctx, env, link.ModulesDir+"/"+m.Name)
+	source, err := from.Open(ctx, env, link.ModulesDir+"/"+m.Name)
 	if err != nil {
 		return false, err
 	}
 	defer source.Close()
 	content, err := io.ReadAll(source)
-	if err == nil {
-		_, _, err = runnable(m.Name, content)
+	if err != nil || isThere && bytes.Equal(have, content) {
+		return false, err
 	}
-	if err == nil {
+	if _, _, err = runnable(m.Name, content); err == nil {
 		err = os.MkdirAll(l.dir(), 0o700)
 	}
 	if err == nil {
@@ -126,6 +161,8 @@ func (l *library) fetch(ctx context.Context, env string, m link.Module) (fetched
 	}
 	return err == nil, err
 }
+
+var errNotAProgram = errors.New("is not a program, and Salt's Python modules are not supported yet: make it a script with a #! line that prints JSON")
 
 // runnable returns a module's content without what an editor on Windows adds, and how to run it.
 func runnable(name string, content []byte) ([]byte, *wire.Program, error) {
@@ -136,8 +173,7 @@ func runnable(name string, content []byte) ([]byte, *wire.Program, error) {
 	line, _, _ := bytes.Cut(content, []byte("\n"))
 	interpreter, isScript := bytes.CutPrefix(line, []byte("#!"))
 	if !isScript || len(bytes.Fields(interpreter)) == 0 || bytes.Contains(content, []byte("__salt__")) {
-		const format = "%s/%s is not a program, and Salt's Python modules are not supported yet: make it a script with a #! line that prints JSON"
-		return nil, nil, fmt.Errorf(format, link.ModulesDir, name)
+		return nil, nil, fmt.Errorf("%s/%s %w", link.ModulesDir, name, errNotAProgram)
 	}
 	return content, &wire.Program{Interpreter: strings.Fields(string(interpreter)), JSONArgs: bytes.Contains(content, []byte("WANT_JSON"))}, nil
 }

@@ -15,6 +15,8 @@ import (
 // runs a sibling: an agent with a folder, pin, ledger and pillar of its own,
 // since those servers share nothing.
 type family struct {
+	// started is set once startup_states have been begun.
+	started atomic.Bool
 	// turn, under master_type: failover, is held by the one that may connect.
 	turn chan struct{}
 	// pinned is closed once the first agent knows its server.

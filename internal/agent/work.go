@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/builtin"
@@ -34,7 +35,14 @@ func (h *Host) Call(ctx context.Context, call *wire.Call, streams wire.Streams) 
 	} else if h.automation == nil && hasUse(call.Function, module.InDaemon) {
 		return h.askDaemon(ctx, call), nil
 	}
-	return h.executor.Call(ctx, h.asSudoUser(call), streams)
+	call = h.asSudoUser(call)
+	if m := builtin.Shared().Find(call.Function); m != nil && m.RunsStates {
+		if executor.ChangesUser(call) {
+			return wire.Failure(errStatesAsOther), nil
+		}
+		defer h.settleSoon()
+	}
+	return h.executor.Call(ctx, call, streams)
 }
 
 // Run does a job's work.
@@ -67,6 +75,9 @@ func explain(ctx context.Context, r *job.Return, err error) {
 	r.Outcome, r.Code, r.Message = job.Unanswered(code), string(code), err.Error()
 	if r.Outcome == event.Unreachable && len(r.Results) > 0 { // part of the job has run
 		r.Outcome = event.Failed
+	}
+	if partial := wire.PartialOf(err); partial != nil {
+		r.Results = append(r.Results, partial)
 	}
 	switch cause := context.Cause(ctx); {
 	case r.Outcome.Lost():

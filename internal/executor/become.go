@@ -32,6 +32,11 @@ type otherUser struct {
 	idle *time.Timer // nil for root
 }
 
+// ChangesUser reports whether a call would run in a helper that is started for its user.
+func ChangesUser(call *wire.Call) bool {
+	return call.Become != nil && (call.Become.EvenIfSame || !isCurrentUser(call.Become.User))
+}
+
 func isCurrentUser(name string) bool {
 	if name == "root" {
 		return os.Geteuid() == 0

@@ -21,6 +21,8 @@ type Executor struct {
 	// Agent and StateSystem, if set before the first call, are offered to functions.
 	Agent       module.Agent
 	StateSystem module.StateSystem
+	// Guests, if set, runs the calls that have a Guest, once they have reached their user.
+	Guests wire.Handler
 
 	modules *module.Registry
 	self    func() (*helper.Binary, error)
@@ -47,17 +49,30 @@ func (e *Executor) Call(ctx context.Context, call *wire.Call, streams wire.Strea
 	}
 	defer func() { e.changes.Note(result, err) }()
 	e.others.makeWayFor(call)
-	if call.Become != nil && (call.Become.EvenIfSame || !isCurrentUser(call.Become.User)) {
+	if ChangesUser(call) {
 		return e.others.call(ctx, e.changes.Stamp(call), streams)
+	}
+	if call.Guest != nil && e.Guests == nil {
+		return wire.Failure(module.ErrNoStateSystem), nil
+	} else if call.Guest != nil {
+		return e.Guests.Call(ctx, call, streams)
 	}
 	result, err = e.run(ctx, call, streams)
 	switch {
 	case errors.Is(err, process.ErrSurvivors):
-		return nil, wire.Errorf(wire.Unknown, "the call was cancelled, but %v", err)
+		return nil, &wire.Error{Code: wire.Unknown, Message: "the call was cancelled, but " + err.Error(), Partial: e.partial(call, result)}
 	case err != nil && ctx.Err() != nil:
-		return nil, wire.Errorf(wire.Stopped, "the call was cancelled, and has ended")
+		return nil, &wire.Error{Code: wire.Stopped, Message: "the call was cancelled, and has ended", Partial: e.partial(call, result)}
 	}
 	return result, nil
+}
+
+// partial returns the result of a cancelled call, if that tells which states had run.
+func (e *Executor) partial(call *wire.Call, result *value.Dict) *value.Dict {
+	if m := e.modules.Find(call.Function); m == nil || !m.RunsStates || result.Dict("return").Len() == 0 {
+		return nil
+	}
+	return result
 }
 
 // run returns a result even beside an error.

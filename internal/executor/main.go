@@ -15,18 +15,21 @@ import (
 
 // RunIfHelper does the helper's work and exits, if the program was started as
 // the helper. It comes first in main, and in TestMain.
-func RunIfHelper() {
+func RunIfHelper() { RunIfHelperWith(nil) }
+
+// RunIfHelperWith is RunIfHelper for a program that can also be Executor.Guests.
+func RunIfHelperWith(guests wire.Handler) {
 	if len(os.Args) < 2 || os.Args[1] != helper.Mode {
 		return
 	}
-	if err := runHelper(os.Args[2:]); err != nil {
-		fmt.Fprintln(os.Stderr, "drover-agent:", err)
+	if err := runHelper(os.Args[2:], guests); err != nil {
+		fmt.Fprintln(os.Stderr, "Drover's helper:", err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func runHelper(args []string) error {
+func runHelper(args []string, guests wire.Handler) error {
 	if len(args) == 2 && args[0] == "install" {
 		return helper.Install(os.Args[0], args[1])
 	}
@@ -49,6 +52,7 @@ func runHelper(args []string) error {
 			return err
 		}
 		executor := New(self, helperDir)
+		executor.Guests = guests
 		defer executor.Close()
 		return wire.Serve(ctx, os.Stdin, os.Stdout, watchLogin(executor))
 	}

@@ -59,6 +59,13 @@ type Agent interface {
 	StopJob(id string, signal syscall.Signal) bool
 }
 
+// Preparer is an Agent that has work to do before a run of states.
+type Preparer interface {
+	// Prepare returns the host as one run sees it: with one view of file_roots, and the
+	// server's settings for states. It also returns the user's own modules, as functions.
+	Prepare(ctx context.Context, request *StateRequest) (Agent, []*Module, error)
+}
+
 // Roots is a view of file_roots. It may remember what it has read, so it should last for one call or one run of
 // states. It is safe for concurrent use. An empty env is the agent's own.
 type Roots interface {
@@ -67,6 +74,7 @@ type Roots interface {
 	// Open reads a file. A missing one is fs.ErrNotExist.
 	Open(ctx context.Context, env, path string) (io.ReadCloser, error)
 	// List describes all that is below a folder, at any depth, sorted by name. Names begin at the top of the
-	// roots. A link has its Target, and also the size and mode of a file that it leads to. A missing folder is empty.
+	// roots. A link has its Target, and also the size and mode of a file that it leads to. One that leads to a
+	// folder is a Folder with a Target, and what is below it is listed too. A missing folder is empty.
 	List(ctx context.Context, env, dir string) ([]wire.File, error)
 }

@@ -32,6 +32,16 @@ func (r *Registry) Add(modules ...*Module) {
 	}
 }
 
+// With returns a registry that has some more modules. r stays as it is.
+func (r *Registry) With(modules ...*Module) *Registry {
+	if len(modules) == 0 {
+		return r
+	}
+	wider := &Registry{byName: maps.Clone(r.byName), families: maps.Clone(r.families)}
+	wider.Add(modules...)
+	return wider
+}
+
 // Find returns the module with a short or fully qualified name, or nil.
 func (r *Registry) Find(name string) *Module { return r.byName[ShortName(name)] }
 

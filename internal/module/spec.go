@@ -36,6 +36,14 @@ type Spec struct {
 	HalfOf []string
 	// Agent is set for a function that works on an agent's own state, rather than on its host.
 	Agent AgentUse
+	// NeedsRoots marks a function that reads file_roots or the pillar. For a host that has no agent, the controller supplies them.
+	NeedsRoots bool
+	// RunsStates marks a function whose result so far is still reported if it is cancelled.
+	RunsStates bool
+	// RunsAnything marks a function whose arguments are states, and CodeArg names an argument that
+	// is rendered into them. Either lets the caller run any command, so a pattern does not permit it.
+	RunsAnything bool
+	CodeArg      string
 
 	// These tell the controller what to do for a task.
 	// VariableArg is an argument that a variable of the host supplies, unless the task gives it.
@@ -137,6 +145,14 @@ func MindingProcesses(modules []*Module) []*Module {
 		m.MindsProcesses = Always
 	}
 	return modules
+}
+
+// NeedingRoots sets NeedsRoots for some functions, and returns them.
+func NeedingRoots(functions ...*Module) []*Module {
+	for _, m := range functions {
+		m.NeedsRoots = true
+	}
+	return functions
 }
 
 // IsFunction reports whether m is one of Salt's functions. m may be nil.

@@ -18,6 +18,8 @@ var ErrEndlessRendering = errors.New("templates render one another without end")
 type StateSystem interface {
 	// Do carries out one of the state.* functions.
 	Do(ctx context.Context, call *Call, request *StateRequest) (*Return, error)
+	// Running describes the runs that are going on, in Salt's words.
+	Running() ([]string, error)
 	// Render returns text, or data if the last of the renderers makes that.
 	Render(ctx context.Context, call *Call, template Template) (any, error)
 	// Matches reports whether a target means the call's host.
@@ -59,6 +61,9 @@ func (c *Call) RenderText(ctx context.Context, engine string, template Template)
 
 // StateRequest says which states to compile, and what to do with them.
 type StateRequest struct {
+	// Function is the one that was called.
+	Function string
+
 	// The states are those of the first of these that is set, or else those that the top file gives the host.
 	SLS      []string
 	Template *Template
@@ -72,6 +77,23 @@ type StateRequest struct {
 	Only string
 
 	StateOptions
+}
+
+// IsHighstate reports whether a top file chooses the states.
+func (r *StateRequest) IsHighstate() bool {
+	return len(r.SLS) == 0 && r.Template == nil && r.High == nil
+}
+
+// DisabledGrain lists what state.disable has turned off.
+const DisabledGrain = "state_runs_disabled"
+
+// DisabledStates returns the entries of DisabledGrain.
+func DisabledStates(agent Agent) (names []string) {
+	items, _ := value.Items(agent.Grains().Get(DisabledGrain))
+	for _, item := range items {
+		names = append(names, value.Str(item))
+	}
+	return names
 }
 
 // StateView is a step of compiling, as data.
@@ -92,7 +114,7 @@ type StateOptions struct {
 	Env        string      `arg:"saltenv" doc:"The environment of file_roots."`
 	PillarEnv  string      `arg:"pillarenv" doc:"The environment of pillar_roots."`
 	Exclude    any         `arg:"exclude" doc:"What to leave out: sls names with commas between, or a list of {sls: NAME} and {id: ID}."`
-	Queue      bool        `arg:"queue" doc:"Wait for a run that is going on, rather than fail."`
+	Queue      *bool       `arg:"queue" doc:"Wait for a run that is going on, rather than fail. The default is the setting state_queue."`
 	Concurrent bool        `arg:"concurrent" doc:"Run even beside another run."`
 	FailHard   bool        `arg:"failhard" doc:"Stop at the first state that fails."`
 }

@@ -29,36 +29,37 @@ import (
 
 // Settings are the keys of a server's configuration file.
 type Settings struct {
-	Interface      string      `arg:"interface" doc:"The address to listen on for agents. The default is all."`
-	Port           int         `arg:"publish_port" doc:"The port for agents. The default is 4555."`
-	Advertise      []string    `arg:"advertise" doc:"The addresses that join tokens give agents. The default is this machine's name and addresses."`
-	API            string      `arg:"api" doc:"HOST:PORT of the HTTPS API. Without it there is only the local socket."`
-	APIRate        int         `arg:"api_rate" default:"200" doc:"How many requests one user may make in a second, after ten times as many at once."`
-	Web            *value.Dict `arg:"rest_cherrypy" doc:"A second address of the API and the console, with a certificate of your own: see docs/server/users.md."`
-	SaltClients    []string    `arg:"netapi_enable_clients" doc:"The clients that salt-api's routes take. The default is all."`
-	ExternalAuth   *value.Dict `arg:"external_auth" doc:"Who may sign in, and their permissions: see docs/server/users.md."`
-	PublisherACL   *value.Dict `arg:"publisher_acl" doc:"The permissions of this machine's users, at the socket."`
-	PermissiveACL  bool        `arg:"permissive_acl" doc:"Give the permissions of the user * to those who are named, too."`
-	TokenExpire    float64     `arg:"token_expire" default:"43200" doc:"Seconds for which a login lasts."`
-	TokenRecheck   float64     `arg:"token_recheck" default:"60" doc:"Seconds between checks of a signed-in user's account in LDAP or PAM: 1 to 600."`
-	LongerTokens   any         `arg:"token_expire_user_override" doc:"Who may ask for a longer one: true, or a list of users for each backend."`
-	Cluster        string      `arg:"cluster" doc:"HOST:PORT by which the other servers of a cluster reach this one. The next port is used too."`
-	Syndics        []string    `arg:"syndics" doc:"The ids of the servers that may bring their agents to this one."`
-	OrderMasters   bool        `arg:"order_masters" doc:"Has no effect: list them under syndics."`
-	SyndicMaster   []string    `arg:"syndic_master" doc:"Addresses of a higher server, which may then target this one's agents."`
-	SyndicPort     int         `arg:"syndic_master_port" default:"4555" doc:"The port of such an address that has none."`
-	SyndicPin      string      `arg:"syndic_finger" doc:"That server's pin, which drover keys pin shows there."`
-	TrustFirst     bool        `arg:"trust_first_server" doc:"Without that pin, pin whichever higher server answers first. Only for a network that you trust."`
-	ID             string      `arg:"id" doc:"The name by which that server knows this one. The default is the machine's."`
-	Reactor        []any       `arg:"reactor" doc:"A list of event tags, as globs, each with the files that say what to do."`
-	ReactorBurst   int         `arg:"reactor_burst" default:"2000" doc:"How many events of one host a file reacts to at once. After those, it is two a second."`
-	Schedule       *value.Dict `arg:"schedule" doc:"Playbooks of file_roots to run by the clock."`
-	PlayUser       string      `arg:"play_user" default:"nobody" doc:"The user that evaluates the server's own playbooks, if the server is root."`
-	AutoAccept     bool        `arg:"auto_accept" doc:"Accept every new key. For labs only."`
-	Nodegroups     *value.Dict `arg:"nodegroups" doc:"Named compound targets."`
-	RangeServer    string      `arg:"range_server" doc:"HOST:PORT of the server that range targets ask."`
-	FileRoots      *value.Dict `arg:"file_roots" doc:"Folders by environment, from which agents get files and modules."`
-	PillarRoots    *value.Dict `arg:"pillar_roots" doc:"Folders by environment, from which pillar is rendered."`
+	Interface     string      `arg:"interface" doc:"The address to listen on for agents. The default is all."`
+	Port          int         `arg:"publish_port" doc:"The port for agents. The default is 4555."`
+	Advertise     []string    `arg:"advertise" doc:"The addresses that join tokens give agents. The default is this machine's name and addresses."`
+	API           string      `arg:"api" doc:"HOST:PORT of the HTTPS API. Without it there is only the local socket."`
+	APIRate       int         `arg:"api_rate" default:"200" doc:"How many requests one user may make in a second, after ten times as many at once."`
+	Web           *value.Dict `arg:"rest_cherrypy" doc:"A second address of the API and the console, with a certificate of your own: see docs/server/users.md."`
+	SaltClients   []string    `arg:"netapi_enable_clients" doc:"The clients that salt-api's routes take. The default is all."`
+	ExternalAuth  *value.Dict `arg:"external_auth" doc:"Who may sign in, and their permissions: see docs/server/users.md."`
+	PublisherACL  *value.Dict `arg:"publisher_acl" doc:"The permissions of this machine's users, at the socket."`
+	PermissiveACL bool        `arg:"permissive_acl" doc:"Give the permissions of the user * to those who are named, too."`
+	TokenExpire   float64     `arg:"token_expire" default:"43200" doc:"Seconds for which a login lasts."`
+	TokenRecheck  float64     `arg:"token_recheck" default:"60" doc:"Seconds between checks of a signed-in user's account in LDAP or PAM: 1 to 600."`
+	LongerTokens  any         `arg:"token_expire_user_override" doc:"Who may ask for a longer one: true, or a list of users for each backend."`
+	Cluster       string      `arg:"cluster" doc:"HOST:PORT by which the other servers of a cluster reach this one. The next port is used too."`
+	Syndics       []string    `arg:"syndics" doc:"The ids of the servers that may bring their agents to this one."`
+	OrderMasters  bool        `arg:"order_masters" doc:"Has no effect: list them under syndics."`
+	SyndicMaster  []string    `arg:"syndic_master" doc:"Addresses of a higher server, which may then target this one's agents."`
+	SyndicPort    int         `arg:"syndic_master_port" default:"4555" doc:"The port of such an address that has none."`
+	SyndicPin     string      `arg:"syndic_finger" doc:"That server's pin, which drover keys pin shows there."`
+	TrustFirst    bool        `arg:"trust_first_server" doc:"Without that pin, pin whichever higher server answers first. Only for a network that you trust."`
+	ID            string      `arg:"id" doc:"The name by which that server knows this one. The default is the machine's."`
+	Reactor       []any       `arg:"reactor" doc:"A list of event tags, as globs, each with the files that say what to do."`
+	ReactorBurst  int         `arg:"reactor_burst" default:"2000" doc:"How many events of one host a file reacts to at once. After those, it is two a second."`
+	Schedule      *value.Dict `arg:"schedule" doc:"Playbooks of file_roots to run by the clock."`
+	PlayUser      string      `arg:"play_user" default:"nobody" doc:"The user that evaluates the server's own playbooks, if the server is root."`
+	AutoAccept    bool        `arg:"auto_accept" doc:"Accept every new key. For labs only."`
+	Nodegroups    *value.Dict `arg:"nodegroups" doc:"Named compound targets."`
+	RangeServer   string      `arg:"range_server" doc:"HOST:PORT of the server that range targets ask."`
+	FileRoots     *value.Dict `arg:"file_roots" doc:"Folders by environment, from which agents get files and modules."`
+	PillarRoots   *value.Dict `arg:"pillar_roots" doc:"Folders by environment, from which pillar is rendered."`
+	conf.States
 	PillarByGrains bool        `arg:"pillar_by_grains" doc:"Let top.sls choose by grains, which a host can forge."`
 	Inventory      []string    `arg:"inventory" doc:"Inventory sources whose variables become each host's pillar."`
 	KeepSeconds    int64       `arg:"keep_jobs_seconds" default:"604800" doc:"How long jobs and events are kept; 0 is no limit."`
@@ -86,6 +87,7 @@ type Config struct {
 	Files, Roots roots.Roots // FileRoots and PillarRoots
 	Log          *slog.Logger
 
+	raw     *value.Dict
 	sinks   map[string]returner.Sink
 	engines []engine.Engine
 	gate    *signin.Gate
@@ -123,7 +125,7 @@ func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Con
 		return nil, err
 	}
 	c := &Config{Settings: *settings, Dir: dir, File: from, Listen: net.JoinHostPort(settings.Interface, link.DefaultPort), Log: log}
-	c.sinks, c.gate = sinks, gate
+	c.raw, c.sinks, c.gate = raw, sinks, gate
 	if err := cmp.Or(c.checkJobCache(raw), c.readAccess(raw)); err != nil {
 		return nil, err
 	}
@@ -166,7 +168,7 @@ func (c *Config) matchOptions() match.Options {
 
 // pillarCompiler also returns the inventory that the compiler takes variables from, or nil.
 func (c *Config) pillarCompiler(ctx context.Context) (*pillar.Compiler, *inventory.Inventory, error) {
-	compiler := &pillar.Compiler{Roots: c.Roots, Match: c.matchOptions(), TargetByGrains: c.PillarByGrains}
+	compiler := &pillar.Compiler{Roots: c.Roots, Settings: c.raw, Match: c.matchOptions(), TargetByGrains: c.PillarByGrains}
 	if len(c.Inventory) == 0 {
 		return compiler, nil, nil
 	}

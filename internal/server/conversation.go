@@ -126,7 +126,7 @@ func (c *conversation) welcome(profile *link.Profile) error {
 		return errors.New("it is not connected to its syndic")
 	}
 	welcome := link.Welcome{
-		Pillar: len(c.config.Roots)+len(c.config.Inventory) > 0, Modules: supply.HasModules(c.config.Files), Returners: c.config.returnerNames(),
+		Pillar: len(c.config.Roots)+len(c.config.Inventory) > 0, Modules: c.supply.HasModules(), Returners: c.config.returnerNames(),
 		Fleet: c.api.Fleet.Size(),
 	}
 	if err := c.peer.Send(link.KindWelcome, welcome); err != nil {
@@ -157,14 +157,6 @@ func (c *conversation) Serve(ask *link.Ask, stream *link.Stream) error {
 			return errors.New("this host is adding to the history too fast")
 		}
 		return c.api.Jobs.Record(id, ask.Record)
-	case ask.File != nil:
-		return supply.File(c.config.Files, ask.File, stream)
-	case ask.Listing != nil:
-		return supply.Listing(c.config.Files, ask.Listing, stream)
-	case ask.Environments:
-		return json.NewEncoder(stream).Encode(c.config.Files.Environments())
-	case ask.Modules != nil:
-		return supply.Modules(c.config.Files, ask.Modules, stream)
 	case ask.Pillar != nil:
 		rendered, err := c.api.Fleet.RenderPillar(ctx, id, ask.Pillar.Env, ask.Pillar.Refresh)
 		if err != nil {
@@ -174,6 +166,9 @@ func (c *conversation) Serve(ask *link.Ask, stream *link.Stream) error {
 			c.api.Events.Emit("minion/refresh/"+id, value.DictOf("Minion data cache refresh", id))
 		}
 		return json.NewEncoder(stream).Encode(rendered)
+	}
+	if err := c.supply.Answer(ctx, ask, stream); !errors.Is(err, supply.ErrNotForFiles) {
+		return err
 	}
 	return errors.New("the server is of an earlier release, and does not know the request: upgrade it")
 }

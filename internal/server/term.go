@@ -10,6 +10,7 @@ import (
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
+	"example.com/drover/internal/salt/supply"
 	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/broker"
 	"example.com/drover/internal/server/cluster"
@@ -34,6 +35,7 @@ type term struct {
 	store  *store.Store
 	api    httpapi.API
 	leader *cluster.Leader
+	supply *supply.Files
 	// addresses are those of the cluster's servers, as agents were last told them.
 	addresses atomic.Pointer[[]string]
 	// ctx ends when the term begins to end. Requests are ended a little earlier.
@@ -78,7 +80,7 @@ func (s *Server) candidate(b *broker.Broker) cluster.Candidate {
 // beginTerm returns once agents and clients are served. ctx bounds only the beginning.
 func (s *Server) beginTerm(ctx context.Context, b *broker.Broker, stored *store.Store) (*term, error) {
 	defer b.Hold()()
-	t := &term{Server: s, broker: b, store: stored}
+	t := &term{Server: s, broker: b, store: stored, supply: s.config.newSupply()}
 	t.leader = s.node.NewLeader(b, &t.api)
 	t.noteCluster()
 	err := t.openParts(ctx)

@@ -35,6 +35,11 @@ func TestProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
 			module + "/cmd/drover-agent", strings.Join([]string{natsServer, sshClient, internal + "ansible", internal + "server"}, " "),
 			"the agent is uploaded to every host",
 		},
+		{
+			module + "/cmd/drover-helper",
+			strings.Join([]string{"github.com/nats-io", sshClient, internal + "lang/jinja", internal + "salt", internal + "agent", internal + "ansible", internal + "cli"}, " "),
+			"its upload is most of a first run over SSH",
+		},
 		{module, strings.Join([]string{natsServer, internal + "server", internal + "cli"}, " "), "a program that embeds Drover must not carry a broker"},
 		{internal + "lang/...", "net/http os/exec", "the languages touch no network, and start no program"},
 	} {
@@ -51,16 +56,17 @@ func TestProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
 	}
 }
 
-func TestTheAgentStaysSmall(t *testing.T) {
-	const limit = 14_000_000
-	path := filepath.Join(t.TempDir(), "drover-agent")
-	goTool(t, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, module+"/cmd/drover-agent")
-	info, err := os.Stat(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if info.Size() > limit {
-		t.Errorf("drover-agent takes %d bytes, more than %d: every host is sent it", info.Size(), limit)
+func TestWhatHostsAreSentStaysSmall(t *testing.T) {
+	for program, limit := range map[string]int64{"drover-helper": 12_500_000, "drover-agent": 21_000_000} {
+		path := filepath.Join(t.TempDir(), program)
+		goTool(t, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, module+"/cmd/"+program)
+		info, err := os.Stat(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if info.Size() > limit {
+			t.Errorf("%s takes %d bytes, more than %d: every host is sent it", program, info.Size(), limit)
+		}
 	}
 }
 

@@ -25,12 +25,12 @@ var layers = map[string]layer{
 	"module":    {"./...", "resource/... protocol/wire sys/... lang/..."},
 	"executor":  {". become helper/...", "module/... resource/... protocol/wire sys/... lang/..."},
 	"transport": {". local relay ssh transporttest", "executor/... protocol/... sys/... lang/..."},
-	"salt":      {"args conf engine filters match output pillar returner/... roots sls state supply survey", "module resource/... protocol/... sys/... lang/..."},
+	"salt":      {"args conf engine filters match output pillar returner/... roots runlock sls state supply survey", "module resource/... protocol/... sys/... lang/..."},
 	"ansible": {
 		"action config filter galaxy hostpattern inventory loader lookup play playbook python/... resume taskexec templating vars vault workspace",
 		"transport executor/become module/... resource/... protocol/... sys/... lang/...",
 	},
-	"agent": {". backlog beacon caller localbus proxy schedule", "salt/... executor/... module/... resource/... protocol/... sys/... lang/..."},
+	"agent": {". backlog beacon caller filecache localbus proxy schedule", "salt/... executor/... module/... resource/... protocol/... sys/... lang/..."},
 	"server": {
 		". access audit broker ca cluster console events fleet httpapi jobs metrics operations playbooks ratelimit reactor runners saltapi servertest signin/... store/... syndic tokens",
 		"salt/... module/... protocol/... sys/... lang/... ansible/inventory ansible/config ansible/loader",
@@ -40,7 +40,7 @@ var layers = map[string]layer{
 
 // assemblies are the packages that put parts together, with what each may import beyond its layer.
 var assemblies = map[string]string{
-	"ansible/workspace": "transport/... executor/...",
+	"ansible/workspace": "transport/... executor/... salt/...",
 	"agent/proxy":       "transport/...",
 }
 

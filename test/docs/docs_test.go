@@ -22,7 +22,6 @@ import (
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/server/playbooks"
 )
 
@@ -45,7 +44,7 @@ func drover() {
 }
 
 func TestMain(m *testing.M) {
-	executor.RunIfHelper()
+	agent.RunIfHelper()
 	syscall.Umask(0o022) // a daemon refuses a folder that everyone can write
 	testscript.Main(m, programs)
 }

@@ -55,6 +55,7 @@ func TestReleaseArchivesHaveEveryHelper(t *testing.T) {
 			wantStaticFor(t, filepath.Join(dir, "drover-agent"), own)
 			for _, other := range platforms {
 				wantStaticFor(t, filepath.Join(dir, "drover-agent-"+other), other)
+				wantStaticFor(t, filepath.Join(dir, "drover-helper-"+other), other)
 			}
 		})
 	}
@@ -82,8 +83,8 @@ func wantStaticFor(t *testing.T, path, platform string) {
 func TestReleaseManagesOtherProcessors(t *testing.T) {
 	dir := unpack(t, "linux-amd64")
 	for _, c := range []struct{ machine, helper, qemu string }{
-		{"aarch64", "drover-agent-linux-arm64", "qemu-aarch64-static"},
-		{"armv7l", "drover-agent-linux-arm", "qemu-arm-static"},
+		{"aarch64", "drover-helper-linux-arm64", "qemu-aarch64-static"},
+		{"armv7l", "drover-helper-linux-arm", "qemu-arm-static"},
 	} {
 		t.Run(c.machine, func(t *testing.T) {
 			qemu, err := exec.LookPath(c.qemu)
@@ -119,6 +120,7 @@ func wantHelpers(t *testing.T, name, listing string) {
 	for archive, platform := range platforms {
 		if strings.Contains(string(sums), archive+".tar.gz") {
 			wantMatch(t, name, listing, "usr/libexec/drover/drover-agent-"+platform+"\n")
+			wantMatch(t, name, listing, "usr/libexec/drover/drover-helper-"+platform+"\n")
 		}
 	}
 }

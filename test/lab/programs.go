@@ -68,7 +68,7 @@ func repository() (string, error) {
 	return "", errors.Join(errors.New("lab tests run from within the repository"), suiteDirErr)
 }
 
-// Drover returns the path of a freshly built drover, with drover-agent beside it.
+// Drover returns the path of a freshly built drover, with drover-agent and drover-helper beside it.
 func Drover(t testing.TB) string {
 	t.Helper()
 	return built(t, "drover")
@@ -93,7 +93,7 @@ func built(t testing.TB, name string) string {
 // another's programs, and Go links only what has changed.
 var build = sync.OnceValues(func() (dir string, err error) {
 	dir = filepath.Join(root, fmt.Sprintf("bin-%08x", crc32.ChecksumIEEE([]byte(suiteDir))))
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir+"/", "./cmd/drover", "./cmd/drover-agent")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir+"/", "./cmd/drover", "./cmd/drover-agent", "./cmd/drover-helper")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if cmd.Dir, err = repository(); err != nil {
 		return "", err

@@ -13,7 +13,6 @@ import (
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/server/playbooks"
 	"example.com/drover/internal/server/servertest"
 )
@@ -23,7 +22,7 @@ const asDrover = "DROVER_TEST_IS_DROVER"
 
 // RunIfChild is for TestMain. In a process that is drover or an agent, it does not return.
 func RunIfChild() {
-	executor.RunIfHelper()
+	agent.RunIfHelper()
 	agent.RunIfAgent()
 	playbooks.RunIfConfining()
 	if os.Getenv(asDrover) != "" || os.Args[0] == "drover" {

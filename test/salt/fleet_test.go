@@ -13,15 +13,15 @@ import (
 	"testing"
 
 	"example.com/drover"
+	"example.com/drover/internal/agent"
 	"example.com/drover/internal/cli"
-	"example.com/drover/internal/executor"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/server/servertest"
 )
 
 func TestMain(m *testing.M) {
-	executor.RunIfHelper()
+	agent.RunIfHelper()
 	m.Run()
 }
 

@@ -12,7 +12,9 @@ import (
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/conf"
+	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/pillar"
+	"example.com/drover/internal/salt/roots"
 	"example.com/drover/internal/salt/supply"
 )
 
@@ -36,8 +38,12 @@ func Open(ctx context.Context, config *agent.Config, local bool) (c *Caller, err
 			return nil, err
 		}
 		config.FileClient = "local"
+		config.Masterless = true
 		// The host's grains are its own to trust.
-		source = &ownFiles{Caller: c, config: config, compiler: &pillar.Compiler{Roots: config.LocalPillar, TargetByGrains: true}}
+		compiler := &pillar.Compiler{
+			Roots: config.LocalPillar, Settings: config.Raw, TargetByGrains: true, Match: match.Options{Nodegroups: config.Raw.Dict("nodegroups")},
+		}
+		source = &ownFiles{Caller: c, files: supply.New(roots.Served{Roots: config.LocalFiles}, nil), compiler: compiler}
 	}
 	c.Host, err = agent.NewHost(ctx, config, c.server.ID(), source)
 	return c, err
@@ -63,7 +69,7 @@ func (c *Caller) Record(ctx context.Context, work *job.Work, returned *job.Retur
 // ownFiles is the agent.Source of a host without a server.
 type ownFiles struct {
 	*Caller
-	config   *agent.Config
+	files    *supply.Files
 	compiler *pillar.Compiler
 }
 
@@ -77,20 +83,15 @@ func (o *ownFiles) answer(ctx context.Context, ask *link.Ask, w io.Writer) error
 	switch {
 	case ask.Profile != nil:
 		return nil
-	case ask.File != nil:
-		return supply.File(o.config.LocalFiles, ask.File, w)
-	case ask.Listing != nil:
-		return supply.Listing(o.config.LocalFiles, ask.Listing, w)
-	case ask.Environments:
-		return json.NewEncoder(w).Encode(o.config.LocalFiles.Environments())
-	case ask.Modules != nil:
-		return supply.Modules(o.config.LocalFiles, ask.Modules, w)
 	case ask.Pillar != nil:
 		rendered, err := o.compiler.Compile(ctx, o.server.ID(), o.Grains(), ask.Pillar.Env)
 		if err != nil {
 			return err
 		}
 		return json.NewEncoder(w).Encode(rendered)
+	}
+	if err := o.files.Answer(ctx, ask, w); !errors.Is(err, supply.ErrNotForFiles) {
+		return err
 	}
 	return errors.New("that needs a server: leave out --local, and file_client: local")
 }

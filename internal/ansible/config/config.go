@@ -166,8 +166,11 @@ type Config struct {
 	LogPath              string   `name:"DEFAULT_LOG_PATH" ini:"defaults.log_path" env:"ANSIBLE_LOG_PATH" kind:"path" doc:"File to which output is also appended."`
 
 	// Drover's own.
-	Helper         string        `name:"DROVER_HELPER" ini:"drover.helper" env:"DROVER_HELPER" kind:"path" doc:"The drover-agent to upload, or a folder with one per platform."`
+	Helper         string        `name:"DROVER_HELPER" ini:"drover.helper" env:"DROVER_HELPER" kind:"path" doc:"The drover-helper or drover-agent to upload, or a folder with them for each platform."`
 	HelperDir      string        `name:"DROVER_HELPER_DIR" ini:"drover.helper_dir" env:"DROVER_HELPER_DIR" doc:"Folder on hosts in which to keep the helper."`
+	FileRoots      []string      `name:"DROVER_FILE_ROOTS" ini:"drover.file_roots" env:"DROVER_FILE_ROOTS" doc:"Folders of states for hosts without an agent, each FOLDER or ENV=FOLDER. The default is ./salt, or else /srv/salt."`
+	PillarRoots    []string      `name:"DROVER_PILLAR_ROOTS" ini:"drover.pillar_roots" env:"DROVER_PILLAR_ROOTS" doc:"The same for pillar. The default is ./pillar, or with /srv/salt, /srv/pillar."`
+	PillarByGrains bool          `name:"DROVER_PILLAR_BY_GRAINS" ini:"drover.pillar_by_grains" env:"DROVER_PILLAR_BY_GRAINS" doc:"Let that pillar's top.sls choose by grains, which a host can forge."`
 	SSH            string        `name:"DROVER_SSH" ini:"drover.ssh" env:"DROVER_SSH" default:"auto" choices:"auto,builtin,system" doc:"Which SSH client to use."`
 	AnsiblePython  string        `name:"DROVER_ANSIBLE_PYTHON" ini:"drover.ansible_python" env:"DROVER_ANSIBLE_PYTHON" doc:"The Python that has ansible-core, if not that of the ansible-playbook on PATH."`
 	AnsibleVersion string        `name:"DROVER_ANSIBLE_VERSION" ini:"drover.ansible_version" env:"DROVER_ANSIBLE_VERSION" default:"2.20.3" doc:"Version that playbooks see in ansible_version."`

@@ -190,6 +190,13 @@ func (c *call) run(ctx context.Context) (*value.Dict, error) {
 		defer stderr.flush()
 		request.Live = wire.Streams{Stdout: stdout, Stderr: stderr}
 	}
+	if m := c.found.Builtin; m != nil && m.NeedsRoots && c.endpoint.Connection != transport.Agent && c.runner.Supply != nil {
+		ask, err := c.runner.Supply(ctx, request.Worker.Name)
+		if err != nil {
+			return nil, err
+		}
+		request.Call.Guest, request.Live.Ask = &wire.Guest{ID: request.Worker.Name}, ask
+	}
 	perform := c.found.perform
 	if c.found.Builtin != nil && isGatherFacts(request.Module) {
 		perform = c.gatherFacts

@@ -46,6 +46,16 @@ func (d draft) fail(err error) draft {
 	return d
 }
 
+// keepPartial adds what a call had done when it was stopped.
+func (d draft) keepPartial(err error) {
+	partial := wire.PartialOf(err)
+	for _, key := range []string{"changed", "return", "retcode"} {
+		if partial.Has(key) {
+			d.Data.Set(key, partial.Get(key))
+		}
+	}
+}
+
 // noTraceback is the exception of a failure that has none.
 const noTraceback = "(traceback unavailable)"
 

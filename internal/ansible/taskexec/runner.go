@@ -4,6 +4,7 @@ package taskexec
 
 import (
 	"context"
+	"io"
 	"sync"
 	"sync/atomic"
 
@@ -45,6 +46,8 @@ type Runner struct {
 
 	// IsAgent reports whether a host is in the inventory only because it is an agent.
 	IsAgent func(host string) bool
+	// Supply stands in for a server, for the functions that need one.
+	Supply Supplier
 	// LoadInventory reads the inventory's sources again.
 	LoadInventory func(context.Context) (*inventory.Inventory, error)
 
@@ -96,3 +99,6 @@ func Names(hosts []*inventory.Host) []string {
 	}
 	return names
 }
+
+// Supplier returns the wire.Streams.Ask that gives a host the file roots and its own pillar.
+type Supplier func(ctx context.Context, host string) (ask func(question []byte, w io.Writer) error, err error)

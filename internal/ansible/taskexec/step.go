@@ -155,10 +155,12 @@ func (s *step) attempt(call *call, result draft) bool {
 	switch code := wire.CodeOf(err); {
 	case err != nil && s.clock.ranOut() && code != wire.Unreachable:
 		result.timeOut(s.clock.timeout, err)
+		result.keepPartial(err)
 		return false
 	case code != "":
 		result.Data = nil
 		result.fail(err)
+		result.keepPartial(err)
 		return false
 	}
 	// One of Salt's functions can also fail by what it returns, here as in a job.

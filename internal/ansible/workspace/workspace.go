@@ -156,7 +156,7 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 	helpers := &locate.Helpers{Path: o.Config.Helper, Self: o.IsDrover}
 	w.Runner = &taskexec.Runner{
 		Options: o.Options, Config: o.Config, Inventory: inv, Vars: store, Files: files, Secrets: secrets, Warn: warn, LoadInventory: load,
-		IsAgent:   w.isAgent,
+		IsAgent: w.isAgent, Supply: w.supplier(),
 		Catalogue: taskexec.NewCatalogue(builtin.Modules(), library),
 		Pool: transport.NewPool(map[string]transport.Dialer{
 			transport.Local: local.Dialer{Helpers: helpers},

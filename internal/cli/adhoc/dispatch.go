@@ -95,6 +95,10 @@ func (d *dispatch) plan(ctx context.Context, words []string) (err error) {
 		return fmt.Errorf("--async, --queue, --jid and --return need a job that agents can do by themselves, and %s would need this process: "+
 			"it is not an agent, or the call has a template, a password, --stream or a file to send", job.Fold(taskexec.Names(d.direct)))
 	}
+	if len(d.request.Hosts) > 0 && d.job.given != nil && (d.job.given("file-root") || d.job.given("pillar-root")) {
+		const format = "--file-root and --pillar-root are for hosts without an agent, and %s would use the server's roots: leave those out of the target"
+		return fmt.Errorf(format, job.Fold(d.request.Hosts))
+	}
 	if d.job.Subset > 0 && len(d.direct) > 0 {
 		return d.pickSubset(ctx)
 	}

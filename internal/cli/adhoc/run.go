@@ -62,6 +62,7 @@ Exit codes: 0 all well, 1 bad input, 2 a host failed, 3 nothing matched,
 		r.target.Register(cmd)
 		cmd.Flags().BoolVar(&r.listHosts, "preview", false, "the same as --list-hosts")
 		r.job.register(cmd)
+		r.RootsFlags(cmd)
 		r.RefuseEmpty(cmd, "batch")
 		cmd.SetFlagErrorFunc(session.PointToMatch)
 	}

@@ -3,34 +3,29 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"example.com/drover/internal/agent"
 	"example.com/drover/internal/agent/caller"
 	"example.com/drover/internal/agent/proxy"
-	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/salt/conf"
 )
 
 // AgentFlags say where this machine's agent is.
 type AgentFlags struct {
 	Dir, file, ProxyID string
 	Local              bool
-	// SaltLayout says that dir is laid out as /etc/salt is.
-	SaltLayout bool
+	// Place, if set, stands for Dir.
+	Place *agent.Place
 }
 
-func (f *AgentFlags) read(dir string) (settings *value.Dict, from string, err error) {
-	if f.SaltLayout {
-		return conf.ReadMinion(dir)
+func (f *AgentFlags) place() agent.Place {
+	if f.Place != nil {
+		return *f.Place
 	}
-	return conf.Read(f.file, dir)
+	return agent.Place{Dir: cmp.Or(f.Dir, agent.FindPlace().Dir)}
 }
 
 // Register adds the flags to cmd.
@@ -46,18 +41,16 @@ func (a *App) OpenCaller(ctx context.Context, f *AgentFlags, edit func(*agent.Co
 	if f.ProxyID != "" {
 		return a.openDevice(ctx, f)
 	}
-	dir := cmp.Or(f.Dir, agent.DefaultDir)
-	if _, err := os.ReadDir(dir); f.Dir == "" && errors.Is(err, fs.ErrPermission) {
-		dir = filepath.Join(StateDir(), "agent") // the agent is root's, and much works without it
-	}
-	raw, from, err := f.read(dir)
+	place := f.place()
+	raw, from, err := place.Read(f.file)
 	if err != nil {
 		return nil, err
 	}
-	config, err := agent.NewConfig(dir, raw, from, slog.New(slog.NewTextHandler(a.Stdio.Err, &slog.HandlerOptions{Level: slog.LevelError})))
+	config, err := agent.NewConfig(place.Dir, raw, from, slog.New(slog.NewTextHandler(a.Stdio.Err, &slog.HandlerOptions{Level: slog.LevelError})))
 	if err != nil {
 		return nil, err
 	}
+	config.SaltLayout = place.SaltDir != ""
 	if edit != nil {
 		edit(config)
 	}

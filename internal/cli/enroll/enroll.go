@@ -98,7 +98,7 @@ func (h *hostWork) enroll(ctx context.Context) error {
 }
 
 func (h *hostWork) binaryFor(uname string) (string, error) {
-	binary, err := h.Helpers.For(helper.PlatformOf(uname))
+	binary, err := h.Helpers.Full(helper.PlatformOf(uname))
 	if err != nil {
 		return "", err
 	}

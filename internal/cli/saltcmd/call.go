@@ -37,7 +37,7 @@ type saltCall struct {
 func CallCommand(a *app.App) *cobra.Command {
 	s := &saltCall{saltProgram: saltProgram{App: a}, timeout: 10 * time.Second}
 	cmd := s.newCommand("salt-call [options] <function> [arguments]", "Run a function on this machine",
-		"the agent's `folder`, or one laid out as /etc/salt (default: DROVER_AGENT_DIR, or "+agent.DefaultDir+")", s.run)
+		"the agent's `folder`, or one laid out as /etc/salt (default: DROVER_AGENT_DIR, or "+agent.DefaultDir+", or without an agent /etc/salt)", s.run)
 	flags := cmd.Flags()
 	flags.BoolVar(&s.local, "local", false, "use this machine's file_roots and pillar_roots, and no server")
 	flags.StringVar(&s.fileRoot, "file-root", "", "the `folder` that stands for file_roots; it implies --local")
@@ -53,7 +53,7 @@ func CallCommand(a *app.App) *cobra.Command {
 	s.words.register(cmd)
 	refuseFlags(cmd, "the server keeps every result, and `drover events` follows them", "return=", "metadata", "set-metadata=")
 	refuseFlags(cmd, "put executables in the folder _modules of file_roots", "module-dirs/m=")
-	refuseFlags(cmd, "Drover runs playbooks, not Salt's states", "states-dir=")
+	refuseFlags(cmd, "states of your own, in Python, cannot be loaded", "states-dir=")
 	refuseFlags(cmd, "use `drover call`, with --become or --diff", "module-executors=", "executor-opts=", "output-diff")
 	refuseFlags(cmd, "the grains are always collected", "skip-grains")
 	return cmd
@@ -111,10 +111,22 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 	return nil
 }
 
-func (s *saltCall) open(ctx context.Context) (*caller.Caller, error) {
-	where := &app.AgentFlags{Dir: cmp.Or(s.dir, os.Getenv("DROVER_AGENT_DIR")), Local: s.local || s.fileRoot+s.pillarRoot != ""}
+// place takes /etc/salt for this host's, so that its runs of states take turns with the daemon's. Any other folder is a host of its own.
+func (s *saltCall) place() agent.Place {
 	_, err := os.Stat(filepath.Join(s.dir, "config.yml"))
-	where.SaltLayout = s.dir != "" && errors.Is(err, os.ErrNotExist)
+	switch {
+	case s.dir == "":
+		return agent.FindPlace()
+	case !errors.Is(err, os.ErrNotExist):
+		return agent.Place{Dir: s.dir}
+	case filepath.Clean(s.dir) == agent.SaltDir:
+		return agent.Place{Dir: agent.FindPlace().Dir, SaltDir: s.dir}
+	}
+	return agent.Place{Dir: s.dir, SaltDir: s.dir}
+}
+
+func (s *saltCall) open(ctx context.Context) (*caller.Caller, error) {
+	where := &app.AgentFlags{Place: new(s.place()), Local: s.local || s.fileRoot+s.pillarRoot != ""}
 	for _, dir := range []string{s.dir, s.fileRoot, s.pillarRoot} {
 		if _, err := os.Stat(dir); err != nil && dir != "" {
 			return nil, err

@@ -61,6 +61,15 @@ func (s *Session) PlaybookDirFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.Config.PlaybookDir, "playbook-dir", s.Config.PlaybookDir, usage)
 }
 
+// RootsFlags say where the states and pillar are, for hosts without an agent.
+func (s *Session) RootsFlags(cmd *cobra.Command) {
+	flags, cfg := cmd.Flags(), s.Config
+	flags.StringArrayVar(&cfg.FileRoots, "file-root", cfg.FileRoots,
+		"a `folder` of states, or ENV=FOLDER, for hosts without an agent; repeatable (default ./salt, or else /srv/salt)")
+	flags.StringArrayVar(&cfg.PillarRoots, "pillar-root", cfg.PillarRoots, "the same for a `folder` of pillar (default ./pillar, or with /srv/salt, /srv/pillar)")
+	flags.BoolVar(&cfg.PillarByGrains, "pillar-by-grains", cfg.PillarByGrains, "let that pillar's top.sls choose by grains, which a host can forge")
+}
+
 // ModulePathFlag adds --module-path.
 func (s *Session) ModulePathFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&s.modulePaths, "module-path", "M", nil, "`folders` that hold your own modules, with colons between")

@@ -18,6 +18,9 @@ const Native = runtime.GOOS + "-" + runtime.GOARCH
 // cachePrefix begins the name of a helper in a host's cache; its hash follows.
 const cachePrefix = "helper-"
 
+// fullSuffix ends the name of a drover-agent that is cached beside a drover-helper, so that neither evicts the other.
+const fullSuffix = "-full"
+
 // Binary is a helper on this machine. It is read, hashed and compressed at most
 // once, however many hosts need it.
 type Binary struct {
@@ -48,6 +51,15 @@ func NewBinary(path string, gzip func([]byte) ([]byte, error)) *Binary {
 		})
 	}
 	return b
+}
+
+// MarkFull says that b is sent to hosts that also get a slimmer helper. It must be called before b is used.
+func (b *Binary) MarkFull() {
+	plain := b.Name
+	b.Name = func() (string, error) {
+		name, err := plain()
+		return name + fullSuffix, err
+	}
 }
 
 // Self returns the running program, which must be able to act as the helper.

@@ -1,4 +1,4 @@
-// Package helper puts drover-agent on a host, or in another user's hands, and
+// Package helper puts drover-helper or drover-agent on a host, or in another user's hands, and
 // starts it there, given nothing but a shell.
 package helper
 
@@ -19,7 +19,7 @@ import (
 	"example.com/drover/internal/protocol/wire"
 )
 
-// Mode is the first argument that makes drover-agent, or drover, act as the helper.
+// Mode is the first argument that makes drover-helper, drover-agent or drover act as the helper.
 const Mode = "__helper"
 
 const (

@@ -22,7 +22,7 @@ const keptVersions = 2
 func Install(path, name string) error {
 	if actual, err := cacheName(path); err != nil {
 		return err
-	} else if actual != name {
+	} else if actual != strings.TrimSuffix(name, fullSuffix) {
 		return errors.New("it was damaged on the way")
 	}
 	file, err := os.Open(path)
@@ -47,6 +47,7 @@ func prune(current string) {
 	for _, entry := range entries {
 		switch info, err := entry.Info(); {
 		case err != nil || entry.Name() == current:
+		case strings.HasSuffix(entry.Name(), fullSuffix) != strings.HasSuffix(current, fullSuffix):
 		case strings.HasPrefix(entry.Name(), cachePrefix):
 			others = append(others, info)
 		}

@@ -15,10 +15,10 @@ import (
 )
 
 func fetchFunctions() []*module.Module {
-	return []*module.Module{
+	return module.NeedingRoots(
 		module.Function("cp.get_file path dest saltenv makedirs", "Copy a file of file_roots to the host, and return its path there.", getFile),
 		module.Function("cp.get_file_str path saltenv", "Return the content of a file of file_roots.", getText),
-	}
+	)
 }
 
 type sourceArgs struct {

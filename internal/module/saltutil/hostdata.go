@@ -10,7 +10,7 @@ import (
 )
 
 func dataFunctions() []*module.Module {
-	private := slices.Concat(pillarFunctions(), configFunctions())
+	private := slices.Concat(module.NeedingRoots(pillarFunctions()...), configFunctions())
 	for _, m := range private {
 		m.Private = true
 	}

@@ -22,7 +22,7 @@ func stateFunctions() []*module.Module {
 			return module.StateRequest{SLS: args.Names, Show: show, StateOptions: args.StateOptions}
 		}
 	}
-	return module.MindingProcesses([]*module.Module{
+	functions := module.MindingProcesses([]*module.Module{
 		stateFunction("state.apply mods", "Apply some sls files, or those that the top file gives the host.", (*applyArgs).request),
 		stateFunction("state.test mods", "Say what state.apply would change.", func(args *applyArgs) module.StateRequest {
 			args.Test = new(true)
@@ -32,10 +32,10 @@ func stateFunctions() []*module.Module {
 		stateFunction("state.sls mods test exclude queue", "Apply some sls files.", named(0)),
 		stateFunction("state.sls_id id_ mods test queue", "Apply one ID of some sls files, with its requisites.", (*idArgs).request),
 		stateFunction("state.top topfn test queue", "Apply the sls files that another top file gives the host.", (*topArgs).request),
-		stateFunction("state.single fun name test queue", "Apply one state.", (*singleArgs).request),
-		stateFunction("state.high data test queue", "Apply states that are given as data.", (*highArgs).request),
-		stateFunction("state.template_str tem queue", "Apply states that are given as the text of an sls file.", (*textArgs).request),
-		function("state.template tem queue", "Apply an sls file by its path on the host.", applyPath),
+		anything(stateFunction("state.single fun name test queue", "Apply one state.", (*singleArgs).request)),
+		anything(stateFunction("state.high data test queue", "Apply states that are given as data.", (*highArgs).request)),
+		anything(stateFunction("state.template_str tem queue", "Apply states that are given as the text of an sls file.", (*textArgs).request)),
+		anything(function("state.template tem queue", "Apply an sls file by its path on the host.", applyPath)),
 		stateFunction("state.show_top queue", "Return the sls names that the top file gives the host.", fromTop(module.ShowTop)),
 		stateFunction("state.show_states queue", "Return the sls files of a highstate, with those they include.", fromTop(module.ShowSLSNames)),
 		private(stateFunction("state.show_highstate queue", "Return the states of a highstate, as they were rendered.", fromTop(module.ShowHigh))),
@@ -43,6 +43,16 @@ func stateFunctions() []*module.Module {
 		private(stateFunction("state.show_sls mods test queue", "Return the states of some sls files, as they were rendered.", named(module.ShowHigh))),
 		private(stateFunction("state.show_low_sls mods test queue", "Return the states of some sls files, in order.", named(module.ShowLow))),
 	})
+	for _, m := range functions {
+		m.RunsStates, m.CodeArg = true, "pillar"
+	}
+	return append(module.NeedingRoots(functions...), stateControls()...)
+}
+
+// anything marks a function whose states are not those of file_roots.
+func anything(m *module.Module) *module.Module {
+	m.RunsAnything = true
+	return m
 }
 
 // private keeps a result that has the pillar rendered into it out of the job history.
@@ -52,15 +62,17 @@ func private(m *module.Module) *module.Module {
 }
 
 func stateFunction[A any](signature, summary string, request func(*A) module.StateRequest) *module.Module {
+	name, _, _ := strings.Cut(signature, " ")
 	return function(signature, summary, func(ctx context.Context, call *module.Call, args *A) (any, error) {
-		return do(ctx, call, request(args))
+		return do(ctx, call, name, request(args))
 	})
 }
 
-func do(ctx context.Context, call *module.Call, request module.StateRequest) (any, error) {
+func do(ctx context.Context, call *module.Call, function string, request module.StateRequest) (any, error) {
 	if call.StateSystem == nil {
 		return nil, module.ErrNoStateSystem
 	}
+	request.Function = function
 	// An empty name, as from a shell variable that is not set, must not turn into a highstate.
 	wasNamed := request.SLS != nil
 	request.SLS = module.Names(request.SLS)
@@ -153,5 +165,5 @@ func applyPath(ctx context.Context, call *module.Call, args *textArgs) (any, err
 		return nil, err
 	}
 	template := &module.Template{Address: path, Text: textfile.Decode(content)}
-	return do(ctx, call, module.StateRequest{Template: template, StateOptions: args.StateOptions})
+	return do(ctx, call, "state.template", module.StateRequest{Template: template, StateOptions: args.StateOptions})
 }

@@ -27,7 +27,7 @@ func pure[A any](signature, summary string, run func(*A) (any, error)) *module.M
 
 // hosted makes a function that needs an agent, and its state system.
 func hosted[A any](signature, summary string, run func(context.Context, *module.Call, *A) (any, error)) *module.Module {
-	return module.Function(signature, summary, func(ctx context.Context, call *module.Call, args *A) (any, error) {
+	m := module.Function(signature, summary, func(ctx context.Context, call *module.Call, args *A) (any, error) {
 		switch {
 		case call.Agent == nil:
 			return nil, module.ErrNoAgent
@@ -36,6 +36,8 @@ func hosted[A any](signature, summary string, run func(context.Context, *module.
 		}
 		return run(ctx, call, args)
 	})
+	m.NeedsRoots = true
+	return m
 }
 
 // private keeps a function's result out of the job history.

@@ -162,6 +162,9 @@ type Ask struct {
 	File    *FileAsk   `json:"file,omitempty"`    // its content comes back
 	Modules *FileAsk   `json:"modules,omitempty"` // a list of Module comes back
 	Listing *FileAsk   `json:"listing,omitempty"` // a list of wire.File comes back
+	Index   *IndexAsk  `json:"index,omitempty"`
+	Bundle  *BundleAsk `json:"bundle,omitempty"`
+	Digest  *FileAsk   `json:"digest,omitempty"` // an Indexed comes back, with both its hash and its time
 	// Environments asks for the names of those of file_roots.
 	Environments bool `json:"environments,omitempty"`
 }
@@ -189,6 +192,8 @@ type PillarAsk struct {
 	Env string `json:"env,omitempty"`
 	// Refresh makes it the pillar that targets are matched against.
 	Refresh bool `json:"refresh,omitempty"`
+	// Grains are sent to a controller, which has none stored. A server does not look at them.
+	Grains *value.Dict `json:"grains,omitempty"`
 }
 
 // FileAsk names a file of file_roots, or only an environment.

@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+
+	"example.com/drover/internal/protocol/wire"
 )
 
 // The kinds of a stream's frames.
@@ -227,14 +229,9 @@ func (s *Stream) closeWith(err error) {
 	}
 }
 
-type missingError string
-
-func (e missingError) Error() string      { return string(e) }
-func (missingError) Is(target error) bool { return target == fs.ErrNotExist }
-
 func closeReason(reason string) error {
 	if text, missing := strings.CutPrefix(reason, missingMark); missing {
-		return missingError(text)
+		return wire.MissingError(text)
 	} else if text, refused := strings.CutPrefix(reason, refusedMark); refused {
 		return Refusal(text)
 	} else if reason != "" {

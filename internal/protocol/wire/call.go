@@ -39,12 +39,19 @@ type Call struct {
 	Program  *Program          `json:"program,omitempty"`
 	Python   *Python           `json:"python,omitempty"`
 	Shell    *Shell            `json:"shell,omitempty"`
+	// Guest, if set, has the host act as an agent for this call. The controller stands in for the server, through Streams.Ask.
+	Guest *Guest `json:"guest,omitempty"`
 	// Expires, on the way through a server, is its time after which the call must not start.
 	Expires time.Time `json:"expires,omitzero"`
 	// Changes differs from the last call's if a call in between may have changed the host, by any connection.
 	Changes uint64 `json:"changes,omitempty"`
 	// Files are on offer: the host asks for the content of those it lacks.
 	Files []File `json:"files,omitempty"`
+}
+
+// Guest is what a host that has no agent must be told, to act as one.
+type Guest struct {
+	ID string `json:"id"`
 }
 
 // Become says how to run a call as another user.
@@ -143,6 +150,9 @@ type Streams struct {
 	// Upload writes the content of Call.Files[i], for each i in turn, to w. It
 	// is not called again until it has returned.
 	Upload func(indexes []int, w io.Writer) error
+	// Ask writes the controller's answer to a question of the host to w. Neither
+	// it nor Upload is called again until it has returned.
+	Ask func(question []byte, w io.Writer) error
 	// Turn puts the call in a series.
 	Turn *Turn
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -122,7 +123,13 @@ func awaitAnswer(x *exchange, streams Streams, uploading *sync.WaitGroup) (*valu
 			}
 		case kindPull:
 			uploading.Wait()
-			uploading.Go(func() { upload(x, f.payload, streams) })
+			uploading.Go(func() { upload(x, f.payload, streams.uploadWanted) })
+		case kindAsk:
+			if streams.Ask == nil {
+				return nil, errMalformed
+			}
+			uploading.Wait()
+			uploading.Go(func() { upload(x, f.payload, streams.Ask) })
 		default:
 			if downloadErr != nil {
 				return value.DictOf("failed", true, "msg", "cannot save the file: "+downloadErr.Error()), nil
@@ -138,22 +145,30 @@ func show(viewer io.Writer, output []byte) {
 	}
 }
 
-func upload(x *exchange, wanted []byte, streams Streams) {
+// uploadWanted writes the files whose indexes a host has sent.
+func (s Streams) uploadWanted(wanted []byte, w io.Writer) error {
 	var indexes []int
-	err := json.Unmarshal(wanted, &indexes)
-	if err == nil && streams.Upload == nil {
-		err = errors.New("no file is on offer")
+	if err := json.Unmarshal(wanted, &indexes); err != nil {
+		return err
 	}
+	if s.Upload == nil {
+		return errors.New("no file is on offer")
+	}
+	return s.Upload(indexes, w)
+}
+
+func upload(x *exchange, request []byte, answer func([]byte, io.Writer) error) {
+	buffered := bufio.NewWriterSize(x.writer(kindUpload), 128<<10) // many small files share a frame
+	err := answer(request, buffered)
 	if err == nil {
-		buffered := bufio.NewWriterSize(x.writer(kindUpload), 128<<10) // many small files share a frame
-		err = streams.Upload(indexes, buffered)
-		if err == nil {
-			err = buffered.Flush()
-		}
+		err = buffered.Flush()
 	}
 	var reason []byte
 	if err != nil {
 		reason = []byte(err.Error())
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		reason = append([]byte(missingMark), reason...)
 	}
 	_ = x.send(kindUploadEnd, reason) // awaitAnswer sees a broken link
 }

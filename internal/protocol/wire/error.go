@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"example.com/drover/internal/lang/value"
 )
 
 // Code says why a call has no answer. Programs may rely on these strings.
@@ -37,6 +39,8 @@ const (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Partial is the result so far of a call that was stopped, if it keeps one.
+	Partial *value.Dict `json:"partial,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -52,6 +56,14 @@ func CodeOf(err error) Code {
 		return e.Code
 	}
 	return ""
+}
+
+// PartialOf returns the Partial of the *Error in err, or nil.
+func PartialOf(err error) *value.Dict {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Partial
+	}
+	return nil
 }
 
 // NotStarted is the error of a call whose context ended before it was sent.

@@ -32,6 +32,7 @@ const (
 	kindDownload                  // from the host: data
 	kindResult                    // from the host: the result, as JSON
 	kindError                     // from the host: an Error, as JSON
+	kindAsk                       // from the host, in a call with a Guest: a question, which is answered as an upload
 )
 
 const (
@@ -126,7 +127,7 @@ func readFrame(r io.Reader) (frame, error) {
 	}
 	f := frame{kind: kind(header[0]), id: binary.BigEndian.Uint32(header[1:])}
 	size := binary.BigEndian.Uint32(header[5:])
-	if f.kind < kindPart || f.kind > kindError || size > maxPayload {
+	if f.kind < kindPart || f.kind > kindAsk || size > maxPayload {
 		return frame{}, fmt.Errorf("%w: %q", errMalformed, header)
 	}
 	f.payload = make([]byte, size)

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"strings"
 	"sync"
 	"time"
 
@@ -81,7 +83,11 @@ func answer(ctx context.Context, x *exchange, handler Handler) {
 			return
 		}
 	}
-	streams := Streams{Download: x.writer(kindDownload), Upload: (&puller{exchange: x, cancelled: ctx.Err}).pull}
+	controller := &puller{exchange: x, cancelled: ctx.Err}
+	streams := Streams{Download: x.writer(kindDownload), Upload: controller.pull}
+	if req.Guest != nil {
+		streams.Ask = func(question []byte, w io.Writer) error { return controller.request(kindAsk, question, w) }
+	}
 	if req.Live {
 		streams.Stdout = x.writer(kindStdout)
 		streams.Stderr = x.writer(kindStderr)
@@ -92,7 +98,12 @@ func answer(ctx context.Context, x *exchange, handler Handler) {
 
 func encodeAnswer(result *value.Dict, err error) (kind, []byte) {
 	if err != nil {
-		message, _ := json.Marshal(Error{cmp.Or(CodeOf(err), Unknown), err.Error()}) // two strings always encode
+		reason := Error{Code: cmp.Or(CodeOf(err), Unknown), Message: err.Error(), Partial: PartialOf(err)}
+		message, err := json.Marshal(reason)
+		if err != nil || len(message) > MaxMessage {
+			reason.Partial = nil
+			message, _ = json.Marshal(reason) // two strings always encode
+		}
 		return kindError, message
 	}
 	message, err := result.MarshalJSON()
@@ -115,19 +126,38 @@ type puller struct {
 }
 
 func (p *puller) pull(indexes []int, w io.Writer) error {
+	wanted, err := json.Marshal(indexes)
+	if err != nil {
+		return err
+	}
+	return p.request(kindPull, wanted, w)
+}
+
+// missingMark begins the reason of an upload whose error is fs.ErrNotExist.
+const missingMark = "\x00"
+
+// MissingError is a peer's fs.ErrNotExist, in the peer's words.
+type MissingError string
+
+func (e MissingError) Error() string { return string(e) }
+
+// Is implements errors.Is.
+func (MissingError) Is(target error) bool { return target == fs.ErrNotExist }
+
+func (p *puller) request(k kind, message []byte, w io.Writer) error {
 	if p.cut != nil {
 		return p.cut
 	}
-	wanted, err := json.Marshal(indexes)
-	if err == nil {
-		err = p.exchange.send(kindPull, wanted)
-	}
+	err := p.exchange.send(k, message)
 	for err == nil {
 		var f frame
 		if f, err = p.exchange.receive(); err != nil {
 			break
 		}
 		if f.kind == kindUploadEnd && len(f.payload) > 0 {
+			if reason, isMissing := strings.CutPrefix(string(f.payload), missingMark); isMissing {
+				return MissingError(reason)
+			}
 			return errors.New(string(f.payload))
 		} else if f.kind == kindUploadEnd {
 			return nil

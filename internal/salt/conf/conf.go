@@ -127,6 +127,9 @@ func Decode[T any](settings *value.Dict, rules Rules, log *slog.Logger) (*T, err
 			return nil, at.Errorf("%s is not a setting: docs/reference/config-yml.md lists them", key)
 		}
 	}
+	if err := checkJinja(known); err != nil {
+		return nil, err
+	}
 	decoded := new(T)
 	return decoded, schema.Decode(known, decoded, nil)
 }

@@ -36,16 +36,11 @@ var fixedForFiles = map[string]usualValues{
 	"file_ignore_glob":               nil,
 	"file_ignore_regex":              nil,
 	"fileserver_backend":             {"['roots']"},
-	"jinja_env":                      nil,
-	"jinja_lstrip_blocks":            nil,
-	"jinja_sls_env":                  nil,
-	"jinja_trim_blocks":              nil,
 	"pillar_includes_override_sls":   nil,
 	"pillar_merge_lists":             nil,
 	"pillar_opts":                    nil,
 	"pillar_source_merging_strategy": {"smart", "recurse"},
 	"renderer":                       {"jinja|yaml", "yaml_jinja"},
-	"state_top":                      {"top.sls", "salt://top.sls"},
 }
 
 // CheckMasterless refuses an agent's settings if one would change the pillar or the files that it reads itself.

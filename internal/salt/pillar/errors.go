@@ -22,7 +22,7 @@ func explained(format string, args ...any) error { return &explanation{fmt.Error
 
 func byGrains(what string) error {
 	return explained("%s, which a host can forge to read another's secrets; "+
-		"choose by id or nodegroup, or allow it with `pillar_by_grains: true` in the server's configuration", what)
+		"choose by id or nodegroup, or allow it with `pillar_by_grains: true` in the server's configuration, or without a server, --pillar-by-grains", what)
 }
 
 var (

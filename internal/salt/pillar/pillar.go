@@ -43,6 +43,8 @@ type Compiler struct {
 	// Inventory may be nil.
 	Inventory Inventory
 	Match     match.Options
+	// Settings, which may be nil, name the top file and set Jinja's options.
+	Settings *value.Dict
 	// TargetByGrains lets what a host says of itself choose its files.
 	TargetByGrains bool
 

@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
+	"example.com/drover/internal/salt/sls"
 )
 
 // source is a file: its name within the roots, its path on disk, and its text.
@@ -126,8 +127,7 @@ func usesJinja(text string) (bool, error) {
 }
 
 func (r *rendering) runJinja() (string, error) {
-	syntax := jinja.DefaultSyntax()
-	syntax.TrimBlocks, syntax.KeepTrailingNewline = false, false
+	syntax := sls.Syntax(r.host.Settings, true)
 	scope := saltJinja().NewScope(context.WithValue(r.host.ctx, renderingKey{}, r), (*variables)(r))
 	scope.PrintWith(&r.printer)
 	v, err := scope.Render(jinja.File{Path: r.file.path, Text: withoutSaltTags(r.file.text)}, syntax, r.loadTemplate)

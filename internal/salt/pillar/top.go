@@ -9,6 +9,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/salt/match"
+	"example.com/drover/internal/salt/sls"
 )
 
 // matcherLife is how long one answer of the range server serves all hosts.
@@ -33,7 +34,7 @@ type rule struct {
 func (c *compilation) choose(env string) ([]reference, error) {
 	var chosen []reference
 	for _, topEnv := range c.environments(env) {
-		file, err := c.read(topEnv, "top.sls")
+		file, err := c.read(topEnv, sls.TopFile(c.Settings))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

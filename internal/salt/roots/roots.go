@@ -1,5 +1,5 @@
-// Package roots reads files from Salt's file_roots and pillar_roots. Names come
-// from peers, so neither a path nor a link can lead out of a folder.
+// Package roots reads files from Salt's file_roots and pillar_roots. Names come from peers, so
+// no path can lead out of a folder. Nor can a link, except in the file_roots that are Served.
 package roots
 
 import (
@@ -77,7 +77,7 @@ func (r Roots) collect(env, dir string, deep bool) ([]string, error) {
 }
 
 func visit(root *os.Root, top, below string, deep bool, found func(string)) error {
-	entries, err := readDir(root, path.Join(top, below))
+	entries, err := listOpened(root.OpenFile(path.Join(top, below), readWithoutWaiting, 0))
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,11 @@ func openRegular(folder, name string) (*os.File, error) {
 		return nil, err
 	}
 	defer func() { _ = root.Close() }()
-	file, err := root.OpenFile(name, readWithoutWaiting, 0)
+	return regular(root.OpenFile(name, readWithoutWaiting, 0))
+}
+
+// regular passes on a file that was just opened, if it is a regular one.
+func regular(file *os.File, err error) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +129,15 @@ func openRegular(folder, name string) (*os.File, error) {
 		return nil, cmp.Or(err, fs.ErrNotExist)
 	}
 	return file, nil
+}
+
+// listOpened reads a folder that was just opened, and closes it.
+func listOpened(dir *os.File, err error) ([]fs.DirEntry, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = dir.Close() }()
+	return dir.ReadDir(-1)
 }
 
 // isMissing counts a path through a file, and a socket, as not there.
@@ -151,10 +164,18 @@ func (r Roots) locate(env, name string) (location, error) {
 	}
 	at := location{cmp.Or(env, Base), path.Clean(name)}
 	if _, known := r[at.env]; !known && at.env != Base {
-		return at, fmt.Errorf("there is no environment %q; the roots have %q", at.env, slices.Sorted(maps.Keys(r)))
+		return at, r.NoEnvironment(at.env)
 	}
 	if path.IsAbs(at.name) || at.name == ".." || strings.HasPrefix(at.name, "../") {
 		return at, at.fail(errors.New("the path must stay within the roots"))
 	}
 	return at, nil
 }
+
+// NoEnvironment is the error for a name that is not one of the environments.
+func (r Roots) NoEnvironment(env string) error {
+	return fmt.Errorf("there is no environment %q; the roots have %q", env, slices.Sorted(maps.Keys(r)))
+}
+
+// Folders returns those of every environment.
+func (r Roots) Folders() []string { return slices.Concat(slices.Collect(maps.Values(r))...) }

@@ -31,7 +31,7 @@ func (f functions) Names() (names []string) {
 }
 
 func (f functions) Lookup(name string) (any, bool, error) {
-	if !strings.Contains(name, ".") {
+	if !strings.Contains(name, ".") && !f.isOwn(name) {
 		return family{f, name}, f.call.Modules.HasFamily(name), nil
 	}
 	m := f.call.Modules.Find(name)
@@ -52,6 +52,11 @@ func (functions) ExplainMissing(name string) string {
 		name += ".*"
 	}
 	return value.Repr(name) + " is not available: Drover lacks it, or it is misspelt. `salt-call sys.list_functions` lists those that there are"
+}
+
+// isOwn is for a name without a dot, which only one of the user's own modules can have among functions.
+func (f functions) isOwn(name string) bool {
+	return f.call.Modules.Find(name).IsFunction() && !f.call.Modules.HasFamily(name)
 }
 
 // checkDefined refuses arguments that are undefined, but for a default, which may well go unused.

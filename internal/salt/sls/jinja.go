@@ -2,8 +2,10 @@
 package sls
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"example.com/drover/internal/lang/jinja"
 	"example.com/drover/internal/lang/value"
@@ -21,11 +23,21 @@ func JinjaOptions() jinja.Options {
 	}
 }
 
-// Syntax returns Jinja's own settings, which are Salt's.
-func Syntax() jinja.Syntax {
+// Syntax returns Jinja's own settings, with the changes that a configuration makes for sls files or for other templates.
+func Syntax(config *value.Dict, isSLS bool) jinja.Syntax {
+	options := config.Dict("jinja_env")
+	if isSLS {
+		options = config.Dict("jinja_sls_env")
+	}
 	syntax := jinja.DefaultSyntax()
-	syntax.TrimBlocks = false
+	syntax.TrimBlocks = value.Truthy(options.Get("trim_blocks")) || value.Truthy(config.Get("jinja_trim_blocks"))
+	syntax.LstripBlocks = value.Truthy(options.Get("lstrip_blocks")) || value.Truthy(config.Get("jinja_lstrip_blocks"))
 	return syntax
+}
+
+// TopFile returns the name that a configuration gives the top file.
+func TopFile(config *value.Dict) string {
+	return cmp.Or(strings.TrimPrefix(config.Text("state_top"), "salt://"), "top.sls")
 }
 
 // newJinja returns the environment of a host's session.

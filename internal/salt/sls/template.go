@@ -28,7 +28,7 @@ func renderJinja(ctx context.Context, s *Session, call *module.Call, d *document
 		text, err := s.Read(ctx, env, name)
 		return jinja.File{Path: name, Name: name, Text: text, Globals: templateVariables(name)}, err
 	}
-	rendered, err := s.jinja.NewScope(ctx, names{variables}).RenderText(file, Syntax(), load)
+	rendered, err := s.jinja.NewScope(ctx, names{variables}).RenderText(file, Syntax(s.options, d.HonourShebang && variables.Text("sls") != ""), load)
 	if err != nil {
 		return err
 	}

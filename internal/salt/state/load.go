@@ -125,7 +125,7 @@ func (l *loader) includeOne(ctx context.Context, wanted selected) error {
 // renderFile returns the data of an sls file or a top file.
 func (l *loader) renderFile(ctx context.Context, from source, template module.Template) (*value.Dict, error) {
 	template.Env, template.Variables = from.env, sls.Variables(from.name, from.path)
-	template.Renderers, template.HonourShebang = sls.DefaultRenderers, true
+	template.Renderers, template.HonourShebang = cmp.Or(l.session.Config().Text("renderer"), sls.DefaultRenderers), true
 	rendered, err := l.session.Render(ctx, l.call, template)
 	if err != nil {
 		return nil, fmt.Errorf("Rendering SLS '%s:%s' failed: %w", from.env, from.name, err)

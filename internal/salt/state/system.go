@@ -16,6 +16,7 @@ import (
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/salt/runlock"
 	"example.com/drover/internal/salt/sls"
 )
 
@@ -27,10 +28,16 @@ const (
 )
 
 // System implements module.StateSystem.
-type System struct{ states func() *module.Registry }
+type System struct {
+	// Locks, if set, keeps runs from overlapping.
+	Locks  runlock.Locks
+	states func() *module.Registry
+}
 
 // NewSystem returns a system. states is called when they are first needed.
-func NewSystem(states func() *module.Registry) *System { return &System{sync.OnceValue(states)} }
+func NewSystem(states func() *module.Registry) *System {
+	return &System{states: sync.OnceValue(states)}
+}
 
 // Render implements module.StateSystem.
 func (s *System) Render(ctx context.Context, call *module.Call, template module.Template) (any, error) {
@@ -60,6 +67,17 @@ func (s *System) Do(ctx context.Context, call *module.Call, request *module.Stat
 	if call.Check {
 		request.Test = new(true)
 	}
+	if reasons := disabledFiles(call.Agent, request); len(reasons) > 0 {
+		return refusal(codeCompilerError, reasons...)
+	}
+	ctx, leave, err := s.enter(ctx, call, request)
+	if err != nil {
+		return notEntered(err)
+	}
+	defer leave()
+	if call, err = prepared(ctx, call, request); err != nil {
+		return refusal(codeCompilerError, err)
+	}
 	pillar, err := call.Agent.RenderPillar(ctx, request.PillarEnv)
 	if err != nil {
 		return refusal(codePillarFailure, errors.New("Pillar failed to render with the following messages:"), err)
@@ -71,6 +89,18 @@ func (s *System) Do(ctx context.Context, call *module.Call, request *module.Stat
 		addMasked(returned, err, pillar)
 	}
 	return returned, err
+}
+
+// prepared returns the call for a run. One that another run has started shares that one's view of the host.
+func prepared(ctx context.Context, call *module.Call, request *module.StateRequest) (*module.Call, error) {
+	preparer, ok := call.Agent.(module.Preparer)
+	if !ok {
+		return call, nil
+	}
+	agent, own, err := preparer.Prepare(ctx, request)
+	inner := call.Fork()
+	inner.Agent, inner.Modules = agent, call.Modules.With(own...)
+	return inner, err
 }
 
 func (s *System) carryOut(ctx context.Context, session *sls.Session, call *module.Call, request *module.StateRequest) (*module.Return, error) {
@@ -94,6 +124,7 @@ func (s *System) carryOut(ctx context.Context, session *sls.Session, call *modul
 	case l.matchedNothing:
 		r.noStates()
 	case request.Only == "":
+		r.failDisabled(chunks)
 		r.applyAll(ctx, chunks)
 	case !r.applyID(ctx, chunks, request.Only):
 		return refusal(codeCompilerError, fmt.Errorf("No matches for ID '%s' found in SLS '%s' within saltenv '%s'",

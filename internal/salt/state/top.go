@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/salt/roots"
+	"example.com/drover/internal/salt/sls"
 )
 
 // choice is an sls name that a top file gives the host.
@@ -20,16 +19,10 @@ type choice struct {
 
 type choices []choice
 
-// section is the targets that a top file has for one environment.
-type section struct {
-	env     string
-	targets *value.Dict
-}
-
 // selectByTop returns what the top files give the host, each name once.
 func (l *loader) selectByTop(ctx context.Context, file string) (chosen choices) {
 	seen := map[selected]bool{}
-	for _, s := range l.sections(ctx, cmp.Or(file, "top.sls")) {
+	for _, s := range l.sections(ctx, cmp.Or(file, sls.TopFile(l.session.Config()))) {
 		for target, entries := range s.targets.Fields() {
 			at := s.targets.PositionOf(target)
 			names, err := l.matchTarget(ctx, s.env, target, entries)
@@ -45,35 +38,6 @@ func (l *loader) selectByTop(ctx context.Context, file string) (chosen choices) 
 		}
 	}
 	return chosen
-}
-
-// sections merges the top files as Salt does by default. Base's may speak for any environment,
-// and another's only for its own, if base's does not. With saltenv, only that one's own section counts.
-func (l *loader) sections(ctx context.Context, file string) (sections []section) {
-	only := l.session.Config().Text("saltenv")
-	envs := []string{only}
-	if only == "" {
-		var err error
-		if envs, err = l.session.Roots().Environments(ctx); err != nil {
-			l.fail(err)
-		}
-	}
-	for _, topEnv := range envs {
-		top := l.readTop(ctx, topEnv, file)
-		for env, body := range top.Fields() {
-			isTaken := slices.ContainsFunc(sections, func(s section) bool { return s.env == env })
-			speaksForOthers := only == "" && topEnv == roots.Base
-			if isTaken || env != topEnv && !speaksForOthers {
-				continue
-			}
-			targets, isDict := body.(*value.Dict)
-			if !isDict && body != nil {
-				l.fail(top.PositionOf(env).Errorf("the environment %s must hold targets, each with a list of sls names", env))
-			}
-			sections = append(sections, section{env, targets})
-		}
-	}
-	return sections
 }
 
 // readTop returns nil if there is no such file.

@@ -32,6 +32,8 @@ type grant struct {
 	hosts  *match.Matcher
 	// functions is nil for all, and so for whatever else a host can be made to do.
 	functions *regexp.Regexp
+	// written is that pattern as it was written, without backslashes.
+	written string
 	// arguments is nil for any.
 	arguments *arguments
 }
@@ -109,6 +111,7 @@ func (e *entry) add(place string, function any) (err error) {
 			pattern = regexp.QuoteMeta(word) + `\.(?:` + pattern + `)`
 		}
 	}
+	g.written = strings.ReplaceAll(pattern, `\`, "")
 	if family, isOpen := strings.CutSuffix(pattern, ".*"); isOpen && g.scope == Hosts && families()[family] {
 		pattern = family + `(\..*)?`
 	}
@@ -187,7 +190,23 @@ func (g *grant) names(function string) bool {
 }
 
 func (g *grant) allows(call *job.Call) bool {
-	return g.names(call.Function) && (g.arguments == nil || g.arguments.admit(call))
+	if g.arguments != nil {
+		return g.names(call.Function) && g.arguments.admit(call)
+	}
+	return g.names(call.Function) && (g.functions == nil || !g.fallsShort(call))
+}
+
+// fallsShort reports whether a call brings states of its own, and so can run anything. Whoever
+// grants state.* means the states of file_roots, so that takes the function's exact name, or listed arguments.
+func (g *grant) fallsShort(call *job.Call) bool {
+	m := builtin.Shared().Find(call.Function)
+	if m == nil || g.scope != Hosts {
+		return false
+	}
+	if m.RunsAnything {
+		return g.written != m.Name
+	}
+	return m.CodeArg != "" && call.Kwargs.Has(m.CodeArg)
 }
 
 func (g *grant) isUnlimited() bool { return g.functions == nil && g.arguments == nil }

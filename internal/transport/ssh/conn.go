@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"example.com/drover/internal/executor/helper"
-	"example.com/drover/internal/executor/helper/locate"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/wire"
 	"example.com/drover/internal/transport"
@@ -47,10 +46,10 @@ const helperPiece = 512 << 10
 type conn struct {
 	sessions sessions
 	endpoint transport.Endpoint
-	helpers  *locate.Helpers
 
 	shells chan struct{} // a place for each raw or script that is running
-	keeper *helper.Keeper
+	// keeper has the smallest helper, and full the one that can act as an agent.
+	keeper, full *helper.Keeper
 	// becameOthers is set while the helper may have helpers of users other than root.
 	becameOthers atomic.Bool
 }
@@ -64,20 +63,32 @@ func (c *conn) Call(ctx context.Context, call *wire.Call, streams wire.Streams) 
 		defer leave()
 		if c.becameOthers.Swap(false) { // the command may be a usermod, which their processes would block
 			c.keeper.Retire()
+			c.full.Retire()
 		}
 		return retryDropped(ctx, systemRetries, func() (*value.Dict, error) { return c.runShell(ctx, call, streams) })
 	}
 	if call.Become != nil && call.Become.User != "root" {
 		c.becameOthers.Store(true)
 	}
+	if call.Guest != nil {
+		c.keeper.Retire() // a state may remove a user whose helper that one keeps
+		return c.full.Call(ctx, call, streams)
+	}
 	return c.keeper.Call(ctx, call, streams)
 }
 
 func (c *conn) shell() string { return cmp.Or(c.endpoint.Shell, "/bin/sh") }
 
-func (c *conn) helper(ctx context.Context) (*wire.Client, error) {
+// finder returns a helper for a platform.
+type finder = func(platform string) (*helper.Binary, error)
+
+func (c *conn) keep(find finder) *helper.Keeper {
+	return helper.Keep(func(ctx context.Context) (*wire.Client, error) { return c.helper(ctx, find) })
+}
+
+func (c *conn) helper(ctx context.Context, find finder) (*wire.Client, error) {
 	for attempt := 0; ; attempt++ {
-		client, err := retryDropped(ctx, systemRetries, func() (*wire.Client, error) { return c.startHelper(ctx) })
+		client, err := retryDropped(ctx, systemRetries, func() (*wire.Client, error) { return c.startHelper(ctx, find) })
 		if _, retry := errors.AsType[loginFailure](err); !retry || attempt >= c.endpoint.Retries || !transport.Pause(ctx, attempt) {
 			return client, err
 		}
@@ -90,14 +101,14 @@ type loginFailure struct{ error }
 
 func (f loginFailure) Unwrap() error { return f.error }
 
-func (c *conn) startHelper(ctx context.Context) (*wire.Client, error) {
+func (c *conn) startHelper(ctx context.Context, find finder) (*wire.Client, error) {
 	// One bare word means the same to every login shell; the rest goes to its stdin.
 	session, err := c.sessions.start(ctx, c.shell(), false, io.Discard)
 	if err != nil {
 		return nil, c.noShell(wire.Errorf(wire.Unreachable, "%v", err))
 	}
 	client, err := helper.Start(ctx, session.Shell, helper.Options{
-		Binary: c.helpers.For, Dir: c.endpoint.HelperDir, Timeout: loginTimeoutFactor * c.endpoint.Timeout, Piece: helperPiece,
+		Binary: find, Dir: c.endpoint.HelperDir, Timeout: loginTimeoutFactor * c.endpoint.Timeout, Piece: helperPiece,
 	})
 	if wire.CodeOf(err) != wire.Unreachable || ctx.Err() != nil {
 		return client, err
@@ -135,6 +146,7 @@ func (c *conn) Reset() {
 
 func (c *conn) Close() error {
 	c.keeper.Close()
+	c.full.Close()
 	c.sessions.close()
 	return nil
 }

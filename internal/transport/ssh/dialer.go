@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 
-	"example.com/drover/internal/executor/helper"
 	"example.com/drover/internal/executor/helper/locate"
 	"example.com/drover/internal/transport"
 )
@@ -57,8 +56,8 @@ func (d *Dialer) Dial(ctx context.Context, endpoint transport.Endpoint) (transpo
 	if err != nil {
 		return nil, fmt.Errorf("Failed to connect to the host via ssh: %w", err)
 	}
-	c := &conn{sessions: sessions, endpoint: endpoint, helpers: d.Helpers, shells: make(chan struct{}, maxShells)}
-	c.keeper = helper.Keep(c.helper)
+	c := &conn{sessions: sessions, endpoint: endpoint, shells: make(chan struct{}, maxShells)}
+	c.keeper, c.full = c.keep(d.Helpers.For), c.keep(d.Helpers.Full)
 	return c, nil
 }
 

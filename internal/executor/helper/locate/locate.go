@@ -24,25 +24,49 @@ type Helpers struct {
 	// never uploaded.
 	Self bool
 
-	found sync.Map // platform to func() (*helper.Binary, error)
+	found sync.Map // wanted to func() (*helper.Binary, error)
 }
 
-// For returns the helper for a platform such as linux-amd64.
-func (h *Helpers) For(platform string) (*helper.Binary, error) {
-	find, _ := h.found.LoadOrStore(platform, sync.OnceValues(func() (*helper.Binary, error) {
-		path, err := h.find(platform)
+// The programs that can be a helper.
+const (
+	slimProgram = "drover-helper"
+	fullProgram = "drover-agent"
+)
+
+type wanted struct {
+	platform string
+	full     bool
+}
+
+// For returns the smallest helper for a platform such as linux-amd64.
+func (h *Helpers) For(platform string) (*helper.Binary, error) { return h.get(wanted{platform, false}) }
+
+// Full returns the helper that can run states too, which is drover-agent.
+func (h *Helpers) Full(platform string) (*helper.Binary, error) { return h.get(wanted{platform, true}) }
+
+// Native returns the smallest helper for this machine.
+func (h *Helpers) Native() (*helper.Binary, error) { return h.For(helper.Native) }
+
+func (h *Helpers) get(w wanted) (*helper.Binary, error) {
+	find, _ := h.found.LoadOrStore(w, sync.OnceValues(func() (*helper.Binary, error) {
+		path, err := h.find(w.platform, w.full)
 		if err != nil {
 			return nil, err
 		}
-		return helper.NewBinary(path, compress), nil
+		binary := helper.NewBinary(path, compress)
+		if !w.full {
+			return binary, nil
+		}
+		if smallest, err := h.For(w.platform); err == nil && smallest.Path == path {
+			return smallest, nil
+		}
+		binary.MarkFull()
+		return binary, nil
 	}))
 	return find.(func() (*helper.Binary, error))()
 }
 
-// Native returns the helper for this machine.
-func (h *Helpers) Native() (*helper.Binary, error) { return h.For(helper.Native) }
-
-func (h *Helpers) find(platform string) (string, error) {
+func (h *Helpers) find(platform string, full bool) (string, error) {
 	system, architecture, _ := strings.Cut(platform, "-")
 	if strings.ContainsFunc(system+architecture, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
 		return "", fmt.Errorf("there is no helper for the platform %q; raw and script work without one", platform)
@@ -53,7 +77,8 @@ func (h *Helpers) find(platform string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the configured helper cannot be used: %w", err)
 		}
-		if !info.IsDir() && builtFor(h.Path, platform) {
+		isTooSlim := full && strings.HasPrefix(info.Name(), slimProgram)
+		if !info.IsDir() && !isTooSlim && builtFor(h.Path, platform) {
 			return filepath.Abs(h.Path)
 		} else if !info.IsDir() {
 			dir = filepath.Dir(h.Path)
@@ -65,9 +90,13 @@ func (h *Helpers) find(platform string) (string, error) {
 	if dir == "" {
 		return "", fmt.Errorf("this needs drover-agent for %s: give its path as the helper", platform)
 	}
-	candidates := []string{filepath.Join(dir, "drover-agent-"+platform)}
+	candidates := namesOf(filepath.Join(dir, fullProgram), platform)
+	missing := candidates[0]
+	if !full {
+		candidates = append(namesOf(filepath.Join(dir, slimProgram), platform), candidates...)
+	}
 	if platform == helper.Native {
-		candidates = append(candidates, filepath.Join(dir, "drover-agent"), self)
+		candidates = append(candidates, self)
 	}
 	for _, path := range candidates {
 		if _, err := os.Stat(path); err == nil {
@@ -75,7 +104,15 @@ func (h *Helpers) find(platform string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("there is no helper for this %s host: build one with `CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o %s ./cmd/drover-agent`",
-		platform, system, architecture, candidates[0])
+		platform, system, architecture, missing)
+}
+
+// namesOf returns the paths that a program's build for a platform may have.
+func namesOf(program, platform string) []string {
+	if platform == helper.Native {
+		return []string{program + "-" + platform, program}
+	}
+	return []string{program + "-" + platform}
 }
 
 // executable follows links, since drover is also started under Ansible's names.
