@@ -8,11 +8,13 @@ start_server() {
   patiently "$drover" keys pin
 }
 
-# new_server COUNT sets $token, with which so many may join.
+# new_server COUNT [SETTINGS] sets $token, with which so many may join.
 new_server() {
   export DROVER_DIR=$work/server
   rm -rf "$DROVER_DIR" "${quick:?}"/*
   "$drover" aliases "$work/bin" >/dev/null
+  mkdir -m 700 "$DROVER_DIR"
+  echo "${2:-}" >"$DROVER_DIR/config.yml"
   start_server
   token=$("$drover" keys token --uses "$1")
 }
@@ -126,5 +128,26 @@ bench_large_play() {
   attempt env time -o "$work/time" -f '%e s, and at most %M KB resident' "$drover" play -f "$size" "$work/site/site.yml"
   [[ $(grep -c ' unreachable=0 ' "$work/out") == "$size" ]] || die "not every host was reached: $(tail -n 3 "$work/out")"
   printf '\nsite.yml on %d hosts at once: %s\n' "$size" "$(cat "$work/time")"
+  end_server
+}
+
+highstate_all() { "$work/bin/salt" '*' state.apply test=True --state-output=terse -t 60; }
+
+# The agents are all this machine, so it is a dry run.
+bench_highstates() {
+  local run TIMEFORMAT=%R
+  size=${AGENTS:-1000}
+  mkdir -p "$work/roots"
+  cp -r "$repository"/bench/states/* "$work/roots"
+  echo "base: {'*': [shop]}" >"$work/roots/top.sls"
+  new_server "$size" "file_roots: {base: [$work/roots]}"
+  simulate "$rig" agents "$quick" "$token"
+  pause=1 patiently connected "$size"
+  printf '\nA highstate on %d simulated agents. The idle server: %d KB resident\n' "$size" "$(kilobytes Rss "$server")"
+  for run in 'empty caches' 'full caches'; do
+    { time highstate_all >"$work/out" 2>&1 || true; } 2>"$work/time"
+    [[ $(grep -c '^Failed: *0$' "$work/out") == "$size" ]] || die "not every host succeeded: $(tail -n 20 "$work/out")"
+    awk -v run="$run" -v seconds="$(cat "$work/time")" '$1 == "VmHWM:" { printf "With %s: %s s; the server has had at most %d KB\n", run, seconds, $2 }' "/proc/$server/status"
+  done
   end_server
 }

@@ -12,6 +12,7 @@
 #   agents       `salt '*' test.ping` on 50 real agents, beside Salt; an idle one's memory; a restart of the server
 #   fleet        the same on AGENTS (10,000) simulated ones, beside bare NATS; the server's memory
 #   states       the tree in states/ with nothing to change, and 10,000 states, beside salt-call (SALT_CALL); needs GNU time
+#   highstates   the same tree on AGENTS (1,000) simulated agents at once, as a dry run; the server's memory
 #   large-play   the memory that site.yml takes for 1,000 simulated hosts, in check mode
 #
 # HOSTS (20) and ROUNDS (5) size the run. PEERS ("clush ansible mitogen salt salt-call") chooses among the

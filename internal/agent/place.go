@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -53,4 +54,18 @@ func (p Place) Read(file string) (settings *value.Dict, from string, err error) 
 		return conf.ReadMinion(p.SaltDir)
 	}
 	return conf.Read(file, p.Dir)
+}
+
+// Load returns the configuration. file may be empty.
+func (p Place) Load(file string, log *slog.Logger) (*Config, error) {
+	raw, from, err := p.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	config, err := NewConfig(p.Dir, raw, from, log)
+	if err != nil {
+		return nil, err
+	}
+	config.SaltLayout = p.SaltDir != ""
+	return config, nil
 }

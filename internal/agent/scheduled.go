@@ -20,16 +20,24 @@ import (
 const controllerModules = "add_host assert debug fail fetch group_by import_role import_tasks include_role include_tasks include_vars " +
 	"meta pause raw reboot script set_fact set_stats synchronize template validate_argument_spec wait_for_connection"
 
+// NeedsController reports whether a call needs the files or variables of a controller.
+func NeedsController(call *job.Call) bool {
+	if m := builtin.Shared().Find(call.Function); m != nil {
+		return m.NeedsController(call.Kwargs)
+	}
+	return slices.Contains(strings.Fields(controllerModules), module.ShortName(call.Function))
+}
+
 // checkScheduled is schedule.Options.Check.
 func (h *Host) checkScheduled(call *job.Call, strict bool) error {
 	if h.snapshot()[call.Function] != "" {
 		return nil
 	}
-	m := builtin.Shared().Find(call.Function)
-	if m == nil && slices.Contains(strings.Fields(controllerModules), module.ShortName(call.Function)) || m != nil && m.NeedsController(call.Kwargs) {
+	if NeedsController(call) {
 		const format = "%s needs a controller, for its files or variables, and an agent has none: put it in a playbook, and schedule that on the server"
 		return fmt.Errorf(format, call.Function)
 	}
+	m := builtin.Shared().Find(call.Function)
 	if m == nil && !strict && !strings.HasPrefix(call.Function, "state.") {
 		return nil
 	}

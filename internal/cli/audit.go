@@ -10,6 +10,7 @@ import (
 
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/protocol/api"
 )
 
@@ -31,7 +32,7 @@ func auditCommand(a *app.App) *cobra.Command {
 			}
 		}
 		if output.Format != cmdline.Text {
-			return a.Encode(output.Document(), all)
+			return a.Encode(report.DocumentFormat(output.Format), all)
 		}
 		rows := make([][]string, len(all))
 		for i, e := range all {

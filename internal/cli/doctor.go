@@ -88,7 +88,7 @@ func (t *doctorTool) run(ctx context.Context, args []string) error {
 		}
 		if t.Output.Format == cmdline.Text {
 			report.Findings(t.Console, t.ReportOptions(), findings, time.Since(started))
-		} else if err := t.Encode(t.Output.Document(), map[string][]doctor.Finding{"hosts": findings}); err != nil {
+		} else if err := t.Encode(report.DocumentFormat(t.Output.Format), map[string][]doctor.Finding{"hosts": findings}); err != nil {
 			return err
 		}
 		return t.ExitStatus()

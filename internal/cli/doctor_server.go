@@ -8,6 +8,7 @@ import (
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/cli/doctor"
+	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/protocol/api"
 )
 
@@ -24,7 +25,7 @@ func (t *doctorTool) examineServer(ctx context.Context) error {
 	troubles := doctor.Troubles(about)
 	switch {
 	case t.Output.Format != cmdline.Text:
-		err = t.Encode(t.Output.Document(), map[string][]doctor.Trouble{"server": troubles})
+		err = t.Encode(report.DocumentFormat(t.Output.Format), map[string][]doctor.Trouble{"server": troubles})
 	case len(troubles) == 0:
 		t.Console.Print("The server has found nothing wrong.\n")
 	default:

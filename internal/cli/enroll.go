@@ -38,7 +38,8 @@ func enrollCommand(a *app.App) *cobra.Command {
 Each host gets /usr/local/bin/drover-agent and a systemd service, with its name
 in the inventory as its id, and is waited for until it is connected. Run again,
 this changes nothing unless the drover-agent beside drover is another.
-A host that has the package drover-agent keeps that program and its unit.`
+A host that has the package drover-agent keeps that program and its unit.
+One that has no salt-call gets /usr/local/bin/salt-call, a link to the agent.`
 	cmd.Example = "  drover enroll -i inventory.ini -b all\n  drover enroll -b dmz --server gateway.example.com:4555"
 	cmd.ValidArgsFunction = r.CompleteTarget
 	cmd.Flags().StringSliceVar(&e.Servers, "server", nil, "`addresses` at which these hosts reach the server, if not those that it advertises")

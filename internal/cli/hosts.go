@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/ansible/workspace"
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/cli/session"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
@@ -90,9 +91,9 @@ func (t *hostsTool) show(listed []api.Host) error {
 	}
 	switch {
 	case t.Output.Format != cmdline.Text && t.names:
-		return t.Console.Encode(t.Output.Document(), names)
+		return t.Console.Encode(report.DocumentFormat(t.Output.Format), names)
 	case t.Output.Format != cmdline.Text:
-		return t.Encode(t.Output.Document(), append([]api.Host{}, listed...))
+		return t.Encode(report.DocumentFormat(t.Output.Format), append([]api.Host{}, listed...))
 	case len(names) == 0:
 	case t.fold:
 		t.Console.Print(job.Fold(names) + "\n")
@@ -115,7 +116,7 @@ func (t *hostsTool) showDrift(ctx context.Context, w *workspace.Workspace, hosts
 	}
 	drifts = slices.DeleteFunc(drifts, func(d api.Drift) bool { return !chosen[d.Host] })
 	if t.Output.Format != cmdline.Text {
-		return t.Encode(t.Output.Document(), drifts)
+		return t.Encode(report.DocumentFormat(t.Output.Format), drifts)
 	}
 	var rows [][]string
 	for _, d := range drifts {

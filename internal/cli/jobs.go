@@ -11,6 +11,7 @@ import (
 
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/cli/session"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
@@ -36,7 +37,7 @@ func listJobsCommand(a *app.App, use string) *cobra.Command {
 		if err != nil {
 			return err
 		} else if output.Format != cmdline.Text {
-			return a.Encode(output.Document(), jobs)
+			return a.Encode(report.DocumentFormat(output.Format), jobs)
 		}
 		rows := make([][]string, len(jobs))
 		for i, j := range jobs {
@@ -129,7 +130,7 @@ func showJobCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			} else if r.Output.Format != cmdline.Text {
-				return a.Encode(r.Output.Document(), status)
+				return a.Encode(report.DocumentFormat(r.Output.Format), status)
 			}
 			a.Console.Print(fmt.Sprintf("job %s, started %s by %s\n", status.ID, app.FormatTime(status.Time), status.User))
 			a.Console.Print(describeTarget(status.Target) + ": " + describeWork(&status.Work) + "\n")

@@ -12,6 +12,7 @@ import (
 
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
@@ -51,7 +52,7 @@ func listKeysCommand(a *app.App, use string, args cobra.PositionalArgs) *cobra.C
 		if err != nil {
 			return err
 		} else if output.Format != cmdline.Text {
-			return a.Encode(output.Document(), keys)
+			return a.Encode(report.DocumentFormat(output.Format), keys)
 		}
 		rows := make([][]string, len(keys))
 		for i, key := range keys {
@@ -143,7 +144,7 @@ func tokensCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			} else if output.Format != cmdline.Text {
-				return a.Encode(output.Document(), tokens)
+				return a.Encode(report.DocumentFormat(output.Format), tokens)
 			}
 			rows := make([][]string, len(tokens))
 			for i, token := range tokens {

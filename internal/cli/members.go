@@ -8,6 +8,7 @@ import (
 
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/report"
 	"example.com/drover/internal/protocol/api"
 )
 
@@ -19,7 +20,7 @@ func membersCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			} else if output.Format != cmdline.Text {
-				return a.Encode(output.Document(), append([]api.Member{}, about.Members...))
+				return a.Encode(report.DocumentFormat(output.Format), append([]api.Member{}, about.Members...))
 			}
 			var rows [][]string
 			for _, m := range about.Members {

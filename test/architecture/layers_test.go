@@ -35,7 +35,7 @@ var layers = map[string]layer{
 		". access audit broker ca cluster console events fleet httpapi jobs metrics operations playbooks ratelimit reactor runners saltapi servertest signin/... store/... syndic tokens",
 		"salt/... module/... protocol/... sys/... lang/... ansible/inventory ansible/config ansible/loader",
 	},
-	"cli": {". adhoc ansiblecmd app cmdline doctor enroll explain report saltcmd session", "./..."},
+	"cli": {". adhoc ansiblecmd app cmdline doctor enroll explain report saltcall saltcmd session", "./..."},
 }
 
 // assemblies are the packages that put parts together, with what each may import beyond its layer.

@@ -58,7 +58,7 @@ func (r *adHoc) callAsAgent(ctx context.Context, where *app.AgentFlags, words []
 	if m != nil && !m.IsFunction() && where.ProxyID == "" {
 		return false, nil
 	}
-	host, err := r.OpenCaller(ctx, where, nil)
+	host, err := r.OpenCaller(ctx, where)
 	if err != nil {
 		return false, err
 	}

@@ -89,9 +89,9 @@ func (a *App) Await(ctx context.Context, client *api.Client, started *api.Starte
 func ServerError(err error) error {
 	switch api.CodeOf(err) {
 	case api.NoMatch:
-		return ExitError{ExitNoHosts, err}
+		return ExitError{Code: ExitNoHosts, Cause: err}
 	case api.Interrupted:
-		return ExitError{ExitLost, err}
+		return ExitError{Code: ExitLost, Cause: err}
 	}
 	return err
 }

@@ -17,15 +17,6 @@ import (
 type AgentFlags struct {
 	Dir, file, ProxyID string
 	Local              bool
-	// Place, if set, stands for Dir.
-	Place *agent.Place
-}
-
-func (f *AgentFlags) place() agent.Place {
-	if f.Place != nil {
-		return *f.Place
-	}
-	return agent.Place{Dir: cmp.Or(f.Dir, agent.FindPlace().Dir)}
 }
 
 // Register adds the flags to cmd.
@@ -36,23 +27,15 @@ func (f *AgentFlags) Register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.Local, "local", false, "use the file_roots and pillar_roots of that file, and no server")
 }
 
-// OpenCaller loads this machine's agent without its daemon. edit, if not nil, may change the configuration first.
-func (a *App) OpenCaller(ctx context.Context, f *AgentFlags, edit func(*agent.Config)) (*caller.Caller, error) {
+// OpenCaller loads this machine's agent without its daemon.
+func (a *App) OpenCaller(ctx context.Context, f *AgentFlags) (*caller.Caller, error) {
 	if f.ProxyID != "" {
 		return a.openDevice(ctx, f)
 	}
-	place := f.place()
-	raw, from, err := place.Read(f.file)
+	place := agent.Place{Dir: cmp.Or(f.Dir, agent.FindPlace().Dir)}
+	config, err := place.Load(f.file, slog.New(slog.NewTextHandler(a.Stdio.Err, &slog.HandlerOptions{Level: slog.LevelError})))
 	if err != nil {
 		return nil, err
-	}
-	config, err := agent.NewConfig(place.Dir, raw, from, slog.New(slog.NewTextHandler(a.Stdio.Err, &slog.HandlerOptions{Level: slog.LevelError})))
-	if err != nil {
-		return nil, err
-	}
-	config.SaltLayout = place.SaltDir != ""
-	if edit != nil {
-		edit(config)
 	}
 	return caller.Open(ctx, config, f.Local)
 }

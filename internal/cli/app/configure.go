@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/drover/internal/ansible/config"
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/cli/report"
 )
 
@@ -64,7 +65,7 @@ func (a *App) Colored(stream any) bool {
 	if a.Config.ForceColor {
 		return true
 	}
-	return !a.Config.NoColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && IsTerminal(stream)
+	return !a.Config.NoColor && cmdline.ShowsColor(stream)
 }
 
 // IsTerminal reports whether stream is a terminal.

@@ -2,6 +2,8 @@ package app
 
 import (
 	"fmt"
+
+	"example.com/drover/internal/cli/cmdline"
 )
 
 // Drover's exit codes.
@@ -21,24 +23,13 @@ const (
 	AnsibleInterrupted = 99
 )
 
-// ExitError ends the program with a code. Without a cause, the output has
-// already said why.
-type ExitError struct {
-	Code  int
-	Cause error
-}
-
-func (e ExitError) Error() string {
-	if e.Cause == nil {
-		return fmt.Sprint("exit code ", e.Code)
-	}
-	return e.Cause.Error()
-}
+// ExitError ends the program with a code.
+type ExitError = cmdline.ExitError
 
 // BadOptions is a command line that is well formed but makes no sense.
 func (a *App) BadOptions(format string, args ...any) error {
 	if a.AsAnsible {
-		return ExitError{AnsibleBadOptions, fmt.Errorf(format, args...)}
+		return ExitError{Code: AnsibleBadOptions, Cause: fmt.Errorf(format, args...)}
 	}
 	return fmt.Errorf(format, args...)
 }

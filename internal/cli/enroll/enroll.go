@@ -25,6 +25,7 @@ import (
 const (
 	service    = "drover-agent"
 	binaryPath = "/usr/local/bin/" + service
+	callPath   = "/usr/local/bin/salt-call"
 	unitPath   = "/etc/systemd/system/" + service + ".service"
 	configPath = agent.DefaultDir + "/config.yml"
 	tokenPath  = agent.DefaultDir + "/" + agent.TokenFile
@@ -91,6 +92,9 @@ func (h *hostWork) enroll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := h.linkSaltCall(ctx, found); err != nil {
+		return err
+	}
 	if isConnected && !mustRestart && !found.stale {
 		return h.change(ctx, "enable the service", "systemd_service", "name", service, "enabled", true)
 	}
@@ -144,6 +148,18 @@ func (h *hostWork) install(ctx context.Context, binary string, found *survey) (c
 	return len(h.changes) > before, err
 }
 
+// linkSaltCall leaves Salt's own salt-call in charge for as long as it is installed, since its minion may still be in use.
+func (h *hostWork) linkSaltCall(ctx context.Context, found *survey) error {
+	if found.saltCall {
+		return nil
+	}
+	program := binaryPath
+	if found.packaged {
+		program = PackagedBinary
+	}
+	return h.change(ctx, "link "+callPath, "file", "path", callPath, "src", program, "state", "link", "force", true, "follow", false)
+}
+
 // survey is how a host stands.
 type survey struct {
 	uname, config         string
@@ -151,6 +167,8 @@ type survey struct {
 	// packaged is set if the program and the unit are the package manager's to look after.
 	// An agent that was enrolled before the package came stays ours, since our unit hides the package's.
 	packaged bool
+	// saltCall is set if the host has a program of that name.
+	saltCall bool
 	// pid is the service's, or 0. stale is set if that is not what the files now say, as after an interrupted upgrade.
 	pid   int
 	stale bool
@@ -163,6 +181,7 @@ const (
 [ -d /run/systemd/system ] && echo systemd=yes
 [ -d ` + agent.DefaultDir + ` ] && echo folder=yes
 [ -e ` + configPath + ` ] && echo config=yes
+(PATH=$PATH:/usr/local/bin; command -v salt-call >/dev/null) && echo salt_call=yes
 program=` + binaryPath + `
 [ -e ` + PackagedUnit + ` ] && ! grep -qsF "$program" ` + unitPath + ` && program=` + PackagedBinary + ` && echo packaged=yes
 ` + readPID + `
@@ -183,6 +202,7 @@ func (h *hostWork) survey(ctx context.Context) (*survey, error) {
 	}
 	found := &survey{
 		uname: said["uname"], root: said["uid"] == "0", systemd: said["systemd"] != "", folder: said["folder"] != "",
+		saltCall: said["salt_call"] != "",
 		packaged: said["packaged"] != "", pid: parsePID(said["pid"]), stale: said["current"] == "" || said["NeedDaemonReload"] == "yes",
 	}
 	if found.root && said["config"] != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/drover/internal/cli/cmdline"
 	"example.com/drover/internal/lang/printable"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
@@ -176,4 +177,12 @@ func (c *Console) Encode(format Format, v any) error {
 	}
 	c.Print(text)
 	return err
+}
+
+// DocumentFormat returns the format of --output for a command that writes a single value, where jsonl is the same as json.
+func DocumentFormat(output string) Format {
+	if output == cmdline.JSONLines {
+		return JSON
+	}
+	return Format(output)
 }

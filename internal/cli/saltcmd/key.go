@@ -12,6 +12,7 @@ import (
 
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/saltcall"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/link"
@@ -69,10 +70,10 @@ func KeyCommand(a *app.App) *cobra.Command {
 	flags.BoolVarP(&s.yes, "yes", "y", false, "do not ask")
 	flags.BoolVarP(&s.quiet, "quiet", "q", false, "write nothing but a question or an error")
 	s.loginFlags(false)
-	refuseFlags(cmd, "an agent makes its own key, and `drover keys token --host ID` admits it",
+	saltcall.RefuseFlags(cmd, "an agent makes its own key, and `drover keys token --host ID` admits it",
 		"gen-keys=", "gen-keys-dir=", "keysize=", "gen-signature", "priv=", "signature-path=", "pub=", "auto-create")
-	refuseFlags(cmd, "agents share no key, and the server keeps nothing of one that is deleted", "rotate-aes-key=", "preserve-minions=")
-	refuseFlags(cmd, "run it as that user", "user/u=")
+	saltcall.RefuseFlags(cmd, "agents share no key, and the server keeps nothing of one that is deleted", "rotate-aes-key=", "preserve-minions=")
+	saltcall.RefuseFlags(cmd, "run it as that user", "user/u=")
 	return cmd
 }
 
@@ -100,13 +101,13 @@ func (s *saltKey) run(ctx context.Context, client *api.Client, args []string) er
 
 func (s *saltKey) show(sections *value.Dict) {
 	if !s.quiet {
-		s.out.showAs(cmp.Or(s.out.outputter, "key"), sections)
+		s.Out.ShowAs(cmp.Or(s.Out.Outputter, "key"), sections)
 	}
 }
 
 func (s *saltKey) say(format string, args ...any) {
 	if !s.quiet {
-		s.out.say(format, args...)
+		s.Out.Say(format, args...)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/cli/app"
+	"example.com/drover/internal/cli/saltcall"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/event"
@@ -37,23 +38,23 @@ type saltReturns struct {
 
 func (s *saltJob) follow(ctx context.Context, client *api.Client, started *api.Started) error {
 	r := &saltReturns{saltJob: s, started: started, held: value.NewDict(0)}
-	if slices.Equal(started.Functions(), []string{"sys.doc"}) && s.out.outputter == "" {
+	if slices.Equal(started.Functions(), []string{"sys.doc"}) && s.Out.Outputter == "" {
 		r.docs = value.NewDict(0) // every host would repeat them
 	}
-	s.out.expect(&started.Work)
+	s.Out.Expect(&started.Work)
 	if s.verbose {
-		s.out.say("Executing job with jid %s\n%s\n", started.ID, saltRule)
+		s.Out.Say("Executing job with jid %s\n%s\n", started.ID, saltRule)
 	} else if s.showID {
-		s.out.say("jid: %s", started.ID)
+		s.Out.Say("jid: %s", started.ID)
 	}
 	err := s.FollowJob(ctx, client, started, r.released, r.returned)
 	if r.docs != nil {
-		s.out.showDocs(r.docs)
+		s.Out.ShowDocs(r.docs)
 	}
 	if s.static {
-		s.out.show(r.held)
+		s.Out.Show(r.held)
 	}
-	if (s.summary || s.progress) && s.out.outputter == "" {
+	if (s.summary || s.progress) && s.Out.Outputter == "" {
 		r.summarise()
 	}
 	switch {
@@ -62,7 +63,7 @@ func (s *saltJob) follow(ctx context.Context, client *api.Client, started *api.S
 	case started.Batch != "":
 		return app.ExitError{Code: r.worst}
 	}
-	return app.ExitError{Code: saltFailed, Cause: errors.New("ERROR: Minions returned with non-zero exit code")}
+	return app.ExitError{Code: saltcall.ExitFailed, Cause: errors.New("ERROR: Minions returned with non-zero exit code")}
 }
 
 // inBatches reports whether the output is that of a batch as it rolls.
@@ -70,7 +71,7 @@ func (r *saltReturns) inBatches() bool { return r.started.Batch != "" && !r.stat
 
 func (r *saltReturns) released(hosts []string) {
 	if r.inBatches() {
-		r.out.say("\nExecuting run on %s\n", value.Repr(value.Strings(hosts)))
+		r.Out.Say("\nExecuting run on %s\n", value.Repr(value.Strings(hosts)))
 	}
 }
 
@@ -82,7 +83,7 @@ func (r *saltReturns) returned(ret *job.Return) {
 	}
 	r.answered++
 	v, retcodes, _ := r.started.SaltReturn(ret)
-	code := exitCodeOf(ret)
+	code := saltcall.ExitCodeOf(ret)
 	if docs, ok := v.(*value.Dict); ok && r.docs != nil {
 		r.docs.Update(docs)
 	} else {
@@ -92,22 +93,10 @@ func (r *saltReturns) returned(ret *job.Return) {
 		return
 	}
 	if r.started.FailHard && r.started.Batch != "" && len(r.failed) == 0 {
-		r.log("error", "Minion "+ret.Host+" returned with non-zero exit code. Batch run stopped due to failhard")
+		r.Log("error", "Minion "+ret.Host+" returned with non-zero exit code. Batch run stopped due to failhard")
 	}
 	r.failed = append(r.failed, ret.Host)
 	r.worst = max(r.worst, code)
-}
-
-// exitCodeOf returns the highest return code of a host's calls, as a process could exit with it.
-func exitCodeOf(ret *job.Return) (worst int) {
-	for call := range len(ret.Results) + 1 { // one more, for the error that kept any later calls from running
-		if _, code := ret.Answer(call); code < 0 || code > 255 {
-			worst = max(worst, saltFailed)
-		} else {
-			worst = max(worst, int(code))
-		}
-	}
-	return worst
 }
 
 func (r *saltReturns) lost(ret *job.Return) {
@@ -120,13 +109,13 @@ func (r *saltReturns) lost(ret *job.Return) {
 	if r.hideSilent {
 		return
 	}
-	r.worst = max(r.worst, saltFailed)
+	r.worst = max(r.worst, saltcall.ExitFailed)
 	switch {
 	case r.inBatches() && ret.Code == job.CodeNotConnected:
-		r.out.say("Minion %s did not respond. No job will be sent.", ret.Host)
+		r.Out.Say("Minion %s did not respond. No job will be sent.", ret.Host)
 	case r.inBatches() && ret.Code == job.CodeHalted && r.started.FailHard && len(r.failed) > 0: // the log has said so
 	default:
-		r.tell(ret.Host, "Minion did not return. "+r.whyLost(ret), int64(saltFailed))
+		r.tell(ret.Host, "Minion did not return. "+r.whyLost(ret), int64(saltcall.ExitFailed))
 	}
 }
 
@@ -148,10 +137,10 @@ func (r *saltReturns) tell(host string, v, retcode any) {
 	switch {
 	case r.static:
 		r.held.Set(host, v)
-	case r.inBatches() && cmp.Or(r.out.outputter, r.out.fallback) != "highstate":
-		r.out.show(value.DictOf("retcode", retcode, "jid", r.started.ID, host, v))
+	case r.inBatches() && cmp.Or(r.Out.Outputter, r.Out.Fallback) != "highstate":
+		r.Out.Show(value.DictOf("retcode", retcode, "jid", r.started.ID, host, v))
 	default:
-		r.out.show(value.DictOf(host, v))
+		r.Out.Show(value.DictOf(host, v))
 	}
 }
 
@@ -165,16 +154,16 @@ func (r *saltReturns) count() {
 }
 
 func (r *saltReturns) summarise() {
-	r.out.say("\n\n%s\nSummary\n%[1]s", saltRule)
-	r.out.say("# of minions targeted: %d\n# of minions returned: %d\n# of minions that did not return: %d\n# of minions with errors: %d",
+	r.Out.Say("\n\n%s\nSummary\n%[1]s", saltRule)
+	r.Out.Say("# of minions targeted: %d\n# of minions returned: %d\n# of minions that did not return: %d\n# of minions with errors: %d",
 		r.seen, r.answered, r.seen-r.answered, len(r.failed))
 	name := func(heading string, hosts []string) {
 		if r.verbose && len(hosts) > 0 {
-			r.out.say("Minions %s: %s", heading, strings.Join(slices.Sorted(slices.Values(hosts)), " "))
+			r.Out.Say("Minions %s: %s", heading, strings.Join(slices.Sorted(slices.Values(hosts)), " "))
 		}
 	}
 	name("not connected", r.offline)
 	name("not responding", r.silent)
 	name("with failures", r.failed)
-	r.out.say(saltRule)
+	r.Out.Say(saltRule)
 }

@@ -11,6 +11,7 @@ import (
 
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/saltcall"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	saltargs "example.com/drover/internal/salt/args"
@@ -20,7 +21,7 @@ import (
 // saltRun is one run of salt-run.
 type saltRun struct {
 	saltProgram
-	words   saltWords
+	words   saltcall.Words
 	timeout time.Duration
 	doc     bool
 }
@@ -29,11 +30,11 @@ type saltRun struct {
 func RunCommand(a *app.App) *cobra.Command {
 	s := &saltRun{saltProgram: saltProgram{App: a}}
 	cmd := s.newCommand("salt-run [options] <function> [arguments]", "Ask the server about its jobs and hosts", serverDirUsage, s.withServer(s.run))
-	docFlag(cmd, &s.doc)
-	s.words.register(cmd)
+	saltcall.DocFlag(cmd, &s.doc)
+	s.words.Register(cmd)
 	cmd.Flags().VarP(cmdline.Duration{Duration: &s.timeout}, "timeout", "t", "how long the server may take to answer")
 	s.loginFlags(true)
-	refuseFlags(cmd, "a runner answers at once, from what the server knows", "async", "skip-grains", "profiling-path=", "enable-profiling")
+	saltcall.RefuseFlags(cmd, "a runner answers at once, from what the server knows", "async", "skip-grains", "profiling-path=", "enable-profiling")
 	return cmd
 }
 
@@ -52,16 +53,16 @@ func (s *saltRun) run(ctx context.Context, client *api.Client, args []string) er
 			return err
 		}
 	}
-	positional, named := saltargs.Parse(m, args[1:], s.words.verbatim...)
+	positional, named := saltargs.Parse(m, args[1:], s.words.Verbatim...)
 	v, err := client.Runner(ctx, saltargs.NewCall(args[0], positional, named))
 	if api.CodeOf(err) == api.NotFound {
-		s.out.show(err.Error())
-		return app.ExitError{Code: saltFailed}
+		s.Out.Show(err.Error())
+		return app.ExitError{Code: saltcall.ExitFailed}
 	} else if err == nil {
-		if args[0] == "jobs.lookup_jid" && holdsStates(v) {
-			s.out.fallback = "highstate"
+		if args[0] == "jobs.lookup_jid" && saltcall.HoldsStates(v) {
+			s.Out.Fallback = "highstate"
 		}
-		s.out.show(v)
+		s.Out.Show(v)
 	}
 	return err
 }
@@ -76,6 +77,6 @@ func (s *saltRun) describe(prefix string) error {
 	if docs.Len() == 0 {
 		return fmt.Errorf("no runner's name begins with %q: `salt-run -d` lists them", prefix)
 	}
-	s.out.showDocs(docs)
+	s.Out.ShowDocs(docs)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"example.com/drover/internal/cli/app"
 	"example.com/drover/internal/cli/cmdline"
+	"example.com/drover/internal/cli/saltcall"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/job"
@@ -21,7 +22,7 @@ import (
 // saltJob is one run of salt.
 type saltJob struct {
 	saltProgram
-	words                     saltWords
+	words                     saltcall.Words
 	request                   job.Request
 	timeout, batchWait, queue time.Duration
 
@@ -49,15 +50,15 @@ func Command(a *app.App) *cobra.Command {
 	const use = "salt [options] '<target>' <function> [arguments]"
 	cmd := s.newCommand(use, "Run a function on the agents that match a target", serverDirUsage, s.withServer(s.run))
 	s.targetFlags(cmd)
-	s.words.register(cmd)
+	s.words.Register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&s.words.separator, "args-separator", ",", "the `word` between the arguments of several functions")
+	flags.StringVar(&s.words.Separator, "args-separator", ",", "the `word` between the arguments of several functions")
 	flags.VarP(cmdline.Duration{Duration: &s.timeout}, "timeout", "t", "how long a host may be silent before it is asked whether the job still runs")
 	flags.BoolVar(&s.async, "async", false, "print the job's id, and do not wait")
 	flags.Var(cmdline.Duration{Duration: &s.queue}, "queue", "keep the job this long for hosts that are offline, such as 2h")
 	flags.StringVarP(&s.request.Batch, "batch-size", "b", "", "work on this `many` hosts at once: a count, or a percentage")
 	a.RefuseEmpty(cmd, "batch-size")
-	alsoNamed(cmd, "batch-size", "batch")
+	saltcall.AlsoNamed(cmd, "batch-size", "batch")
 	flags.Var(cmdline.Duration{Duration: &s.batchWait}, "batch-wait", "pause between one host's end and the next one's start")
 	flags.BoolVar(&s.request.FailHard, "failhard", false, "start no further host once one has failed")
 	flags.Var(cmdline.HostCount{Count: &s.request.Subset}, "subset", "run on this `number` of the hosts, picked at random")
@@ -71,12 +72,12 @@ func Command(a *app.App) *cobra.Command {
 	s.reportFlags(cmd)
 	s.loginFlags(true)
 	flags.StringSliceVar(&s.request.Returners, "return", nil, "also give each result to the returners of these `names`, in order")
-	refuseFlags(cmd, "configure a second returner, under a name of its own", "return_config=", "return_kwargs=")
-	refuseFlags(cmd, "`drover events` shows each job as it starts", "start-event")
-	refuseFlags(cmd, "give --batch-size", "batch-safe-limit=", "batch-safe-size=")
+	saltcall.RefuseFlags(cmd, "configure a second returner, under a name of its own", "return_config=", "return_kwargs=")
+	saltcall.RefuseFlags(cmd, "`drover events` shows each job as it starts", "start-event")
+	saltcall.RefuseFlags(cmd, "give --batch-size", "batch-safe-limit=", "batch-safe-size=")
 	executorFlags(cmd, &s.request.Work)
-	refuseFlags(cmd, "use `drover run`, with --diff", "output-diff")
-	refuseFlags(cmd, "use --preview-target", "hosts/H")
+	saltcall.RefuseFlags(cmd, "use `drover run`, with --diff", "output-diff")
+	saltcall.RefuseFlags(cmd, "use --preview-target", "hosts/H")
 	return cmd
 }
 
@@ -105,12 +106,7 @@ func (s *saltJob) reportFlags(cmd *cobra.Command) {
 	flags.BoolVarP(&s.progress, "progress", "p", false, "count the returns on standard error, and end with the summary")
 	flags.BoolVar(&s.hideSilent, "hide-timeout", false, "leave out the hosts that do not return, from the exit code too")
 	flags.BoolFunc("show-timeout", "show them, which is the default", func(string) error { s.hideSilent = false; return nil })
-	docFlag(cmd, &s.doc)
-}
-
-func docFlag(cmd *cobra.Command, wanted *bool) {
-	cmd.Flags().BoolVarP(wanted, "doc", "d", false, "describe the functions that are named, or all")
-	alsoNamed(cmd, "doc", "documentation")
+	saltcall.DocFlag(cmd, &s.doc)
 }
 
 func (s *saltJob) run(ctx context.Context, client *api.Client, args []string) (err error) {
@@ -121,37 +117,37 @@ func (s *saltJob) run(ctx context.Context, client *api.Client, args []string) (e
 		args = slices.Insert(args, 1, "sys.doc")
 	}
 	if len(args) == 0 || len(args) == 1 && !s.preview {
-		s.out.say("Usage: %s\n\n%s", s.cmd.Use, s.cmd.Flags().FlagUsages())
-		return app.ExitError{Code: saltIncomplete, Cause: errors.New("\nIncomplete options passed.\n\n")}
+		s.Out.Say("Usage: %s\n\n%s", s.Cmd.Use, s.Cmd.Flags().FlagUsages())
+		return app.ExitError{Code: saltcall.ExitIncomplete, Cause: errors.New("\nIncomplete options passed.\n\n")}
 	}
 	s.setTarget(args[0])
 	if s.preview {
 		return s.previewTarget(ctx, client)
 	}
-	s.request.Calls, err = s.words.calls(args[1:])
+	s.request.Calls, err = s.words.Calls(args[1:])
 	if err != nil {
 		return err
 	}
 	if _, err := job.Window(s.request.Batch, 1); err != nil {
-		s.out.say("Invalid batch data sent: %s\nData must be in the form of %%10, 10%% or 3", s.request.Batch)
-		return app.ExitError{Code: saltFailed}
+		s.Out.Say("Invalid batch data sent: %s\nData must be in the form of %%10, 10%% or 3", s.request.Batch)
+		return app.ExitError{Code: saltcall.ExitFailed}
 	}
 	s.request.Timeout = job.Seconds(s.timeout.Seconds())
 	s.request.BatchWait = job.Seconds(s.batchWait.Seconds())
 	s.request.Queue = job.Seconds(s.queue.Seconds())
 	started, err := client.Start(context.WithoutCancel(ctx), &s.request) // Ctrl-C must still learn its id
 	if api.CodeOf(err) == api.NoMatch {
-		s.log("info", err.Error())
-		s.out.say("No minions matched the target. No command was sent, no jid was assigned.")
-		s.out.show(value.NewDict(0))
-		return app.ExitError{Code: saltNoReturn, Cause: errors.New("ERROR: No return received")}
+		s.Log("info", err.Error())
+		s.Out.Say("No minions matched the target. No command was sent, no jid was assigned.")
+		s.Out.Show(value.NewDict(0))
+		return app.ExitError{Code: saltcall.ExitNoReturn, Cause: errors.New("ERROR: No return received")}
 	} else if err != nil {
 		return err
 	}
 	s.warnOfUndecided(started.Undecided)
-	s.log("debug", "job "+started.ID+" is for "+job.Fold(started.Hosts))
+	s.Log("debug", "job "+started.ID+" is for "+job.Fold(started.Hosts))
 	if s.async {
-		s.out.say("Executed command with job ID: %s", started.ID)
+		s.Out.Say("Executed command with job ID: %s", started.ID)
 		return nil
 	}
 	return s.follow(ctx, client, started)
@@ -177,12 +173,12 @@ func (s *saltJob) previewTarget(ctx context.Context, client *api.Client) error {
 	for _, host := range found.Hosts {
 		ids.Append(host.ID)
 	}
-	s.out.show(ids)
+	s.Out.Show(ids)
 	return nil
 }
 
 func (s *saltJob) warnOfUndecided(ids []string) {
 	if len(ids) > 0 {
-		s.log("warning", "left out, since their grains or pillar are not known: "+job.Fold(ids))
+		s.Log("warning", "left out, since their grains or pillar are not known: "+job.Fold(ids))
 	}
 }

@@ -82,7 +82,7 @@ func (s *Session) ShowID(started *api.Started) error {
 		s.Console.Print(started.ID + "\n")
 		return nil
 	}
-	return s.Console.Encode(s.Output.Document(), value.DictOf("id", started.ID, "hosts", started.Hosts))
+	return s.Console.Encode(report.DocumentFormat(s.Output.Format), value.DictOf("id", started.ID, "hosts", started.Hosts))
 }
 
 // pointToDoctor ends a run that could not reach some hosts. It names only a few: they tend to share a cause.

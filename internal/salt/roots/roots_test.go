@@ -70,3 +70,30 @@ func TestListAndWalk(t *testing.T) {
 		t.Errorf("listed %q outside the roots", got)
 	}
 }
+
+func TestServedRootsFollowLinksButNotToWhatIsBarred(t *testing.T) {
+	r := fixture(t)
+	one := r["base"][2]
+	if err := errors.Join(os.Symlink("../dev", filepath.Join(one, "formula")), os.Symlink("self", filepath.Join(one, "self"))); err != nil {
+		t.Fatal(err)
+	}
+	served := Served{Roots: Roots{"base": {one}}, Barred: []string{filepath.Join(one, "../secret"), filepath.Dir(one)}}
+	entries, err := served.Tree("", "")
+	var listed []string
+	for _, entry := range entries {
+		listed = append(listed, entry.Name+" "+string(entry.Kind))
+	}
+	want := []string{"a ", "d folder", "d/x ", "formula folder", "formula/a ", "in link", "self link", "up link"}
+	if err != nil || !slices.Equal(listed, want) {
+		t.Errorf("Tree = %q, %v", listed, err)
+	}
+	for name, want := range map[string]string{
+		"formula/a": "", "out": "no host may read", "up/secret": "no host may read", "formula/../../secret": "within the roots", "self": "too many",
+	} {
+		file, err := served.Open("", name)
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+		_ = file.Close()
+	}
+}

@@ -1,4 +1,4 @@
-package saltcmd
+package saltcall
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 	"example.com/drover/internal/salt/state"
 )
 
-func (s *saltOutput) registerStateFlags(cmd *cobra.Command) {
+func (s *Output) registerStateFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var(cmdline.Choice{Chosen: &s.options.StateOutput, Allowed: output.StateModes()}, "state-output",
 		"the `form` of each state: full, terse, mixed (full if it failed) or changes (full unless it was clean); with _id, by its ID")
@@ -24,23 +24,23 @@ func (s *saltOutput) registerStateFlags(cmd *cobra.Command) {
 		s.options.HideClean = !verbose
 		return err
 	})
-	alsoNamed(cmd, "state-output", "state_output")
-	alsoNamed(cmd, "state-verbose", "state_verbose")
+	AlsoNamed(cmd, "state-output", "state_output")
+	AlsoNamed(cmd, "state-verbose", "state_verbose")
 }
 
-// expect chooses the outputter for some work, unless one was asked for.
-func (s *saltOutput) expect(work *job.Work) {
+// Expect chooses the outputter for some work, unless one was asked for.
+func (s *Output) Expect(work *job.Work) {
 	if len(work.Calls) == 1 && job.AppliesStates(work.Calls[0].Function) {
-		s.fallback = "highstate"
+		s.Fallback = "highstate"
 	}
 }
 
 // configure takes from a minion's settings what the flags have not said.
-func (s *saltOutput) configure(settings *value.Dict) {
+func (s *Output) configure(settings *value.Dict) {
 	if mode := settings.Text("state_output"); slices.Contains(output.StateModes(), mode) {
 		s.options.StateOutput = cmp.Or(s.options.StateOutput, mode)
 	}
-	flags := s.program.cmd.Flags()
+	flags := s.program.Cmd.Flags()
 	if !flags.Changed("state-verbose") && !flags.Changed("state_verbose") {
 		s.options.HideClean = settings.Get("state_verbose") == false
 	}
@@ -48,13 +48,13 @@ func (s *saltOutput) configure(settings *value.Dict) {
 
 // liveStates writes each state of a run on this machine as it ends.
 type liveStates struct {
-	out   *saltOutput
+	out   *Output
 	shown []event.State
 }
 
 // watch returns the context for a run. It is ctx unless the highstate outputter is in use.
 func (l *liveStates) watch(ctx context.Context) context.Context {
-	if cmp.Or(l.out.outputter, l.out.fallback) != "highstate" {
+	if cmp.Or(l.out.Outputter, l.out.Fallback) != "highstate" {
 		return ctx
 	}
 	return state.WithObserver(ctx, func(s event.State) {
@@ -74,8 +74,8 @@ func (l *liveStates) finish() bool {
 	return len(l.shown) > 0
 }
 
-// holdsStates reports whether one of some hosts' values is a run of states.
-func holdsStates(byHost any) bool {
+// HoldsStates reports whether one of some hosts' values is a run of states.
+func HoldsStates(byHost any) bool {
 	hosts, _ := byHost.(*value.Dict)
 	return slices.ContainsFunc(hosts.Values(), func(v any) bool {
 		states, _ := event.ReadStates(v)

@@ -1,4 +1,4 @@
-package saltcmd
+package saltcall
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 )
 
 // saltLog writes what templates log as Salt's programs do, from the level of --log-level up.
-type saltLog struct{ *saltProgram }
+type saltLog struct{ *Program }
 
 func (saltLog) Enabled(context.Context, slog.Level) bool { return true }
 func (l saltLog) WithAttrs([]slog.Attr) slog.Handler     { return l }
@@ -18,6 +18,11 @@ func (l saltLog) Handle(_ context.Context, record slog.Record) error {
 	names := map[slog.Level]string{
 		slog.LevelDebug: "debug", slog.LevelInfo: "info", slog.LevelWarn: "warning", slog.LevelError: "error", module.LevelCritical: "critical",
 	}
-	l.log(names[record.Level], record.Message)
+	l.Log(names[record.Level], record.Message)
 	return nil
 }
+
+// errorLog is saltLog for the agent's own messages, of which only errors matter to one call.
+type errorLog struct{ saltLog }
+
+func (errorLog) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
