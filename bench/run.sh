@@ -250,7 +250,7 @@ stop_daemons() {
 # shellcheck source=bench/states.sh
 . "$repository/bench/states.sh"
 
-(($# > 0)) || set -- command first-run no-change latency copy inventory agents fleet states large-play
+(($# > 0)) || set -- command first-run no-change latency copy inventory agents fleet states highstates large-play
 for item; do
   declare -F "bench_${item//-/_}" >/dev/null || { sed -n '2,/^set/s/^# \?//p' "$self" >&2; exit 2; }
 done

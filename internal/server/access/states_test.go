@@ -10,7 +10,7 @@ import (
 func TestAPatternDoesNotPermitStatesOfTheCallersOwn(t *testing.T) {
 	apply, single := &job.Call{Function: "state.apply"}, &job.Call{Function: "state.single"}
 	withPillar := &job.Call{Function: "state.apply", Kwargs: value.DictOf("pillar", value.DictOf("version", 2))}
-	listed := value.DictOf("state.apply", value.DictOf("kwargs", value.DictOf("pillar", nil)))
+	listed := value.DictOf("*", value.DictOf("state.apply", value.DictOf("kwargs", value.DictOf("pillar", nil))))
 	for _, c := range []struct {
 		permission any
 		call       *job.Call
