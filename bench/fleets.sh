@@ -8,6 +8,15 @@ start_server() {
   patiently "$drover" keys pin
 }
 
+# Gives every host the tree in states/, which writes only in the run's own folder.
+write_roots() {
+  mkdir -p "$work/roots" "$work/pillar"
+  cp -r "$repository"/bench/states/* "$work/roots"
+  echo "base: {'*': [shop]}" | tee "$work/roots/top.sls" >"$work/pillar/top.sls"
+  echo "shop: {root: $work/shop}" >"$work/pillar/shop.sls"
+  echo "{file_roots: {base: [$work/roots]}, pillar_roots: {base: [$work/pillar]}}"
+}
+
 # new_server COUNT [SETTINGS] sets $token, with which so many may join.
 new_server() {
   export DROVER_DIR=$work/server
@@ -59,7 +68,7 @@ bench_agents() {
   local i pid agents=()
   size=50
   mapfile -t tools < <(contenders salt)
-  new_server "$size"
+  new_server "$size" "$(write_roots)"
   for ((i = 1; i <= size; i++)); do
     "$drover-agent" --dir "$work/agent$i" --id "agent$i" --join "$token" 2>/dev/null &
     agents+=($!) daemons+=($!)
@@ -71,6 +80,9 @@ bench_agents() {
   for i in Rss Pss; do
     for pid in "${agents[@]}"; do kilobytes $i "$pid"; done | median | awk -v field=$i '{ printf "An idle agent: %.1f MB (%s)\n", $1 / 1000, field }'
   done
+  attempt "$work/bin/salt" agent1 state.apply
+  sleep 5
+  kilobytes Pss "${agents[0]}" | awk '{ printf "An idle agent, after a highstate: %.1f MB (Pss)\n", $1 / 1000 }'
   tools=(drover)
   each_turn restarted
   report "Restarting the server, until $size agents are back" drover
@@ -133,16 +145,14 @@ bench_large_play() {
 
 highstate_all() { "$work/bin/salt" '*' state.apply test=True --state-output=terse -t 60; }
 
-# The agents are all this machine, so it is a dry run.
+# The agents are all this machine, so one applies the tree, and then all make a dry run.
 bench_highstates() {
   local run TIMEFORMAT=%R
   size=${AGENTS:-1000}
-  mkdir -p "$work/roots"
-  cp -r "$repository"/bench/states/* "$work/roots"
-  echo "base: {'*': [shop]}" >"$work/roots/top.sls"
-  new_server "$size" "file_roots: {base: [$work/roots]}"
+  new_server "$size" "$(write_roots)"
   simulate "$rig" agents "$quick" "$token"
   pause=1 patiently connected "$size"
+  attempt "$work/bin/salt" host0 state.apply
   printf '\nA highstate on %d simulated agents. The idle server: %d KB resident\n' "$size" "$(kilobytes Rss "$server")"
   for run in 'empty caches' 'full caches'; do
     { time highstate_all >"$work/out" 2>&1 || true; } 2>"$work/time"
