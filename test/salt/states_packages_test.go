@@ -23,11 +23,14 @@ var saltInstaller = flag.String("record-packages", "",
 	"record Salt's answers anew, with this program, which gives the lab host that it is passed the command real-salt-call")
 
 // TestStatesOfPackagesAndServices applies each tree dry, for real and once more, and compares with what Salt 3006.0 did.
-// An archive has the scripts `setup` and `observe`, and a state tree. Salt cannot run own.sls, or is wrong about it:
-// where there is one, it is applied last, and the script `check` must then succeed.
+// An archive has the scripts `setup` and `observe`, and a state tree. Its script `check`, if it has one, runs last,
+// and is for what Salt cannot do or does wrongly.
 func TestStatesOfPackagesAndServices(t *testing.T) {
 	for name, options := range map[string]lab.Options{
-		"service": {Systemd: true},
+		"service":      {Systemd: true},
+		"repositories": {Packages: []string{"debconf-utils", "gnupg"}},
+		"pip":          {Packages: []string{"python3-pip", "virtualenv"}},
+		"apt":          {},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -14,7 +14,7 @@ import (
 )
 
 func saltFunctions(root string) []*module.Module {
-	return append(catalogFunctions(root),
+	return append(slices.Concat(catalogFunctions(root), repoFunctions(root)),
 		function(root, "pkg.install name refresh fromrepo skip_verify",
 			"Install packages, or upgrade them, and return the versions that changed.", install),
 		function(root, "pkg.remove name pkgs", "Remove packages.", remover(pkg.Absent)),

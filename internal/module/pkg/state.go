@@ -3,12 +3,14 @@ package pkg
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/pkg/pip"
 	"example.com/drover/internal/resource/pkg"
 )
 
-// States returns Salt's states for packages and their repositories.
+// States returns Salt's states for packages, their repositories and their configuration.
 func States() []*module.Module {
 	const lacking = "pkg_verify debconf downloadonly diff_attr branch beacon"
 	states := []*module.Module{
@@ -23,7 +25,12 @@ func States() []*module.Module {
 		module.State("pkg.downloaded", "Have packages in the manager's cache.", downloaded),
 		module.State("pkg.group_installed", "Have the packages of one of dnf's groups installed.", groupInstalled).Lacking(lacking),
 	}
-	return append(states, module.State("pkg.mod_watch", "Check the packages again, since a watched state has changed.", watcher(states[:4])))
+	states = append(states,
+		module.State("pkg.mod_watch", "Check the packages again, since a watched state has changed.", watcher(states[:4])),
+		module.State("pkgrepo.managed", "Have a repository of apt or dnf configured.", repoManaged).Lacking("consolidate copr ppa_auth"),
+		module.State("pkgrepo.absent", "Have a repository not configured.", repoAbsent).Lacking("copr keyid_ppa ppa_auth"),
+	)
+	return slices.Concat(states, debconfStates(), alternativesStates(), pip.States())
 }
 
 type watchArgs struct {

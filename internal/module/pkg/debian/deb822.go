@@ -10,9 +10,10 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/fileargs"
-	"example.com/drover/internal/module/pkg/pgp"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/resource/pkg/aptsource"
+	"example.com/drover/internal/resource/pkg/pgp"
 )
 
 type deb822Args struct {
@@ -54,7 +55,7 @@ func runDeb822(ctx context.Context, h resource.Host, args *deb822Args) (*deb822R
 	if slug == "" {
 		return nil, fmt.Errorf("the name %q has no letter or digit to name a file with", args.Name)
 	}
-	r := &deb822Result{Dest: h.Root + sourcesFolder + slug + ".sources"}
+	r := &deb822Result{Dest: h.Root + aptsource.Folder + slug + ".sources"}
 	keyStem := h.Root + "/etc/apt/keyrings/" + slug
 	if args.State == "absent" {
 		r.KeyFile = new(keyStem + ".gpg")
@@ -62,7 +63,7 @@ func runDeb822(ctx context.Context, h resource.Host, args *deb822Args) (*deb822R
 	}
 	signedBy := args.SignedBy
 	if scheme, _, ok := strings.Cut(signedBy, "://"); ok && !strings.ContainsAny(scheme, " \n/") {
-		key, err := fetchSmall(ctx, h, strings.TrimSpace(signedBy), true)
+		key, err := aptsource.FetchSmall(ctx, h, strings.TrimSpace(signedBy), true)
 		if err != nil {
 			return nil, fmt.Errorf("Could not fetch signed_by key: %w", err)
 		}
@@ -98,7 +99,7 @@ func (r *deb822Result) remove(h resource.Host, paths ...string) (err error) {
 func (a *deb822Args) slug() string {
 	words := strings.Fields(strings.ReplaceAll(strings.ToLower(a.Name), "_", " "))
 	return strings.Map(func(r rune) rune {
-		if isAlphanumeric(r) || r == '-' {
+		if aptsource.IsAlphanumeric(r) || r == '-' {
 			return r
 		}
 		return -1

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource"
-	"example.com/drover/internal/resource/pkg/apt"
+	"example.com/drover/internal/resource/pkg/debconf"
 )
 
 type debconfArgs struct {
@@ -37,19 +36,15 @@ func runDebconf(ctx context.Context, call *module.Call, h resource.Host, args *d
 	if err != nil {
 		return nil, err
 	}
-	answers, err := readAnswers(ctx, h, args.Name)
+	answers, err := debconf.Answers(ctx, h, args.Name)
 	if err != nil {
 		return nil, err
 	}
 	if args.Question == "" || answers.Has(args.Question) && args.isAnswered(h, answers.Text(args.Question), answer) {
 		return &debconfResult{Current: answers}, nil
 	}
-	if !h.Check {
-		argv := resource.Argv{"debconf-set-selections"}
-		argv.Flag(args.Unseen, "-u")
-		if _, err := h.Feed(ctx, strings.Join([]string{args.Name, args.Question, args.Type, answer}, " ")+"\n", argv...); err != nil {
-			return nil, err
-		}
+	if err := debconf.Set(ctx, h, strings.Join([]string{args.Name, args.Question, args.Type, answer}, " ")+"\n", args.Unseen); err != nil {
+		return nil, err
 	}
 	if args.Type == "password" {
 		answer = omittedPassword
@@ -97,13 +92,7 @@ func (a *debconfArgs) answer() (string, error) {
 func (a *debconfArgs) isAnswered(h resource.Host, current, wanted string) bool {
 	switch a.Type {
 	case "password":
-		content, _ := os.ReadFile(h.Root + "/var/cache/debconf/passwords.dat") // what cannot be read counts as different
-		for s := range apt.Stanzas(string(content)) {
-			if s.Field("Name") == a.Question {
-				return s.Field("Value") == wanted
-			}
-		}
-		return false
+		return debconf.HasPassword(h, a.Question, wanted)
 	case "multiselect":
 		if _, isList := value.Items(a.Value); !isList { // text is compared as it is
 			break
@@ -114,19 +103,4 @@ func (a *debconfArgs) isAnswered(h resource.Host, current, wanted string) bool {
 		return strings.EqualFold(current, wanted)
 	}
 	return current == strings.TrimSpace(wanted)
-}
-
-// readAnswers asks debconf, whose databases can be anywhere and supply defaults.
-func readAnswers(ctx context.Context, h resource.Host, name string) (*value.Dict, error) {
-	text, err := h.Output(ctx, "debconf-show", name)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the answers for %s: %w", name, err)
-	}
-	answers := value.NewDict(0)
-	for line := range strings.Lines(text) {
-		if question, answer, ok := strings.Cut(line, ":"); ok {
-			answers.Set(strings.Trim(question, "* "), strings.TrimSpace(answer))
-		}
-	}
-	return answers, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/drover/internal/module/moduletest"
 	"example.com/drover/internal/module/moduletest/hosttest"
+	"example.com/drover/internal/resource/pkg/aptsource"
 )
 
 // test/modules holds these modules to Ansible with the real apt. Here are the
@@ -37,7 +38,7 @@ const fingerprint = "BBA7182AE7A2723BAC5FD2672476EF1A1EF2EF3B"
 
 // serveKey answers as Launchpad and as a key server.
 func serveKey(t *testing.T) (key, address string) {
-	content, err := os.ReadFile("../pgp/testdata/key.asc")
+	content, err := os.ReadFile("../../../resource/pkg/pgp/testdata/key.asc")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +67,7 @@ func TestKeys(t *testing.T) {
 	}
 	moduletest.Expect(t, h.Run("apt_key", "id", fingerprint, "state", "absent"), "changed", true, "after", []string{})
 	moduletest.Expect(t, h.Run("apt_key", "id", fingerprint, "state", "absent"), "changed", false)
-	if got := lookupURL("keys.example", "AB"); got != "http://keys.example:11371/pks/lookup?op=get&options=mr&search=0xAB" {
+	if got := aptsource.LookupURL("keys.example", "AB"); got != "http://keys.example:11371/pks/lookup?op=get&options=mr&search=0xAB" {
 		t.Errorf("a bare key server is asked at %s", got)
 	}
 }
@@ -74,12 +75,12 @@ func TestKeys(t *testing.T) {
 func TestPPA(t *testing.T) {
 	h := newDebian(t)
 	_, server := serveKey(t)
-	defer func(api, keys string) { launchpadAPI, ubuntuKeyserver = api, keys }(launchpadAPI, ubuntuKeyserver)
-	launchpadAPI, ubuntuKeyserver = server, server
+	defer func(api, keys string) { aptsource.LaunchpadAPI, aptsource.UbuntuKeyserver = api, keys }(aptsource.LaunchpadAPI, aptsource.UbuntuKeyserver)
+	aptsource.LaunchpadAPI, aptsource.UbuntuKeyserver = server, server
 	h.Write("etc/os-release", "VERSION_CODENAME=\"noble\"\n")
 	h.Write("etc/apt/trusted.gpg.d/README", "")
 	moduletest.Expect(t, h.Run("apt_repository", "repo", "ppa:team"), "changed", true)
-	if got := h.Read(sourcesFolder + "ppa_team_noble.list"); got != "deb https://ppa.launchpadcontent.net/team/ppa/ubuntu noble main\n" {
+	if got := h.Read(aptsource.Folder + "ppa_team_noble.list"); got != "deb https://ppa.launchpadcontent.net/team/ppa/ubuntu noble main\n" {
 		t.Errorf("the source is %q", got)
 	}
 	moduletest.Expect(t, h.Run("apt_key", "id", fingerprint), "changed", false)
@@ -96,7 +97,7 @@ func TestDeb822(t *testing.T) {
 	h.Check = true
 	moduletest.Expect(t, h.Run("deb822_repository", args...), "changed", true)
 	h.Check = false
-	moduletest.Expect(t, h.Run("deb822_repository", args...), "changed", true, "repo", want, "mode", "0644", "dest", h.Root+sourcesFolder+"my-repo-xy.sources")
+	moduletest.Expect(t, h.Run("deb822_repository", args...), "changed", true, "repo", want, "mode", "0644", "dest", h.Root+aptsource.Folder+"my-repo-xy.sources")
 	moduletest.Expect(t, h.Run("deb822_repository", args...), "changed", false)
 	moduletest.Expect(t, h.Run("deb822_repository", "name", "b", "signed_by", server+"/pks/lookup"), "key_filename", h.Root+"/etc/apt/keyrings/b.asc")
 	saved := h.Read("etc/apt/keyrings/b.asc")

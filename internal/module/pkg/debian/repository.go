@@ -13,6 +13,7 @@ import (
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/pkg"
 	"example.com/drover/internal/resource/pkg/apt"
+	"example.com/drover/internal/resource/pkg/aptsource"
 )
 
 // RetryArgs say how hard to try for new lists of packages.
@@ -51,7 +52,7 @@ type repositoryResult struct {
 }
 
 func runRepository(ctx context.Context, call *module.Call, h resource.Host, args *repositoryArgs) (*repositoryResult, error) {
-	archive, err := parsePPA(h, args.Repo, args.Codename)
+	archive, err := aptsource.ParsePPA(h, args.Repo, args.Codename)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +62,12 @@ func runRepository(ctx context.Context, call *module.Call, h resource.Host, args
 	}
 	r := &repositoryResult{Result: module.Result{Changed: len(files) > 0}, Repo: args.Repo, State: args.State}
 	for _, f := range files {
-		diff := module.Diff{Before: f.original, After: f.text(), BeforeHeader: f.path, AfterHeader: f.path}
-		if f.original == "" {
-			r.Added = append(r.Added, f.path)
+		diff := module.Diff{Before: f.Original, After: f.Text(), BeforeHeader: f.Path, AfterHeader: f.Path}
+		if f.Original == "" {
+			r.Added = append(r.Added, f.Path)
 			diff.BeforeHeader = "/dev/null"
-		} else if len(f.lines) == 0 {
-			r.Removed = append(r.Removed, f.path)
+		} else if len(f.Lines) == 0 {
+			r.Removed = append(r.Removed, f.Path)
 			diff.AfterHeader = "/dev/null"
 		}
 		if call.Diff {
@@ -77,7 +78,7 @@ func runRepository(ctx context.Context, call *module.Call, h resource.Host, args
 		return r, nil
 	}
 	if archive != nil && args.State == "present" {
-		if err := archive.trust(ctx, h, args.ValidateCerts); err != nil {
+		if err := archive.Trust(ctx, h, args.ValidateCerts); err != nil {
 			return nil, err
 		}
 	}
@@ -88,54 +89,54 @@ func runRepository(ctx context.Context, call *module.Call, h resource.Host, args
 }
 
 // edit returns the files that must change, with their new lines.
-func (a *repositoryArgs) edit(h resource.Host, archive *ppa) ([]*sourceFile, error) {
-	line := parseSourceLine(a.Repo)
-	spellings, name := []string{line.source}, suggestedName(line.source)
+func (a *repositoryArgs) edit(h resource.Host, archive *aptsource.PPA) ([]*aptsource.File, error) {
+	line := aptsource.ParseLine(a.Repo)
+	spellings, name := []string{line.Source}, aptsource.SuggestedName(line.Source)
 	if archive != nil {
-		spellings, name = archive.sources(), underscored(a.Repo+"_"+archive.codename)
-	} else if !line.enabled {
+		spellings, name = archive.Sources(), aptsource.Underscored(a.Repo+"_"+archive.Codename)
+	} else if !line.Enabled {
 		return nil, fmt.Errorf("Invalid repository string: %s", a.Repo)
 	}
-	files, err := readSourceFiles(h)
+	files, err := aptsource.ReadFiles(h)
 	if err != nil {
 		return nil, err
 	}
 	for _, source := range spellings {
 		for _, f := range files {
-			if a.State == "present" && f.has(source) {
+			if a.State == "present" && f.Has(source) {
 				return nil, nil
 			}
-			if a.State == "absent" && f.has(source) {
-				f.remove(source)
+			if a.State == "absent" && f.Has(source) {
+				f.Remove(source)
 			}
 		}
 	}
-	if a.State == "present" && !slices.ContainsFunc(files, func(f *sourceFile) bool { return f.enable(spellings[0]) }) {
+	if a.State == "present" && !slices.ContainsFunc(files, func(f *aptsource.File) bool { return f.Enable(spellings[0]) }) {
 		path := cmp.Or(a.Filename, name) + ".list"
 		if !strings.HasPrefix(path, "/") {
-			path = h.Root + sourcesFolder + path
+			path = h.Root + aptsource.Folder + path
 		}
-		f, err := readSourceFile(path)
+		f, err := aptsource.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
-		f.lines = append(f.lines, sourceLine{source: spellings[0], enabled: true})
-		return []*sourceFile{f}, nil
+		f.Lines = append(f.Lines, aptsource.Line{Source: spellings[0], Enabled: true})
+		return []*aptsource.File{f}, nil
 	}
-	return slices.DeleteFunc(files, func(f *sourceFile) bool { return !f.changed }), nil
+	return slices.DeleteFunc(files, func(f *aptsource.File) bool { return !f.Changed }), nil
 }
 
 // save puts the files back if apt cannot use them, since one bad source stops every later update.
-func (a *repositoryArgs) save(ctx context.Context, h resource.Host, files []*sourceFile) (err error) {
+func (a *repositoryArgs) save(ctx context.Context, h resource.Host, files []*aptsource.File) (err error) {
 	for _, f := range files {
-		err = errors.Join(err, f.write(ctx, h, f.text(), a.Mode))
+		err = errors.Join(err, f.Write(ctx, h, f.Text(), a.Mode))
 	}
 	if err == nil && a.UpdateCache {
 		err = apt.New(h, a.Options(pkg.Options{})).Refresh(ctx)
 	}
 	if err != nil {
 		for _, f := range files {
-			err = errors.Join(err, f.write(context.WithoutCancel(ctx), h, f.original, a.Mode))
+			err = errors.Join(err, f.Write(context.WithoutCancel(ctx), h, f.Original, a.Mode))
 		}
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/resource/pkg/pip"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -110,7 +111,7 @@ func run(ctx context.Context, h resource.Host, args *pipArgs) (*result, error) {
 	return r, err
 }
 
-func (a *pipArgs) check() ([]requirement, error) {
+func (a *pipArgs) check() ([]pip.Requirement, error) {
 	if a.Virtualenv != nil && *a.Virtualenv == "" {
 		a.Virtualenv = nil
 	}
@@ -128,13 +129,13 @@ func (a *pipArgs) check() ([]requirement, error) {
 	case len(wanted) > 1:
 		return nil, errors.New("'version' argument is ambiguous when installing multiple package distributions. " +
 			"Please specify version restrictions next to each package in 'name' argument.")
-	case strings.ContainsAny(wanted[0].withoutMarker(), "<>="):
+	case strings.ContainsAny(wanted[0].WithoutMarker(), "<>="):
 		return nil, errors.New("The 'version' argument conflicts with any version specifier provided along with a package name. " +
 			"Please keep the version specifier, but remove the 'version' argument.")
-	case strings.ContainsAny((*a.Version)[:1], operators):
-		wanted[0] = wanted[0].with(*a.Version)
+	case strings.ContainsAny((*a.Version)[:1], pip.Operators):
+		wanted[0] = wanted[0].With(*a.Version)
 	default:
-		wanted[0] = wanted[0].with("==" + *a.Version)
+		wanted[0] = wanted[0].With("==" + *a.Version)
 	}
 	if _, err := strconv.ParseUint(cmp.Or(a.Umask, "0"), 8, 9); err != nil {
 		return nil, errors.New("umask must be an octal integer")
@@ -233,7 +234,7 @@ func (t *task) list(ctx context.Context) (process.Output, error) {
 }
 
 // predict says whether a real run would change anything; where only pip could tell, it says yes.
-func (t *task) predict(ctx context.Context, wanted []requirement) (*result, error) {
+func (t *task) predict(ctx context.Context, wanted []pip.Requirement) (*result, error) {
 	if t.ExtraArgs != "" || t.Requirements != nil || t.State == "latest" || t.State == "forcereinstall" {
 		return &result{Result: module.Result{Changed: true}}, nil
 	}
@@ -241,11 +242,11 @@ func (t *task) predict(ctx context.Context, wanted []requirement) (*result, erro
 	if err != nil {
 		return nil, err
 	}
-	changed := slices.ContainsFunc(wanted, func(r requirement) bool { return r.isMet(output.Stdout) != (t.State == "present") })
+	changed := slices.ContainsFunc(wanted, func(r pip.Requirement) bool { return r.IsMet(output.Stdout) != (t.State == "present") })
 	return &result{Result: module.Result{Changed: changed}, Transcript: module.Transcribe(output), Cmd: strings.Join(t.listCommand(), " ")}, nil
 }
 
-func (t *task) command(wanted []requirement) ([]string, error) {
+func (t *task) command(wanted []pip.Requirement) ([]string, error) {
 	extra, err := words.Split(t.ExtraArgs)
 	if err != nil {
 		return nil, fmt.Errorf("extra_args: %w", err)
@@ -264,13 +265,13 @@ func (t *task) command(wanted []requirement) ([]string, error) {
 	return argv, nil
 }
 
-func (t *task) apply(ctx context.Context, wanted []requirement) (*result, error) {
+func (t *task) apply(ctx context.Context, wanted []pip.Requirement) (*result, error) {
 	argv, err := t.command(wanted)
 	if err != nil {
 		return nil, err
 	}
 	// pip installs what comes from a repository every time, and says so every time.
-	compares := t.Requirements != nil || slices.ContainsFunc(wanted, requirement.isFromRepository)
+	compares := t.Requirements != nil || slices.ContainsFunc(wanted, pip.Requirement.IsFromRepository)
 	var before process.Output
 	if compares {
 		before, err = t.list(ctx)

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"example.com/drover/internal/module"
-	"example.com/drover/internal/module/pkg/pgp"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/download"
+	"example.com/drover/internal/resource/pkg/pgp"
 	"example.com/drover/internal/sys/draft"
 )
 

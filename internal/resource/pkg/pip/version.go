@@ -37,7 +37,7 @@ func parseVersion(text string) version {
 		parts = make([]string, 8)
 	}
 	epoch, release, pre, preNumber, post, dev := parts[1], parts[2], parts[3], parts[4], parts[5], parts[6]
-	v := version{epoch: number(epoch), stage: [4]int{final, number(preNumber), noPost, noDev}, local: canonical(parts[7])}
+	v := version{epoch: number(epoch), stage: [4]int{final, number(preNumber), noPost, noDev}, local: Canonical(parts[7])}
 	for part := range strings.SplitSeq(release, ".") {
 		v.release = append(v.release, number(part))
 	}
@@ -72,7 +72,7 @@ func (v version) padded(other version) []int {
 
 // satisfies reports whether a version meets one specifier, such as >=1.2.
 func satisfies(text, specifier string) bool {
-	bound := strings.TrimLeft(specifier, operators)
+	bound := strings.TrimLeft(specifier, Operators)
 	operator := specifier[:len(specifier)-len(bound)]
 	bound, isPrefix := strings.CutSuffix(strings.TrimSpace(bound), ".*")
 	have, want := parseVersion(text), parseVersion(bound)
