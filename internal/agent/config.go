@@ -34,6 +34,7 @@ type Settings struct {
 	FileRoots   *value.Dict `arg:"file_roots" doc:"Folders by environment, for drover call --local."`
 	PillarRoots *value.Dict `arg:"pillar_roots" doc:"Folders by environment, for drover call --local."`
 	conf.States
+	GPGKeyDir        string      `arg:"gpg_keydir" doc:"The home of gpg, for the renderer of that name. The default is gpgkeys beside this file."`
 	ModulesMaxMemory int64       `arg:"modules_max_memory" doc:"Bytes of address space that each of your own modules may have."`
 	Returners        *value.Dict `arg:"returners" doc:"Where jobs may send their results, by name: see docs/salt/returners-engines-proxies.md."`
 	Engines          any         `arg:"engines" doc:"Programs to keep running, which read and send events: see docs/salt/returners-engines-proxies.md."`

@@ -18,6 +18,12 @@ var ErrNoAgent = errors.New("this function needs the host's agent: reach the hos
 // LevelCritical is the highest of Salt's log levels.
 const LevelCritical = slog.LevelError + 4
 
+// LogLevels are those at which Salt's functions log.* write.
+var LogLevels = map[string]slog.Level{
+	"log.debug": slog.LevelDebug, "log.info": slog.LevelInfo, "log.warning": slog.LevelWarn,
+	"log.error": slog.LevelError, "log.exception": slog.LevelError, "log.critical": LevelCritical,
+}
+
 // Agent is what a host that has joined a server offers to functions. The dicts
 // that it returns are shared: do not change them. An empty env is the agent's own.
 type Agent interface {

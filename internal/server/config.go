@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"path/filepath"
 	"strconv"
 
 	"example.com/drover/internal/ansible/config"
 	"example.com/drover/internal/ansible/inventory"
 	"example.com/drover/internal/ansible/loader"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/conf"
@@ -20,6 +22,7 @@ import (
 	"example.com/drover/internal/salt/pillar"
 	"example.com/drover/internal/salt/returner"
 	"example.com/drover/internal/salt/roots"
+	"example.com/drover/internal/salt/sls"
 	"example.com/drover/internal/server/access"
 	"example.com/drover/internal/server/audit"
 	"example.com/drover/internal/server/httpapi"
@@ -60,6 +63,7 @@ type Settings struct {
 	FileRoots     *value.Dict `arg:"file_roots" doc:"Folders by environment, from which agents get files and modules."`
 	PillarRoots   *value.Dict `arg:"pillar_roots" doc:"Folders by environment, from which pillar is rendered."`
 	conf.States
+	GPGKeyDir      string      `arg:"gpg_keydir" doc:"The home of gpg, for the renderer of that name. The default is gpgkeys beside this file."`
 	PillarByGrains bool        `arg:"pillar_by_grains" doc:"Let top.sls choose by grains, which a host can forge."`
 	Inventory      []string    `arg:"inventory" doc:"Inventory sources whose variables become each host's pillar."`
 	KeepSeconds    int64       `arg:"keep_jobs_seconds" default:"604800" doc:"How long jobs and events are kept; 0 is no limit."`
@@ -168,7 +172,10 @@ func (c *Config) matchOptions() match.Options {
 
 // pillarCompiler also returns the inventory that the compiler takes variables from, or nil.
 func (c *Config) pillarCompiler(ctx context.Context) (*pillar.Compiler, *inventory.Inventory, error) {
-	compiler := &pillar.Compiler{Roots: c.Roots, Settings: c.raw, Match: c.matchOptions(), TargetByGrains: c.PillarByGrains}
+	compiler := &pillar.Compiler{
+		Roots: c.Roots, Settings: c.raw, Match: c.matchOptions(), TargetByGrains: c.PillarByGrains,
+		GPGKeyDir: sls.KeyDir(c.raw, filepath.Dir(c.File)), Functions: builtin.Shared(), Log: c.Log,
+	}
 	if len(c.Inventory) == 0 {
 		return compiler, nil, nil
 	}

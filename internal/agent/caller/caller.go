@@ -3,18 +3,21 @@
 package caller
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 
 	"example.com/drover/internal/agent"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/salt/conf"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/pillar"
 	"example.com/drover/internal/salt/roots"
+	"example.com/drover/internal/salt/sls"
 	"example.com/drover/internal/salt/supply"
 )
 
@@ -42,6 +45,7 @@ func Open(ctx context.Context, config *agent.Config, local bool) (c *Caller, err
 		// The host's grains are its own to trust.
 		compiler := &pillar.Compiler{
 			Roots: config.LocalPillar, Settings: config.Raw, TargetByGrains: true, Match: match.Options{Nodegroups: config.Raw.Dict("nodegroups")},
+			GPGKeyDir: sls.KeyDir(config.Raw, config.Dir), Functions: builtin.Shared(), Log: cmp.Or(config.TemplateLog, config.Log),
 		}
 		source = &ownFiles{Caller: c, files: supply.New(roots.Served{Roots: config.LocalFiles}, nil), compiler: compiler}
 	}

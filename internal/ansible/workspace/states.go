@@ -13,6 +13,7 @@ import (
 	"example.com/drover/internal/ansible/config"
 	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/pillar"
 	"example.com/drover/internal/salt/roots"
@@ -43,6 +44,7 @@ func (w *Workspace) openController() (*supply.Controller, error) {
 		Files: supply.New(served, nil),
 		Pillar: &pillar.Compiler{
 			Roots: pillars, Inventory: w.Inventory, TargetByGrains: w.Config.PillarByGrains, Match: match.Options{Nodegroups: value.NewDict(0)},
+			GPGKeyDir: "/etc/salt/gpgkeys", Functions: builtin.Shared(),
 		},
 	}, nil
 }

@@ -16,7 +16,7 @@ func textFilters() filters {
 	return filters{
 		"quote": jinja.NewFilter("", quote),
 		"split": OnText("sep=None, maxsplit=-1", func(c *jinja.Call, text string) (any, error) {
-			return c.Method(text, "split", c.Args)
+			return c.Method(text, "split", c.Args, nil)
 		}),
 		"comment": OnText("style='plain', *, decoration=None, beginning=None, end=None, newline=None, "+
 			"prefix=None, postfix=None, prefix_count=1, postfix_count=1", comment),

@@ -153,6 +153,8 @@ func Iterate(v any) ([]any, error) {
 		return items, nil
 	case *namedTuple:
 		return v.Items, nil
+	case *generator:
+		return v.drain(), nil
 	case value.Mapping:
 		return value.Strings(v.Names()).Items, nil
 	case *Undefined:

@@ -74,6 +74,11 @@ func (c *Call) Filter(name string, input any, args []any, keywords *value.Dict) 
 	return filter.apply(c.render, input, args, keywords)
 }
 
+// Apply is Filter for one that need not be the environment's.
+func (c *Call) Apply(filter Filter, input any, args []any, keywords *value.Dict) (any, error) {
+	return filter.apply(c.render, input, args, keywords)
+}
+
 // Test applies the test of that name. keywords may be nil.
 func (c *Call) Test(name string, input any, args []any, keywords *value.Dict) (bool, error) {
 	test, err := c.render.scope.env.test(name)

@@ -60,13 +60,15 @@ func NewEnvironment(options Options) *Environment {
 		options.Warn = func(string) {}
 	}
 	e := &Environment{options: options, filters: map[string]*Filter{}, tests: map[string]*Filter{}, globals: globals()}
-	for _, filters := range []map[string]Filter{textFilters(), numberFilters(), sequenceFilters(), webFilters(), options.Filters} {
-		for name, filter := range filters {
-			e.filters[name] = &filter
-		}
+	filters, tests := OwnFilters(), builtinTests()
+	if options.Standard {
+		standardize(filters, tests, e.globals)
 	}
-	tests := builtinTests()
+	maps.Copy(filters, options.Filters)
 	maps.Copy(tests, options.Tests)
+	for name, filter := range filters {
+		e.filters[name] = &filter
+	}
 	for name, test := range tests {
 		e.tests[name] = &test.filter
 	}
@@ -76,6 +78,15 @@ func NewEnvironment(options Options) *Environment {
 		e.globals[global.name] = &global
 	}
 	return e
+}
+
+// OwnFilters returns Jinja's own filters, for one that replaces another to call with Call.Apply.
+func OwnFilters() map[string]Filter {
+	all := textFilters()
+	for _, more := range []map[string]Filter{numberFilters(), sequenceFilters(), webFilters()} {
+		maps.Copy(all, more)
+	}
+	return all
 }
 
 // program is a compiled template or expression. It knows nothing of where its

@@ -113,6 +113,9 @@ func (e *sliceExpr) eval(f *frame) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.standard() && isMissing(container) {
+		return nil, Defined(container)
+	}
 	bounds, err := f.values(e.bounds[:])
 	if err != nil {
 		return nil, err

@@ -101,12 +101,16 @@ func (e *filterExpr) eval(f *frame) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.standard() && isMissing(input) && slices.Contains(falseOfUndefined, e.name) && e.kind == "test" {
-		return false, nil
+	isStandardFilter := f.standard() && e.kind != "test"
+	if isStandardFilter {
+		input = filterInput(e.name, input)
 	}
 	result, err := e.filter.apply(f.render, input, args, keywords)
 	if err != nil {
 		return nil, blame(err, "the %s '%s' failed", e.kind, e.name)
+	}
+	if isStandardFilter {
+		return asGenerator(e.name, result), nil
 	}
 	if l, ok := original.(*lazy); ok && e.filter.shallow && result == l.raw {
 		return l, nil
@@ -200,7 +204,11 @@ func (r *render) callMethod(name string, method *Filter, receiver any, args []an
 	if name == "items" || name == "values" || name == "copy" {
 		receiver = r.passed(receiver)
 	}
-	result, err := (&Function{name, *method, receiver}).call(r, args, keywords)
+	bound := &Function{name, *method, receiver}
+	if r.standard() && slices.Contains(storingMethods, name) {
+		bound.filter.tolerance = AnyUndefined
+	}
+	result, err := bound.call(r, args, keywords)
 	return r.passed(result), err
 }
 

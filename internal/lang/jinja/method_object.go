@@ -29,11 +29,11 @@ func objectMember(object Attributes, name string) (any, bool) {
 	return object.Attribute(name)
 }
 
-// Method calls one of the methods that Python gives text.
-func (c *Call) Method(text, name string, args []any) (any, error) {
-	method := methodOf(text, name)
-	if method == nil {
-		return nil, fmt.Errorf("%s has no method %s", value.TypeName(text), name)
+// Method calls one of the methods that Python gives a value. keywords may be nil.
+func (c *Call) Method(receiver any, name string, args []any, keywords *value.Dict) (any, error) {
+	method := methodOf(receiver, name)
+	if method == nil || method.mutates && !c.render.standard() {
+		return nil, fmt.Errorf("%s has no method %s", value.TypeName(receiver), name)
 	}
-	return method.apply(c.render, text, args, nil)
+	return method.apply(c.render, receiver, args, keywords)
 }

@@ -23,6 +23,8 @@ func (p *parser) parsingStatement(word string, at site) statement {
 		p.expect("as")
 		p.expression()
 		return p.enclosed("endprofile")
+	case word == "autoescape" && p.env.options.Standard:
+		return p.autoescapeStatement()
 	case verb == "load" && parse != nil:
 		p.expect("as")
 		return &setStmt{at, &nameExpr{name: p.name()}, &parsedBlock{parse, at.line, p.enclosed("endload")}}

@@ -18,7 +18,7 @@ func builtinTests() map[string]Test {
 		"string":      typeTest("str"),
 		"mapping":     typeTest("dict"),
 		"sequence":    typeTest("str", "bytes", "list", "tuple", "dict", "GroupTuple"),
-		"iterable":    typeTest("str", "bytes", "list", "tuple", "dict", "GroupTuple", "LoopContext"),
+		"iterable":    typeTest("str", "bytes", "list", "tuple", "dict", "GroupTuple", "LoopContext", "generator"),
 		"callable":    typeTest("method", "Macro", "LoopContext"),
 		"escaped":     typeTest("Markup"),
 		"true":        shapeTest(NestedUndefined, func(v any) bool { return v == true }),

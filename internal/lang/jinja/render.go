@@ -114,7 +114,7 @@ func (f *frame) lookup(name string) (v any, found bool, err error) {
 		}
 	}
 	switch {
-	case name == "vars" && !f.isolated:
+	case name == "vars" && !f.isolated && !f.standard():
 		return f.scope.Variables(), true, nil
 	case name == "self" && f.lineage != nil:
 		return f.lineage, true, nil

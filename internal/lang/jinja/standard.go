@@ -10,12 +10,59 @@ import (
 //   - Lists and dicts are passed by reference, those of the scope's variables too. The caller must own them.
 //   - A template or macro gives text, whatever it prints, and None prints as None.
 //   - An attribute of an undefined value, or a filter of one, is an error at once. A test of its type is false.
+//   - map, select and their kin give a generator. The views of a dict, and range, are still lists.
 //   - A template that is imported without context still sees the scope's variables, as it does under Salt.
 
 func (r *render) standard() bool { return r.scope.env.options.Standard }
 
 // falseOfUndefined are the tests that ask nothing of their value but what it is.
 var falseOfUndefined = strings.Fields("none boolean integer float number string mapping sequence escaped true false sameas list")
+
+// storingMethods only keep or hand back their arguments, which may therefore be undefined.
+var storingMethods = strings.Fields("get setdefault update pop append insert")
+
+// standardize turns Ansible's versions of what is built in into Jinja's.
+func standardize(filters map[string]Filter, tests map[string]Test, globals map[string]any) {
+	delete(globals, "omit")
+	globals["odict"] = NewFunction("odict", "*args, **kwargs", func(c *Call) (any, error) {
+		d, err := newDict(c)
+		if err == nil {
+			d.KeepOrder()
+		}
+		return d, err
+	}).Accepting(AnyUndefined)
+	globals["show_full_context"] = NewFunction("show_full_context", "", func(c *Call) (any, error) { return ToDict(c.Scope().Variables()) })
+	filters["list"] = overItems("", func(_ *Call, items []any) (any, error) { return listOf(items, nil) })
+	filters["items"] = filters["items"].OrIfUndefined(func() any { return value.NewList() })
+	tests["list"] = typeTest("list")
+	for _, name := range falseOfUndefined {
+		tests[name] = Test{tests[name].filter.OrIfUndefined(func() any { return false })}
+	}
+}
+
+// OrIfUndefined returns the filter with an answer for an input that is undefined.
+func (f Filter) OrIfUndefined(answer func() any) Filter {
+	tolerant := f.Accepting(AnyUndefined)
+	tolerant.run = func(c *Call, input any) (any, error) {
+		if isMissing(input) {
+			return answer(), nil
+		}
+		input, err := f.tolerance.admitCall(c, input)
+		if err != nil {
+			return nil, err
+		}
+		return f.run(c, input)
+	}
+	return tolerant
+}
+
+// autoescapeStatement reads {% autoescape false %}. Nothing is ever escaped unasked, so true is an error.
+func (p *parser) autoescapeStatement() statement {
+	if !p.skip("false") && !p.skip("False") {
+		p.fail("autoescape can only be false: escape each value with the filter e")
+	}
+	return p.enclosed("endautoescape")
+}
 
 // propagate puts off the use of an undefined value, where the language does that.
 func (r *render) propagate(v any, err error) (any, error) {
@@ -53,7 +100,13 @@ func (s *Scope) RenderText(file File, syntax Syntax, load func(name string) (Fil
 		return Rendered{}, err
 	}
 	r := &render{scope: s, load: load}
-	return traced(u.at, func(out *output) error { return r.execute(&frame{render: r, unit: u}, out) })
+	rendered, err := traced(u.at, func(out *output) error { return r.execute(&frame{render: r, unit: u}, out) })
+	if strings.HasSuffix(file.Text, "\r\n") { // Jinja drops the last line break, and Salt puts it back
+		rendered.Text += "\r\n"
+	} else if strings.HasSuffix(file.Text, "\n") {
+		rendered.Text += "\n"
+	}
+	return rendered, err
 }
 
 // traced returns what produce writes. start is the origin of an empty text.

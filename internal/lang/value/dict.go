@@ -18,6 +18,7 @@ type Dict struct {
 	index    map[any]int // by HashKey; nil up to indexThreshold, and if isShared
 	file     string
 	deferred atomic.Uint32 // see HasDeferred
+	ordered  bool          // see MarkOrdered
 	large    largeRef
 }
 
@@ -233,7 +234,7 @@ func (d *Dict) Clone() *Dict {
 	if d == nil {
 		return NewDict(0)
 	}
-	clone := &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index), file: d.file}
+	clone := &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index), file: d.file, ordered: d.ordered}
 	if d.isShared() {
 		clone.index = make(map[any]int, len(d.entries))
 		clone.indexFrom(0)

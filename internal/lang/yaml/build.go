@@ -3,6 +3,7 @@ package yaml
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	syntax "go.yaml.in/yaml/v4"
 
@@ -150,6 +151,9 @@ func (b *builder) scalar(n *syntax.Node, tag string, trusted bool) (any, error) 
 	if b.dialect != nil {
 		if tag == "" {
 			return b.dialect(n.Value, isPlain(n)), nil
+		}
+		if strings.HasPrefix(tag, "!vault") {
+			return nil, b.fail(n, "!vault cannot be used in one of Salt's files")
 		}
 		rewritten := *n
 		rewritten.Value = value.Str(b.dialect(n.Value, false))

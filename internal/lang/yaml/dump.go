@@ -31,6 +31,7 @@ type Style struct {
 	Indent        int // 2 to 9; anything else means 2
 	Width         int // where long lines fold; 0 means 80, and less means never
 	SortKeys      bool
+	SpareOrdered  bool   // leave a dict that IsOrdered unsorted all the same
 	ExplicitStart bool   // begin with ---
 	ExplicitEnd   bool   // end with ...
 	Quote         byte   // default_style: one of ' " | >, or 0 to quote only where needed
@@ -180,7 +181,7 @@ func (s *representer) collection(tag string, children []any, depth int) (*node, 
 
 func (s Style) entries(d *value.Dict) []any {
 	keys := d.Keys()
-	if s.SortKeys {
+	if s.SortKeys && !(s.SpareOrdered && d.IsOrdered()) {
 		sortKeys(keys)
 	}
 	entries := make([]any, 0, 2*len(keys))

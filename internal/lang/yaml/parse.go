@@ -71,7 +71,21 @@ func (b *builder) single() (any, error) {
 }
 
 func (b *builder) documents() ([]*syntax.Node, error) {
-	loader, err := syntax.NewLoader(strings.NewReader(streamable(asVersion11(b.text))))
+	roots, err := load(b.text)
+	if err != nil && strings.Contains(err.Error(), "mapping values are not allowed") {
+		if indented := indentFlow(b.text); indented != b.text {
+			b.text = indented
+			roots, err = load(indented)
+		}
+	}
+	if err != nil {
+		return nil, b.explain(err)
+	}
+	return roots, nil
+}
+
+func load(text string) ([]*syntax.Node, error) {
+	loader, err := syntax.NewLoader(strings.NewReader(streamable(asVersion11(text))))
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +96,7 @@ func (b *builder) documents() ([]*syntax.Node, error) {
 		case errors.Is(err, io.EOF):
 			return roots, nil
 		case err != nil:
-			return nil, b.explain(err)
+			return nil, err
 		}
 		roots = append(roots, document.Content...)
 	}

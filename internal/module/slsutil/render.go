@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"strings"
 
 	"example.com/drover/internal/lang/nested"
+	"example.com/drover/internal/lang/serial"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
@@ -18,8 +18,8 @@ func renderFunctions() []*module.Module {
 	return []*module.Module{
 		private(hosted("slsutil.renderer path string default_renderer", "Render a file or a text.", render)),
 		hosted("defaults.get key default", "Return a value of a formula's defaults.yaml or defaults.json.", getDefault),
-		pure("slsutil.serialize serializer obj", "Return a value as YAML or JSON.", serialize),
-		pure("slsutil.deserialize serializer stream_or_string", "Read YAML or JSON.", deserialize),
+		pure("slsutil.serialize serializer obj", "Return a value as YAML, JSON or the like.", serialize),
+		pure("slsutil.deserialize serializer stream_or_string", "Read YAML, JSON or the like.", deserialize),
 		pure("slsutil.boolstr value true false", "Return one of two texts, by whether a value is true.", boolText),
 		hosted("slsutil.banner width commentchar borderchar blockstart blockend title text newline", "Return a comment for the top of a managed file.", banner),
 	}
@@ -72,63 +72,41 @@ func getDefault(ctx context.Context, call *module.Call, args *defaultArgs) (any,
 	return args.value(call), nil
 }
 
-type format struct {
-	Format string `arg:"serializer,required" choices:"yaml,json" doc:"The format."`
+type serializer struct {
+	Name string `arg:"serializer,required" doc:"The format, such as yaml or json."`
 }
 
 type serializeArgs struct {
-	format
-	Value any `arg:"obj" doc:"The value."`
-
-	Indent        *int  `arg:"indent" doc:"Spaces for each level."`
-	SortKeys      *bool `arg:"sort_keys" doc:"Sort the keys, as is the default for YAML."`
-	Flow          *bool `arg:"default_flow_style" doc:"For YAML: whether to write in brackets. By default only the innermost values are."`
-	Unicode       bool  `arg:"allow_unicode" doc:"For YAML: do not escape what is not ASCII."`
-	Width         int   `arg:"width" doc:"For YAML: where to fold lines."`
-	ExplicitStart bool  `arg:"explicit_start" doc:"For YAML: begin with three dashes."`
-	ASCII         bool  `arg:"ensure_ascii" doc:"For JSON: escape what is not ASCII."`
+	serializer
+	Value   any         `arg:"obj" doc:"The value."`
+	Options *value.Dict `arg:"*" doc:"The format's options, such as indent."`
 }
 
-// maxIndent keeps a mistaken indent from filling the memory.
-const maxIndent = 1024
-
 func serialize(args *serializeArgs) (any, error) {
-	indent := *cmp.Or(args.Indent, new(0))
-	if indent < 0 || indent > maxIndent {
-		return nil, fmt.Errorf("indent must be a number up to %d", maxIndent)
+	format, err := serial.Find(args.Name)
+	if err != nil {
+		return nil, err
 	}
-	if args.Format == "json" {
-		style := value.JSONStyle{ItemSeparator: ", ", KeySeparator: ": ", ASCII: args.ASCII, SortKeys: *cmp.Or(args.SortKeys, new(false))}
-		if args.Indent != nil {
-			style.Multiline, style.Indent, style.ItemSeparator = true, strings.Repeat(" ", indent), ","
-		}
-		text, err := style.Append(nil, args.Value)
-		return string(text), err
-	}
-	style := yaml.Style{
-		Layout: yaml.FlowLeaves, Indent: indent, Width: args.Width, SortKeys: *cmp.Or(args.SortKeys, new(true)),
-		ASCII: !args.Unicode, ExplicitStart: args.ExplicitStart, Binary: true,
-	}
-	if args.Flow != nil && *args.Flow {
-		style.Layout = yaml.Flow
-	} else if args.Flow != nil {
-		style.Layout = yaml.Block
-	}
-	text, err := style.Dump(args.Value)
-	return strings.TrimSuffix(strings.TrimSuffix(text, "\n...\n"), "\n"), err
+	// These are Python's defaults, in place of those of file.serialize.
+	options := map[string]*value.Dict{"yaml": value.DictOf("default_flow_style", nil), "json": value.DictOf("indent", nil, "sort_keys", false)}[args.Name].Clone()
+	options.Update(args.Options)
+	return format.Dump(args.Value, options)
 }
 
 type deserializeArgs struct {
-	format
+	serializer
 	Text string `arg:"stream_or_string,required" doc:"The text."`
 }
 
-// deserialize reads plain YAML 1.1, in which 010 is octal, and not that of sls files.
 func deserialize(args *deserializeArgs) (any, error) {
-	if args.Format == "json" {
-		return value.ParseJSON(args.Text)
+	if args.Name == "yaml" { // plain YAML 1.1, in which 010 is octal, and not that of sls files
+		return yaml.ParseData(args.Text)
 	}
-	return yaml.ParseData(args.Text)
+	format, err := serial.Find(args.Name)
+	if err != nil {
+		return nil, err
+	}
+	return format.Load(args.Text)
 }
 
 type boolArgs struct {

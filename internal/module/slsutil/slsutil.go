@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"slices"
 
 	"example.com/drover/internal/lang/textfile"
@@ -83,15 +82,12 @@ type logArgs struct {
 }
 
 func logFunctions() (all []*module.Module) {
-	for name, level := range map[string]slog.Level{
-		"debug": slog.LevelDebug, "info": slog.LevelInfo, "warning": slog.LevelWarn,
-		"error": slog.LevelError, "exception": slog.LevelError, "critical": module.LevelCritical,
-	} {
+	for name, level := range module.LogLevels {
 		write := func(ctx context.Context, call *module.Call, args *logArgs) (any, error) {
 			call.Agent.Logger().Log(ctx, level, value.Str(args.Message))
 			return true, nil
 		}
-		all = append(all, hosted("log."+name+" message", "Write to the agent's log, or to the standard error of salt-call.", write))
+		all = append(all, hosted(name+" message", "Write to the agent's log, or to the standard error of salt-call.", write))
 	}
 	return all
 }

@@ -12,21 +12,28 @@ import (
 // there are none, that is any value that is false or empty.
 type usualValues []string
 
-// fixedForHost are Salt's settings that decide a host's id, grains or functions, and that Drover lacks.
+// fixedForHost are Salt's settings that decide a host's id, grains, functions or states, and that Drover lacks.
 var fixedForHost = map[string]usualValues{
+	"allow_undefined":         nil,
 	"append_domain":           nil,
 	"default_include":         {"minion.d/*.conf", "master.d/*.conf"},
+	"disabled_requisites":     nil,
 	"environment":             {"base", "None"},
 	"grains_blacklist":        nil,
 	"grains_deep_merge":       nil,
 	"grains_dirs":             nil,
 	"id_function":             nil,
+	"lock_saltenv":            nil,
 	"metadata_server_grains":  nil,
 	"minion_id_lowercase":     nil,
 	"minion_id_remove_domain": nil,
 	"pillar_raise_on_missing": nil,
 	"pillarenv_from_saltenv":  nil,
 	"providers":               nil,
+	"renderer_blacklist":      nil,
+	"renderer_whitelist":      nil,
+	"snapper_states":          nil,
+	"use_yamlloader_old":      nil,
 }
 
 // fixedForFiles are those that count only where pillar is compiled and files are served.
@@ -36,11 +43,11 @@ var fixedForFiles = map[string]usualValues{
 	"file_ignore_glob":               nil,
 	"file_ignore_regex":              nil,
 	"fileserver_backend":             {"['roots']"},
+	"master_tops":                    nil,
 	"pillar_includes_override_sls":   nil,
 	"pillar_merge_lists":             nil,
 	"pillar_opts":                    nil,
 	"pillar_source_merging_strategy": {"smart", "recurse"},
-	"renderer":                       {"jinja|yaml", "yaml_jinja"},
 }
 
 // CheckMasterless refuses an agent's settings if one would change the pillar or the files that it reads itself.

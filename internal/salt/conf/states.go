@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"example.com/drover/internal/lang/jinja"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 )
@@ -13,7 +14,9 @@ type States struct {
 	EnvOrder     []string    `arg:"env_order" doc:"The order in which the environments' top files are read."`
 	DefaultTop   string      `arg:"default_top" default:"base" doc:"With the strategy same, the environment whose top file serves those that have none."`
 	FailHard     bool        `arg:"failhard" doc:"Stop a run of states at the first that fails."`
-	JinjaEnv     *value.Dict `arg:"jinja_env" doc:"trim_blocks and lstrip_blocks, for templates that are not sls files."`
+	AutoOrder    bool        `arg:"state_auto_order" default:"true" doc:"Run states in the order in which they are written. Otherwise it is by module and name."`
+	Renderer     string      `arg:"renderer" doc:"The renderers of an sls file that has no #! line. The default is jinja and then yaml."`
+	JinjaEnv     *value.Dict `arg:"jinja_env" doc:"Jinja's options, such as trim_blocks, for templates that are not sls files."`
 	JinjaSLSEnv  *value.Dict `arg:"jinja_sls_env" doc:"The same for sls files, of states and of pillar."`
 	TrimBlocks   bool        `arg:"jinja_trim_blocks" doc:"Set trim_blocks in both of those."`
 	LstripBlocks bool        `arg:"jinja_lstrip_blocks" doc:"Set lstrip_blocks in both of those."`
@@ -34,8 +37,8 @@ func ForAgents(settings *value.Dict) *value.Dict {
 func checkJinja(settings *value.Dict) error {
 	for _, key := range []string{"jinja_env", "jinja_sls_env"} {
 		for option, v := range settings.Dict(key).Fields() {
-			if _, isBool := v.(bool); !isBool || option != "trim_blocks" && option != "lstrip_blocks" {
-				return settings.PositionOf(key).Errorf("%s: %s is not supported: there are trim_blocks and lstrip_blocks, each true or false", key, option)
+			if err := new(jinja.Syntax).Set(option, v); err != nil {
+				return settings.PositionOf(key).Errorf("%s: %w", key, err)
 			}
 		}
 	}

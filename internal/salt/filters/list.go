@@ -21,8 +21,8 @@ func listFilters() table {
 		"flatten":              onItems("levels=None, preserve_nulls=False", flatten),
 		"sorted_ignorecase":    jinja.NewFilter("", func(c *jinja.Call, input any) (any, error) { return c.Filter("sort", input, nil, nil) }),
 		"sequence":             simple(sequence),
-		"is_list":              simple(func(input any) (bool, error) { return value.TypeName(input) == "list", nil }),
-		"traverse":             jinja.NewFilter("key, default=None, delimiter=':'", traverse),
+		"is_list":              simple(func(input any) (bool, error) { return value.TypeName(input) == "list", nil }).OrIfUndefined(func() any { return false }),
+		"traverse":             jinja.NewFilter("key, default=None, delimiter=':'", traverse).Accepting(jinja.NestedUndefined),
 	}
 }
 
@@ -158,7 +158,12 @@ func sequence(input any) (any, error) {
 	return value.NewList(input), nil
 }
 
-func traverse(c *jinja.Call, input any) (any, error) {
+func traverse(c *jinja.Call, input any) (_ any, err error) {
+	if jinja.IsMapping(input) {
+		if input, err = jinja.ToDict(input); err != nil {
+			return nil, err
+		}
+	}
 	v, found := nested.Descend(input, nested.Keys(c.Args[0], c.Text(2)))
 	if !found {
 		return c.Args[1], nil

@@ -14,7 +14,7 @@ import (
 
 func numberFilters() table {
 	return table{
-		"to_bool":        simple(toBool),
+		"to_bool":        simple(toBool).OrIfUndefined(func() any { return false }),
 		"to_num":         simple(toNumber),
 		"str_to_num":     simple(toNumber),
 		"avg":            jinja.NewFilter("", average),

@@ -16,7 +16,7 @@ const maxIndent = 1024
 
 func serializers() table {
 	return table{
-		"yaml":        jinja.NewFilter("flow_style=True", toYAML),
+		"yaml":        jinja.NewFilter("flow_style=True", toYAML).Accepting(jinja.AnyUndefined),
 		"json":        jinja.NewFilter("sort_keys=True, indent=None", toJSON),
 		"tojson":      jinja.NewFilter("indent=None, *, sort_keys=False, ensure_ascii=True, separators=None", toHTMLSafeJSON),
 		"yaml_encode": simple(encodeScalar),
@@ -30,14 +30,41 @@ func dump(style yaml.Style, v any) (string, error) {
 	return strings.TrimSpace(strings.TrimSuffix(text, "\n...\n")), err
 }
 
+// toYAML writes what is undefined as null, on which formulas rely.
 func toYAML(c *jinja.Call, input any) (any, error) {
-	style := yaml.Style{SortKeys: true, Binary: true, Layout: yaml.Block}
+	if jinja.IsUndefined(jinja.Defined(input)) {
+		return "NULL", nil
+	}
+	data, err := jinja.Plain(input)
+	if jinja.IsUndefined(err) {
+		data, err = jinja.Plain(withNulls(input, map[any]bool{}))
+	}
+	if err != nil {
+		return nil, err
+	}
+	style := yaml.Style{SortKeys: true, SpareOrdered: true, Binary: true, Layout: yaml.Block, Anchored: func(any) bool { return true }}
 	if c.Args[0] == nil {
 		style.Layout = yaml.FlowLeaves
 	} else if c.Bool(0) {
 		style.Layout = yaml.Flow
 	}
-	return dump(style, input)
+	return dump(style, data)
+}
+
+// withNulls replaces what is undefined. It enters each container once, so that one which holds itself ends it.
+func withNulls(v any, entered map[any]bool) any {
+	switch v.(type) {
+	case *jinja.Undefined:
+		if jinja.IsUndefined(jinja.Defined(v)) {
+			return nil
+		}
+	case *value.List, *value.Dict:
+		if entered[v] {
+			return v
+		}
+		entered[v] = true
+	}
+	return value.WithEntries(v, func(entry any) any { return withNulls(entry, entered) })
 }
 
 func encodeScalar(input any) (string, error) {

@@ -1,11 +1,13 @@
 package filters
 
 import (
+	"crypto/hmac"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
@@ -26,8 +28,20 @@ func textFilters() table {
 			return base64.StdEncoding.EncodeToString([]byte(text)), nil
 		}),
 		"base64_decode": onText("", decodeBase64),
-		"path_join":     onText("*parts", joinPath),
-		"quote":         simple(quote),
+		"to_bytes":      onText("", func(_ *jinja.Call, text string) (any, error) { return value.Bytes(text), nil }),
+		"to_snake_case": onText("", snakeCase),
+		"to_camelcase":  onText("uppercamel=False", camelCase),
+		"hmac_compute":  onText("shared_secret", func(c *jinja.Call, text string) (any, error) { return hex.EncodeToString(sign(text, c.Text(0))), nil }),
+		"hmac": onText("shared_secret, challenge_hmac", func(c *jinja.Call, text string) (any, error) {
+			return hmac.Equal([]byte(base64.StdEncoding.EncodeToString(sign(text, c.Text(0)))), []byte(c.Text(1))), nil
+		}),
+		"is_hex": onText("", func(_ *jinja.Call, text string) (any, error) {
+			_, err := jinja.ToInt(text, 16)
+			return err == nil, nil
+		}),
+		"mac_str_to_bytes": onText("", macBytes),
+		"path_join":        onText("*parts", joinPath),
+		"quote":            simple(quote),
 		"contains_whitespace": onText("", func(_ *jinja.Call, text string) (any, error) {
 			return strings.ContainsFunc(text, unicode.IsSpace), nil
 		}),
@@ -60,6 +74,43 @@ func digest(newHash func() hash.Hash) jinja.Filter {
 		sum.Write([]byte(text))
 		return fmt.Sprintf("%x", sum.Sum(nil)), nil
 	})
+}
+
+func sign(text, key string) []byte {
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write([]byte(text))
+	return mac.Sum(nil)
+}
+
+// snakeCase begins a word at a capital that has a small letter on either side.
+func snakeCase(_ *jinja.Call, text string) (any, error) {
+	letters := []rune(text)
+	var out strings.Builder
+	for i, letter := range letters {
+		if i > 0 && unicode.IsUpper(letter) && (unicode.IsLower(letters[i-1]) || i+1 < len(letters) && unicode.IsLower(letters[i+1])) {
+			out.WriteByte('_')
+		}
+		out.WriteRune(unicode.ToLower(letter))
+	}
+	return out.String(), nil
+}
+
+func camelCase(c *jinja.Call, text string) (any, error) {
+	parts := strings.Split(text, "_")
+	for i, part := range parts {
+		if first, size := utf8.DecodeRuneInString(part); size > 0 && (i > 0 || c.Bool(0)) {
+			parts[i] = string(unicode.ToTitle(first)) + strings.ToLower(part[size:])
+		}
+	}
+	return strings.Join(parts, ""), nil
+}
+
+func macBytes(_ *jinja.Call, text string) (any, error) {
+	octets, err := hex.DecodeString(strings.NewReplacer(":", "", "-", "").Replace(text))
+	if err != nil || len(octets) != 6 {
+		return nil, errors.New("it takes a MAC address, such as 00:11:22:33:44:55")
+	}
+	return value.Bytes(octets), nil
 }
 
 func decodeBase64(_ *jinja.Call, text string) (any, error) {

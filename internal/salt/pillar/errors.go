@@ -72,6 +72,9 @@ func hideQuoted(pattern *regexp.Regexp, message string, names []string) string {
 
 func yamlError(err error) error {
 	if mistake, ok := errors.AsType[*yaml.Error](err); ok {
+		if strings.HasPrefix(mistake.Reason, "!vault cannot") { // it quotes nothing
+			return mistake
+		}
 		return &yaml.Error{At: mistake.At, Reason: hideQuoted(yamlName, mistake.Reason, nil), Hint: mistake.Hint}
 	}
 	return err

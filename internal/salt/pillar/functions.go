@@ -1,35 +1,55 @@
 package pillar
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"example.com/drover/internal/lang/jinja"
 	"example.com/drover/internal/lang/nested"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
+	"example.com/drover/internal/sys/process"
 )
 
-// module is salt.NAME. As a dict, its own method would hide salt.pillar.get.
-type module string
+// family is salt.NAME. As a dict, its own method would hide salt.pillar.get.
+type family struct {
+	functions functions
+	name      string
+}
 
-func (m module) TypeName() string { return "module" }
-func (m module) String() string   { return m.Repr() }
-func (m module) Repr() string     { return "salt." + string(m) }
-func (m module) Plain() any       { return m.Repr() }
+func (f family) TypeName() string { return "module" }
+func (f family) String() string   { return f.Repr() }
+func (f family) Repr() string     { return "salt." + f.name }
+func (f family) Plain() any       { return f.Repr() }
 
-func (m module) Attribute(name string) (any, bool) {
-	function, found, err := functions{}.Lookup(string(m) + "." + name)
+func (f family) Attribute(name string) (any, bool) {
+	function, found, err := f.functions.Lookup(f.name + "." + name)
 	if !found {
 		function = jinja.NewFunction(name, "*args, **kwargs", func(*jinja.Call) (any, error) { return nil, err })
 	}
 	return function, true
 }
 
-// functions is `salt`. Those it has only read and compute.
-type functions struct{}
+// computing are the functions of a host that read nothing of the machine but its clock, and decode nothing.
+var computing = strings.Fields(`defaults.deepcopy defaults.merge defaults.update
+	hashutil.base64_b64encode hashutil.digest hashutil.hmac_compute hashutil.md5_digest hashutil.sha256_digest hashutil.sha512_digest
+	network.calc_net network.convert_cidr network.ip_in_subnet network.is_loopback network.is_private network.reverse_ip
+	random.get_str random.hash random.rand_int slsutil.boolstr slsutil.merge slsutil.merge_all slsutil.update status.time`)
 
-func (functions) Names() []string { return []string{"grains.filter_by", "grains.get", "pillar.get"} }
+// functions is `salt`. Those it has only read and compute. registry may be nil.
+type functions struct{ registry *module.Registry }
+
+func (f functions) Names() []string {
+	names := []string{"grains.filter_by", "grains.get", "pillar.get"}
+	if f.registry != nil {
+		names = slices.Concat(names, computing, slices.Sorted(maps.Keys(module.LogLevels)))
+	}
+	return names
+}
 
 func (f functions) Lookup(name string) (any, bool, error) {
+	level, logs := module.LogLevels[name]
 	switch {
 	case name == "grains.get":
 		return grainsGet, true, nil
@@ -38,7 +58,19 @@ func (f functions) Lookup(name string) (any, bool, error) {
 	case name == "pillar.get":
 		return pillarGet, true, nil
 	case !strings.Contains(name, "."):
-		return module(name), true, nil
+		return family{f, name}, true, nil
+	case f.registry != nil && slices.Contains(computing, name):
+		return jinja.NewFunction(name, "*args, **kwargs", func(c *jinja.Call) (any, error) {
+			call := &module.Call{Modules: f.registry, Env: process.Inherit(nil)}
+			return call.Value(c.Context(), name, c.Rest, c.Keywords)
+		}), true, nil
+	case f.registry != nil && logs:
+		return jinja.NewFunction(name, "message", func(c *jinja.Call) (any, error) {
+			if host := renderingOf(c.Context()).host; host.Log != nil && !host.isRehearsal {
+				host.Log.Log(c.Context(), level, c.Text(0), "pillar_for", host.id)
+			}
+			return true, nil
+		}), true, nil
 	}
 	return nil, false, explained("salt[%s] cannot be called from a pillar file, which runs on the server; there are %s",
 		value.Repr(name), strings.Join(f.Names(), ", "))
@@ -47,13 +79,13 @@ func (f functions) Lookup(name string) (any, bool, error) {
 // Results are copied, because a template may change what a function returns.
 var (
 	grainsGet = jinja.NewFunction("grains.get", "key, default='', delimiter=':', ordered=True", func(c *jinja.Call) (any, error) {
-		if v, found := renderingOf(c).grain(c.Text(0), c.Text(2)); found {
+		if v, found := renderingOf(c.Context()).grain(c.Text(0), c.Text(2)); found {
 			return value.DeepCopy(v), nil
 		}
 		return value.DeepCopy(c.Args[1]), nil
 	})
 	pillarGet = jinja.NewFunction("pillar.get", "key, default='', merge=False, delimiter=':'", func(c *jinja.Call) (any, error) {
-		v, found := nested.Descend(renderingOf(c).pillarSoFar(), strings.Split(c.Text(0), c.Text(3)))
+		v, found := nested.Descend(renderingOf(c.Context()).pillarSoFar(), strings.Split(c.Text(0), c.Text(3)))
 		if !found {
 			v = c.Args[1]
 		} else if c.Bool(2) {
@@ -79,7 +111,7 @@ func filterBy(c *jinja.Call) (any, error) {
 	if !isDict {
 		return nil, explained("grains.filter_by needs a dict to choose from")
 	}
-	grain, found := renderingOf(c).grain(c.Text(1), ":")
+	grain, found := renderingOf(c.Context()).grain(c.Text(1), ":")
 	chosen := nested.Choose(table, grain, found, c.Args[3], c.Args[4])
 	if c.Bool(2) {
 		chosen = value.Merged(chosen, c.Args[2])

@@ -10,11 +10,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
 	"example.com/drover/internal/lang/redact"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
 	"example.com/drover/internal/salt/match"
 	"example.com/drover/internal/salt/roots"
 )
@@ -43,11 +45,17 @@ type Compiler struct {
 	// Inventory may be nil.
 	Inventory Inventory
 	Match     match.Options
-	// Settings, which may be nil, name the top file and set Jinja's options.
-	Settings *value.Dict
 	// TargetByGrains lets what a host says of itself choose its files.
 	TargetByGrains bool
+	// Settings, which may be nil, name the top file and set Jinja's options.
+	Settings *value.Dict
+	// GPGKeyDir is the home of gpg, for the renderer of that name.
+	GPGKeyDir string
+	// Functions, if not nil, has those that only compute, which files may call too. Log gets what they log.
+	Functions *module.Registry
+	Log       *slog.Logger
 
+	secrets   cache[string, string]
 	documents cache[source, any]
 	matchers  cache[target, datedMatcher]
 }
@@ -167,8 +175,6 @@ func measure(v any, room *int, depth int) error {
 		*room -= len(v)
 	case value.Bytes:
 		*room -= len(v)
-	case value.Deferred:
-		return explained("!vault cannot be used in a pillar file")
 	case *value.Dict:
 		for key, entry := range v.All() {
 			if err := cmp.Or(measure(key, room, depth), measure(entry, room, depth+1)); err != nil {

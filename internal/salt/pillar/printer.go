@@ -1,6 +1,7 @@
 package pillar
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -187,6 +188,9 @@ func (p *printer) fill(form string) (text string, tainted bool) {
 	return text, tainted
 }
 
+// hidesSyntax matches a comment with punctuation in it, which may be the operator's: a grain that is joined with other items could drop them.
+var hidesSyntax = regexp.MustCompile(`(?:^|[\s\x{85}\x{2028}\x{2029}])#.*(?:,|: )`)
+
 // scalar returns the value of one of a form's scalars.
 func (p *printer) scalar(form string, plain bool) any {
 	text, tainted := p.fill(form)
@@ -196,7 +200,7 @@ func (p *printer) scalar(form string, plain bool) any {
 			v = s.data
 		}
 		// An alias would read another value of the file.
-		if identity := identityOf(v); identity != nil && !strings.Contains(text, "*") {
+		if identity := identityOf(v); identity != nil && !strings.Contains(text, "*") && (s.isData || !hidesSyntax.MatchString(text)) {
 			if p.whole == nil {
 				p.whole = map[any]bool{}
 			}

@@ -7,10 +7,8 @@ import (
 	"io"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
-	"example.com/drover/internal/lang/jinja"
 	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
@@ -48,26 +46,28 @@ func (c *compilation) read(env, name string) (source, error) {
 // rendering turns one file into data for one host.
 type rendering struct {
 	printer
-	host     *compilation
-	env, sls string
-	file     source
-	defaults *value.Dict
-	// sources holds the text of the file and of the templates that it loads.
-	sources []string
+	host      *compilation
+	env, name string // of the sls
+	file      source
+	defaults  *value.Dict
+	// sources holds the file, and the templates that it loads.
+	sources []source
+	// copies holds the variables that it has read and may change; see ownCopy.
+	copies map[string]any
 }
 
 type renderingKey struct{}
 
-func renderingOf(c *jinja.Call) *rendering {
-	r, _ := c.Context().Value(renderingKey{}).(*rendering)
+func renderingOf(ctx context.Context) *rendering {
+	r, _ := ctx.Value(renderingKey{}).(*rendering)
 	return r
 }
 
 // ordinaryID matches the ids that mean nothing to YAML wherever they stand.
 var ordinaryID = regexp.MustCompile(`^\w[\w.-]*$`)
 
-func (c *compilation) newRendering(env, sls string, file source) *rendering {
-	r := &rendering{host: c, env: env, sls: sls, file: file, sources: []string{file.text}}
+func (c *compilation) newRendering(env, name string, file source) *rendering {
+	r := &rendering{host: c, env: env, name: name, file: file, sources: []source{file}}
 	r.shielded = !ordinaryID.MatchString(c.id) || c.id == "include"
 	if c.printed == nil {
 		c.printed = map[string]map[string]int{}
@@ -88,21 +88,27 @@ func (r *rendering) inherit(parent *rendering) {
 
 func (r *rendering) render() (*value.Dict, error) {
 	at := value.Position{File: r.file.path}
-	text := r.file.text
-	templated, err := usesJinja(text)
-	if err != nil {
-		return nil, value.Position{File: at.File, Line: 1}.Errorf("%w", err)
+	names, text := sls.Pipeline(r.file.text, sls.Renderers(r.host.Settings))
+	pipeline := pipelines.FindStringSubmatch(strings.Join(names, "|"))
+	if pipeline == nil {
+		const advice = "a pillar file has jinja if it wants, then yaml or json, and then gpg if it wants"
+		return nil, value.Position{File: at.File, Line: 1}.Errorf("%w", explained("the renderer #!%s is not supported; %s", strings.Join(names, "|"), advice))
 	}
-	if templated {
-		if text, err = r.runJinja(); err != nil {
+	usesJinja, isJSON, usesGPG := pipeline[1] != "", pipeline[2] == "json", pipeline[3] != ""
+	var origin func(int) value.Position
+	syntax := sls.Syntax(r.host.Settings, true)
+	if usesJinja && (syntax.FindsCodeIn(text) || syntax.LineStatementPrefix+syntax.LineCommentPrefix != "") {
+		rendered, err := r.runJinja(text, syntax)
+		if err != nil {
 			return nil, err
 		}
+		text, origin = rendered.Text, rendered.Origin
 	}
-	v, err := r.parse(text, at.File)
+	v, err := r.parseFile(text, isJSON, origin)
+	if err == nil && usesGPG {
+		v, err = sls.Decrypted(v, r.decrypt)
+	}
 	if err != nil {
-		if templated {
-			err = explained("%w (lines are counted after Jinja has run)", err)
-		}
 		return nil, err
 	}
 	data, isDict := v.(*value.Dict)
@@ -112,64 +118,47 @@ func (r *rendering) render() (*value.Dict, error) {
 	return data, nil
 }
 
-// usesJinja reads the line that names a file's renderers, if there is one.
-func usesJinja(text string) (bool, error) {
-	first, _, _ := strings.Cut(text, "\n")
-	renderers, named := strings.CutPrefix(first, "#!")
-	switch pipeline := strings.Join(strings.Fields(renderers), ""); {
-	case !named, strings.HasPrefix(pipeline, "/"), pipeline == "jinja|yaml":
-		return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#"), nil
-	case pipeline == "yaml":
-		return false, nil
-	default:
-		return false, explained("the renderer #!%s is not supported; there are #!jinja|yaml and #!yaml", pipeline)
+// pipelines matches the renderers that keep the host's text apart from the operator's.
+var pipelines = regexp.MustCompile(`^(jinja\|)?(yaml|json)(\|gpg)?$`)
+
+// parseFile reads JSON that has slots as YAML, which is the only parser that can fill them safely.
+func (r *rendering) parseFile(form string, isJSON bool, origin func(int) value.Position) (any, error) {
+	hasSlots := strings.Contains(form, slotMark)
+	if isJSON && !hasSlots && strings.TrimSpace(form) != "" {
+		v, err := value.ParseJSON(form)
+		if err != nil {
+			return nil, value.Position{File: r.file.path}.Errorf("%w", err)
+		}
+		return v, nil
 	}
+	v, err := r.parse(form, r.file.path, origin)
+	if err != nil && hasSlots {
+		err = explained("%w (lines are counted after Jinja has run)", err)
+	}
+	return v, err
 }
 
-func (r *rendering) runJinja() (string, error) {
-	syntax := sls.Syntax(r.host.Settings, true)
-	scope := saltJinja().NewScope(context.WithValue(r.host.ctx, renderingKey{}, r), (*variables)(r))
-	scope.PrintWith(&r.printer)
-	v, err := scope.Render(jinja.File{Path: r.file.path, Text: withoutSaltTags(r.file.text)}, syntax, r.loadTemplate)
-	text, _ := v.(string)
-	if err == nil && len(text) > maxSize {
-		err = errTooLarge
+// decrypt refuses a message that the host may have supplied, which could be another host's secret.
+func (r *rendering) decrypt(message, within string) (string, error) {
+	c := r.host
+	switch {
+	case c.event != nil:
+		return "", explained("the renderer gpg is for pillar, and not for reactions")
+	case r.fromGrains[within] && c.heardSyntax() && !c.TargetByGrains:
+		return "", explained("a PGP message may come from grains, with which a host could have another's secret decrypted: write it out in the file")
 	}
-	if err != nil {
-		return "", r.templateError(err)
+	if text, known := c.secrets.get(message); known {
+		return text, nil
 	}
-	return text, nil
+	text, err := sls.Decrypt(c.ctx, c.GPGKeyDir, message)
+	if err == nil {
+		c.secrets.put(message, text, len(message)+len(text))
+	}
+	return text, err
 }
 
-// loadTemplate finds what Jinja imports or includes.
-func (r *rendering) loadTemplate(written string) (jinja.File, error) {
-	name := path.Clean(written)
-	if strings.HasPrefix(written, "./") || strings.HasPrefix(written, "../") {
-		name = path.Join(path.Dir(r.file.name), written)
-	}
-	if r.tainted && !r.host.TargetByGrains && !r.isOperatorsChoice(written, name) {
-		return jinja.File{}, byGrains("the name of a template may come from grains")
-	}
-	file, err := r.host.read(r.env, name)
-	r.sources = append(r.sources, file.text)
-	return jinja.File{Path: file.path, Text: withoutSaltTags(file.text)}, err
-}
-
-// isOperatorsChoice reports whether a template's name stands between quotes in
-// the source, perhaps after tpldir, or is that of the host's own file.
-func (r *rendering) isOperatorsChoice(written, name string) bool {
-	if slices.Contains(strings.Split(strings.TrimSuffix(name, path.Ext(name)), "/"), r.host.id) {
-		return true
-	}
-	tail := strings.TrimPrefix(written, path.Dir(r.file.name))
-	return slices.ContainsFunc(r.sources, func(text string) bool {
-		return slices.ContainsFunc([]string{`'` + written + `'`, `"` + written + `"`, `'` + tail + `'`, `"` + tail + `"`},
-			func(literal string) bool { return strings.Contains(text, literal) })
-	})
-}
-
-// parse reads a form as Salt's YAML.
-func (r *rendering) parse(form, file string) (any, error) {
+// parse reads a form as Salt's YAML. origin may be nil. It is not used with slots, which hide lines.
+func (r *rendering) parse(form, file string, origin func(int) value.Position) (any, error) {
 	if strings.Contains(form, slotMark) {
 		return r.settle(form, file)
 	}
@@ -177,7 +166,7 @@ func (r *rendering) parse(form, file string) (any, error) {
 	if v, found := r.host.documents.get(key); found {
 		return v, nil
 	}
-	v, err := r.parseWith(yaml.SaltScalar, form, file)
+	v, err := r.parseAs(yaml.Dialect{Scalar: yaml.SaltScalar, Origin: origin}, form, file)
 	if err == nil {
 		r.host.documents.put(key, v, len(form))
 	}
@@ -185,11 +174,13 @@ func (r *rendering) parse(form, file string) (any, error) {
 }
 
 func (r *rendering) parseWith(scalar func(text string, plain bool) any, text, file string) (any, error) {
+	return r.parseAs(yaml.Dialect{Scalar: scalar}, text, file)
+}
+
+func (r *rendering) parseAs(dialect yaml.Dialect, text, file string) (any, error) {
 	var repeated error
-	v, err := yaml.Dialect{
-		Scalar: scalar,
-		Warn:   func(warning string) { repeated = errors.New(strings.TrimSuffix(warning, "; using its last value")) },
-	}.Parse(text, file)
+	dialect.Warn = func(warning string) { repeated = errors.New(strings.TrimSuffix(warning, "; using its last value")) }
+	v, err := dialect.Parse(text, file)
 	if err != nil {
 		return nil, yamlError(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/value"
-	"example.com/drover/internal/salt/match"
+	"example.com/drover/internal/salt/sls"
 )
 
 // reference is an sls name, or a glob of them, in a top file or an include list.
@@ -69,40 +69,30 @@ func (c *compilation) load(ref reference, parent *rendering, in *inclusion) (*va
 
 // expand returns the names that a glob stands for, and any other name as it is.
 func (c *compilation) expand(ref reference) ([]string, error) {
-	wildcard := strings.IndexAny(ref.name, "*?[")
-	if wildcard < 0 {
+	if !sls.IsGlob(ref.name) {
 		return []string{ref.name}, nil
 	}
-	pattern := strings.ReplaceAll(ref.name, "/", ".")
-	dir := strings.ReplaceAll(pattern[:max(strings.LastIndex(pattern[:wildcard], "."), 0)], ".", "/")
-	files, err := c.Roots.Walk(ref.env, dir)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, file := range files {
-		stem, isSLS := strings.CutSuffix(path.Join(dir, file), ".sls")
-		name := strings.ReplaceAll(strings.TrimSuffix(stem, "/init"), "/", ".")
-		// A file with another dot in its path has no sls name.
-		if isSLS && name != "top" && !strings.Contains(stem, ".") && match.Glob(pattern, name) {
-			names = append(names, name)
+	names, err := sls.Expand(ref.name, func(dir string) ([]string, error) {
+		files, err := c.Roots.Walk(ref.env, dir)
+		for i, file := range files {
+			files[i] = path.Join(dir, file)
 		}
-	}
-	if len(names) == 0 && !ref.optional {
+		return files, err
+	})
+	if err == nil && len(names) == 0 && !ref.optional {
 		return nil, explained("no sls in the environment %s matches %q", ref.env, ref.name)
 	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
+	return names, err
 }
 
 func (c *compilation) find(env, name string) (source, error) {
-	stem := strings.ReplaceAll(name, ".", "/")
-	file, err := c.read(env, stem+".sls")
+	paths := sls.Paths(name)
+	file, err := c.read(env, paths[0])
 	if errors.Is(err, fs.ErrNotExist) {
-		file, err = c.read(env, stem+"/init.sls")
+		file, err = c.read(env, paths[1])
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		err = explained("the sls %q is not in the environment %s, as %q or %q: %w", name, env, stem+".sls", stem+"/init.sls", fs.ErrNotExist)
+		err = explained("the sls %q is not in the environment %s, as %q or %q: %w", name, env, paths[0], paths[1], fs.ErrNotExist)
 	}
 	return file, err
 }
@@ -127,7 +117,7 @@ func (r *rendering) withIncludes(in *inclusion) (*value.Dict, error) {
 	case len(in.open) >= maxIncludeDepth:
 		return nil, at.Errorf("includes are nested more than the limit of %d deep", maxIncludeDepth)
 	}
-	in.open = append(in.open, r.sls)
+	in.open = append(in.open, r.name)
 	defer func() { in.open = in.open[:len(in.open)-1] }()
 	var included *value.Dict
 	for _, entry := range entries {
@@ -178,14 +168,7 @@ func (r *rendering) readInclude(entry any) (reference, error) {
 	if r.fromGrains[name] && !r.host.TargetByGrains {
 		return ref, byGrains("the name of an included sls may come from grains")
 	}
-	ref.name = strings.TrimLeft(name, ".")
-	// One dot is the file's own folder, and each further dot the one above.
-	if dots := len(name) - len(ref.name); dots > 0 {
-		dir := path.Join(path.Dir(r.file.name), strings.Repeat("../", dots-1))
-		if strings.HasPrefix(dir, "..") {
-			return ref, explained("the include %q leads above the top of the roots", name)
-		}
-		ref.name = strings.ReplaceAll(path.Join(dir, ref.name), "/", ".")
-	}
-	return ref, nil
+	var err error
+	ref.name, err = sls.Included(name, r.file.name)
+	return ref, err
 }

@@ -1,54 +1,67 @@
 package pillar
 
 import (
-	"path"
 	"strings"
 
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/salt/sls"
 )
 
 // variables is what a pillar file's Jinja can see.
 type variables rendering
 
 func (v *variables) Names() []string {
-	names := []string{"grains", "pillar", "salt", "opts", "saltenv", "sls", "slspath", "tpldir", "tpldot", "tplfile"}
-	for name := range v.defaults.Fields() {
-		names = append(names, name)
+	names := []string{"grains", "pillar", "salt", "opts", "saltenv"}
+	for _, more := range []*value.Dict{sls.Variables(v.name, v.file.name), v.defaults} {
+		for name := range more.Fields() {
+			names = append(names, name)
+		}
 	}
 	return names
 }
 
 func (v *variables) Lookup(name string) (any, bool, error) {
 	r := (*rendering)(v)
-	dir := path.Dir(r.file.name)
 	if v, found := r.host.event.Field(name); found {
 		r.taint()
-		return r.host.hear(name, v), true, nil
+		return r.ownCopy(name, r.host.hear(name, v)), true, nil
 	}
 	switch name {
 	case "grains":
 		return (*grains)(r), true, nil
 	case "pillar":
-		return r.pillarSoFar(), true, nil
+		return r.ownCopy(name, r.pillarSoFar()), true, nil
 	case "salt":
-		return functions{}, true, nil
+		return functions{r.host.Functions}, true, nil
 	case "opts":
-		return value.DictOf("id", r.id(), "saltenv", r.env, "pillarenv", r.env), true, nil
+		return r.ownCopy(name, value.DictOf("id", r.id(), "saltenv", r.env, "pillarenv", r.env)), true, nil
 	case "saltenv":
 		return r.own(r.env), true, nil
-	case "sls":
-		return r.own(r.sls), true, nil
-	case "tplfile":
-		return r.own(r.file.name), true, nil
-	case "tpldir":
-		return r.own(dir), true, nil
-	case "slspath":
-		return r.own(strings.TrimPrefix(dir, ".")), true, nil
-	case "tpldot":
-		return r.own(strings.ReplaceAll(strings.TrimPrefix(dir, "."), "/", ".")), true, nil
+	}
+	if place, found := sls.Variables(r.name, r.file.name).Field(name); found {
+		return r.own(value.Str(place)), true, nil
 	}
 	found, ok := r.defaults.Field(name)
-	return found, ok, nil
+	return r.ownCopy(name, found), ok, nil
+}
+
+// ownCopy returns the file's one copy of a variable. A template changes lists and dicts in place, and other files and hosts share them.
+func (r *rendering) ownCopy(name string, shared any) any {
+	if _, isCopied := r.copies[name]; !isCopied {
+		if r.copies == nil {
+			r.copies = map[string]any{}
+		}
+		r.copies[name] = value.DeepCopy(shared)
+	}
+	return r.copies[name]
+}
+
+// ownTexts is own for the values of a dict, which it changes.
+func (r *rendering) ownTexts(texts *value.Dict) *value.Dict {
+	for name, text := range texts.All() {
+		texts.Set(name, r.own(value.Str(text)))
+	}
+	return texts
 }
 
 // own marks a name as not being from grains. Only an ordinary one is printed as it is.
@@ -92,5 +105,5 @@ func (g *grains) Lookup(name string) (any, bool, error) {
 	}
 	g.taint()
 	v, found := g.host.grains.Field(name)
-	return g.host.hear("grain "+name, v), found, nil
+	return (*rendering)(g).ownCopy("grain "+name, g.host.hear("grain "+name, v)), found, nil
 }

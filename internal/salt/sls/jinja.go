@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"example.com/drover/internal/lang/jinja"
@@ -30,8 +31,12 @@ func Syntax(config *value.Dict, isSLS bool) jinja.Syntax {
 		options = config.Dict("jinja_sls_env")
 	}
 	syntax := jinja.DefaultSyntax()
-	syntax.TrimBlocks = value.Truthy(options.Get("trim_blocks")) || value.Truthy(config.Get("jinja_trim_blocks"))
-	syntax.LstripBlocks = value.Truthy(options.Get("lstrip_blocks")) || value.Truthy(config.Get("jinja_lstrip_blocks"))
+	syntax.TrimBlocks = false
+	for name, v := range options.Fields() {
+		_ = syntax.Set(name, v) // they were checked when the configuration was read
+	}
+	syntax.TrimBlocks = syntax.TrimBlocks || value.Truthy(config.Get("jinja_trim_blocks"))
+	syntax.LstripBlocks = syntax.LstripBlocks || value.Truthy(config.Get("jinja_lstrip_blocks"))
 	return syntax
 }
 
@@ -43,6 +48,7 @@ func TopFile(config *value.Dict) string {
 // newJinja returns the environment of a host's session.
 func (s *Session) newJinja() *jinja.Environment {
 	options := JinjaOptions()
+	maps.Copy(options.Filters, hostFilters())
 	options.Parsers = map[string]jinja.Parser{
 		"yaml": func(_ context.Context, written jinja.Rendered) (any, error) { return s.loadYAML(written) },
 		"json": func(_ context.Context, written jinja.Rendered) (any, error) {
@@ -52,7 +58,8 @@ func (s *Session) newJinja() *jinja.Environment {
 	}
 	inLoadedText := func(line int) value.Position { return value.Position{File: "the loaded text", Line: line} }
 	options.Filters["load_yaml"] = jinja.NewFilter("", func(_ *jinja.Call, input any) (any, error) {
-		return parseYAML(value.Str(input), inLoadedText)
+		data, err := parseYAML(value.Str(input), inLoadedText)
+		return value.DeepCopy(data), err // as in Salt, an alias then shares nothing
 	})
 	options.Filters["load_json"] = jinja.NewFilter("", func(_ *jinja.Call, input any) (any, error) {
 		return parseJSON(value.Str(input), inLoadedText)

@@ -1,6 +1,7 @@
 package sls
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,9 @@ import (
 // DefaultRenderers is the pipeline of a file that names none.
 const DefaultRenderers = "jinja|yaml"
 
+// Renderers returns the pipeline that a configuration gives a file that names none.
+func Renderers(config *value.Dict) string { return cmp.Or(config.Text("renderer"), DefaultRenderers) }
+
 // document is a file on its way through the renderers.
 type document struct {
 	module.Template
@@ -29,7 +33,7 @@ type document struct {
 type renderer func(ctx context.Context, s *Session, call *module.Call, d *document) error
 
 func renderers() map[string]renderer {
-	return map[string]renderer{"jinja": renderJinja, "yaml": parsing(parseYAML), "json": parsing(parseJSON)}
+	return map[string]renderer{"jinja": renderJinja, "yaml": parsing(parseOrdered), "json": parsing(parseJSON), "gpg": renderGPG}
 }
 
 // HasRenderer reports whether there is one of that name.
@@ -111,6 +115,13 @@ func parsing(parse func(text string, origin func(int) value.Position) (any, erro
 		}
 		return err
 	}
+}
+
+// parseOrdered is the renderer yaml, whose dicts are ordered where those of load_yaml are not.
+func parseOrdered(text string, origin func(int) value.Position) (any, error) {
+	data, err := parseYAML(text, origin)
+	value.MarkOrdered(data)
+	return data, err
 }
 
 // parseYAML reads Salt's YAML, in which a key may not stand twice.

@@ -26,6 +26,8 @@ type Session struct {
 	request                 module.StateOptions
 	env                     string
 	grains, pillar, options *value.Dict
+	// templateData has the variables grains and pillar, or is nil. As in Salt they are copies, of which the functions know nothing.
+	templateData *value.Dict
 
 	roots     module.Roots
 	jinja     *jinja.Environment
@@ -37,7 +39,7 @@ type location struct{ env, path string }
 
 // Open starts a session with a pillar that the caller has fetched, and lays the request's values over that.
 func Open(agent module.Agent, pillar *value.Dict, request module.StateOptions) *Session {
-	s := &Session{Agent: agent, request: request, roots: agent.Roots(), grains: own(agent.Grains()), options: own(agent.Config())}
+	s := &Session{Agent: agent, request: request, roots: agent.Roots(), grains: grainsOf(agent), options: own(agent.Config())}
 	s.pillar = s.overridden(pillar)
 	s.env = cmp.Or(request.Env, s.options.Text("saltenv"), roots.Base)
 	s.options.Set("saltenv", orNone(cmp.Or(request.Env, s.options.Text("saltenv"))))
@@ -57,8 +59,18 @@ func (s *Session) startCaches() {
 func (s *Session) Fork() *Session {
 	forked := *s
 	forked.grains, forked.pillar, forked.options = own(s.grains), own(s.pillar), own(s.options)
+	forked.templateData = nil
 	forked.startCaches()
 	return &forked
+}
+
+// grainsOf returns a copy in which osrelease_info is a tuple, as templates compare it. JSON has made it a list.
+func grainsOf(agent module.Agent) *value.Dict {
+	grains := own(agent.Grains())
+	if release, isList := grains.Get("osrelease_info").(*value.List); isList {
+		grains.Set("osrelease_info", value.Tuple(release.Items))
+	}
+	return grains
 }
 
 func own(shared *value.Dict) *value.Dict { return value.DeepCopy(shared).(*value.Dict) }
@@ -71,7 +83,13 @@ func orNone(text string) any {
 }
 
 func (s *Session) overridden(pillar *value.Dict) *value.Dict {
-	return own(value.Merged(pillar, s.request.Pillar).(*value.Dict))
+	merged := own(value.Merged(pillar, s.request.Pillar).(*value.Dict))
+	if s.options.Text("file_client") == "local" { // Salt's dicts stay ordered ones unless they travel from a master
+		for _, v := range merged.Values() {
+			value.MarkOrdered(v)
+		}
+	}
+	return merged
 }
 
 // Env is the environment of file_roots that was asked for, or else base.
@@ -86,14 +104,14 @@ func (s *Session) Grains() *value.Dict { return s.grains }
 // SetGrains implements module.Agent.
 func (s *Session) SetGrains(ctx context.Context, set *value.Dict, drop ...string) error {
 	err := s.Agent.SetGrains(ctx, own(set), drop...)
-	s.grains = own(s.Agent.Grains())
+	s.grains, s.templateData = grainsOf(s.Agent), nil
 	return err
 }
 
 // RefreshGrains implements module.Agent.
 func (s *Session) RefreshGrains(ctx context.Context) error {
 	err := s.Agent.RefreshGrains(ctx)
-	s.grains = own(s.Agent.Grains())
+	s.grains, s.templateData = grainsOf(s.Agent), nil
 	return err
 }
 
@@ -113,7 +131,7 @@ func (s *Session) RenderPillar(ctx context.Context, env string) (*value.Dict, er
 func (s *Session) ReloadPillar(ctx context.Context) error {
 	pillar, err := s.RenderPillar(ctx, "")
 	if err == nil {
-		s.pillar = pillar
+		s.pillar, s.templateData = pillar, nil
 	}
 	return err
 }

@@ -17,7 +17,13 @@ func renderJinja(ctx context.Context, s *Session, call *module.Call, d *document
 		return err
 	}
 	env := cmp.Or(d.Env, s.env)
-	variables := value.DictOf("grains", s.grains, "pillar", s.pillar, "opts", s.options, "saltenv", env, "salt", newFunctions(call))
+	if s.templateData == nil {
+		s.templateData = value.DictOf("grains", own(s.grains), "pillar", own(s.pillar))
+	}
+	salt := newFunctions(call)
+	ifElse, _, _ := salt.Lookup("match.ifelse") // it is built in
+	variables := value.DictOf("opts", s.options, "saltenv", env, "salt", salt, "ifelse", ifElse)
+	variables.Update(s.templateData)
 	variables.Update(d.Variables)
 	file := jinja.File{Path: d.path(), Text: text}
 	if strings.HasPrefix(d.Address, "salt://") {
@@ -26,14 +32,11 @@ func renderJinja(ctx context.Context, s *Session, call *module.Call, d *document
 	load := func(name string) (jinja.File, error) {
 		name = path.Clean(name)
 		text, err := s.Read(ctx, env, name)
-		return jinja.File{Path: name, Name: name, Text: text, Globals: templateVariables(name)}, err
+		return jinja.File{Path: name, Name: name, Text: text, Globals: TemplateVariables(name)}, err
 	}
 	rendered, err := s.jinja.NewScope(ctx, names{variables}).RenderText(file, Syntax(s.options, d.HonourShebang && variables.Text("sls") != ""), load)
 	if err != nil {
 		return err
-	}
-	if strings.HasSuffix(text, "\n") { // Jinja drops it, and Salt puts it back
-		rendered.Text += "\n"
 	}
 	d.content, d.origin = rendered.Text, rendered.Origin
 	return nil
@@ -54,15 +57,15 @@ func (n names) Lookup(name string) (any, bool, error) {
 	return v, found, nil
 }
 
-// templateVariables say where a file is within the roots.
-func templateVariables(file string) *value.Dict {
+// TemplateVariables say where a file is within the roots.
+func TemplateVariables(file string) *value.Dict {
 	return value.DictOf("tplfile", file, "tpldir", path.Dir(file), "tpldot", strings.ReplaceAll(folderOf(file), "/", "."))
 }
 
 // Variables are those of the sls file of some name and path.
 func Variables(name, file string) *value.Dict {
 	dir := folderOf(file)
-	variables := templateVariables(file)
+	variables := TemplateVariables(file)
 	variables.Update(value.DictOf("sls", name, "tplpath", file, "slspath", dir, "sls_path", strings.ReplaceAll(dir, "/", "_"),
 		"slsdotpath", strings.ReplaceAll(dir, "/", "."), "slscolonpath", strings.ReplaceAll(dir, "/", ":")))
 	return variables

@@ -145,7 +145,7 @@ func (c *compiler) reverseRequisites() {
 				key := addition{to.declaration, plain}
 				if _, begun := added[key]; !begun {
 					order = append(order, key)
-					added[key] = argument{plain, value.NewList(), a.at}
+					added[key] = argument{name: plain, value: value.NewList(), at: a.at}
 				}
 				added[key].value.(*value.List).Append(value.DictOf(from.module, from.id))
 			}

@@ -15,6 +15,8 @@ type high struct {
 	// extensions are the blocks under `extend`.
 	extensions []*block
 	exclusions []reference
+	// asWritten keeps extend, exclude, use and the _in requisites from being applied, as in Salt's state.show_low_sls.
+	asWritten bool
 }
 
 // block is an ID with its declarations, of which each state module has at most one.
@@ -38,6 +40,8 @@ type argument struct {
 	name  string
 	value any
 	at    value.Position
+	// continues says that it was written in one item with the argument before.
+	continues bool
 }
 
 func (b *block) find(module string) *declaration {
@@ -115,7 +119,7 @@ func (d *declaration) read(b *block, entries any) error {
 // argumentsOf reads one item of a list of arguments. It has several where what follows a key is not indented further than the key.
 func argumentsOf(item *value.Dict, around value.Position) (arguments []argument) {
 	for name, v := range item.Fields() {
-		arguments = append(arguments, argument{name, v, cmp.Or(item.PositionOf(name), around)})
+		arguments = append(arguments, argument{name: name, value: v, at: cmp.Or(item.PositionOf(name), around), continues: len(arguments) > 0})
 	}
 	return arguments
 }
@@ -146,11 +150,17 @@ func (b *block) describe() *value.Dict {
 	described := value.NewDict(len(b.declarations) + 2)
 	for _, d := range b.declarations {
 		var items []any
-		for _, a := range d.arguments {
-			items = append(items, value.DictOf(a.name, a.value))
+		for i, a := range d.arguments {
+			if i == d.functionIndex && d.function != "" {
+				items = append(items, d.function)
+			}
+			if !a.continues {
+				items = append(items, value.NewDict(1))
+			}
+			items[len(items)-1].(*value.Dict).Set(a.name, a.value)
 		}
-		if d.function != "" {
-			items = slices.Insert(items, d.functionIndex, any(d.function))
+		if d.functionIndex == len(d.arguments) && d.function != "" {
+			items = append(items, d.function)
 		}
 		described.Set(d.module, value.NewList(items...))
 	}

@@ -81,7 +81,7 @@ func (c *compiler) referencesOf(from *chunk, requisite string) []reference {
 	if !given {
 		return nil
 	}
-	references, err := argument{requisite, v, from.Args.PositionOf(requisite)}.references()
+	references, err := argument{name: requisite, value: v, at: from.Args.PositionOf(requisite)}.references()
 	if err != nil && from.nameIndex <= 1 {
 		c.fail(err)
 	}

@@ -49,6 +49,7 @@ func (l *loader) fail(err error) { l.errors = append(l.errors, err) }
 
 func (l *loader) load(ctx context.Context, request *module.StateRequest) {
 	env := l.session.Env()
+	l.high.asWritten = request.Show == module.ShowLow && len(request.SLS) > 0
 	switch {
 	case len(request.SLS) > 0:
 		for _, name := range request.SLS {
@@ -125,7 +126,7 @@ func (l *loader) includeOne(ctx context.Context, wanted selected) error {
 // renderFile returns the data of an sls file or a top file.
 func (l *loader) renderFile(ctx context.Context, from source, template module.Template) (*value.Dict, error) {
 	template.Env, template.Variables = from.env, sls.Variables(from.name, from.path)
-	template.Renderers, template.HonourShebang = cmp.Or(l.session.Config().Text("renderer"), sls.DefaultRenderers), true
+	template.Renderers, template.HonourShebang = sls.Renderers(l.session.Config()), true
 	rendered, err := l.session.Render(ctx, l.call, template)
 	if err != nil {
 		return nil, fmt.Errorf("Rendering SLS '%s:%s' failed: %w", from.env, from.name, err)
@@ -190,15 +191,25 @@ func (l *loader) add(b *block) {
 			b.id, b.env, b.sls, other.at, other.env, other.sls))
 		return
 	}
+	for _, d := range b.declarations {
+		for _, a := range d.arguments {
+			if _, isList := value.Items(a.value); !isList && slices.Contains(mustBeLists, a.name) {
+				l.fail(a.at.Errorf("The %s statement in state '%s' in SLS '%s' needs to be formed as a list", a.name, b.id, b.sls))
+			}
+		}
+	}
 	l.high.byID[b.id] = b
 	l.high.blocks = append(l.high.blocks, b)
 }
 
 // number orders the states that have no order as they were written.
 func (l *loader) number(b *block) {
+	if l.session.Config().Get("state_auto_order") == false {
+		return
+	}
 	for _, d := range b.declarations {
 		if d.find("order") == nil {
-			d.arguments = append(d.arguments, argument{"order", l.nextOrder, d.at})
+			d.arguments = append(d.arguments, argument{name: "order", value: l.nextOrder, at: d.at})
 			l.nextOrder++
 		}
 	}

@@ -36,12 +36,14 @@ func (c *chunk) function() string { return c.Module + "." + c.Function }
 // compile returns the chunks in order, with their requisites resolved. It changes h.
 func compile(h *high) ([]*chunk, []error) {
 	c := &compiler{high: h}
-	c.indexNames()
-	c.applyExtensions()
-	c.indexNames()
-	c.applyUses()
-	c.reverseRequisites()
-	c.applyExclusions()
+	if !h.asWritten {
+		c.indexNames()
+		c.applyExtensions()
+		c.indexNames()
+		c.applyUses()
+		c.reverseRequisites()
+		c.applyExclusions()
+	}
 	var chunks []*chunk
 	for d := range c.all {
 		chunks = append(chunks, c.expand(d)...)
@@ -80,7 +82,7 @@ func (c *compiler) expand(d declared) (chunks []*chunk) {
 			continue
 		}
 		seen[value.Str(name)] = true
-		arguments := []argument{{"name", value.Str(name), names.at}}
+		arguments := []argument{{name: "name", value: value.Str(name), at: names.at}}
 		for _, entry := range value.AsList(own) {
 			pairs, _ := entry.(*value.Dict)
 			arguments = append(arguments, argumentsOf(pairs, names.at)...)

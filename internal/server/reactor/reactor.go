@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/api"
 	"example.com/drover/internal/protocol/trust"
 	"example.com/drover/internal/salt/conf"
@@ -62,7 +63,7 @@ func Rules(listed []any, configFile string, files roots.Roots, burst int) (rules
 		for tag, named := range byTag.Fields() {
 			paths := value.AsList(named)
 			for _, path := range paths {
-				rule := &Rule{tag: tag, written: value.Str(path), compiler: &pillar.Compiler{Roots: files}}
+				rule := &Rule{tag: tag, written: value.Str(path), compiler: &pillar.Compiler{Roots: files, Functions: builtin.Shared()}}
 				rule.byHost = ratelimit.New(burst, time.Second/hostRate)
 				rule.pace = rate.NewLimiter(fleetRate, burst)
 				if name, isServed := strings.CutPrefix(rule.written, "salt://"); isServed {
