@@ -43,7 +43,8 @@ type predicate func(context.Context, service.Service) (bool, error)
 
 func saltFunctions(root string) []*module.Module {
 	control := func(name, summary string, g service.Goal) *module.Module {
-		return module.Function("service."+name+" name no_block unmask unmask_runtime", summary, func(ctx context.Context, call *module.Call, args *saltControlArgs) (any, error) {
+		signature := "service." + name + " name no_block unmask unmask_runtime"
+		return module.Function(signature, summary, func(ctx context.Context, call *module.Call, args *saltControlArgs) (any, error) {
 			changes, err := ensure(ctx, call.HostAt(root), args, g)
 			return module.Changed(err == nil && len(changes) > 0, err == nil), err
 		})
