@@ -105,6 +105,9 @@ func (c *Call) Fork() *Call {
 // Given reports whether the call has the argument, even as None.
 func (c *Call) Given(name string) bool { return c.given.Has(name) }
 
+// GivenNone reports whether the call has the argument as None.
+func (c *Call) GivenNone(name string) bool { return c.Given(name) && c.given.Get(name) == nil }
+
 // OpenSource reads salt://PATH from file_roots, or one of the host's own files.
 // A ?saltenv= at the end of the address overrides env.
 func (c *Call) OpenSource(ctx context.Context, address, env string) (io.ReadCloser, error) {

@@ -18,7 +18,7 @@ type layer struct {
 
 // layers gives every package its place. docs/internals/architecture.md says what each is for.
 var layers = map[string]layer{
-	"lang":      {"charset filter jinja linediff nested printable pyip pyrandom pyre pytime redact schema serial textfile value words yaml", ""},
+	"lang":      {"charset filter jinja linediff nested printable pyip pypath pyrandom pyre pytime redact schema serial textfile value words yaml", ""},
 	"sys":       {"crypt delay draft passwd process release resolver smallfile statefile", "lang/..."},
 	"protocol":  {"api event job link/... trust wire", "sys/... lang/..."},
 	"resource":  {". account/... crontab download facts file/... grains gunzip pkg/... service", "sys/... lang/..."},

@@ -6,11 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	pure "example.com/drover/internal/lang/filter"
 	"example.com/drover/internal/lang/jinja"
-	"example.com/drover/internal/lang/pyre"
+	"example.com/drover/internal/lang/pypath"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 )
@@ -30,30 +29,7 @@ func relpath(c *jinja.Call, path string) (any, error) {
 }
 
 func fileGlob(pattern string) *value.List {
-	return value.Strings(slices.DeleteFunc(glob(pattern), func(path string) bool { return !isRegular(path) }))
-}
-
-// glob is Python's, sorted: a wildcard does not match a leading dot. What has
-// no wildcard is returned whether or not it exists.
-func glob(pattern string) (paths []string) {
-	const wildcards = "*?["
-	if !strings.ContainsAny(pattern, wildcards) {
-		return []string{pattern}
-	}
-	name := pure.Basename(pattern)
-	for _, dir := range glob(pure.Dirname(pattern)) {
-		if !strings.ContainsAny(name, wildcards) {
-			paths = append(paths, pure.JoinPath(dir, name))
-			continue
-		}
-		entries, _ := os.ReadDir(cmp.Or(dir, ".")) // what cannot be read has no matches
-		for _, entry := range entries {
-			if (entry.Name()[0] != '.' || name[0] == '.') && pyre.Fnmatch(name, entry.Name()) {
-				paths = append(paths, pure.JoinPath(dir, entry.Name()))
-			}
-		}
-	}
-	return paths
+	return value.Strings(slices.DeleteFunc(pypath.Glob(pattern), func(path string) bool { return !isRegular(path) }))
 }
 
 // onFiles is pure.TextFunction for one that reads the controller's files.

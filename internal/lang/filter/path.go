@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/drover/internal/lang/jinja"
+	"example.com/drover/internal/lang/pypath"
 	"example.com/drover/internal/lang/value"
 )
 
@@ -16,45 +16,18 @@ import (
 // unless asked to.
 func pathFilters() filters {
 	return filters{
-		"basename":   TextFunction(Basename),
-		"dirname":    TextFunction(Dirname),
-		"normpath":   TextFunction(normpath),
+		"basename":   TextFunction(pypath.Basename),
+		"dirname":    TextFunction(pypath.Dirname),
+		"normpath":   TextFunction(pypath.Normpath),
 		"splitext":   TextFunction(splitext),
 		"path_join":  jinja.NewFilter("", pathJoin),
 		"commonpath": onItems("", commonPath),
 	}
 }
 
-// Basename returns what follows the last slash.
-func Basename(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
-
-// Dirname returns what precedes the last slash.
-func Dirname(path string) string {
-	head := path[:strings.LastIndexByte(path, '/')+1]
-	return cmp.Or(strings.TrimRight(head, "/"), head)
-}
-
-func normpath(path string) string {
-	if strings.HasPrefix(path, "//") && !strings.HasPrefix(path, "///") {
-		return "/" + filepath.Clean(path) // POSIX lets exactly two slashes mean something else
-	}
-	return filepath.Clean(path)
-}
-
 func splitext(path string) value.Tuple {
-	extension := filepath.Ext(strings.TrimLeft(Basename(path), "."))
+	extension := filepath.Ext(strings.TrimLeft(pypath.Basename(path), "."))
 	return value.Tuple{strings.TrimSuffix(path, extension), extension}
-}
-
-// JoinPath puts name under base, unless it is absolute.
-func JoinPath(base, name string) string {
-	switch {
-	case strings.HasPrefix(name, "/"):
-		return name
-	case base == "" || strings.HasSuffix(base, "/"):
-		return base + name
-	}
-	return base + "/" + name
 }
 
 func pathJoin(_ *jinja.Call, input any) (any, error) {
@@ -73,7 +46,7 @@ func pathJoin(_ *jinja.Call, input any) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		joined = JoinPath(joined, name)
+		joined = pypath.Join(joined, name)
 	}
 	return joined, nil
 }

@@ -17,7 +17,10 @@ import (
 const maxContent = 128 << 20
 
 func saltFunctions() []*module.Module {
-	return slices.Concat(inspectFunctions(), treeFunctions(), accessFunctions(), copyFunctions(), writeFunctions(), searchFunctions(), fetchFunctions())
+	return slices.Concat(
+		inspectFunctions(), pathFunctions(), treeFunctions(), accessFunctions(), copyFunctions(), writeFunctions(), searchFunctions(),
+		fetchFunctions(), sourceFunctions(), listingFunctions(),
+	)
 }
 
 type pathArgs struct {

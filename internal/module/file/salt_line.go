@@ -15,18 +15,22 @@ import (
 	"example.com/drover/internal/resource/file/managed"
 )
 
+type lineEditArgs struct {
+	Content  *string `arg:"content" doc:"The line. Only delete needs none."`
+	Match    string  `arg:"match" doc:"A regular expression or a part of the line to replace or delete; content by default."`
+	Mode     string  `arg:"mode,required" doc:"replace the first line that matches; delete it and its copies; insert a line; or ensure that it stands at a place."`
+	Location string  `arg:"location" choices:"start,end" doc:"Where to insert, in place of before and after."`
+	Before   string  `arg:"before" doc:"What matches the one line that is to follow it."`
+	After    string  `arg:"after" doc:"What matches the one line that it is to follow."`
+	Backup   bool    `arg:"backup" doc:"Keep a copy of the old content, whose name ends in the time."`
+	Quiet    bool    `arg:"quiet" doc:"Return false if the file is missing."`
+	Indent   bool    `arg:"indent" default:"true" doc:"Indent the line as the one that it replaces or stands beside."`
+}
+
 type lineArgs struct {
 	pathArgs
-	Content     *string `arg:"content" doc:"The line. Only delete needs none."`
-	Match       string  `arg:"match" doc:"A regular expression or a part of the line to replace or delete; content by default."`
-	Mode        string  `arg:"mode,required" doc:"replace the first line that matches; delete it and its copies; insert a line; or ensure that it stands at a place."`
-	Location    string  `arg:"location" choices:"start,end" doc:"Where to insert, in place of before and after."`
-	Before      string  `arg:"before" doc:"What matches the one line that is to follow it."`
-	After       string  `arg:"after" doc:"What matches the one line that it is to follow."`
-	ShowChanges bool    `arg:"show_changes" default:"true" doc:"Return the difference, rather than whether there is one."`
-	Backup      bool    `arg:"backup" doc:"Keep a copy of the old content, whose name ends in the time."`
-	Quiet       bool    `arg:"quiet" doc:"Return false if the file is missing."`
-	Indent      bool    `arg:"indent" default:"true" doc:"Indent the line as the one that it replaces or stands beside."`
+	lineEditArgs
+	ShowChanges bool `arg:"show_changes" default:"true" doc:"Return the difference, rather than whether there is one."`
 	inPlace
 }
 
@@ -50,15 +54,19 @@ func editLine(ctx context.Context, call *module.Call, args *lineArgs) (any, erro
 	if args.ShowChanges {
 		said = difference(old, edited)
 	}
-	edit := file.Edit{Path: args.Path, Old: &old, New: edited}
-	if args.Backup {
-		edit.Backup = managed.RealPath(args.Path) + time.Now().Format(".2006-01-02-15-04-05")
+	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupOf(args.Path)}, said)
+}
+
+// backupOf is empty if no backup is wanted.
+func (a *lineEditArgs) backupOf(path string) string {
+	if !a.Backup {
+		return ""
 	}
-	return args.store(ctx, call, edit, said)
+	return managed.RealPath(path) + time.Now().Format(".2006-01-02-15-04-05")
 }
 
 // edit is given lines with their endings, and may change them.
-func (a *lineArgs) edit(lines []string) ([]string, error) {
+func (a *lineEditArgs) edit(lines []string) ([]string, error) {
 	mode := strings.ToLower(a.Mode)
 	switch {
 	case !slices.Contains([]string{"replace", "delete", "insert", "ensure"}, mode):
@@ -83,7 +91,7 @@ func (a *lineArgs) edit(lines []string) ([]string, error) {
 	return a.place(lines, after, before, mode == "ensure")
 }
 
-func (a *lineArgs) editMatch(lines []string, deletes bool) ([]string, error) {
+func (a *lineEditArgs) editMatch(lines []string, deletes bool) ([]string, error) {
 	pattern := a.Match
 	if pattern+a.Before+a.After == "" && a.Content != nil {
 		pattern = *a.Content
@@ -101,7 +109,7 @@ func (a *lineArgs) editMatch(lines []string, deletes bool) ([]string, error) {
 }
 
 // place puts the content beside the lines at two indexes, either of which may be -1.
-func (a *lineArgs) place(lines []string, after, before int, ensures bool) ([]string, error) {
+func (a *lineEditArgs) place(lines []string, after, before int, ensures bool) ([]string, error) {
 	at := func(i int) string {
 		if i < 0 || i >= len(lines) {
 			return ""
@@ -136,7 +144,7 @@ func (a *lineArgs) place(lines []string, after, before int, ensures bool) ([]str
 }
 
 // text returns the content without an ending, indented as model is.
-func (a *lineArgs) text(model string) string {
+func (a *lineEditArgs) text(model string) string {
 	if !a.Indent || model == "" {
 		return strings.TrimRight(*a.Content, " \t\r\n")
 	}

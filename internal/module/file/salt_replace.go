@@ -26,7 +26,7 @@ type substitutionArgs struct {
 type replaceArgs struct {
 	patternArgs
 	substitutionArgs
-	Backup      any  `arg:"backup" default:".bak" doc:"The ending of a copy of the old content, or false for none."`
+	backupArgs
 	DryRun      bool `arg:"dry_run" doc:"Change nothing."`
 	SearchOnly  bool `arg:"search_only" doc:"Only return whether anything matches."`
 	ShowChanges bool `arg:"show_changes" default:"true" doc:"Return the difference, rather than whether there is one."`
@@ -52,7 +52,7 @@ func replace(ctx context.Context, call *module.Call, args *replaceArgs) (any, er
 	if edited == old || args.DryRun {
 		return unchanged(said)
 	}
-	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupPath()}, said)
+	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupOf(call, args.Path)}, said)
 }
 
 func (a *substitutionArgs) substitute(expression *expressionArgs, old string) (string, error) {
@@ -87,17 +87,6 @@ func (a *substitutionArgs) substitute(expression *expressionArgs, old string) (s
 		old += "\n"
 	}
 	return old + line + "\n", nil
-}
-
-// backupPath is empty if no backup is wanted.
-func (a *replaceArgs) backupPath() string {
-	switch a.Backup {
-	case false, "":
-		return ""
-	case true:
-		return a.Path + ".bak"
-	}
-	return a.Path + fmt.Sprint(a.Backup)
 }
 
 func difference(old, edited string) string {

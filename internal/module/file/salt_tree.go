@@ -38,18 +38,25 @@ func onlyIf(err error, v any) any {
 }
 
 type touchArgs struct {
-	Path     string `arg:"name,required,path" doc:"The file's path."`
+	Path string `arg:"name,required,path" doc:"The file's path."`
+	timesArgs
+}
+
+type timesArgs struct {
 	Accessed *int64 `arg:"atime" doc:"When it was last read, in seconds since 1970; now by default."`
 	Modified *int64 `arg:"mtime" doc:"When it was last written, in seconds since 1970; now by default."`
 }
 
 func touch(ctx context.Context, call *module.Call, args *touchArgs) (any, error) {
-	times := file.Times{Now: true}
-	if args.Accessed != nil || args.Modified != nil {
-		times = file.Times{Accessed: timeOrNow(args.Accessed), Modified: timeOrNow(args.Modified)}
-	}
-	changes, err := ensure(ctx, call, args.Path, file.Goal{Kind: file.AnyKind, Follow: true, Times: times})
+	changes, err := ensure(ctx, call, args.Path, file.Goal{Kind: file.AnyKind, Follow: true, Times: args.times()})
 	return returning(true, changes, err)
+}
+
+func (a timesArgs) times() file.Times {
+	if a.Accessed == nil && a.Modified == nil {
+		return file.Times{Now: true}
+	}
+	return file.Times{Accessed: timeOrNow(a.Accessed), Modified: timeOrNow(a.Modified)}
 }
 
 func timeOrNow(seconds *int64) time.Time {

@@ -23,6 +23,12 @@ func writeFunctions() []*module.Module {
 			"Replace, delete or insert one line of a file, and return the difference.", editLine),
 		module.Function("file.replace path pattern repl count flags",
 			"Replace what a regular expression matches in a file, and return the difference.", replace),
+		module.Function("file.blockreplace path marker_start marker_end content append_if_not_found prepend_if_not_found backup dry_run "+
+			"show_changes append_newline insert_before_match insert_after_match",
+			"Replace the text between two markers in a file, and return the difference.", blockReplace),
+		module.Function("file.comment path regex char backup", "Comment out lines of a file, and return the difference.", commenting(true)),
+		module.Function("file.uncomment path regex char backup", "Uncomment lines of a file, and return the difference.", commenting(false)),
+		module.Function("file.comment_line path regex char cmnt backup", "Do either of those.", commentLine),
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
@@ -21,6 +20,28 @@ func States() []*module.Module {
 		pathState("file.absent", "Remove a file, or a folder with all that is in it.", absentState),
 		pathState("file.symlink", "Have a symbolic link.", symlinkState),
 		pathState("file.replace", "Replace what a regular expression matches in a file.", replaceState),
+		pathState("file.recurse", "Copy a folder of file_roots.", recurseState),
+		pathState("file.append", "Have some text in a file, and add it at the end if it is not.", appendState),
+		pathState("file.prepend", "Have some text in a file, and add it at the start if it is not.", prependState),
+		pathState("file.line", "Replace, delete or insert one line of a file.", lineState),
+		pathState("file.blockreplace", "Manage the text between two markers in a file.", blockState),
+		module.State("file.accumulated", "Collect text for a file.blockreplace, or for the template of a file.managed.", accumulatedState),
+		pathState("file.comment", "Comment out lines of a file.", commentState),
+		pathState("file.uncomment", "Uncomment lines of a file.", uncommentState),
+		pathState("file.keyvalue", "Give keys in a file their values.", keyValueState).Lacking("search_only"),
+		pathState("file.copy", "Copy a file or folder of the host, unless the copy exists.", copyState),
+		pathState("file.rename", "Move a file or folder, if it is still there.", renameState),
+		pathState("file.touch", "Create a file if it is missing, and set its times.", touchState),
+		module.State("file.exists", "Fail unless a path exists.", existsState),
+		module.State("file.missing", "Fail if a path exists.", missingState),
+		pathState("file.hardlink", "Have a hard link.", hardLinkState),
+		pathState("file.mknod", "Have a pipe or a device file.", nodeState),
+		pathState("file.decode", "Give a file content that is written as base64.", decodeState),
+		pathState("file.patch", "Have a patch applied to a file or folder.", patchState),
+		pathState("file.tidied", "Remove files by name, age and size.", tidiedState),
+		pathState("file.retention_schedule", "Remove the backups in a folder that no rule keeps.", retentionState),
+		module.State("file.cached", "Have a source in the host's cache.", cachedState),
+		module.State("file.not_cached", "Remove a source from the host's cache.", notCachedState),
 	}
 }
 
@@ -58,12 +79,3 @@ func folderOf(path string) string {
 }
 
 func isFolder(path string) bool { return managed.Peek(path, true).IsFolder() }
-
-// textDiff is a difference as Salt shows it, without the note that a text does not end in a newline.
-func textDiff(old, edited string) string {
-	return strings.ReplaceAll(difference(old, edited), "\n\\ No newline at end of file\n", "")
-}
-
-func isText(content string) bool {
-	return utf8.ValidString(content) && !strings.Contains(content, "\x00")
-}

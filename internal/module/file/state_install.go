@@ -3,11 +3,8 @@ package file
 import (
 	"cmp"
 	"context"
-	"crypto/sha1"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,31 +44,6 @@ type installArgs struct {
 	CheckCmd    any    `arg:"check_cmd" doc:"A command that must accept the new content. The path of a temporary copy is added to it."`
 	TmpDir      string `arg:"tmp_dir,path" doc:"The folder of that copy."`
 	TmpExt      string `arg:"tmp_ext" doc:"The ending of its name."`
-}
-
-// streamed describes a source without holding it in memory.
-func streamed(ctx context.Context, from *source.File) (file.Source, error) {
-	read := func(use func(io.Reader) error) error {
-		content, err := from.Open(ctx)
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		return use(content)
-	}
-	entry := file.Entry{Kind: file.Regular}
-	err := read(func(content io.Reader) (err error) {
-		digest := sha1.New()
-		entry.Size, err = io.Copy(digest, content)
-		entry.SHA1 = hex.EncodeToString(digest.Sum(nil))
-		return err
-	})
-	return file.Source{Entries: []file.Entry{entry}, Receive: func(indexes []int, each func(int, io.Reader) error) error {
-		if len(indexes) == 0 {
-			return nil
-		}
-		return read(func(content io.Reader) error { return each(0, content) })
-	}}, err
 }
 
 // install gives the file its content and access. It looks first, so that nothing else is done for a file that is right.
@@ -123,18 +95,6 @@ func (a *installArgs) diff(f *file.Copy) string {
 		return fmt.Sprintf("Replace file; no difference is shown for one that is unreadable or larger than %d MiB", maxShown>>20)
 	}
 	return cmp.Or(anyDiff(*f.Old.Text, *f.New.Text), "Replace symbolic link with regular file")
-}
-
-func anyDiff(old, edited string) string {
-	switch {
-	case old == edited || isText(old) && isText(edited):
-		return textDiff(old, edited)
-	case isText(old):
-		return "Replace text file with binary file"
-	case isText(edited):
-		return "Replace binary file with text file"
-	}
-	return "Replace binary file"
 }
 
 func (a *installArgs) write(ctx context.Context, call *module.Call, content file.Source, wanted access, stale bool) (resource.Changes, error) {

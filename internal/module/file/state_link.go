@@ -126,3 +126,42 @@ func (a *symlinkStateArgs) moveAside(ctx context.Context, call *module.Call) err
 	}
 	return moveOver(ctx, call, a.Name, backup)
 }
+
+type hardLinkArgs struct {
+	linkStateArgs
+	DirMode any `arg:"dir_mode" doc:"The permissions of the folders that makedirs creates."`
+}
+
+func hardLinkState(ctx context.Context, call *module.Call, args *hardLinkArgs) (*module.StateResult, error) {
+	name, target := filepath.Clean(args.Name), call.ExpandHome(args.Target)
+	original, old := managed.Peek(target, false), managed.Peek(name, false)
+	switch {
+	case !filepath.IsAbs(target):
+		return nil, fmt.Errorf("Specified target %s is not an absolute path", target)
+	case original == nil:
+		return nil, fmt.Errorf("Target %s for hard link does not exist", target)
+	case isFolder(target):
+		return nil, fmt.Errorf("Unable to hard link from directory %s", target)
+	case isFolder(name):
+		return nil, fmt.Errorf("Unable to hard link to directory %s", name)
+	case old.SameFile(original):
+		return module.Unchanged("Target of hard link %s is already pointing to %s", name, target), nil
+	case old != nil && old.Links == 1 && !args.Force:
+		return nil, fmt.Errorf("File exists where the hard link %s should be", name)
+	}
+	folders, err := args.with(call, args.DirMode)
+	if err != nil {
+		return nil, err
+	}
+	if err := folders.needFolder(ctx, call, name, args.MakeDirs, fmt.Errorf("Directory %s for hard link is not present", folderOf(name))); err != nil {
+		return nil, err
+	}
+	if _, err := ensure(ctx, call, name, file.Goal{Kind: file.HardLink, Target: &target, Replace: true, AllowDangling: true}); err != nil {
+		return nil, err
+	}
+	changes := value.DictOf("new", name)
+	if old != nil && old.Links == 1 {
+		changes.Set("forced", "File for hard link was forcibly replaced")
+	}
+	return changed(call, changes, "Created new hard link %s -> %s", "Hard link %s to %s is set for creation", name, target), nil
+}

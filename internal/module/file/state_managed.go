@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,28 +13,6 @@ import (
 	"example.com/drover/internal/resource/file"
 	"example.com/drover/internal/resource/file/managed"
 )
-
-type templateArgs struct {
-	Context  any `arg:"context" doc:"Variables for the template."`
-	Defaults any `arg:"defaults" doc:"Variables for the template, where context has none of that name."`
-}
-
-// over lays the variables over those that a state gives of itself.
-func (a *templateArgs) over(own *value.Dict) (*value.Dict, error) {
-	defaults, isDict := a.Defaults.(*value.Dict)
-	if !isDict && value.Truthy(a.Defaults) {
-		return nil, errors.New("Defaults must be formed as a dict")
-	}
-	context, isDict := a.Context.(*value.Dict)
-	if !isDict && value.Truthy(a.Context) {
-		return nil, errors.New("Context must be formed as a dict")
-	}
-	variables := own.Clone()
-	variables.Update(defaults)
-	variables.Update(context)
-	// A template may change them, and the state may run again.
-	return value.DeepCopy(variables).(*value.Dict), nil
-}
 
 type managedArgs struct {
 	installArgs
@@ -160,9 +137,12 @@ func (a *managedArgs) fromSource(ctx context.Context, call *module.Call, wanted 
 	}
 	defer from.Close()
 	if isKeep(a.Mode) {
-		wanted.attributes.Mode, err = modeOf(ctx, call, from)
+		mode, err := from.Mode(ctx)
 		if err != nil {
 			return nil, err
+		}
+		if mode != nil {
+			wanted.attributes.Mode = int64(*mode)
 		}
 	}
 	var content file.Source
@@ -215,30 +195,4 @@ func (a *managedArgs) render(ctx context.Context, call *module.Call, from *sourc
 	}
 	text, err := from.Render(ctx, value.Str(a.Template), variables)
 	return file.MemorySource([]byte(text), 0), err
-}
-
-// modeOf returns the mode of a source, or nil for a download, which has none.
-func modeOf(ctx context.Context, call *module.Call, from *source.File) (any, error) {
-	if from.IsRemote() {
-		return nil, nil
-	}
-	if !from.IsServed() {
-		local, err := from.Path(ctx)
-		if err != nil {
-			return nil, err
-		}
-		status, err := existing(local, true)
-		if err != nil {
-			return nil, err
-		}
-		return int64(status.Mode), nil
-	}
-	name, env := source.Served(call, from.Address, "")
-	listed, err := call.Agent.Roots().List(ctx, env, path.Dir(name))
-	for _, entry := range listed {
-		if entry.Name == path.Clean(name) {
-			return int64(entry.Mode), nil
-		}
-	}
-	return nil, errors.Join(fmt.Errorf("cannot tell the mode of %s", from.Address), err)
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file"
@@ -72,40 +71,6 @@ func ownPath(path string) string {
 	return filepath.Join(managed.RealPath(folderOf(path)), filepath.Base(path))
 }
 
-// isWithin reports whether path is folder or is below it. Both must be clean.
-func isWithin(path, folder string) bool { return strings.HasPrefix(path+"/", file.Join(folder, "")) }
-
-// patterns match relative paths, as include_pat and exclude_pat do.
-type patterns struct {
-	globs       []string
-	expressions []*pyre.Regexp
-}
-
-func newPatterns(given []string) (p patterns, err error) {
-	for _, pattern := range given {
-		expression, isExpression := strings.CutPrefix(pattern, "E@")
-		if !isExpression {
-			p.globs = append(p.globs, pattern)
-			continue
-		}
-		compiled, err := compile(pattern, expression, 0)
-		if err != nil {
-			return p, err
-		}
-		p.expressions = append(p.expressions, compiled)
-	}
-	return p, nil
-}
-
-func (p patterns) match(name string) (bool, error) {
-	for _, expression := range p.expressions {
-		if found, err := expression.Search(name); found != nil || err != nil {
-			return found != nil, err
-		}
-	}
-	return slices.ContainsFunc(p.globs, func(glob string) bool { return pyre.Fnmatch(glob, name) }), nil
-}
-
 // cleaner finds what `clean` removes from a folder.
 type cleaner struct {
 	top string
@@ -118,7 +83,7 @@ type cleaner struct {
 
 // clean removes from a folder all but the paths in keep, those of the file states that this one requires,
 // those that exclude matches, and the folders that hold any of them. It returns what it removed.
-func clean(ctx context.Context, call *module.Call, folder string, keep, exclude []string) (removed []string, err error) {
+func clean(ctx context.Context, call *module.Call, folder string, keep map[string]bool, exclude []string) (removed []string, err error) {
 	c := &cleaner{top: filepath.Clean(folder), kept: map[string]bool{}}
 	if managed.RealPath(folder) == "/" {
 		return nil, errors.New(`Refusing to clean "/"`)
@@ -127,7 +92,7 @@ func clean(ctx context.Context, call *module.Call, folder string, keep, exclude 
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range keep {
+	for path := range keep {
 		c.kept[filepath.Clean(path)] = false
 	}
 	for _, required := range call.State.Required {

@@ -22,16 +22,18 @@ const (
 	// maxName keeps a cached file's name, with the ending of its ETag's, within what file systems allow.
 	maxName    = 200
 	etagEnding = ".etag"
+	// defaultCache is Salt's, which only root can write.
+	defaultCache = "/var/cache/salt/minion"
 )
 
 // CacheFolder returns a folder of the host's cache, which is under the setting cachedir.
 func CacheFolder(call *module.Call, name string) string {
-	folder := "/var/cache/drover"
-	if os.Geteuid() != 0 {
-		folder = call.ExpandHome("~/.cache/drover")
-	}
+	folder := defaultCache
 	if call.Agent != nil {
 		folder = cmp.Or(call.Agent.Config().Text("cachedir"), folder)
+	}
+	if folder == defaultCache && os.Geteuid() != 0 {
+		folder = call.ExpandHome("~/.cache/drover")
 	}
 	return filepath.Join(folder, name)
 }

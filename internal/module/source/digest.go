@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/download"
 	"example.com/drover/internal/resource/file/managed"
 )
@@ -55,6 +57,14 @@ func (f *File) verify(path string) error {
 	subject := cmp.Or(f.request.Dest, f.String())
 	return fmt.Errorf("Specified %s checksum for %s (%s) does not match actual checksum (%s)", f.Digest.Type, subject, f.Digest.Sum, sum)
 }
+
+// Expected returns the digest that a request's Hash stands for. The source need not exist.
+func Expected(ctx context.Context, call *module.Call, request Request) (Digest, error) {
+	return (&File{Address: value.Str(request.Source), call: call, request: request}).expectedDigest(ctx)
+}
+
+// Hash is the request's, or else the one that a list gave with this source.
+func (f *File) Hash() string { return f.request.Hash }
 
 func (f *File) expectedDigest(ctx context.Context) (Digest, error) {
 	given := strings.TrimSpace(f.request.Hash)

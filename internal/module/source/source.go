@@ -3,17 +3,14 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
 
-	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/download"
@@ -183,85 +180,4 @@ func (f *File) hold(ctx context.Context) error {
 		f.held = start
 	}
 	return err
-}
-
-// Open reads the content. It may be called again.
-func (f *File) Open(ctx context.Context) (io.ReadCloser, error) {
-	switch {
-	case f.held != nil:
-		return io.NopCloser(bytes.NewReader(f.held)), nil
-	case f.IsServed() && f.path == "":
-		return f.openServed(ctx)
-	}
-	path, err := f.Path(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return os.Open(path)
-}
-
-// Path returns a file on the host that has the content, and ends in the source's own name. Do not change that file.
-func (f *File) Path(ctx context.Context) (string, error) {
-	if f.path != "" {
-		return f.path, nil
-	}
-	fetch := f.verifyLocal
-	if f.IsServed() {
-		fetch = f.cacheServed
-	} else if f.IsRemote() {
-		fetch = f.cacheRemote
-	}
-	path, err := fetch(ctx)
-	if err != nil {
-		return "", err
-	}
-	f.path = path
-	return path, nil
-}
-
-func (f *File) verifyLocal(context.Context) (string, error) {
-	path := f.localPath()
-	// A pipe or a device could be read for ever.
-	if !managed.Peek(path, true).IsRegular() && path != os.DevNull {
-		return "", fmt.Errorf("the source %s is not a regular file", path)
-	}
-	return path, f.verify(path)
-}
-
-// Text returns the whole content.
-func (f *File) Text(ctx context.Context) (string, error) {
-	content, err := f.Open(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer content.Close()
-	var text strings.Builder
-	size, err := io.Copy(&text, io.LimitReader(content, maxText+1))
-	if size > maxText {
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB for text", f.String(), maxText>>20)
-	}
-	return text.String(), err
-}
-
-// Render returns the content as a template engine renders it.
-func (f *File) Render(ctx context.Context, engine string, variables *value.Dict) (string, error) {
-	text, err := f.Text(ctx)
-	if err != nil {
-		return "", err
-	}
-	template := module.Template{Address: f.String(), Text: textfile.Decode([]byte(text)), Variables: variables}
-	_, template.Env = Served(f.call, "", f.request.Env)
-	if f.IsServed() {
-		path, _ := Served(f.call, f.Address, "")
-		template.Address = "salt://" + path
-	}
-	return f.call.RenderText(ctx, engine, template)
-}
-
-// Close removes the cached copy, if the request asked for that.
-func (f *File) Close() error {
-	if f == nil || !f.request.Discard || !f.IsServed() && !f.IsRemote() {
-		return nil
-	}
-	return Forget(f.call, f.Address, f.request.Env)
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,9 +17,14 @@ import (
 
 // Duplicate copies a tree with its modes, its files' times and, for root, its owners. Links stay links.
 // It does not compare, so it always returns a change.
-func Duplicate(ctx context.Context, h resource.Host, from, to string) (changes resource.Changes, err error) {
+func Duplicate(ctx context.Context, h resource.Host, from, to string) (resource.Changes, error) {
+	return DuplicateAs(ctx, h, from, to, managed.Attributes{})
+}
+
+// DuplicateAs is Duplicate with another owner or group for the whole tree, or another mode for its top.
+func DuplicateAs(ctx context.Context, h resource.Host, from, to string, as managed.Attributes) (changes resource.Changes, err error) {
 	change := resource.Change{Subject: to, Property: CopyProperty, New: from}
-	err = changes.Apply(h, change, func() error { return duplicate(ctx, h, from, to) })
+	err = changes.Apply(h, change, func() error { return duplicate(ctx, h, from, to, as) })
 	return changes, err
 }
 
@@ -62,19 +68,20 @@ func nameChange(from, to string) resource.Change {
 	return resource.Change{Subject: from, Property: NameProperty, Old: from, New: to}
 }
 
-func duplicate(ctx context.Context, h resource.Host, from, to string) error {
+func duplicate(ctx context.Context, h resource.Host, from, to string, as managed.Attributes) error {
 	status, err := managed.Stat(from, false)
 	if err != nil {
 		return err
 	}
-	attributes := managed.Attributes{Mode: int64(status.Mode)}
+	attributes := managed.Attributes{Mode: cmp.Or[any](as.Mode, int64(status.Mode)), Owner: as.Owner, Group: as.Group}
 	if os.Geteuid() == 0 {
-		attributes.Owner, attributes.Group = new(strconv.Itoa(status.UID)), new(strconv.Itoa(status.GID))
+		attributes.Owner = cmp.Or(as.Owner, new(strconv.Itoa(status.UID)))
+		attributes.Group = cmp.Or(as.Group, new(strconv.Itoa(status.GID)))
 	}
 	settings := attributes.For(h)
 	switch {
 	case status.IsFolder():
-		return duplicateFolder(ctx, h, from, to, settings)
+		return duplicateFolder(ctx, h, from, to, settings, managed.Attributes{Owner: as.Owner, Group: as.Group})
 	case status.IsLink():
 		return duplicateLink(ctx, from, to, settings)
 	case !status.IsRegular():
@@ -104,7 +111,7 @@ func duplicateLink(ctx context.Context, from, to string, settings *managed.Setti
 	return err
 }
 
-func duplicateFolder(ctx context.Context, h resource.Host, from, to string, settings *managed.Settings) error {
+func duplicateFolder(ctx context.Context, h resource.Host, from, to string, settings *managed.Settings, inside managed.Attributes) error {
 	entries, err := os.ReadDir(from)
 	if err != nil {
 		return managed.Failure("list", from, err)
@@ -120,7 +127,7 @@ func duplicateFolder(ctx context.Context, h resource.Host, from, to string, sett
 		}
 	}
 	for _, entry := range entries {
-		if err := duplicate(ctx, h, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+		if err := duplicate(ctx, h, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()), inside); err != nil {
 			return err
 		}
 	}

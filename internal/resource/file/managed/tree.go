@@ -160,3 +160,13 @@ func CreatePrivate(path string, folder bool) error {
 		return file.Close()
 	})
 }
+
+// CreateNode creates a pipe or a device file that only this user can open.
+func CreateNode(path string, kind uint32, device uint64) error {
+	return at(path, false, func(p place) error { return Failure("create", path, mknod(unix.Mknod, p.path, kind|0o600, device)) })
+}
+
+// mknod hides that systems differ in the type of a device's number.
+func mknod[D int | uint64](create func(string, uint32, D) error, path string, mode uint32, device uint64) error {
+	return create(path, mode, D(device))
+}
