@@ -13,7 +13,7 @@ import (
 )
 
 func listingFunctions() []*module.Module {
-	return []*module.Module{
+	return module.NeedingRoots(
 		module.Function("cp.list_master saltenv prefix", "List the files of file_roots.", listing(wire.Regular)),
 		module.Function("cp.list_master_dirs saltenv prefix", "List the folders of file_roots.", listing(wire.Folder)),
 		module.Function("cp.list_master_symlinks saltenv prefix", "Return the links of file_roots, and what they lead to.", listLinks),
@@ -24,7 +24,7 @@ func listingFunctions() []*module.Module {
 			}
 			return call.Agent.Roots().Environments(ctx)
 		}),
-	}
+	)
 }
 
 type envArgs struct {

@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -13,13 +12,6 @@ import (
 	"example.com/drover/internal/resource/file"
 )
 
-const (
-	// maxLinkDepth bounds the links to folders that are followed one within another, which may lead in a circle.
-	maxLinkDepth = 8
-	// maxServed bounds what such links may bring a listing to.
-	maxServed = 250_000
-)
-
 // servedTree lists a folder of file_roots, under names that begin below it. With follow, a link stands
 // for what it leads to, and stays a link only if that is nothing.
 func servedTree(ctx context.Context, call *module.Call, env, dir string, follow bool) (entries []wire.File, exists bool, err error) {
@@ -27,52 +19,30 @@ func servedTree(ctx context.Context, call *module.Call, env, dir string, follow 
 		return nil, false, module.ErrNoAgent
 	}
 	dir = path.Clean(dir)
-	l := &servedListing{roots: call.Agent.Roots(), env: env, follow: follow}
-	if err := l.add(ctx, dir, 0); err != nil {
+	roots := call.Agent.Roots()
+	listed, err := roots.List(ctx, env, dir)
+	if err != nil {
 		return nil, false, err
 	}
-	for i, entry := range l.entries {
-		l.entries[i].Name = strings.TrimPrefix(entry.Name, dir+"/")
-	}
-	if len(l.entries) > 0 || dir == "." {
-		return l.entries, true, nil
-	}
-	siblings, err := l.roots.List(ctx, env, path.Dir(dir))
-	return nil, slices.ContainsFunc(siblings, func(f wire.File) bool { return f.Name == dir && f.Kind == wire.Folder }), err
-}
-
-type servedListing struct {
-	roots   module.Roots
-	env     string
-	follow  bool
-	entries []wire.File
-}
-
-func (l *servedListing) add(ctx context.Context, dir string, depth int) error {
-	listed, err := l.roots.List(ctx, l.env, dir)
-	if err != nil && depth == 0 {
-		return err
-	}
-	// Further down, an error means a link that leaves the roots.
+	behindLink := map[string]bool{}
 	for _, entry := range listed {
-		position := len(l.entries)
-		l.entries = append(l.entries, entry)
 		switch {
-		case entry.Kind != wire.Link || !l.follow:
-		case entry.Mode != 0:
-			l.entries[position].Kind = wire.Regular
-		case len(l.entries) > maxServed:
-			return fmt.Errorf("the links in salt://%s bring it to more than %d files", dir, maxServed)
-		case depth < maxLinkDepth && !isWithin(entry.Name, path.Join(path.Dir(entry.Name), entry.Target)):
-			if err := l.add(ctx, entry.Name, depth+1); err != nil {
-				return err
-			}
-			if len(l.entries) > position+1 {
-				l.entries[position].Kind = wire.Folder
-			}
+		case behindLink[path.Dir(entry.Name)]:
+			behindLink[entry.Name] = true
+			continue
+		case entry.Target != "" && !follow:
+			entry.Kind, behindLink[entry.Name] = wire.Link, true
+		case entry.Kind == wire.Link && entry.Mode != 0:
+			entry.Kind = wire.Regular
 		}
+		entry.Name = strings.TrimPrefix(entry.Name, dir+"/")
+		entries = append(entries, entry)
 	}
-	return context.Cause(ctx)
+	if len(entries) > 0 || dir == "." {
+		return entries, true, nil
+	}
+	siblings, err := roots.List(ctx, env, path.Dir(dir))
+	return nil, slices.ContainsFunc(siblings, func(f wire.File) bool { return f.Name == dir && f.Kind == wire.Folder }), err
 }
 
 // selectEntries keeps the entries that include matches, if it is given, and that exclude does not.

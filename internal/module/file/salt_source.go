@@ -20,7 +20,7 @@ import (
 )
 
 func sourceFunctions() []*module.Module {
-	return []*module.Module{
+	return module.NeedingRoots(
 		module.Function("cp.cache_file path saltenv source_hash verify_ssl use_etag", "Put a source in the host's cache, and return its path or false.", cacheFile),
 		module.Function("cp.cache_files paths saltenv", "The same, for a list.", cacheFiles),
 		module.Function("cp.is_cached path saltenv", "Return where a source is cached, or an empty string.", isCached),
@@ -32,7 +32,7 @@ func sourceFunctions() []*module.Module {
 			"Return the digest that source_hash stands for.", getSourceSum),
 		module.Function("file.source_list source source_hash saltenv", "Return the first source that exists, and its hash.", sourceList),
 		module.Function("file.apply_template_on_contents contents template context defaults saltenv", "Render some text.", applyTemplate),
-	}
+	)
 }
 
 type verifyArgs struct {

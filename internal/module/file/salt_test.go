@@ -161,8 +161,8 @@ func TestAPipeIsNotRead(t *testing.T) {
 func TestFetching(t *testing.T) {
 	play(t, &moduletest.Agent{Files: map[string]string{":x/motd": "base", "dev:x/motd": "dev"}}, []moduletest.Step{
 		{"cp.get_file_str|salt://x/motd?saltenv=dev", `'dev'`},
-		{"cp.get_file_str|https://example.com/x", `failed: neither a salt:// address`},
-		{"cp.get_file|salt://nosuch|@/f", `failed: not in file_roots`},
+		{"cp.get_file_str|x/motd", `failed: neither an absolute path nor a salt://`},
+		{"cp.get_file|salt://nosuch|@/f", `failed: salt://nosuch not found in saltenv`},
 		{"cp.get_file|salt://x/motd|@/d/", `failed: makedirs=True`},
 		{"cp.get_file|salt://x/motd|@/d/|makedirs=True", `changed '@/d/motd'`},
 		{"cp.get_file|salt://x/motd|@/d", `'@/d/motd'`},

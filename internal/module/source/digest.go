@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/download"
@@ -106,7 +107,7 @@ func (f *File) listedDigest(ctx context.Context, address string) (Digest, error)
 func findDigest(list string, names ...string) Digest {
 	var first Digest
 	best := make([]Digest, len(names))
-	for line := range strings.Lines(list) {
+	for line := range strings.Lines(textfile.Decode([]byte(list))) {
 		digest := digestIn(line)
 		first = cmp.Or(first, digest)
 		for i, name := range names {
