@@ -23,17 +23,17 @@ type Action struct {
 	*module.Module
 	// Verbatim names arguments that reach Run as they were written, unevaluated.
 	Verbatim []string
-	// Once runs the action for the first host only, and gives all its result.
+	// Once runs the action for the first host only. Every host gets that result.
 	Once bool
 	// Local marks an action that never uses Conn or Call's Env and Become.
 	Local bool
 	// Async marks an action that makes one call, which may run in the background.
 	Async bool
-	// Gives says what the run keeps of the action's result.
+	// Gives says what the run stores from the action's result.
 	Gives Output
-	// Refers says what its arguments name that `drover check` can follow.
+	// Refers says what the arguments refer to, so that `drover check` can follow it.
 	Refers Reference
-	// Shown marks an action whose result is for reading, as debug's is.
+	// Shown, if set, reports whether the result is printed even without -v, as debug's is.
 	Shown func(args *value.Dict) bool
 
 	// Run returns the task's result. An error fails the task, unless it wraps a
@@ -41,15 +41,15 @@ type Action struct {
 	Run func(context.Context, *Request) (*value.Dict, error)
 }
 
-// Output is what a run takes from a result.
+// Output is what a run stores from a result.
 type Output int
 
-// The outputs. Every module that is no action gives Facts.
+// The outputs. A module that is not an action always gives Facts.
 const (
 	Facts Output = iota
-	// Nothing is for an action that only shows things, which may be facts.
+	// Nothing is for an action that only prints. Facts in its result are not stored.
 	Nothing
-	// Variables rank with registered ones, and IncludedVariables below those.
+	// Variables have the precedence of registered results. IncludedVariables have a lower one.
 	Variables
 	IncludedVariables
 	// NewHost and NewGroup are for ChangeInventory.
@@ -59,7 +59,7 @@ const (
 	Stats
 )
 
-// Reference is something that an action's arguments name.
+// Reference is the kind of thing that an action's arguments refer to.
 type Reference int
 
 // The references.
@@ -126,7 +126,8 @@ func (r *Request) Send(ctx context.Context, function string, args *value.Dict, o
 
 func (r *Request) send(ctx context.Context, call *wire.Call, offers []Offer) (*value.Dict, error) {
 	streams := r.Live
-	call.Files, streams.Upload = manifest(offers), uploader(offers)
+	call.Files = manifest(offers)
+	streams.Upload = uploader(offers)
 	return r.Conn.Call(ctx, call, streams)
 }
 

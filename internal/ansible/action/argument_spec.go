@@ -42,7 +42,8 @@ func validateArguments(_ context.Context, r *Request, args *validateArgs) (*valu
 	return result, nil
 }
 
-// checkOptions returns what is wrong with given. where says in which option it is, if in any.
+// checkOptions returns what is wrong with given. For nested options, where names the enclosing one,
+// and ends each message.
 func checkOptions(spec, given *value.Dict, where string) []string {
 	var problems, missing []string
 	unknown := given.Clone()

@@ -64,14 +64,13 @@ type delivery struct {
 	secret bool
 }
 
-// deliver has the host install the files, with all of the task's arguments but
-// those that were for the controller.
-func (r *Request) deliver(ctx context.Context, d *delivery, spent ...string) (*value.Dict, error) {
+// deliver has the host install the files. It sends the task's arguments, except those in controllerOnly.
+func (r *Request) deliver(ctx context.Context, d *delivery, controllerOnly ...string) (*value.Dict, error) {
 	call := r.Call
 	call.Function = file.ReceiveFunction
 	call.Args = r.Args.Clone()
 	call.Diff = call.Diff && !d.secret
-	for _, name := range spent {
+	for _, name := range controllerOnly {
 		call.Args.Delete(name)
 	}
 	call.Args.Set("src", d.src)

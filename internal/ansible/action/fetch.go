@@ -71,11 +71,12 @@ func (a *fetchArgs) fetch(ctx context.Context, r *Request) (*fetchResult, error)
 		return a.unavailable(sent.Unavailable)
 	}
 	result := &fetchResult{File: a.Src}
-	if strings.HasPrefix(a.Src, "~") { // only the host knows that home
+	if strings.HasPrefix(a.Src, "~") { // only the host can expand its own home folder
 		if _, name, err = a.destination(r, sent.Source); err != nil {
 			return nil, err
 		}
-		result.File, local = sent.Source, in.digestsOf(name)
+		result.File = sent.Source
+		local = in.digestsOf(name)
 	}
 	result.Dest = filepath.Join(folder, name)
 	result.Checksum = local.checksum
@@ -89,7 +90,8 @@ func (a *fetchArgs) fetch(ctx context.Context, r *Request) (*fetchResult, error)
 	result.Changed = true
 	result.Checksum = in.sums.SHA1()
 	result.MD5 = in.sums.MD5()
-	result.RemoteChecksum, result.RemoteMD5 = sent.Checksum, (*string)(nil)
+	result.RemoteChecksum = sent.Checksum
+	result.RemoteMD5 = (*string)(nil)
 	return result, managed.Failure("save", result.Dest, in.saveAs(name))
 }
 
@@ -116,7 +118,8 @@ func (a *fetchArgs) destination(r *Request, src string) (folder, name string, er
 	case managed.Peek(dest, true).IsFolder():
 		return "", "", errors.New("dest is an existing directory, use a trailing slash if you want to fetch src into that directory")
 	default:
-		folder, name = filepath.Dir(dest), filepath.Base(dest)
+		folder = filepath.Dir(dest)
+		name = filepath.Base(dest)
 	}
 	if managed.Peek(filepath.Join(folder, name), true).IsFolder() && a.Flat {
 		return "", "", fmt.Errorf("calculated dest '%s' is an existing directory: give another path", filepath.Join(folder, name))
@@ -127,8 +130,7 @@ func (a *fetchArgs) destination(r *Request, src string) (folder, name string, er
 	return folder, name, nil
 }
 
-// download takes in a file under a temporary name. It creates nothing until
-// there is something to keep.
+// download receives a file under a temporary name. It creates nothing until data arrives.
 type download struct {
 	folder string
 	sums   file.Digests

@@ -29,7 +29,7 @@ func OfferContent(name string, content []byte) Offer {
 	return Offer{File: wire.File{Name: name, Size: int64(len(content)), SHA1: hex.EncodeToString(sum[:])}, content: content}
 }
 
-// offerText offers what a task has made up. If that is short it goes with the call, whether or not the host needs it.
+// offerText offers content that a task generated. Short content is sent with the call, which saves a round trip.
 func offerText(name string, content []byte) Offer {
 	const short = 8 << 10
 	offer := OfferContent(name, content)
@@ -72,7 +72,8 @@ func (s *Sources) Offer(name, path string, decrypter *loader.Loader) (Offer, err
 		read = shared.(func() (Offer, error))
 	}
 	offer, err := read()
-	offer.Name, offer.Mode = name, uint32(info.Sys().(*syscall.Stat_t).Mode)&0o7777 //nolint:unconvert // 16 bits on the BSDs
+	offer.Name = name
+	offer.Mode = uint32(info.Sys().(*syscall.Stat_t).Mode) & 0o7777 //nolint:unconvert // 16 bits on the BSDs
 	return offer, err
 }
 

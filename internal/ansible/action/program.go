@@ -23,12 +23,13 @@ const inlineArgsMarker = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"
 // IsBridged reports whether content is a module that needs Ansible's Python library.
 func IsBridged(content []byte) bool { return !module.IsBinary(content) && python.NeedsAnsible(content) }
 
-// importsPython tells a program from a file of documentation.
+// importsPython matches an import statement. A .py file without one may hold only documentation.
 var importsPython = regexp.MustCompile(`(?m)^(import \w[\w., ]*|from [a-z][\w.]* import .*)\r?$`)
 
 // CheckProgram returns an error if content, which is not bridged, cannot be run.
 func CheckProgram(file string, content []byte) error {
-	if script := strings.TrimSuffix(file, ".py") + ".ps1"; loader.Exists(script) && !importsPython.Match(content) && strings.HasSuffix(file, ".py") {
+	stem, isPython := strings.CutSuffix(file, ".py")
+	if isPython && loader.Exists(stem+".ps1") && !importsPython.Match(content) {
 		return fmt.Errorf("%s only documents a PowerShell module, and Drover does not manage Windows", file)
 	}
 	if !module.IsBinary(content) && !bytes.HasPrefix(content, []byte("#!")) {
@@ -37,8 +38,8 @@ func CheckProgram(file string, content []byte) error {
 	return nil
 }
 
-// needsRepair reports whether a script is as an editor on Windows saved it, when
-// no interpreter would run it. Any other may hold a \r on purpose.
+// needsRepair reports whether a byte order mark or a \r in the first line would keep a script from
+// starting. Other scripts are left alone, since they may hold a \r on purpose.
 func needsRepair(content []byte) bool {
 	firstLine, _, _ := bytes.Cut(content, []byte("\n"))
 	return !module.IsBinary(content) && (!bytes.HasPrefix(firstLine, []byte("#!")) || bytes.ContainsRune(firstLine, '\r'))

@@ -11,7 +11,7 @@ import (
 	"example.com/drover/internal/protocol/wire"
 )
 
-// packedKey has the places, since a role that is loaded later may bring module_utils.
+// packedKey includes the search folders, since a role that is loaded later may add module_utils.
 type packedKey struct {
 	places                *python.Places
 	baseDir, file, source string
@@ -23,7 +23,7 @@ type packed struct {
 	offers        []Offer
 }
 
-// pack does its work once, however many hosts the module goes to.
+// pack packs a Python module. The result is cached, so many hosts cost no more than one.
 func (r *Request) pack(file string, source []byte) (packed, error) {
 	pack, _ := r.Sources.modules.LoadOrStore(packedKey{r.Library.Places(), r.BaseDir, file, string(source)}, sync.OnceValues(func() (packed, error) {
 		tree, err := r.Library.Pack(r.BaseDir, file, source)
@@ -47,7 +47,8 @@ func (r *Request) runPython(ctx context.Context, file string, source []byte) (*v
 		return nil, err
 	}
 	call := r.Call
-	call.Function, call.Python = r.Module, &wire.Python{Module: p.name}
+	call.Function = r.Module
+	call.Python = &wire.Python{Module: p.name}
 	call.Python.Interpreter, err = r.python()
 	if err != nil {
 		return nil, err
@@ -70,8 +71,8 @@ func (r *Request) runPython(ctx context.Context, file string, source []byte) (*v
 	return r.send(ctx, &call, p.offers)
 }
 
-// python returns the command that starts Python on the host, or nothing if the
-// host is to find one. What it found before is a fact, and facts choose no interpreter.
+// python returns the command that starts Python on the host, or nothing if the host is to find one. It
+// ignores discovered_interpreter_python: that is a fact, and a fact must not choose what is run.
 func (r *Request) python() ([]string, error) {
 	chosen, err := r.chosenInterpreter("python")
 	if err != nil {

@@ -34,12 +34,14 @@ func reconnectActions() []*Action {
 	}
 }
 
-// retryPolicy is how to try something until it works.
+// retryPolicy holds the timeout of all attempts, the timeout of one, and the pause between two.
 type retryPolicy struct{ total, attempt, pause time.Duration }
 
-// until returns the last failure as plain text: time that runs out fails a task, and does not make its host unreachable.
+// until retries until try succeeds or time runs out. It then returns the last error without its wire
+// code, so that a timeout fails the task and does not mark the host unreachable.
 func (p retryPolicy) until(ctx context.Context, try func(context.Context) error) error {
-	for deadline := time.Now().Add(p.total); ; {
+	deadline := time.Now().Add(p.total)
+	for {
 		attempt, cancel := context.WithTimeout(ctx, max(p.attempt, time.Second))
 		err := try(attempt)
 		cancel()
@@ -84,7 +86,11 @@ func waitForConnection(ctx context.Context, r *Request, args *connectionArgs) (a
 		return nil, err
 	}
 	total := wait.Seconds(args.Timeout)
-	p := retryPolicy{total, min(total, wait.Seconds(args.ConnectTimeout)+helperAllowance), max(wait.Seconds(args.Sleep), time.Second/10)}
+	p := retryPolicy{
+		total:   total,
+		attempt: min(total, wait.Seconds(args.ConnectTimeout)+helperAllowance),
+		pause:   max(wait.Seconds(args.Sleep), time.Second/10),
+	}
 	err := p.until(ctx, func(ctx context.Context) error {
 		answer, err := r.Send(ctx, "ping", value.NewDict(0))
 		return cmp.Or(err, failureOf(answer))
@@ -143,27 +149,31 @@ func (r *Request) shellOutput(ctx context.Context, command string) (string, erro
 	return strings.TrimSpace(answer.Text("stdout")), err
 }
 
-// script runs the first program that is found. BusyBox has reboot but no shutdown.
+// script returns a shell script that runs the first reboot program it finds. BusyBox has reboot but no shutdown.
 func (a *rebootArgs) script() string {
-	commands := [][2]string{{"shutdown", "-r +" + strconv.Itoa(max(a.PreRebootDelay, 0)/60) + " " + words.Quote(strings.TrimLeft(a.Msg, "-"))}}
-	if program, rest, _ := strings.Cut(strings.TrimSpace(a.RebootCommand), " "); path.IsAbs(program) {
+	type command struct{ program, args string }
+	program, args, _ := strings.Cut(strings.TrimSpace(a.RebootCommand), " ")
+	if path.IsAbs(program) {
 		return a.RebootCommand
-	} else if program != "" {
-		commands[0] = [2]string{program, rest}
-	} else {
-		commands = append(commands, [2]string{"reboot", ""})
+	}
+	commands := []command{{program, args}}
+	if program == "" {
+		minutes := strconv.Itoa(max(a.PreRebootDelay, 0) / 60)
+		message := words.Quote(strings.TrimLeft(a.Msg, "-"))
+		commands = []command{{"shutdown", "-r +" + minutes + " " + message}, {"reboot", ""}}
 	}
 	var script strings.Builder
 	for _, command := range commands {
 		for _, folder := range a.SearchPaths {
-			fmt.Fprintf(&script, "if [ -x %[1]s ]; then %[1]s %[2]s\nexit; fi\n", words.Quote(path.Join(folder, command[0])), command[1])
+			fmt.Fprintf(&script, "if [ -x %[1]s ]; then %[1]s %[2]s\nexit; fi\n", words.Quote(path.Join(folder, command.program)), command.args)
 		}
 	}
-	missing := fmt.Sprintf("Unable to find command %q in search paths: %s", commands[0][0], strings.Join(a.SearchPaths, ", "))
+	missing := fmt.Sprintf("Unable to find command %q in search paths: %s", commands[0].program, strings.Join(a.SearchPaths, ", "))
 	return script.String() + "echo " + words.Quote(missing) + " >&2; exit 127"
 }
 
-// shutDown is sent once. A link that is lost, or a command that a signal ends, is the reboot at work.
+// shutDown starts the reboot, and never retries. A lost connection or a command killed by a signal
+// counts as success, since the reboot itself causes both.
 func (a *rebootArgs) shutDown(ctx context.Context, r *Request) error {
 	limited, cancel := context.WithTimeout(ctx, wait.Seconds(a.ConnectTimeout)+helperAllowance)
 	defer cancel()
@@ -180,7 +190,7 @@ func (a *rebootArgs) shutDown(ctx context.Context, r *Request) error {
 
 func (a *rebootArgs) await(ctx context.Context, r *Request, oldBoot string) error {
 	total := wait.Seconds(a.RebootTimeout)
-	p := retryPolicy{total, min(total, wait.Seconds(a.ConnectTimeout)+helperAllowance), time.Second}
+	p := retryPolicy{total: total, attempt: min(total, wait.Seconds(a.ConnectTimeout)+helperAllowance), pause: time.Second}
 	err := p.until(ctx, func(ctx context.Context) error {
 		boot, err := r.shellOutput(ctx, a.BootTimeCommand)
 		if err == nil && (boot == oldBoot || boot == "") {

@@ -14,7 +14,7 @@ import (
 	"example.com/drover/internal/sys/delay"
 )
 
-// reportActions are those that speak to the operator.
+// reportActions returns the actions that print to the operator, or ask for input.
 func reportActions() []*Action {
 	return []*Action{
 		define(module.Spec{Name: "debug", Summary: "Show a message or the value of an expression."},

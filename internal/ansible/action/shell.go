@@ -17,12 +17,13 @@ import (
 	"example.com/drover/internal/protocol/wire"
 )
 
-// skipMarker is printed, with the option's name, by a script's guard that stops it.
+// skipMarker is printed, followed by "creates" or "removes", when that option skips a script.
 const skipMarker = "drover-skipped-by-"
 
 const scriptPath = `"$` + wire.ShellFileVariable + `"`
 
-// findInterpreter reads the first line of a script that the kernel will not run, since its folder is noexec.
+// findInterpreter is shell code that sets $drover_interpreter from a script's #! line. It is needed
+// when the script's folder is mounted noexec.
 const findInterpreter = `drover_interpreter=; [ -x ` + scriptPath + ` ] || { read -r drover_interpreter <` + scriptPath + `; ` +
 	`case $drover_interpreter in '#!'*) drover_interpreter=${drover_interpreter#??} ;; ` +
 	`?ELF*) drover_interpreter= ;; *) drover_interpreter=/bin/sh ;; esac; }; `
@@ -119,11 +120,11 @@ func script(ctx context.Context, r *Request, args *scriptArgs) (any, error) {
 	default:
 		result, err = r.sendShell(ctx, words.ShellCommand("/bin/sh", guards))
 	}
-	switch said := strings.TrimSpace(result.Text("stdout")); {
+	switch stdout := strings.TrimSpace(result.Text("stdout")); {
 	case err != nil:
-	case strings.HasSuffix(said, skipMarker+"creates"):
+	case strings.HasSuffix(stdout, skipMarker+"creates"):
 		return module.Result{Skipped: true, Msg: args.Creates + " exists, matching creates option"}, nil
-	case strings.HasSuffix(said, skipMarker+"removes"):
+	case strings.HasSuffix(stdout, skipMarker+"removes"):
 		return module.Result{Skipped: true, Msg: args.Removes + " does not exist, matching removes option"}, nil
 	case r.Call.Check:
 		return module.Result{Changed: true}, nil
@@ -142,7 +143,8 @@ func (a *scriptArgs) guards() string {
 	return guards.String()
 }
 
-// commandLine leaves the script's arguments for the host's shell to read, as they were written.
+// commandLine returns the command that runs the script. Its arguments are passed as written, for the
+// host's shell to split.
 func (a *scriptArgs) commandLine(scriptName string) string {
 	line := strings.TrimSpace(cmp.Or(a.FreeForm, a.Cmd))
 	end := 1

@@ -90,7 +90,8 @@ func (r *Request) pull(ctx context.Context, rules *synchronize.Rules, dest strin
 	if strings.HasSuffix(dest, "/") {
 		local += "/"
 	}
-	// The host chose the names and modes, and must not plant a program that runs as someone here.
+	// Clear setuid and setgid: the host chose the modes, and must not plant a program that runs as a
+	// user of the controller.
 	for i := range listing.Items {
 		listing.Items[i].Mode &^= 0o6000
 	}

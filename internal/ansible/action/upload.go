@@ -44,7 +44,7 @@ func runUnarchive(ctx context.Context, r *Request, args *archive.UnarchiveArgs) 
 	if strings.Contains(args.Src, "://") {
 		return nil, errors.New("src is a URL: set remote_src, so that the host downloads it")
 	}
-	if args.Creates != "" { // roles fetch an archive only while this is missing
+	if args.Creates != "" { // a role may download the archive only when this path is missing
 		found, err := r.Send(ctx, "stat", value.DictOf("path", args.Creates, "follow", true, "get_checksum", false))
 		if err != nil || value.Truthy(found.Dict("stat").Get("exists")) {
 			return value.DictOf("changed", false, "skipped", true, "msg", "skipped, since "+args.Creates+" exists"), err

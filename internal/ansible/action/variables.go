@@ -121,7 +121,7 @@ func includeVars(_ context.Context, r *Request, args *includeVarsArgs) (result *
 		result.Facts.Set(name, v)
 	}
 	result.Files = append(result.Files, paths...)
-	result.NoLog = slices.ContainsFunc(paths, r.Files.WasVaulted) // a short value is not masked by itself
+	result.NoLog = slices.ContainsFunc(paths, r.Files.WasVaulted) // masking skips short values, so hide the whole result
 	return result, nil
 }
 

@@ -40,8 +40,8 @@ func (l *loader) assign(s Setting, from source) error {
 	return nil
 }
 
-// toBool reads anything doubtful as false, as Ansible does, but says so. Where
-// false would switch a protection off, doubt is an error.
+// toBool reads an invalid boolean as false, as Ansible does, and warns. If false would switch a
+// protection off, the invalid value is an error instead.
 func (l *loader) toBool(s Setting, from source) (bool, error) {
 	truth, err := value.ToBool(strings.TrimSpace(from.text))
 	if err == nil {
@@ -49,7 +49,8 @@ func (l *loader) toBool(s Setting, from source) (bool, error) {
 	}
 	word, _, _ := strings.Cut(from.text, "#")
 	meant, err := value.ToBool(strings.TrimSpace(word))
-	if protects := s.Name == "HOST_KEY_CHECKING" || s.Name == "DEFAULT_NO_LOG"; protects && (meant || err != nil) {
+	protects := s.Name == "HOST_KEY_CHECKING" || s.Name == "DEFAULT_NO_LOG"
+	if protects && (meant || err != nil) {
 		return false, fmt.Errorf("expected true or false, not %q%s", from.text, commentHint(from.text))
 	}
 	l.warnf("%s: %q is neither true nor false, and counts as false%s", from.label, from.text, commentHint(from.text))
@@ -87,8 +88,8 @@ func (l *loader) toText(s Setting, from source) (string, error) {
 	return text, nil
 }
 
-// pluginName drops a plugin's collection, and replaces plugins that differ
-// from one of ours only in how they get their speed.
+// pluginName drops a plugin's collection. It maps Mitogen's and Paramiko's plugins to ours, since they
+// give the same results.
 func pluginName(name string) string {
 	for _, prefix := range []string{"ansible.builtin.", "ansible.legacy.", "ansible.posix.", "community.general.", "mitogen_"} {
 		name = strings.TrimPrefix(name, prefix)
@@ -156,7 +157,7 @@ func isNameChar(r rune) bool {
 	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }
 
-// lookupEnv takes an empty variable for one that is not set.
+// lookupEnv treats an empty variable as unset.
 func (l *loader) lookupEnv(name string) (string, bool) {
 	text := l.getenv(name)
 	return text, text != ""

@@ -89,7 +89,8 @@ var harmless = [...]other{
 	{"", "paramiko_connection.timeout", "ANSIBLE_PARAMIKO_TIMEOUT", "", ""},
 	{"", "paramiko_connection.use_rsa_sha2_algorithms", "ANSIBLE_PARAMIKO_USE_RSA_SHA2_ALGORITHMS", "", ""},
 
-	// Options of what is refused where it is chosen: network devices, Windows, libvirt, the debugger, ssh_agent and callbacks.
+	// Options of features that are refused when they are used: network devices, Windows, libvirt, the
+	// debugger, ssh_agent and callbacks.
 	{"ANSIBLE_CONNECTION_PATH", "persistent_connection.ansible_connection_path", "ANSIBLE_CONNECTION_PATH", "path", ""},
 	{"DEFAULT_CLICONF_PLUGIN_PATH", "defaults.cliconf_plugins", "ANSIBLE_CLICONF_PLUGINS", "pathspec", "{{HOME}}/plugins/cliconf:/usr/share/ansible/plugins/cliconf"},
 	{"DEFAULT_HTTPAPI_PLUGIN_PATH", "defaults.httpapi_plugins", "ANSIBLE_HTTPAPI_PLUGINS", "pathspec", "{{HOME}}/plugins/httpapi:/usr/share/ansible/plugins/httpapi"},

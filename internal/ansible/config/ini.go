@@ -7,7 +7,7 @@ import (
 	"example.com/drover/internal/lang/words"
 )
 
-// defaultSection lends its keys to every other section of the file.
+// defaultSection holds the keys that every other section inherits.
 const defaultSection = "DEFAULT"
 
 type entry struct {

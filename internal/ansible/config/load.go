@@ -69,7 +69,7 @@ func Load(getenv func(string) string, workDir string) (cfg *Config, warnings []s
 		problems = append(problems, l.set(s, source))
 	}
 	l.cfg.NoColor = l.cfg.NoColor || getenv("NO_COLOR") != ""
-	if errors.Join(problems...) == nil { // a value that could not be read would be blamed twice
+	if errors.Join(problems...) == nil { // otherwise an invalid value would be reported twice
 		problems = append(problems, l.crossCheck())
 	}
 	if err := errors.Join(append(problems, l.checkUnknownKeys())...); err != nil {

@@ -33,7 +33,8 @@ func (s Setting) newValue() any {
 	return new(string)
 }
 
-// keepOther stores such a setting for the config lookup, or refuses it.
+// keepOther stores a setting that has no field, for the config lookup. It returns an error if the
+// setting is refused.
 func (l *loader) keepOther(s Setting, from source) error {
 	if s.Support == Refused && !s.accepts(from.text) {
 		return fmt.Errorf("%s is not supported: %s", from.label, s.Doc)
@@ -47,10 +48,11 @@ func (l *loader) keepOther(s Setting, from source) error {
 	return nil
 }
 
-// accepts reports whether text asks a refused setting for nothing new.
+// accepts reports whether text is a refused setting's default, or another value that asks for what
+// Drover does anyway.
 func (s Setting) accepts(text string) bool {
 	if s.kind == "bool" {
-		truth, _ := value.ToBool(text) // anything doubtful is false, as in Ansible
+		truth, _ := value.ToBool(text) // an invalid value is false, as in Ansible
 		return truth == (s.Default == "true")
 	}
 	items := splitList(text)
@@ -64,7 +66,7 @@ func containsAll(set, items []string) bool {
 	return !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(set, item) })
 }
 
-// checkUnknownKeys reports what is in the file and is no setting at all.
+// checkUnknownKeys warns of unknown keys in the file. Under [drover], one is an error.
 func (l *loader) checkUnknownKeys() error {
 	var problems []error
 	var ignored []string

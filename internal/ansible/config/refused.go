@@ -1,7 +1,6 @@
 package config
 
-// refusal is a setting that Drover lacks and that could change a result, so
-// that running without it would be a guess.
+// refusal is an unsupported setting that could change a result. Ignoring it would be unsafe, so it is an error.
 type refusal struct {
 	other
 	accepted string // values that, like the default, ask for what Drover does anyway

@@ -13,11 +13,11 @@ import (
 type Support int
 
 const (
-	// Works is for the fields of Config.
+	// Works marks the settings that take effect, which are the fields of Config.
 	Works Support = iota
-	// Harmless is accepted, and has nothing to act on.
+	// Harmless settings are accepted, and have no effect.
 	Harmless
-	// Refused is an error unless it has its default, or one of its Choices.
+	// Refused settings are an error unless they have their default, or one of their Choices.
 	Refused
 )
 
@@ -61,7 +61,8 @@ var Settings = sync.OnceValue(func() []Setting {
 	}
 	for _, r := range refused {
 		s := r.setting(Refused)
-		s.Choices, s.Doc = splitList(r.accepted), r.instead
+		s.Choices = splitList(r.accepted)
+		s.Doc = r.instead
 		all = append(all, s)
 	}
 	return all

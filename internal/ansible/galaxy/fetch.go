@@ -45,7 +45,8 @@ func (r *Requirement) fetch(ctx context.Context, scratch string) (string, error)
 		return "", err
 	}
 	_, err = archive.UnarchiveModule().Run(ctx, &module.Call{Env: process.Inherit(nil)}, value.DictOf("src", packed, "dest", tree, "remote_src", true))
-	// Most archives wrap their content in one folder, but a role's own folders are not that.
+	// Most archives wrap their content in one folder, so descend into it, unless it is a role's own,
+	// such as tasks.
 	if entries, _ := os.ReadDir(tree); len(entries) == 1 && entries[0].IsDir() && !isRole(tree) {
 		tree = filepath.Join(tree, entries[0].Name())
 	}
@@ -60,7 +61,7 @@ func (r *Requirement) clone(ctx context.Context, tree string) error {
 	if version == "" || version == "*" {
 		version = "HEAD"
 	}
-	// With its terminal, git can ask for a password or a passphrase.
+	// git keeps the terminal, so that it can ask for a password or a passphrase.
 	git := func(args ...string) error {
 		gitArgs := append([]string{"-c", "protocol.ext.allow=never", "-c", "advice.detachedHead=false"}, args...)
 		output, err := exec.CommandContext(ctx, "git", gitArgs...).CombinedOutput()

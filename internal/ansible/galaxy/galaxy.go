@@ -31,23 +31,23 @@ type Installer struct {
 	seen map[string]bool
 }
 
-// Install goes on after a failure, and returns them all.
+// Install installs each requirement. It continues after a failure, and returns all the errors.
 func (in *Installer) Install(ctx context.Context, listed []*Requirement) error {
 	in.seen = map[string]bool{}
 	var failures []error
-	// What only Galaxy has comes last, since another source may bring it.
+	// Requirements that name only Galaxy are checked last, since another source may install them.
 	var wanted []*Requirement
-	for queue, explicit := slices.Clone(listed), len(listed); len(queue) > 0 && ctx.Err() == nil; explicit-- {
-		r := queue[0]
-		for _, key := range r.foreign {
+	queue := slices.Clone(listed) // dependencies are appended
+	for i := 0; i < len(queue) && ctx.Err() == nil; i++ {
+		r := queue[i]
+		for _, key := range r.unknownKeys {
 			in.Warn(r.At.Errorf("%s has no meaning in a requirements file, and is passed over", key).Error())
 		}
-		queue = queue[1:]
 		if r.origin == fromGalaxy {
 			wanted = append(wanted, r)
 			continue
 		}
-		needs, err := in.install(ctx, r, in.Force && explicit > 0)
+		needs, err := in.install(ctx, r, in.Force && i < len(listed))
 		if err != nil {
 			failures = append(failures, r.At.Errorf("%s: %w", r.shown(), err))
 		} else if !in.NoDeps {
@@ -59,7 +59,7 @@ func (in *Installer) Install(ctx context.Context, listed []*Requirement) error {
 		if r.IsCollection {
 			has = in.HasCollection
 		}
-		if !has(r.Name) && in.first("galaxy "+r.Name) {
+		if !has(r.Name) && in.firstVisit("galaxy "+r.Name) {
 			const format = "%s is only named, and Drover does not ask Galaxy: give its git URL or archive, or install it with ansible-galaxy"
 			failures = append(failures, r.At.Errorf(format, r.Name))
 		}
@@ -67,7 +67,8 @@ func (in *Installer) Install(ctx context.Context, listed []*Requirement) error {
 	return errors.Join(append(failures, ctx.Err())...)
 }
 
-func (in *Installer) first(key string) bool {
+// firstVisit reports whether key is new, and records it.
+func (in *Installer) firstVisit(key string) bool {
 	isNew := !in.seen[key]
 	in.seen[key] = true
 	return isNew
@@ -75,7 +76,7 @@ func (in *Installer) first(key string) bool {
 
 func (in *Installer) install(ctx context.Context, r *Requirement, force bool) (needs []*Requirement, err error) {
 	dest := filepath.Join(in.RolesDir, r.Name)
-	if !in.first(fmt.Sprint(r.IsCollection, r.Name, cmp.Or(r.Name, r.Source+"#"+r.within))) {
+	if !in.firstVisit(fmt.Sprint(r.IsCollection, r.Name, cmp.Or(r.Name, r.Source+"#"+r.within))) {
 		return nil, nil
 	}
 	if !r.IsCollection && exists(dest) && !force {
@@ -105,13 +106,16 @@ func (in *Installer) install(ctx context.Context, r *Requirement, force bool) (n
 }
 
 // exists, unlike loader.Exists, counts a dangling link: only --force may replace one.
-func exists(path string) bool { _, err := os.Lstat(path); return err == nil }
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
 
 func isRole(dir string) bool {
 	return slices.ContainsFunc([]string{"tasks", "meta", "defaults", "library"}, func(name string) bool { return exists(filepath.Join(dir, name)) })
 }
 
-// document is nil if none of the files exists.
+// document loads the first of the named files that exists in dir. It returns nil if none does.
 func document(dir string, names ...string) (*value.Dict, error) {
 	for _, name := range names {
 		if path := filepath.Join(dir, name); exists(path) {
@@ -122,7 +126,7 @@ func document(dir string, names ...string) (*value.Dict, error) {
 }
 
 func roleVersion(dir string) string {
-	info, _ := document(dir, installInfo) // then it is not known
+	info, _ := document(dir, installInfo) // on an error, the version is unknown
 	return text(info, "version")
 }
 
@@ -143,7 +147,7 @@ func noteVersion(dir, version string) error {
 	return errors.Join(root.MkdirAll("meta", 0o755), root.WriteFile(installInfo, append(content, '\n'), 0o644))
 }
 
-// roleNeeds leaves out dependencies that are the playbook's own roles.
+// roleNeeds returns the dependencies of the role in dir, except those that are the playbook's own roles.
 func roleNeeds(dir string) (needs []*Requirement, err error) {
 	meta, err := document(dir, "meta/main.yml", "meta/main.yaml")
 	entries, _ := value.Items(meta.Get("dependencies"))
@@ -166,7 +170,7 @@ var collectionPart = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 func (in *Installer) installCollections(from fetched, dir string, force bool) (needs []*Requirement, err error) {
 	dirs := []string{dir}
 	if info, err := collectionInfo(dir); info == nil && err == nil {
-		entries, _ := os.ReadDir(dir) // then there are none
+		entries, _ := os.ReadDir(dir) // a folder that cannot be read has no collections
 		dirs = nil
 		for _, entry := range entries {
 			if info, err := collectionInfo(filepath.Join(dir, entry.Name())); entry.IsDir() && (info != nil || err != nil) {
@@ -203,7 +207,8 @@ func (in *Installer) installCollection(from fetched, dir string, force bool) (ne
 		return nil, cmp.Or(err, fmt.Errorf("%q is not a collection's name", namespace+"."+name))
 	}
 	dest := filepath.Join(in.CollectionsDir, "ansible_collections", namespace, name)
-	if have, _ := collectionInfo(dest); exists(dest) && !force { // its version is then not known
+	if exists(dest) && !force {
+		have, _ := collectionInfo(dest) // on an error, the version is unknown
 		in.Say(fmt.Sprintf("%s.%s is installed already%s", namespace, name, otherVersion(text(have, "version"), version)))
 	} else if err := in.place(from, dir, dest, func(string) error { return nil }); err != nil {
 		return nil, err

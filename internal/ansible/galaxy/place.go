@@ -18,8 +18,8 @@ type fetched struct {
 	isOwn bool
 }
 
-// place copies tree to dest, which holds either its old content or all of the new.
-// finish may add to the copy first.
+// place copies tree to dest, so that dest never holds a partial copy. finish may add to the copy
+// before it is moved into place.
 func (in *Installer) place(from fetched, tree, dest string, finish func(dir string) error) error {
 	if err := os.MkdirAll(filepath.Dir(dest), 0o755); err != nil {
 		return err
@@ -37,7 +37,7 @@ func (in *Installer) place(from fetched, tree, dest string, finish func(dir stri
 	if err := os.CopyFS(fresh, os.DirFS(tree)); err != nil {
 		return err
 	}
-	if err := errors.Join(os.RemoveAll(filepath.Join(fresh, ".git")), in.settleLinks(from, tree, fresh), finish(fresh)); err != nil {
+	if err := errors.Join(os.RemoveAll(filepath.Join(fresh, ".git")), in.replaceOuterLinks(from, tree, fresh), finish(fresh)); err != nil {
 		return err
 	}
 	if err := os.Rename(dest, old); err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -50,10 +50,10 @@ func (in *Installer) place(from fetched, tree, dest string, finish func(dir stri
 	return nil
 }
 
-// settleLinks deals with the links in a copy of tree that lead out of it, and
-// so would dangle, or point at the controller's own files. As with
-// ansible-galaxy, one to a file becomes that file and one to a folder is left out.
-func (in *Installer) settleLinks(from fetched, tree, copied string) error {
+// replaceOuterLinks handles the links that lead out of tree, which in the copy would dangle or point
+// at the controller's own files. As with ansible-galaxy, a link to a file becomes that file, and a
+// link to a folder is left out.
+func (in *Installer) replaceOuterLinks(from fetched, tree, copied string) error {
 	return fs.WalkDir(os.DirFS(copied), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type() != fs.ModeSymlink {
 			return err
@@ -79,7 +79,7 @@ func (in *Installer) settleLinks(from fetched, tree, copied string) error {
 	})
 }
 
-// isWithin follows links.
+// isWithin reports whether path is inside dir, after following links.
 func isWithin(dir, path string) bool {
 	inside, err := filepath.Rel(realPath(dir), realPath(path))
 	return err == nil && filepath.IsLocal(inside)

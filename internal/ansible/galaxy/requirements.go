@@ -32,7 +32,7 @@ const (
 // Requirement is one role, or one or more collections.
 type Requirement struct {
 	IsCollection bool
-	// Name is a role's. A collection says its own.
+	// Name is set for a role. A collection's name comes from its own metadata.
 	Name            string
 	Source, Version string
 	At              value.Position
@@ -40,8 +40,8 @@ type Requirement struct {
 	origin origin
 	// within is the folder of the source that holds the collections.
 	within string
-	// foreign are the entry's keys that mean nothing to Ansible either: other tools keep notes there.
-	foreign []string
+	// unknownKeys are the entry's keys that Ansible ignores too. Other tools keep notes in them.
+	unknownKeys []string
 }
 
 // Read returns what a requirements file lists.
@@ -101,13 +101,14 @@ func readEntry(files *loader.Loader, section string, entry any, at value.Positio
 	}
 	for key := range fields.Fields() {
 		if !slices.Contains(known, key) {
-			r.foreign = append(r.foreign, key)
+			r.unknownKeys = append(r.unknownKeys, key)
 		}
 	}
 	return []*Requirement{r}, nil
 }
 
-// beside finds a path as Ansible does, from the working folder, and failing that from the file that names it.
+// beside resolves a relative path from the working folder, as Ansible does. If nothing is there, it
+// tries the folder of the file that names it.
 func beside(at value.Position, name string) string {
 	name = passwd.ExpandHome(strings.TrimPrefix(name, "file://"))
 	if loader.Exists(name) || filepath.IsAbs(name) {
@@ -178,7 +179,8 @@ func parseCollection(entry any, at value.Position) (*Requirement, error) {
 		var version string
 		r.Source, version, _ = strings.Cut(r.Source, ",")
 		r.Source, r.within, _ = strings.Cut(r.Source, "#")
-		r.Version, r.within = cmp.Or(version, r.Version), strings.Trim(r.within, "/")
+		r.Version = cmp.Or(version, r.Version)
+		r.within = strings.Trim(r.within, "/")
 	case fromGalaxy:
 		r.Name, _, _ = strings.Cut(r.Source, ":")
 	}
@@ -203,9 +205,11 @@ func (r *Requirement) classify() {
 	case isURL:
 		r.origin = fromGit
 	case err == nil && info.IsDir():
-		r.origin, r.Source = fromFolder, beside(r.At, address)
+		r.origin = fromFolder
+		r.Source = beside(r.At, address)
 	case err == nil || strings.Contains(address, "/"):
-		r.origin, r.Source = fromArchive, beside(r.At, address)
+		r.origin = fromArchive
+		r.Source = beside(r.At, address)
 	}
 }
 

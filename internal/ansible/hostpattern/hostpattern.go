@@ -108,8 +108,8 @@ func (r *resolver) applyLimit(hosts []*inventory.Host, limit string) ([]*invento
 
 func isPlain(term string) bool { return term[0] != '&' && term[0] != '!' }
 
-// checkBeginning refuses what "$GROUP:!frozen" becomes when the variable is
-// empty, since a pattern without a plain term starts from every host.
+// checkBeginning refuses a pattern such as ":!frozen", which is what "$GROUP:!frozen" becomes when the
+// variable is empty. It has no plain term, so it would start from every host.
 func checkBeginning(pattern string, terms []string) error {
 	pattern = strings.TrimSpace(pattern)
 	if strings.IndexAny(pattern, ":,") == 0 && !slices.ContainsFunc(terms, isPlain) {
@@ -245,12 +245,14 @@ func (r *resolver) scan(pattern string) (hosts []*inventory.Host, found bool, er
 	for _, name := range r.inv.Groups() {
 		if matches(name) {
 			members, _ := r.inv.Members(name)
-			hosts, found = append(hosts, members...), true
+			hosts = append(hosts, members...)
+			found = true
 		}
 	}
 	for _, host := range r.inv.Hosts() {
 		if matches(host.Name) {
-			hosts, found = append(hosts, host), true
+			hosts = append(hosts, host)
+			found = true
 		}
 	}
 	return hosts, found, err

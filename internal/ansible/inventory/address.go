@@ -49,7 +49,7 @@ func isHostName(text string) bool {
 	})
 }
 
-// withoutRanges puts a digit in place of each range, to see the name's shape.
+// withoutRanges replaces each range with a digit, so that the rest can be checked as a name.
 func withoutRanges(text string) string {
 	var out strings.Builder
 	for {

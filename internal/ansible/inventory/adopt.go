@@ -1,7 +1,7 @@
 package inventory
 
-// Adopt replaces the inventory's content with that of fresh, which is then
-// spent. Hosts got before are stale, and no other call may be under way.
+// Adopt replaces the inventory's content with that of fresh, which must not be used again. Any *Host
+// from before is stale afterwards. Adopt must not run concurrently with another method.
 func (inv *Inventory) Adopt(fresh *Inventory) {
 	inv.varsDirs.Clear()
 	inv.sourceDirs, inv.localhost = fresh.sourceDirs, fresh.localhost

@@ -165,7 +165,8 @@ func validGroupName(name string) string {
 	}, name)
 }
 
-// join keeps a host in ungrouped only while no other group but all has it.
+// join adds host to g, and reports whether it did. A host stays in ungrouped only while all is its
+// only other group.
 func (inv *Inventory) join(g *group, host *Host) bool {
 	isNamed := func(g *group) bool { return g != inv.all && g != inv.ungrouped }
 	if slices.Contains(host.groups, g) || g == inv.ungrouped && slices.ContainsFunc(host.groups, isNamed) {
@@ -220,14 +221,16 @@ func (inv *Inventory) adoptOrphans(groups []*group) error {
 	return nil
 }
 
-// addVars keeps vars as a layer, less the priority, which is not a variable.
+// addVars adds vars as a layer. ansible_group_priority is taken out, since it sets the group's order
+// and is not a variable.
 func (g *group) addVars(vars *value.Dict) error {
 	if v, ok := vars.Field(priorityVar); ok {
 		priority, err := value.ToInt(v)
 		if err != nil {
 			return vars.PositionOf(priorityVar).Errorf("%s must be a whole number, not %s", priorityVar, value.Repr(v))
 		}
-		g.priority, vars = priority, vars.Clone()
+		g.priority = priority
+		vars = vars.Clone()
 		vars.Delete(priorityVar)
 	}
 	if vars.Len() > 0 {

@@ -12,7 +12,7 @@ import (
 
 type iniParser struct {
 	*source
-	found func(v any) // hears of each value: see loader.Loader.Scan
+	found func(v any) // is called with each value: see loader.Loader.Scan
 	at    value.Position
 	group *group
 	kind  string      // of the open section: hosts, vars or children

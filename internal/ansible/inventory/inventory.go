@@ -56,8 +56,8 @@ type group struct {
 	vars     []Layer
 }
 
-// Inventory is safe for concurrent use. The slices and dicts it returns are
-// shared: callers must not change them, and neither does it.
+// Inventory is safe for concurrent use. The slices and dicts that it returns are shared, and nobody
+// may change them.
 type Inventory struct {
 	options    Options
 	sourceDirs []string // where group_vars and host_vars may be
@@ -74,7 +74,7 @@ type Inventory struct {
 	warnedOfNames  bool
 	ranged         int64 // names that ranges have stood for
 
-	// Dropped on every change.
+	// These caches are cleared on every change.
 	members     map[*group][]*Host
 	groupsValue *value.Dict
 }
@@ -100,8 +100,11 @@ func New(options Options) *Inventory {
 		groupByName: map[string]*group{},
 		localhost:   &Host{Name: "localhost", implicit: true, vars: local},
 	}
-	inv.all, inv.ungrouped = inv.ensureGroup("all"), inv.ensureGroup("ungrouped")
-	inv.all.children, inv.ungrouped.parents, inv.ungrouped.depth = []*group{inv.ungrouped}, []*group{inv.all}, 1
+	inv.all = inv.ensureGroup("all")
+	inv.ungrouped = inv.ensureGroup("ungrouped")
+	inv.all.children = []*group{inv.ungrouped}
+	inv.ungrouped.parents = []*group{inv.all}
+	inv.ungrouped.depth = 1
 	return inv
 }
 
@@ -178,7 +181,7 @@ func (inv *Inventory) groupsOf(host *Host) []*group {
 	return groups
 }
 
-// reach returns start and all that next leads to, once each, breadth first.
+// reach returns start and every group that next leads to, once each, breadth first.
 func reach(start []*group, next func(*group) []*group) []*group {
 	found := append(make([]*group, 0, len(start)+4), start...)
 	seen := map[*group]bool{}

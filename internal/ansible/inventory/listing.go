@@ -13,8 +13,8 @@ import (
 // and so can grow exponentially.
 const maxGraphSize = 256 << 20
 
-// typicalHostSize is roughly what a host takes in JSON. Guessing it saves
-// copying a large listing many times as it grows.
+// typicalHostSize is roughly the size of a host in JSON. It sizes the buffer, so that a large listing
+// is not copied many times as it grows.
 const typicalHostSize = 256
 
 // Listing holds the choices of ansible-inventory. Its methods give the same
@@ -153,7 +153,7 @@ func (w *walker) flatten(g *group, out *value.Dict) {
 	}
 }
 
-// nest spells out each group and host where it first occurs.
+// nest writes the YAML form. A group's contents and a host's variables appear only at their first occurrence.
 func (w *walker) nest(g *group, out *value.Dict) {
 	if w.seenGroups[g] {
 		out.Set(g.name, value.NewDict(0))

@@ -31,7 +31,8 @@ func (w *walker) groupVars(g *group) *value.Dict {
 }
 
 func (w *walker) combine(layers []Layer, err error) *value.Dict {
-	w.err, w.scratch = cmp.Or(w.err, err), layers[:0]
+	w.err = cmp.Or(w.err, err)
+	w.scratch = layers[:0]
 	size := 0
 	for _, layer := range layers {
 		size += layer.Vars.Len()

@@ -169,7 +169,7 @@ func (inv *Inventory) sourcesIn(dir string) (names []string, err error) {
 	return names, err
 }
 
-// reconcile puts under all and ungrouped what the sources left nowhere.
+// reconcile puts hosts without a group into ungrouped, and groups without a parent under all.
 func (inv *Inventory) reconcile() error {
 	for _, host := range inv.hosts {
 		inv.join(inv.ungrouped, host)

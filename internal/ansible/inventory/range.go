@@ -18,7 +18,8 @@ const (
 	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 	maxRangedName = 1024
-	// maxRanged counts a host each time that it is named, since each time takes memory.
+	// maxRanged bounds the names that all ranges expand to. A repeated host counts each time, since
+	// each mention takes memory.
 	maxRanged = 4 * MaxHosts
 )
 
@@ -114,7 +115,8 @@ func expandRanges(pattern string) ([]string, error) {
 	return names, nil
 }
 
-// countNames stops at a faulty range, and as soon as there are too many.
+// countNames returns how many names a pattern expands to. It stops at a faulty range, or once the
+// count passes MaxHosts.
 func countNames(pattern string) int64 {
 	count := int64(1)
 	for count <= MaxHosts {

@@ -133,8 +133,8 @@ func (s *source) runScript(ctx context.Context, args ...string) (*value.Dict, er
 	return s.parseScriptOutput(text, call)
 }
 
-// parseScriptOutput trusts the output as Ansible does: the script is the
-// operator's, and marks what it has from elsewhere as unsafe.
+// parseScriptOutput lets the output hold templates, as Ansible does. The script is the operator's, and
+// is expected to mark outside data as unsafe.
 func (s *source) parseScriptOutput(text, call string) (*value.Dict, error) {
 	v, err := value.ParseAuthoredJSON(text, s.path)
 	if err != nil {

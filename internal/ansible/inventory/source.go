@@ -26,8 +26,10 @@ func (s *source) start() value.Position { return value.Position{File: s.path} }
 func (s *source) parseFile(ctx context.Context, mode fs.FileMode) error {
 	executable := mode.IsRegular() && mode&0o111 != 0 && s.inv.enables("script")
 	if executable && s.mayRun() {
-		// Some file systems mark every file executable.
-		if err := s.parseScript(ctx); errors.Is(err, textfile.ErrShebang) || !errors.Is(err, syscall.ENOEXEC) && !errors.Is(err, fs.ErrPermission) {
+		err := s.parseScript(ctx)
+		// Some file systems mark every file executable, so a file that is not a program is read as text.
+		notAProgram := errors.Is(err, syscall.ENOEXEC) || errors.Is(err, fs.ErrPermission)
+		if !notAProgram || errors.Is(err, textfile.ErrShebang) {
 			return err
 		}
 	}
@@ -35,7 +37,8 @@ func (s *source) parseFile(ctx context.Context, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	ext, first := strings.ToLower(filepath.Ext(s.path)), firstEntry(text)
+	ext := strings.ToLower(filepath.Ext(s.path))
+	first := firstEntry(text)
 	isINI := strings.HasPrefix(text, "#!") || ext != "" && !slices.Contains(s.inv.Config().YAMLExtensions, ext) || !couldBeYAML(first)
 	switch {
 	case executable && !s.mayRun() && (strings.HasPrefix(text, "#!") || strings.ContainsRune(text, 0)):

@@ -70,7 +70,7 @@ func (s *source) parseSection(g *group, section string, v any, at value.Position
 	return nil
 }
 
-// asName takes braces in a name for themselves: names are never templates.
+// asName returns the text of a name. Names are never templates, so braces in one are literal.
 func asName(v any) (name string, isText bool) {
 	if template, ok := v.(*value.Template); ok {
 		return template.Text, true

@@ -23,9 +23,9 @@ const MaxSize = 512 << 20
 
 // Loader reads files. It is safe for concurrent use.
 type Loader struct {
-	// Warn, if set before the first use, hears of likely mistakes in YAML.
+	// Warn, if set before the first use, is told of likely mistakes in YAML.
 	Warn func(string)
-	// DuplicateKeys is what a key that a mapping has twice causes: error, ignore, or else a warning.
+	// DuplicateKeys says what to do about a repeated key in a mapping: "error", "ignore", or by default warn.
 	DuplicateKeys string
 
 	keys      *vault.Keyring
@@ -51,7 +51,7 @@ func NewLoader(keys *vault.Keyring, secrets *redact.Secrets) *Loader {
 	return &Loader{keys: keys, secrets: secrets, authored: map[string]bool{}, marked: map[*byte]int{}}
 }
 
-// Secrets returns those that the loader adds to, which may be nil.
+// Secrets returns the set to which the loader adds what it decrypts. It may be nil.
 func (l *Loader) Secrets() *redact.Secrets { return l.secrets }
 
 // Read returns a file's bytes, decrypted if it is vaulted.
@@ -105,8 +105,8 @@ func (l *Loader) Text(path string) (string, error) {
 	return textfile.Decode(data), err
 }
 
-// Scan is Text for a caller with a parser of its own, which passes each value
-// that it finds to found. Those of a vaulted file are secrets from then on.
+// Scan is Text for a caller that has its own parser. The caller passes each parsed value to found,
+// which marks it as a secret if the file is vaulted.
 func (l *Loader) Scan(path string) (text string, found func(v any), err error) {
 	data, wasEncrypted, err := l.Open(path)
 	if wasEncrypted {

@@ -57,7 +57,7 @@ func (l *Loader) loadVarsTree(path string, extensions []string, above []fs.FileI
 	return all, err
 }
 
-// CheckNesting refuses a folder that is among those above it, or lies too deep.
+// CheckNesting returns an error if a folder is its own ancestor through a link, or is nested too deep.
 func CheckNesting(path string, info fs.FileInfo, above []fs.FileInfo) error {
 	if slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
 		return fmt.Errorf("%s is a link to a folder that holds it", path)

@@ -17,7 +17,8 @@ func (l *Loader) Vouch(v any) {
 func (l *Loader) vouch(v any) {
 	switch v := v.(type) {
 	case string:
-		// A plain string with Jinja in it was marked !unsafe too.
+		// The parser turns text with Jinja in it into a Template, so if this string has any, it was
+		// marked !unsafe.
 		_, hasJinja := value.Authored(v, value.Position{}).(*value.Template)
 		if !hasJinja && !l.isMarked(v) {
 			l.authored[v] = true
@@ -52,8 +53,8 @@ func (l *Loader) Unsafe(text string) bool {
 	return l.isMarked(text)
 }
 
-// markUnsafe returns a copy of text that is known by its address. So the mark
-// follows it through variables, while to all other code it is a plain string.
+// markUnsafe returns a copy of text, and records the copy's address. The mark thus follows the string
+// through variables, while all other code sees a plain string.
 func (l *Loader) markUnsafe(text string) string {
 	if text == "" {
 		return text

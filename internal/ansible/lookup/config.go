@@ -59,7 +59,7 @@ func setting(c *call) ([]any, error) {
 		return nil, errors.New("Both plugin_type and plugin_name are needed, or neither")
 	}
 	onMissing := o.text("on_missing", "error")
-	if !knows("error warn skip", onMissing) {
+	if !hasWord("error warn skip", onMissing) {
 		return nil, fmt.Errorf("on_missing must be error, warn or skip, not %s", onMissing)
 	}
 	showOrigin, err := value.ToBool(o.any("show_origin", false))

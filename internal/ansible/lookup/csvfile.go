@@ -31,7 +31,7 @@ func csvFile(c *call) ([]any, error) {
 			return nil, err
 		}
 		row, err := findRow(text, o.text("delimiter", "TAB"), keyColumn, key)
-		switch field, ok := cell(row, column); {
+		switch field, ok := fieldAt(row, column); {
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", name, err)
 		case ok:
@@ -45,7 +45,7 @@ func csvFile(c *call) ([]any, error) {
 	})
 }
 
-func cell(row []string, column int64) (string, bool) {
+func fieldAt(row []string, column int64) (string, bool) {
 	if column < 0 {
 		column += int64(len(row))
 	}
@@ -65,15 +65,15 @@ func findRow(text, delimiter string, keyColumn int64, key string) ([]string, err
 	for text != "" {
 		var row []string
 		row, text = cutRow(text, delimiter)
-		if field, ok := cell(row, keyColumn); ok && field == key {
+		if field, ok := fieldAt(row, keyColumn); ok && field == key {
 			return row, nil
 		}
 	}
 	return nil, nil
 }
 
-// cutRow reads one row as Python does. encoding/csv has no setting under which
-// text may follow a closing quote: it refuses the row, or swallows those after it.
+// cutRow reads one row as Python does, which allows text after a closing quote. encoding/csv either
+// refuses such a row, or swallows the rows after it.
 func cutRow(text, delimiter string) (row []string, rest string) {
 	for {
 		quoted, unquoted := cutQuoted(text)

@@ -64,7 +64,8 @@ const templateSyntaxOptions = "variable_start_string variable_end_string comment
 	"block_start_string block_end_string trim_blocks lstrip_blocks"
 
 func template(c *call) ([]any, error) {
-	o, syntax := c.options(), jinja.DefaultSyntax()
+	o := c.options()
+	syntax := jinja.DefaultSyntax()
 	for name := range strings.FieldsSeq(templateSyntaxOptions) {
 		if o.given(name) {
 			o.note(name, syntax.Set(name, o.any(name, nil)))

@@ -40,14 +40,16 @@ func walkTree(root, dir string, seen map[string]bool) ([]any, error) {
 			if err != nil {
 				return nil, err
 			}
-			below, list = append(below, more...), &folders
+			below = append(below, more...)
+			list = &folders
 		}
 		description, err := describe(root, path, entry)
 		if err != nil {
 			return nil, err
 		}
 		if description != nil && !seen[path] {
-			seen[path], *list = true, append(*list, description)
+			seen[path] = true
+			*list = append(*list, description)
 		}
 	}
 	return append(append(folders, others...), below...), nil

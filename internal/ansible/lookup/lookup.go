@@ -44,7 +44,7 @@ const withoutEffect = `cartesian config csvfile dict env file fileglob filetree 
 
 // Foreign supplies the lookups that are not in this package.
 type Foreign interface {
-	// Overrides reports whether one takes the place of ours. kind is "lookup".
+	// Overrides reports whether a plugin replaces the built-in lookup of that name. kind is "lookup".
 	Overrides(kind, name string) bool
 	// CheckLookup returns an error, which wraps lacking, if there is none of that name.
 	CheckLookup(name string, lacking error) error
@@ -70,7 +70,7 @@ type Request struct {
 	Action string
 }
 
-// call is a request on its way through a lookup.
+// call is the state of one running lookup.
 type call struct {
 	*Sources
 	Request
@@ -85,7 +85,7 @@ type plugin struct {
 	options string
 }
 
-// anyOptions leaves it to the lookup to judge its keywords.
+// anyOptions means that the lookup checks its own keywords.
 const anyOptions = "*"
 
 func find(name string) (plugin, bool) {
@@ -186,14 +186,14 @@ func (s *Sources) Run(name string, request Request) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Inert && !knows(withoutEffect, Canonical(name)) {
+	if s.Inert && !hasWord(withoutEffect, Canonical(name)) {
 		return nil, fmt.Errorf("the lookup '%s' %w", name, ErrWithheld)
 	}
 	for keyword, v := range request.Keywords.Fields() {
 		if err := jinja.Defined(v); err != nil && keyword != "default" {
 			return nil, err
 		}
-		if p.options != anyOptions && !knows(p.options, keyword) {
+		if p.options != anyOptions && !hasWord(p.options, keyword) {
 			s.Warn(fmt.Sprintf("the lookup '%s' has no option '%s'; Ansible ignores it too", name, keyword))
 		}
 	}
@@ -213,7 +213,7 @@ func (s *Sources) Run(name string, request Request) ([]any, error) {
 	return results, err
 }
 
-func knows(options, name string) bool { return slices.Contains(strings.Fields(options), name) }
+func hasWord(options, name string) bool { return slices.Contains(strings.Fields(options), name) }
 
 // eachText gathers what run returns for each term, which must be a string or a number.
 func (c *call) eachText(run func(term string) ([]any, error)) ([]any, error) {

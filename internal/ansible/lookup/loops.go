@@ -115,8 +115,10 @@ func nested(c *call) ([]any, error) {
 	}
 	rows, row := make([]any, count), make([]any, len(lists))
 	for i := range rows {
-		for j, rest := len(lists)-1, i; j >= 0; j-- {
-			row[j], rest = lists[j][rest%len(lists[j])], rest/len(lists[j])
+		rest := i
+		for j, list := range slices.Backward(lists) {
+			row[j] = list[rest%len(list)]
+			rest /= len(list)
 		}
 		rows[i] = value.NewList(flattenOnce(row)...)
 	}

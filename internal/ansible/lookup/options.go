@@ -31,7 +31,7 @@ func (c *call) withInline(term, known string) (string, *options, error) {
 		switch {
 		case name == words.RawParams:
 			text = strings.TrimSpace(value.Str(v)) // options are often lined up in columns
-		case knows(known, name):
+		case hasWord(known, name):
 			merged.Set(name, value.Str(v))
 		default:
 			return "", nil, fmt.Errorf("'%s' is not a valid option: use one of %s", name, strings.ReplaceAll(known, " ", ", "))

@@ -89,7 +89,7 @@ func (c *call) readPassword(path string) (p storedPassword, _ error) {
 	return p, err
 }
 
-// completed returns p with whatever it lacks made up.
+// completed returns p with any missing password, salt or ident generated.
 func (p storedPassword) completed(o *options) (_ storedPassword, err error) {
 	if p.text == "" {
 		p.text, err = generatePassword(o)
@@ -140,7 +140,8 @@ func lockFolder(dir string) (unlock func(), err error) {
 }
 
 func generatePassword(o *options) (string, error) {
-	length, characters := o.int("length", 20), alphabet(o.any("chars", nil))
+	length := o.int("length", 20)
+	characters := alphabet(o.any("chars", nil))
 	if o.err != nil || length < 1 || length > maxPasswordLength || len(characters) == 0 {
 		return "", cmp.Or(o.err, fmt.Errorf("length must be between 1 and %d, and chars cannot be empty", maxPasswordLength))
 	}

@@ -9,8 +9,8 @@ import (
 	"example.com/drover/internal/module"
 )
 
-// NewTask returns a task that stands in no playbook. args is a *value.Dict, the
-// text of key=value arguments, or nil.
+// NewTask returns a task that is not part of a playbook. args is a *value.Dict, the text of key=value
+// arguments, or nil.
 func NewTask(frame Frame, name, args any, at value.Position) (*Task, error) {
 	task := &Task{Frame: frame, At: at, Module: name}
 	return task, task.setArgs(entry{value.Str(name), args, at})
@@ -19,8 +19,7 @@ func NewTask(frame Frame, name, args any, at value.Position) (*Task, error) {
 // ShortModule returns the module's name without Ansible's own collection.
 func (t *Task) ShortModule() string { return module.ShortName(value.Str(t.Module)) }
 
-// Args returns the task's arguments, not yet evaluated, given the name that
-// Module came to. Callers must not change them.
+// Args returns the task's unevaluated arguments. name is the evaluated Module. Callers must not change the result.
 func (t *Task) Args(name string) (*value.Dict, error) {
 	if t.argText == nil {
 		return t.args, nil
@@ -28,8 +27,7 @@ func (t *Task) Args(name string) (*value.Dict, error) {
 	return words.ParseArgs(*t.argText, takesCommandLine(name), t.At)
 }
 
-// Describe returns the task as the variable ansible_failed_task has it, given
-// what its name came to.
+// Describe returns the task in the form of the variable ansible_failed_task. name is its evaluated name.
 func (t *Task) Describe(name string) *value.Dict {
 	if t.Name == nil {
 		name = ""
@@ -61,8 +59,8 @@ func asWritten(v any) any {
 	return v
 }
 
-// takesCommandLine reports whether key=value in a module's text is part of a command. It goes by
-// the name, since a task is parsed before its module is found, and that may be the user's own.
+// takesCommandLine reports whether key=value in a module's text is part of a command. It decides by
+// name, because a task is parsed before its module is found, and the module may be the user's own.
 func takesCommandLine(name string) bool {
 	return slices.Contains([]string{"command", "shell", "raw", "script"}, module.ShortName(name))
 }
@@ -92,7 +90,8 @@ func (t *Task) setAction(e entry) error {
 	if err != nil {
 		return err
 	}
-	t.args, t.argText = args.Clone(), nil
+	t.args = args.Clone()
+	t.argText = nil
 	t.args.Update(named)
 	t.args.Delete("module")
 	if inner, ok := t.args.Get("args").(*value.Dict); ok {
@@ -147,7 +146,7 @@ func (t *Task) setArgs(e entry) (err error) {
 	return err
 }
 
-// literalArgs parses text in which braces mean nothing.
+// literalArgs parses text that is not a template, even if it has braces.
 func literalArgs(text, name string, at value.Position) (*value.Dict, error) {
 	args, err := words.ParseArgs(text, takesCommandLine(name), at)
 	for key, v := range args.All() {

@@ -66,8 +66,10 @@ func (l *Loader) expand(t *Task, outer Frame, found *gathered) (*Task, error) {
 	case outer.handlers && strings.HasSuffix(name, "_role"):
 		return nil, t.At.Errorf("Using '%s' as a handler is not supported. Use include_tasks", name)
 	case strings.HasPrefix(name, "include_"):
-		outer.Vars, outer.Params = t.Vars, extend(outer.Params, t.Vars[len(outer.Vars):]...)
-		t.Outer, t.Params = &outer, outer.Params
+		outer.Params = extend(outer.Params, t.Vars[len(outer.Vars):]...)
+		outer.Vars = t.Vars
+		t.Outer = &outer
+		t.Params = outer.Params
 		if t.Source.Has("include") {
 			t.Outer.Keywords, t.Outer.When = t.Keywords, outer.When
 			return t, nil
@@ -83,11 +85,11 @@ func (l *Loader) expand(t *Task, outer Frame, found *gathered) (*Task, error) {
 	if args.Has("apply") {
 		return nil, t.At.Errorf("Invalid options for %s: apply: its keywords reach its tasks anyway", name)
 	}
-	_, tasks, err := l.bringIn(t, t.Frame, args, found)
+	_, tasks, err := l.loadIncluded(t, t.Frame, args, found)
 	return &Task{Frame: t.Frame, At: t.At, Name: t.Name, Block: &Block{Tasks: tasks}}, err
 }
 
-// modernise turns the removed `include` into what it would have chosen to be.
+// modernise rewrites the removed `include` as import_tasks, or as include_tasks where old Ansible made it dynamic.
 func (l *Loader) modernise(t *Task) {
 	file := cmp.Or(t.args.Get(module.RawParams), t.args.Get("file"))
 	t.Module = "import_tasks"
@@ -98,7 +100,8 @@ func (l *Loader) modernise(t *Task) {
 	inline := t.args.Clone()
 	inline.Delete(module.RawParams)
 	inline.Delete("file")
-	t.args, t.Vars = value.DictOf("file", file), extend(t.Vars, inline)
+	t.args = value.DictOf("file", file)
+	t.Vars = extend(t.Vars, inline)
 }
 
 func (l *Loader) staticArgs(t *Task) (*value.Dict, error) {
@@ -133,11 +136,11 @@ func (l *Loader) Include(t *Task, args, loopVars *value.Dict) (*Inclusion, error
 		}
 	}
 	found := &gathered{}
-	name, tasks, err := l.bringIn(t, frame, args, found)
+	name, tasks, err := l.loadIncluded(t, frame, args, found)
 	return &Inclusion{Name: name, Tasks: tasks, Handlers: found.handlers, Roles: found.roles}, err
 }
 
-func (l *Loader) bringIn(t *Task, frame Frame, given *value.Dict, found *gathered) (string, []*Task, error) {
+func (l *Loader) loadIncluded(t *Task, frame Frame, given *value.Dict, found *gathered) (string, []*Task, error) {
 	spec := Modules().Find(t.ShortModule())
 	if strings.HasSuffix(spec.Name, "_tasks") {
 		var args fileArgs
@@ -162,7 +165,7 @@ func (l *Loader) bringIn(t *Task, frame Frame, given *value.Dict, found *gathere
 	if err != nil {
 		return "", nil, err
 	}
-	// Only a setting that is spelled out makes an include public.
+	// An include_role is public only if private_role_vars is explicitly set to false.
 	bySetting := spec.Name == "import_role" || l.Config.Origin("DEFAULT_PRIVATE_ROLE_VARS") != ""
 	role.Public = *cmp.Or(use.Public, new(bySetting && !l.Config.PrivateRoleVars))
 	found.addRole(role)
@@ -199,7 +202,7 @@ func findTaskFile(name string, t *Task) (string, error) {
 	return "", notFound(t.At, "Could not find or access '%s': looked for %s", name, strings.Join(candidates, ", "))
 }
 
-// taskFile reads a file of tasks. For a dynamic include, one of another kind is as good as missing.
+// taskFile reads a file of tasks. A dynamic include treats a file that is not a list as missing.
 func (l *Loader) taskFile(path string, frame Frame, at value.Position, dynamic bool, found *gathered) ([]*Task, error) {
 	if len(frame.Files) > MaxNesting {
 		return nil, limitError{at.Errorf("files include one another more than %d deep: %s probably includes itself without end", MaxNesting, path)}

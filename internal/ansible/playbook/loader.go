@@ -27,15 +27,15 @@ const (
 type Loader struct {
 	Files  *loader.Loader
 	Config *config.Config
-	// Resolve evaluates v with the variables that f has whatever the host.
+	// Resolve evaluates v with those variables of f that do not depend on a host.
 	Resolve func(f *Frame, v any) (any, error)
 	Warn    func(string)
 	// Library may be nil.
 	Library Library
 	// Admit, if set, may refuse the folder of a playbook or a role.
 	Admit func(dir string) error
-	// Faulty, if set, is told of each play, role or task that cannot be read,
-	// and loading goes on without it. What comes of that must not be run.
+	// Faulty, if set, is told of each play, role or task that cannot be read, and loading continues
+	// without it. The result is incomplete, and must not be run.
 	Faulty func(at value.Position, err error)
 
 	mu        sync.Mutex // held by each exported method
@@ -61,7 +61,7 @@ func notFound(at value.Position, format string, args ...any) error {
 	return at.Errorf("%w", &NotFoundError{fmt.Sprintf(format, args...)})
 }
 
-// limitError ends loading even under Faulty: going on would repeat it without end.
+// limitError ends loading even if Faulty is set, since continuing would hit the limit again and again.
 type limitError struct{ error }
 
 // leftOut reports whether loading goes on without the part that gave err.

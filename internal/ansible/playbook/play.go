@@ -89,7 +89,8 @@ func (l *Loader) sections(p *Play, sections map[string]entry) error {
 			return err
 		}
 		role.Public = !l.Config.PrivateRoleVars
-		roleTasks, p.Roles = append(roleTasks, task), append(p.Roles, role)
+		roleTasks = append(roleTasks, task)
+		p.Roles = append(p.Roles, role)
 	}
 	handlerFrame := p.Frame
 	handlerFrame.handlers = true

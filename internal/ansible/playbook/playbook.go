@@ -48,7 +48,7 @@ type Prompt struct {
 	At                       value.Position
 }
 
-// Frame is what a task has from its surroundings and from its own keywords.
+// Frame holds what a task inherits from its play, roles and blocks, together with its own keywords.
 type Frame struct {
 	Keywords
 	Play *Play // nil for an ad-hoc call
@@ -112,7 +112,7 @@ type Block struct {
 	Role *Role
 }
 
-// Condition is one expression of `when` or its kin.
+// Condition is one expression of when, until, changed_when, failed_when or break_when.
 type Condition struct {
 	Value any
 	At    value.Position

@@ -199,7 +199,7 @@ func (t *Task) useFoundFile() {
 	t.args.Set("src", &value.Template{Text: "{{ item }}", At: t.At})
 }
 
-// checkIncludeKeywords refuses what would seem to apply to the included tasks and does not.
+// checkIncludeKeywords refuses keywords that look as if they applied to the included tasks, but would not.
 func checkIncludeKeywords(t *Task) error {
 	allowed := []string{
 		"action", "args", "collections", "debugger", "ignore_errors", "listen", "loop", "loop_control", "name",

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -26,7 +27,8 @@ func Stamp(paths ...string) string {
 	return stamp.String()
 }
 
-// cacheFile returns "" if there is no folder to be trusted: an entry names a program to run.
+// cacheFile returns the path for key. It returns "" unless the cache folder is private, since an entry
+// names a program to run.
 func cacheFile(key []string) string {
 	base, err := os.UserCacheDir()
 	dir := filepath.Join(base, "drover", "bridge")
@@ -43,7 +45,7 @@ func Recall(key []string, v any) bool {
 	return err == nil && json.Unmarshal(data, v) == nil
 }
 
-// Remember keeps v for later runs, if it can: failing costs them only time.
+// Remember caches v for later runs. Errors are ignored, since a missing entry only costs time.
 func Remember(key []string, v any) {
 	path := cacheFile(key)
 	data, err := json.Marshal(v)
@@ -56,5 +58,5 @@ func Remember(key []string, v any) {
 			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
 		}
 	}
-	_ = os.WriteFile(path, data, 0o600) // one that is half written does not parse
+	_ = statefile.Cache(path, bytes.NewReader(data))
 }

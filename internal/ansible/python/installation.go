@@ -101,9 +101,10 @@ func findInstallation(python string) (*Installation, error) {
 		return &known.Installation, nil
 	}
 	found, err := probe(python)
-	// A version manager's shim starts another interpreter, chosen by what we cannot see.
+	// Do not cache the answer of a version manager's shim: it may choose another interpreter next time.
 	if err == nil && found.Python == python && !hasRelativeEntry(os.Getenv("PYTHONPATH")) {
-		known.Installation, known.Stamp = *found, found.Stamp()
+		known.Installation = *found
+		known.Stamp = found.Stamp()
 		Remember(key, known)
 	}
 	return found, err

@@ -21,7 +21,8 @@ func ListModules(dir string, depth int) map[string]string {
 func listModules(dir string, modules map[string]string, depth int) {
 	entries, _ := os.ReadDir(dir) // most libraries do not exist
 	for _, entry := range entries {
-		name, extension := entry.Name(), filepath.Ext(entry.Name())
+		name := entry.Name()
+		extension := filepath.Ext(entry.Name())
 		path := filepath.Join(dir, name)
 		short := strings.TrimSuffix(name, extension)
 		switch {

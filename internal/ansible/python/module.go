@@ -105,7 +105,7 @@ func moduleFile(stem string) string {
 	return ListModules(filepath.Dir(stem), 1)[filepath.Base(stem)]
 }
 
-// Lacking adds to err, which says that nothing has some name, what would bring it.
+// Lacking takes a "not found" error for name. If name's collection is not installed, it adds how to install it.
 func (l *Library) Lacking(err error, name string) error {
 	collection, _, ok := playbook.SplitCollection(name)
 	if ok && collection != Builtin && collection != "ansible.legacy" && l.CollectionDir("", collection) == "" {

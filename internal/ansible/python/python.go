@@ -59,15 +59,15 @@ func New(cfg *config.Config) *Library {
 	return l
 }
 
-// Places returns the same pointer until a folder is added.
+// Places returns the current folders. The pointer changes only when one is added, so it can be a cache key.
 func (l *Library) Places() *Places { return l.places.Load() }
 
-// AddPlaybook makes the plugins and collections in a playbook's folder count.
+// AddPlaybook adds a playbook's folder to the search for plugins and collections.
 func (l *Library) AddPlaybook(dir string) {
 	l.add(dir, func(p *Places) *[]string { return &p.Playbooks })
 }
 
-// AddRole makes the plugins in a role's folder count.
+// AddRole adds a role's folder to the search for plugins.
 func (l *Library) AddRole(dir string) { l.add(dir, func(p *Places) *[]string { return &p.Roles }) }
 
 func (l *Library) add(dir string, list func(*Places) *[]string) {
@@ -80,9 +80,9 @@ func (l *Library) add(dir string, list func(*Places) *[]string) {
 	}
 }
 
-// Folders returns the folder called name in each place that has one, followed
-// by the configured ones. With hundreds of roles, looking in the others for
-// each import of a module would be most of the cost of packing it.
+// Folders returns the subfolder called name of each place that has one, followed by the configured
+// folders. Missing ones are left out: with hundreds of roles, searching them for every import would be
+// most of the cost of packing a module.
 func (p *Places) Folders(name string, configured []string) []string {
 	var dirs []string
 	for _, place := range slices.Concat(p.Playbooks, p.Roles) {

@@ -29,13 +29,13 @@ func (l *Library) Runtime(playbookDir, collection string) *value.Dict {
 	return load.(func() *value.Dict)()
 }
 
-// Route is what a collection says has become of one of its plugins.
+// Route is a plugin's entry in its collection's plugin_routing.
 type Route struct {
 	// Redirect is the full name of the plugin that stands in for it.
 	Redirect string
 	// ActionPlugin is the action plugin that a module needs.
 	ActionPlugin string
-	// Removed and Deprecated, if it is either, are sentences that say so.
+	// Removed and Deprecated are messages for the user, or empty.
 	Removed, Deprecated string
 }
 

@@ -150,8 +150,8 @@ var onlyPrint = []string{
 	"timer", "profile_tasks", "profile_roles", "timestamp", "context_demo", "print_task", "say",
 }
 
-// EnabledCallbacks accounts for callbacks_enabled. A callback that reports to
-// another system, or can stop a run, must not go missing unnoticed.
+// EnabledCallbacks checks callbacks_enabled. A callback that only prints gives a warning. Any other is
+// an error, since it may report to another system or stop a run.
 func (l *Library) EnabledCallbacks() (warnings []string, err error) {
 	origin := l.Config.Origin("CALLBACKS_ENABLED")
 	for _, name := range l.Config.CallbacksEnabled {

@@ -8,10 +8,9 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// Condition evaluates `when` and its kin. v is a bool, or the string or
-// *value.Template that the operator wrote. What Ansible accepted before 2.19,
-// such as a result that is not a boolean, is accepted with a warning where its
-// meaning is not in doubt.
+// Condition evaluates `when` and similar keywords. v is a bool, or the string or *value.Template that
+// the operator wrote. Forms that only Ansible before 2.19 accepts, such as a result that is not a
+// boolean, give a warning if their meaning is clear, and otherwise an error.
 func (ev *Evaluator) Condition(v any, at value.Position) (bool, error) {
 	if b, ok := v.(bool); ok {
 		return b, nil
@@ -99,14 +98,14 @@ func (ev *Evaluator) test(kind jinja.Kind, text string, at value.Position) (bool
 	return ev.truth(v, text, at)
 }
 
-// templatedCondition evaluates a condition such as "{{ x }}" or "{{ n }} > 1".
-// Text that comes of it is an expression in turn.
+// templatedCondition evaluates a condition such as "{{ x }}" or "{{ n }} > 1". If the result is text,
+// that is evaluated as an expression.
 func (ev *Evaluator) templatedCondition(text string, at value.Position) (bool, error) {
 	v, err := ev.expressionFrom(&value.Template{Text: text, At: at})
 	if err != nil {
 		return false, err
 	}
-	// Whoever wrote this took it for a list of conditions, all of which must hold.
+	// The author probably meant that every item must hold, but any non-empty list is true.
 	if items, _ := value.Items(v); slices.Contains(items, any(false)) {
 		return false, at.Errorf("the condition `%s` gives a list that holds false, and any list with items is true: add `is all`", text)
 	}
@@ -119,13 +118,13 @@ func (ev *Evaluator) templatedCondition(text string, at value.Position) (bool, e
 			return false, err
 		}
 	}
-	// Not as a condition: what the parts spell between them is no template.
+	// ExpressionKind, not ConditionKind: {{ }} that appears in the rendered text must not be evaluated.
 	return ev.test(jinja.ExpressionKind, strings.TrimSpace(expression), at)
 }
 
-// expressionFrom evaluates a template whose result, if it is text, will be run as
-// an expression. A lone {{ }} may pass on text that the operator wrote, and may not
-// build any. Where there is text around it, each part must be the operator's.
+// expressionFrom evaluates a template whose result, if it is text, will be run as an expression. That
+// text must come from the operator. A lone {{ }} must give a string exactly as the operator wrote it.
+// If there is text around the {{ }}, each part must be such a string.
 func (ev *Evaluator) expressionFrom(t *value.Template) (any, error) {
 	isOwn := func(part string) bool { return isInert(part) || ev.engine.options.Files.Authored(part) }
 	v, trusted, err := ev.scope.Audit(t, isOwn)
@@ -145,8 +144,8 @@ func isInert(text string) bool {
 	return strings.Trim(text, "0123456789.") == "" || text == "True" || text == "true" || text == "False" || text == "false"
 }
 
-// Shown evaluates the var of debug, which is an expression or a template that
-// gives one. name is the expression. If the template gives no text, v is what it gives.
+// Shown evaluates debug's var, which is an expression or a template that gives one. It returns the
+// expression and its value. If the template gives something other than text, that is the value.
 func (ev *Evaluator) Shown(written any, at value.Position) (name string, v any, err error) {
 	expression := written
 	kind := jinja.ExpressionKind
@@ -187,7 +186,7 @@ func (ev *Evaluator) truth(v any, text string, at value.Position) (bool, error) 
 	if v == Omit {
 		return false, at.Errorf("the condition `%s` gives omit, which is neither true nor false: give a boolean as the default", text)
 	}
-	// Any text is true to Jinja, and whoever wrote wipe=off meant otherwise.
+	// Jinja treats any non-empty text as true, which is not what wipe=off means.
 	if word, ok := v.(string); ok && jinja.ReadsAsFalse(word) {
 		return false, at.Errorf("the condition `%s` gives the text %s, not a boolean: add `| bool`", text, value.Repr(word))
 	}

@@ -78,7 +78,8 @@ func New(options Options) *Engine {
 		Foreign: options.Plugins,
 		Inert:   options.Inert,
 	}
-	filters, tests := filter.Filters(), filter.Tests()
+	filters := filter.Filters()
+	tests := filter.Tests()
 	filter.AddVault(filters, tests, options.Files)
 	for _, name := range []string{"password_hash", "vault", "type_debug"} {
 		filters[name] = filters[name].OneWay()

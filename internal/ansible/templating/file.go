@@ -40,9 +40,12 @@ type FileOptions struct {
 
 func (o *FileOptions) syntax() jinja.Syntax {
 	s := jinja.DefaultSyntax()
-	s.BlockStart, s.BlockEnd = cmp.Or(o.BlockStart, s.BlockStart), cmp.Or(o.BlockEnd, s.BlockEnd)
-	s.VariableStart, s.VariableEnd = cmp.Or(o.VariableStart, s.VariableStart), cmp.Or(o.VariableEnd, s.VariableEnd)
-	s.CommentStart, s.CommentEnd = cmp.Or(o.CommentStart, s.CommentStart), cmp.Or(o.CommentEnd, s.CommentEnd)
+	s.BlockStart = cmp.Or(o.BlockStart, s.BlockStart)
+	s.BlockEnd = cmp.Or(o.BlockEnd, s.BlockEnd)
+	s.VariableStart = cmp.Or(o.VariableStart, s.VariableStart)
+	s.VariableEnd = cmp.Or(o.VariableEnd, s.VariableEnd)
+	s.CommentStart = cmp.Or(o.CommentStart, s.CommentStart)
+	s.CommentEnd = cmp.Or(o.CommentEnd, s.CommentEnd)
 	s.Newline = strings.ReplaceAll(strings.ReplaceAll(cmp.Or(o.NewlineSequence, s.Newline), `\r`, "\r"), `\n`, "\n")
 	s.TrimBlocks, s.LstripBlocks = !o.KeepBlockNewlines, o.LstripBlocks
 	return s
@@ -81,7 +84,7 @@ func (e *Engine) render(scope *jinja.Scope, template lookup.Template) (any, erro
 	})
 }
 
-// readTemplate reads a file. What a vaulted one writes is a secret.
+// readTemplate reads a template file. If it is vaulted, its text is added to the secrets.
 func (e *Engine) readTemplate(path string) ([]byte, error) {
 	data, wasEncrypted, err := e.options.Files.Open(path)
 	if wasEncrypted {

@@ -21,12 +21,13 @@ func (s *Store) ClearFacts(host string) {
 	state := s.state(host)
 	state.mu.Lock()
 	defer state.mu.Unlock()
-	state.facts, state.namespaced = nil, namespace(value.NewDict(0))
+	state.facts = nil
+	state.namespaced = namespace(value.NewDict(0))
 	state.factsVersion.Add(1)
 	s.warnOf(s.cache().remove(host))
 }
 
-// Gathered reports whether setup has run on a host, now or in the cache's time.
+// Gathered reports whether a host has facts from setup, either from this run or from the cache.
 func (s *Store) Gathered(host string) bool {
 	state := s.state(host)
 	state.mu.RLock()
@@ -49,8 +50,8 @@ func (h *hostState) addFacts(facts *value.Dict, merging bool) {
 
 func namespace(facts *value.Dict) *value.Dict { return value.DictOf("ansible_facts", facts) }
 
-// FactVariables returns facts as variables of their own, and as entries of
-// ansible_facts. A host does not get to say how it, or anyone, is reached.
+// FactVariables returns facts as top-level variables, and as entries of ansible_facts. It drops
+// connection variables, so that a host cannot change how it is reached.
 func FactVariables(facts *value.Dict) (injected, namespaced *value.Dict) {
 	injected = value.NewDict(facts.Len())
 	namespaced = value.NewDict(facts.Len())

@@ -11,14 +11,14 @@ import (
 // hostVars is the variable hostvars.
 type hostVars struct{ from *Scope }
 
-// hostVarsEntry is one host's entry in hostvars. Every host may read every
-// other's, so it is made once and shared for as long as its basis holds.
+// hostVarsEntry is one host's entry in hostvars. Every host may read every other's, so it is cached
+// until its key changes.
 type hostVarsEntry struct {
-	basis     entryBasis
+	key       entryKey
 	variables value.Mapping
 }
 
-type entryBasis struct {
+type entryKey struct {
 	run                            <-chan struct{} // stands for the context that the entry holds
 	baseDir                        string
 	inventoryVersion, factsVersion int64
@@ -40,15 +40,15 @@ func (h hostVars) Lookup(name string) (any, bool, error) {
 func (h hostVars) entry(host *inventory.Host) (value.Mapping, error) {
 	store := h.from.store
 	state := store.state(host.Name)
-	basis := entryBasis{h.from.ctx.Done(), h.from.baseDir, store.inventoryVersion.Load(), state.factsVersion.Load()}
-	if known := state.entry.Load(); known != nil && known.basis == basis {
+	key := entryKey{h.from.ctx.Done(), h.from.baseDir, store.inventoryVersion.Load(), state.factsVersion.Load()}
+	if known := state.entry.Load(); known != nil && known.key == key {
 		return known.variables, nil
 	}
 	scope, err := store.scopeIn(jinja.OnLooking(h.from.ctx, nil), h.from.baseDir, nil, nil, host) // other hosts will use it too
 	if err != nil {
 		return nil, err
 	}
-	made := &hostVarsEntry{basis, scope.Evaluator().Lazy()}
+	made := &hostVarsEntry{key, scope.Evaluator().Lazy()}
 	state.entry.Store(made)
 	return made.variables, nil
 }

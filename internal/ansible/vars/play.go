@@ -80,7 +80,8 @@ func (s *Store) AddRoles(p *Play, roles []*playbook.Role) {
 		p.mu.Unlock()
 		return
 	}
-	p.defaults, p.roleVars = p.defaults.Clone(), p.roleVars.Clone()
+	p.defaults = p.defaults.Clone()
+	p.roleVars = p.roleVars.Clone()
 	for _, public := range p.roles[before:] {
 		for _, role := range append(public.AllDependencies(), public) {
 			s.WarnOfReserved(slices.Concat(role.Defaults, role.Vars)...)

@@ -37,7 +37,7 @@ type Scope struct {
 type layer struct {
 	source string
 	vars   *value.Dict
-	// guard, if set, is held to read vars, which then still grows.
+	// guard is set if vars can still change, and must be held to read it.
 	guard *sync.RWMutex
 }
 
@@ -165,7 +165,7 @@ func (s *Scope) addTask(role *playbook.Role) {
 	}
 }
 
-// Later is a variable, among those given to With, that is called for its value when that is read.
+// Later is a lazy value for With. It is called when the variable is read.
 type Later func() any
 
 // With returns the scope with more variables on top. It does not copy them.
@@ -279,7 +279,8 @@ func (s *Scope) Names() []string {
 	seen := map[string]bool{}
 	note := func(name string) {
 		if !seen[name] {
-			seen[name], names = true, append(names, name)
+			seen[name] = true
+			names = append(names, name)
 		}
 	}
 	for _, l := range slices.Concat(s.low, s.high, s.overlays, []layer{{vars: s.store.Run}, {vars: s.playMagic()}}) {

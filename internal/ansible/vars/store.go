@@ -35,7 +35,7 @@ type Store struct {
 	inventoryVersion atomic.Int64
 }
 
-// hostState is what one host has gained.
+// hostState holds the facts and variables that one host gains during a run.
 type hostState struct {
 	loadCache sync.Once
 	entry     atomic.Pointer[hostVarsEntry]

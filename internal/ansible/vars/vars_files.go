@@ -23,10 +23,10 @@ func (s *Scope) addVarsFiles() error {
 	first := len(s.low)
 	for _, entry := range s.play.VarsFiles {
 		variables, err := s.varsFile(entry)
-		// A name that needs facts waits for them, and one that needs a host, for a host.
-		if err != nil && (s.host == nil && value.HasDeferred(entry) || templating.IsUndefined(err) && !s.store.Gathered(s.host.Name)) {
+		if err != nil && s.mayResolveLater(entry, err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return s.play.At.Errorf("vars_files: %w", err)
 		}
 		s.store.WarnOfReserved(variables...)
@@ -38,6 +38,14 @@ func (s *Scope) addVarsFiles() error {
 		s.play.files = slices.Clone(s.low[first:])
 	}
 	return nil
+}
+
+// mayResolveLater reports whether a vars_files entry may have failed only because there is no host yet, or no facts.
+func (s *Scope) mayResolveLater(entry any, err error) bool {
+	if s.host == nil {
+		return value.HasDeferred(entry)
+	}
+	return templating.IsUndefined(err) && !s.store.Gathered(s.host.Name)
 }
 
 // varsFile loads the first that exists of an entry's files.

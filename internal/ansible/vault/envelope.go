@@ -41,7 +41,7 @@ func IsEncrypted(data []byte) bool {
 	return bytes.HasPrefix(trimStart(head), []byte(magic+";"))
 }
 
-// trimStart also undoes the UTF-16 in which PowerShell saves a command's output.
+// trimStart drops leading space. It also decodes UTF-16, in which PowerShell saves a command's output.
 func trimStart(data []byte) []byte {
 	return bytes.TrimLeft([]byte(textfile.Decode(data)), "\ufeff \t\r\n")
 }

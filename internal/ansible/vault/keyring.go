@@ -24,7 +24,7 @@ const errNoSecrets PasswordError = "Attempting to decrypt but no vault secrets f
 type Keyring struct {
 	secrets []Secret
 	matchID bool
-	// withheld, if set, is the error for what no secret opens.
+	// withheld is set if a password script was not run. It is returned when no other password fits.
 	withheld error
 	// opened maps an envelope's digest to its outcome: deriving a key is slow on
 	// purpose, and every host asks for the same values.

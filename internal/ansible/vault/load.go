@@ -35,15 +35,14 @@ type Options struct {
 	MatchID bool
 	// Prompt shows text and reads a password. It is called at most once per label.
 	Prompt func(text string) (string, error)
-	// Warn hears of sources that failed while others worked. Without it, any
-	// failure is an error.
+	// Warn is told of sources that failed while others worked. If it is nil, any failure is an error.
 	Warn func(string)
-	// MayRun, if set, says whether the program at a location is run. What only its password
-	// would open then fails with ErrWithheld.
+	// MayRun, if set, decides whether a password script is run. If one is not, data that no other
+	// password opens fails with ErrWithheld.
 	MayRun func(location string) bool
 }
 
-// ErrWithheld is why a program that gives a password was not asked.
+// ErrWithheld means that a password script was not run.
 var ErrWithheld = errors.New("is not run unless --vault-password-file or --vault-id names it")
 
 // A source is one place to get a password.

@@ -34,7 +34,8 @@ func (w *Workspace) addAgents(ctx context.Context, inv *inventory.Inventory, wit
 	if err != nil {
 		return err
 	}
-	w.Agents, w.added = found.Hosts, make(map[string]bool, len(found.Hosts))
+	w.Agents = found.Hosts
+	w.added = make(map[string]bool, len(found.Hosts))
 	groups := inv.Groups()
 	slices.Sort(groups)
 	for _, agent := range found.Hosts {
@@ -60,7 +61,7 @@ func (w *Workspace) addAgents(ctx context.Context, inv *inventory.Inventory, wit
 
 func (w *Workspace) isAgent(host string) bool { return w.added[host] }
 
-// Target has the job history account for those of some hosts that are reached through their agents.
+// Target records as targets in the job history those hosts that are reached through agents.
 func (w *Workspace) Target(ctx context.Context, hosts []*inventory.Host) {
 	for _, host := range hosts {
 		if agent := w.AgentOf(ctx, host); agent != "" {
@@ -69,7 +70,7 @@ func (w *Workspace) Target(ctx context.Context, hosts []*inventory.Host) {
 	}
 }
 
-// Play runs playbooks, and has the job history account for the hosts of each play.
+// Play runs playbooks, and records the hosts of each play in the job history.
 func (w *Workspace) Play(ctx context.Context, player *play.Player, books []play.Book, options play.Options) (play.Summary, error) {
 	player.Hosts = func(patterns ...string) ([]*inventory.Host, error) {
 		hosts, err := w.Hosts(patterns...)
@@ -90,7 +91,8 @@ func (w *Workspace) Play(ctx context.Context, player *play.Player, books []play.
 	return summary, err
 }
 
-// targetUnreached evaluates no template, since that could run a lookup of a play that was not to run.
+// targetUnreached records the hosts of plays that never started. It evaluates no template in their
+// patterns, since that could run a lookup.
 func (w *Workspace) targetUnreached(ctx context.Context, plays []*playbook.Play) {
 	for _, unreached := range plays {
 		if value.HasDeferred(unreached.Hosts) {
@@ -121,7 +123,8 @@ func (w *Workspace) hasAgent(ctx context.Context, hosts []*inventory.Host) bool 
 	return slices.ContainsFunc(hosts, func(host *inventory.Host) bool { return w.AgentOf(ctx, host) != "" })
 }
 
-// NotLoaded has the job history keep a playbook that could not be read. Only a limit tells which hosts it was meant for.
+// NotLoaded records in the job history that a playbook could not be read. Its hosts are recorded only
+// if there is a limit, since nothing else says which were meant.
 func (w *Workspace) NotLoaded(ctx context.Context) {
 	all := w.withinLimit()
 	if !w.hasAgent(ctx, all) {
@@ -133,7 +136,7 @@ func (w *Workspace) NotLoaded(ctx context.Context) {
 	w.history.NotLoaded()
 }
 
-// noting passes events on, and tells the job history how each host fares.
+// recording returns a sink that gives each event to the job history, and then to next.
 func noting(history *relay.History, next event.Sink) event.Sink {
 	return func(e event.Event) {
 		history.Event(e)

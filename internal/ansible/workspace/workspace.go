@@ -91,7 +91,9 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		return nil, err
 	}
 	relay := &relay.Dialer{Client: client, About: o.Server.About}
-	w.Client, w.history, w.Emit = client, &relay.History, noting(&relay.History, w.Emit)
+	w.Client = client
+	w.history = &relay.History
+	w.Emit = noting(&relay.History, w.Emit)
 	warn := func(text string) { w.Emit(event.Warning{Text: text}) }
 	relay.Warn = warn
 	files := loader.NewLoader(o.Keyring, secrets)

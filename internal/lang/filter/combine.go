@@ -28,7 +28,7 @@ func combine(c *jinja.Call, input any) (any, error) {
 	if len(dicts) == 1 && !jinja.IsMapping(dicts[0]) {
 		return dicts[0], nil
 	}
-	// From the right, as in Ansible: it shows when a key holds a dict only in some.
+	// Merge from the right, as Ansible does. The order matters when a key holds a dict in only some of the inputs.
 	var result *value.Dict
 	for _, item := range slices.Backward(dicts) {
 		low, err := definedDict(item)

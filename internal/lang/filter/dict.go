@@ -23,8 +23,7 @@ func dictFilters() filters {
 	}
 }
 
-// definedDict returns v as a dict whose own values are defined; what lies
-// deeper may not be.
+// definedDict returns v as a dict, and fails if one of its values is undefined. Nested values are not checked.
 func definedDict(v any) (*value.Dict, error) {
 	d, err := jinja.ToDict(v)
 	for _, item := range d.After(value.CheckedOf(d).Count) {
@@ -50,7 +49,7 @@ func dictToItems(c *jinja.Call, input any) (any, error) {
 	return value.NewList(items...), err
 }
 
-// store is d[key] = v for a key that may not be fit to be one.
+// store is d[key] = v. It fails if the key is not hashable.
 func store(d *value.Dict, key, v any) error {
 	if _, hashable := value.HashKey(key); !hashable {
 		return fmt.Errorf("a %s cannot be a key", value.TypeName(key))
@@ -159,7 +158,8 @@ func listAt(v any, path []any, skipMissing bool) ([]any, error) {
 			return nil, fmt.Errorf("the key %s should be in a dictionary, got %s", value.Repr(key), value.TypeName(v))
 		}
 		var found bool
-		if v, found = d.Lookup(key); !found && skipMissing {
+		v, found = d.Lookup(key)
+		if !found && skipMissing {
 			return nil, nil
 		} else if !found {
 			return nil, fmt.Errorf("could not find %s key in iterated item", value.Repr(key))

@@ -34,7 +34,8 @@ func b64decode(c *jinja.Call, input any) (any, error) {
 		case b == '=':
 			padding++
 		case isAlphanumeric(rune(b)) || b == '+' || b == '/':
-			digits, padding = append(digits, b), 0
+			digits = append(digits, b)
+			padding = 0
 		}
 	}
 	data, err := base64.RawStdEncoding.AppendDecode(nil, digits)

@@ -8,8 +8,7 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// intSet lays integers out as CPython's set does, because its order is the
-// order of that table.
+// intSet copies the hash table of CPython's set, so that it iterates in the same order.
 type intSet struct {
 	slots []slot
 	used  int // slots that hold a number

@@ -25,7 +25,9 @@ func addressFilters() filters {
 		"ipv6":   jinja.NewFilter("query=''", func(c *jinja.Call, input any) (any, error) { return queryAddresses(input, c.Args[0], 6) }),
 		"ipwrap": jinja.NewFilter("query=''", wrapAddresses),
 	}) {
-		all[name], all["ansible.utils."+name], all["ansible.netcommon."+name] = filter, filter, filter
+		for _, collection := range []string{"", "ansible.utils.", "ansible.netcommon."} {
+			all[collection+name] = filter
+		}
 	}
 	return all
 }
@@ -267,8 +269,18 @@ func (n ipNet) neighbour(query string) (any, error) {
 		if n.hostBits() == 0 || n.hostBits() > 2 || n.Addr() != first && n.Addr() != last {
 			return nil, fmt.Errorf("%s is not one end of a point-to-point network", n)
 		}
-		return addressText(map[netip.Addr]netip.Addr{first: last, last: first}[n.Addr()]), nil
+		if n.Addr() == first {
+			return addressText(last), nil
+		}
+		return addressText(first), nil
 	}
-	from, to := addressText(first), addressText(last)
-	return onlyIf(n.hostBits() > 0, map[string]string{"first_usable": from, "last_usable": to, "range_usable": from + "-" + to}[query]), nil
+	switch {
+	case n.hostBits() == 0:
+		return nil, nil
+	case query == "first_usable":
+		return addressText(first), nil
+	case query == "last_usable":
+		return addressText(last), nil
+	}
+	return addressText(first) + "-" + addressText(last), nil
 }

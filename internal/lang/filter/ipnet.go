@@ -15,7 +15,7 @@ type ipNet struct {
 	netip.Prefix
 	// hasLength tells 192.0.2.1/32 from 192.0.2.1.
 	hasLength bool
-	// text is what a query that only selects gives back.
+	// text is the input as written, which a query such as "private" returns.
 	text string
 }
 
@@ -44,7 +44,8 @@ func parseIPNet(v any, version int) (n ipNet, ok bool) {
 	if hasLength {
 		bits = prefixLength(length, bits)
 	}
-	n.Prefix, n.hasLength = netip.PrefixFrom(address, bits), hasLength
+	n.Prefix = netip.PrefixFrom(address, bits)
+	n.hasLength = hasLength
 	if numeric {
 		n.text = n.String()
 	}
@@ -134,7 +135,7 @@ func (n ipNet) usable() (first, last netip.Addr) {
 	return n.first().Next(), n.last().Prev()
 }
 
-// stepUsable returns the usable address some way from this one, or nil.
+// stepUsable returns the address at an offset from this one, or nil if that is not a usable address.
 func (n ipNet) stepUsable(offset *big.Int) any {
 	first, last := n.usable()
 	if moved := offsetFrom(n.Addr(), offset); n.hostBits() > 0 && moved.IsValid() && !moved.Less(first) && !last.Less(moved) {

@@ -135,7 +135,8 @@ func supernet(n ipNet, bits int, index *big.Int) any {
 func mergeNetworks(c *jinja.Call, items []any) (_ any, err error) {
 	networks := make([]ipNet, len(items))
 	for i, item := range items {
-		if networks[i], err = requireIPNet(item); err != nil {
+		networks[i], err = requireIPNet(item)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -161,8 +162,9 @@ func joinNeighbours(sorted []ipNet) (joined []ipNet) {
 			joined[top].Prefix = joined[top].Masked()
 			continue
 		}
-		for ; len(joined) > 0 && n.Bits() > 0 && joined[len(joined)-1].parent() == n.parent(); joined = joined[:len(joined)-1] {
+		for len(joined) > 0 && n.Bits() > 0 && joined[len(joined)-1].parent() == n.parent() {
 			n = n.parent()
+			joined = joined[:len(joined)-1]
 		}
 		joined = append(joined, n)
 	}

@@ -41,7 +41,7 @@ func jsonQuery(c *jinja.Call, input any) (any, error) {
 		return nil, fmt.Errorf("the query is longer than the limit of %d bytes", maxQuery)
 	}
 	q := &query{}
-	tree, err := parseQuery(quotedInQuery.ReplaceAllStringFunc(text, q.setAside))
+	tree, err := parseQuery(quotedInQuery.ReplaceAllStringFunc(text, q.extractLiteral))
 	if err != nil {
 		return nil, fmt.Errorf("%.200s is not valid JMESPath: %w", value.Repr(text), err)
 	}
@@ -60,7 +60,7 @@ func parseQuery(text string) (tree parsing.ASTNode, err error) {
 	return parsing.NewParser().Parse(text)
 }
 
-func (q *query) setAside(quoted string) string {
+func (q *query) extractLiteral(quoted string) string {
 	mark := quoted[:1]
 	if mark == `"` {
 		return quoted
@@ -110,7 +110,7 @@ func (q *query) evaluate(node parsing.ASTNode, v any) (any, error) {
 	case parsing.ASTSlice:
 		return sliceInQuery(v, node.Value.([]*int))
 	case parsing.ASTMultiSelectList, parsing.ASTMultiSelectHash, parsing.ASTFunctionExpression:
-		return weighed(q.combine(node, v))
+		return withinSizeLimit(q.combine(node, v))
 	case parsing.ASTKeyValPair, parsing.ASTNotExpression, parsing.ASTFlatten, parsing.ASTSubexpression, parsing.ASTIndexExpression, parsing.ASTPipe,
 		parsing.ASTOrExpression, parsing.ASTAndExpression, parsing.ASTComparator,
 		parsing.ASTProjection, parsing.ASTFilterProjection, parsing.ASTValueProjection:
@@ -154,11 +154,11 @@ func (q *query) proceed(node parsing.ASTNode, left, v any) (any, error) {
 	if node.NodeType == parsing.ASTFlatten {
 		return flattenInQuery(items)
 	}
-	return weighed(q.project(node, items))
+	return withinSizeLimit(q.project(node, items))
 }
 
-// weighed holds what a query builds to the limit on a value, since each [@, @] doubles it.
-func weighed(v any, err error) (any, error) {
+// withinSizeLimit applies the size limit to what a query builds, since each [@, @] doubles it.
+func withinSizeLimit(v any, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -232,8 +232,15 @@ func compareInQuery(operator parsing.TokType, a, b any) (any, error) {
 		return nil, nil
 	}
 	order, err := jinja.Compare(a, b)
-	holds := map[parsing.TokType]bool{parsing.TOKLT: order < 0, parsing.TOKLTE: order <= 0, parsing.TOKGT: order > 0, parsing.TOKGTE: order >= 0}
-	return holds[operator], err
+	switch operator {
+	case parsing.TOKLT:
+		return order < 0, err
+	case parsing.TOKLTE:
+		return order <= 0, err
+	case parsing.TOKGT:
+		return order > 0, err
+	}
+	return order >= 0, err
 }
 
 func sliceInQuery(v any, bounds []*int) (any, error) {

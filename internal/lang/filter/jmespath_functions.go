@@ -146,9 +146,13 @@ func numberInQuery(name string, v any) (result any, err error) {
 		if order, _ := jinja.Compare(v, int64(0)); order < 0 {
 			return jinja.Operate("-", int64(0), v)
 		}
-	case "ceil", "floor":
+	case "ceil":
 		if f, isFloat := v.(float64); isFloat {
-			return jinja.ToInt(map[string]float64{"ceil": math.Ceil(f), "floor": math.Floor(f)}[name], 10)
+			return jinja.ToInt(math.Ceil(f), 10)
+		}
+	case "floor":
+		if f, isFloat := v.(float64); isFloat {
+			return jinja.ToInt(math.Floor(f), 10)
 		}
 	case "to_number":
 		if text, isText := v.(string); isText {

@@ -45,7 +45,8 @@ func jsonWriter(parameters string, nice bool) jinja.Filter {
 			return nil, errors.New("Out of range float values are not JSON compliant")
 		}
 		if style.SortKeys {
-			input, style.SortKeys = sortedBySpelling(input), false
+			input = sortedBySpelling(input)
+			style.SortKeys = false // they are sorted already
 		}
 		out, err := style.Append(nil, input)
 		return string(out), err
@@ -68,7 +69,8 @@ func jsonStyle(c *jinja.Call, nice bool) (value.JSONStyle, error) {
 		if len(pair) != 2 {
 			return style, errors.New("separators must be a pair, such as (',', ':')")
 		}
-		style.ItemSeparator, style.KeySeparator = value.Str(pair[0]), value.Str(pair[1])
+		style.ItemSeparator = value.Str(pair[0])
+		style.KeySeparator = value.Str(pair[1])
 	case !style.Multiline:
 		style.ItemSeparator = ", "
 	}

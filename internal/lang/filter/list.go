@@ -67,7 +67,9 @@ func iterateAll(c *jinja.Call, input any) (lists [][]any, shortest, longest int,
 		if err != nil {
 			return nil, 0, 0, err
 		}
-		lists, shortest, longest = append(lists, items), min(shortest, len(items)), max(longest, len(items))
+		lists = append(lists, items)
+		shortest = min(shortest, len(items))
+		longest = max(longest, len(items))
 	}
 	return lists, shortest, longest, nil
 }
@@ -109,7 +111,7 @@ func zip(lists [][]any, length int, fill any) (any, error) {
 	return value.NewList(rows...), nil
 }
 
-// checkSize refuses a result of that many tuples before any is built.
+// checkSize refuses a result that would be too large, before any of it is built.
 func checkSize(tuples float64, width int) error {
 	if tuples*float64(width) > jinja.MaxItems {
 		return errTooManyItems
@@ -165,7 +167,8 @@ func selections(c *jinja.Call, items []any, everyOrder bool) (any, error) {
 	if err := checkSize(countSelections(len(items), size, everyOrder), size); err != nil {
 		return nil, err
 	}
-	rows, taken := value.NewList(), make([]bool, len(items))
+	rows := value.NewList()
+	taken := make([]bool, len(items))
 	var extend func(row value.Tuple, from int)
 	extend = func(row value.Tuple, from int) {
 		if len(row) == size {

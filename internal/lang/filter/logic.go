@@ -36,7 +36,7 @@ func logicTests() tests {
 	}
 }
 
-// toBool knows fewer words than a boolean option does: "y" is false here.
+// toBool is the bool filter. It accepts fewer words than a boolean option does: "y" is false here.
 func toBool(c *jinja.Call, input any) (any, error) {
 	if b, ok := input.(bool); ok {
 		return b, nil

@@ -72,9 +72,9 @@ func power(x, y float64) (float64, error) {
 
 func isPositive(x float64) bool { return x > 0 && !math.IsInf(x, 0) }
 
-// Go's Log and Pow can be off in the last digit, where C's are as good as
-// correctly rounded. That digit is printed, and `| int` can turn it into a whole
-// unit, so these work with more bits and round once.
+// precision is the number of bits used for logarithms and powers. Go's Log and Pow can be off in the
+// last digit, where C's are not. That digit is printed, and `| int` can turn it into an error of 1, so
+// we compute with more bits and round once.
 const precision = 160
 
 func precise(x float64) *big.Float { return new(big.Float).SetPrec(precision).SetFloat64(x) }

@@ -71,7 +71,7 @@ func randomInRange(c *jinja.Call, generator *pyrandom.Generator, end *big.Int) (
 	return value.Int(n.Mul(n, step).Add(n, start)), nil
 }
 
-// shuffle passes on what is not a sequence, as Ansible does.
+// shuffle returns anything but a sequence unchanged, as Ansible does.
 func shuffle(c *jinja.Call, input any) (any, error) {
 	items, err := jinja.Iterate(input)
 	if err != nil {

@@ -35,8 +35,8 @@ func regexTests() tests {
 	}
 }
 
-// mayBacktrack reports whether a search could take more than a moment. Each
-// quantifier can multiply its steps by the text's length, and a repeated group without bound.
+// mayBacktrack reports whether a search could be slow. Each quantifier can multiply the steps by the
+// text's length, and a repeated group can multiply them without bound.
 func mayBacktrack(c *jinja.Call, input any) bool {
 	const quickSteps = 1e8
 	pattern := c.Text(0)

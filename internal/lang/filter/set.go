@@ -8,9 +8,9 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// Ansible returns these in the order of a Python set. For text that differs from
-// run to run, so we keep the order of the input. For integers it is fixed, and
-// may already be in users' files, so we give the same.
+// setFilters returns the set operations. Ansible gives their results in the order of a Python set. For
+// text that order varies between runs, so we keep the input's. For integers it is fixed and may
+// already be in users' files, so we reproduce it.
 func setFilters() filters {
 	return filters{
 		"union": setOperation(intUnion, (*value.List).Plus),
@@ -38,7 +38,7 @@ func setOperation(onInts func(a, b *intSet) *intSet, onItems func(a *value.List,
 	return jinja.NewFilter("other", func(c *jinja.Call, input any) (any, error) {
 		a, err := jinja.Iterate(input)
 		if err == nil && len(a) == 0 && c.Args[0] == nil {
-			return value.NewList(), nil // Ansible never gets as far as looking into None
+			return value.NewList(), nil // with an empty input, Ansible never iterates over the None
 		}
 		b, otherErr := jinja.Iterate(c.Args[0])
 		if err = cmp.Or(err, otherErr); err != nil {

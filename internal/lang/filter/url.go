@@ -46,7 +46,8 @@ func splitURL(text string) (urlParts, error) {
 	text = strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(text)
 	var u urlParts
 	if scheme, rest, found := strings.Cut(text, ":"); found && isScheme(scheme) {
-		u.scheme, text = strings.ToLower(scheme), rest
+		u.scheme = strings.ToLower(scheme)
+		text = rest
 	}
 	text, u.fragment, _ = strings.Cut(text, "#")
 	u.path, u.query, _ = strings.Cut(text, "?")

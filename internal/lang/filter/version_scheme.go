@@ -80,7 +80,12 @@ func pep440Version(text string) (value.Tuple, error) {
 	if m == nil {
 		return nil, fmt.Errorf("Invalid version: '%s'", text)
 	}
-	epoch, pre, preNumber, post, dev, local := m[1], m[3], m[4], m[5], m[6], m[7]
+	epoch := m[1]
+	pre := m[3]
+	preNumber := m[4]
+	post := m[5]
+	dev := m[6]
+	local := m[7]
 	release, _ := looseVersion(m[2])
 	for len(release) > 0 && release[len(release)-1] == int64(0) {
 		release = release[:len(release)-1]

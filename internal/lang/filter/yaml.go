@@ -65,7 +65,7 @@ func setYAMLOption(style *yaml.Style, name string, v any) (err error) {
 	case "default_flow_style":
 		style.Layout = yamlLayout(v)
 	case "default_style":
-		// Any other text is no quoting, but still keeps collections out of brackets.
+		// Any other value selects no quotes, but as in PyYAML it still turns off the flow layout.
 		if slices.Contains([]string{"'", `"`, "|", ">"}, text) {
 			style.Quote = text[0]
 		} else if on && style.Layout == yaml.FlowLeaves {
@@ -103,7 +103,7 @@ func yamlNumber(name string, v any) (int, error) {
 	return int(max(-1, min(f, math.MaxInt32))), nil
 }
 
-// fromYAML passes on what is already data, as Ansible does.
+// fromYAML returns anything but a string unchanged, as Ansible does.
 func fromYAML(_ *jinja.Call, input any) (any, error) {
 	if text, ok := input.(string); ok {
 		return yaml.ParseData(text)

@@ -17,8 +17,8 @@ func (s *Scope) Audit(t *value.Template, authored func(string) bool) (v any, tru
 	return v, err == nil && audited.trail.audit.trusts(v), err
 }
 
-// audit follows which strings were put together from the operator's own. A nil
-// audit ignores what it is told.
+// audit tracks which strings were built only from the operator's own text. Its vouch methods do
+// nothing on a nil audit.
 type audit struct {
 	authored func(string) bool
 	composed map[string]bool

@@ -147,7 +147,8 @@ func Sorted(items []any, key func(any) (any, error), reverse bool) ([]any, error
 	for i, item := range items {
 		pairs[i] = keyed{item, item}
 		if key != nil {
-			if pairs[i].key, failure = key(item); failure != nil {
+			pairs[i].key, failure = key(item)
+			if failure != nil {
 				return nil, failure
 			}
 		}

@@ -47,9 +47,9 @@ func ReadsAsFalse(text string) bool {
 	return slices.Contains([]string{"none", "null", "~", "[]", "{}"}, word)
 }
 
-// logicCondition is a condition made with `and`, `or` or `if`. If its outcome rests on text that
-// reads as false being true, its value is that text, so that it is refused as the text alone would be.
-// `not` is left as Ansible has it, since `not result.stdout` rightly asks whether text is empty.
+// logicCondition is a condition made with `and`, `or` or `if`. Text such as "false" is true to Jinja.
+// If the outcome depends on such text, the value is that text, so that the caller refuses it as it
+// would the text alone. `not` is exempt, since `not result.stdout` rightly asks whether text is empty.
 type logicCondition struct{ whole expression }
 
 func asCondition(e expression) expression {
@@ -61,38 +61,38 @@ func asCondition(e expression) expression {
 }
 
 func (c *logicCondition) eval(f *frame) (any, error) {
-	result, err := f.weigh(c.whole)
-	if err == nil && result.doubtful != "" {
-		return result.doubtful, nil
+	result, err := f.evalPart(c.whole)
+	if err == nil && result.falseText != "" {
+		return result.falseText, nil
 	}
 	return result.value, err
 }
 
-// weighed is the value of a part of a condition.
-type weighed struct {
+// conditionPart is the value of a part of a condition.
+type conditionPart struct {
 	value any
-	// doubtful is the text that reads as false on which its truth rests, or "".
-	doubtful string
+	// falseText is the text such as "false" on which the value's truth depends, or "".
+	falseText string
 }
 
-func (f *frame) weigh(e expression) (weighed, error) {
+func (f *frame) evalPart(e expression) (conditionPart, error) {
 	switch e := e.(type) {
 	case *logicExpr:
-		return f.weighLogic(e)
+		return f.evalLogicPart(e)
 	case *choiceExpr:
 		if e.otherwise != nil {
-			return f.weighChoice(e)
+			return f.evalChoicePart(e)
 		}
 	}
 	v, err := e.eval(f)
 	if text, isText := v.(string); isText && ReadsAsFalse(text) {
-		return weighed{v, text}, err
+		return conditionPart{v, text}, err
 	}
-	return weighed{value: v}, err
+	return conditionPart{value: v}, err
 }
 
-func (f *frame) weighTruth(e expression) (result weighed, truth bool, err error) {
-	result, err = f.weigh(e)
+func (f *frame) evalPartTruth(e expression) (result conditionPart, truth bool, err error) {
+	result, err = f.evalPart(e)
 	if err != nil {
 		return result, false, err
 	}
@@ -100,20 +100,20 @@ func (f *frame) weighTruth(e expression) (result weighed, truth bool, err error)
 	return result, truth, err
 }
 
-func (f *frame) weighLogic(e *logicExpr) (weighed, error) {
-	left, truth, err := f.weighTruth(e.left)
+func (f *frame) evalLogicPart(e *logicExpr) (conditionPart, error) {
+	left, truth, err := f.evalPartTruth(e.left)
 	if err != nil || truth == e.isOr {
 		return left, err
 	}
-	right, truth, err := f.weighTruth(e.right)
+	right, truth, err := f.evalPartTruth(e.right)
 	if truth != e.isOr { // or else the right side decides alone
-		right.doubtful = cmp.Or(right.doubtful, left.doubtful)
+		right.falseText = cmp.Or(right.falseText, left.falseText)
 	}
 	return right, err
 }
 
-func (f *frame) weighChoice(e *choiceExpr) (weighed, error) {
-	condition, truth, err := f.weighTruth(e.condition)
+func (f *frame) evalChoicePart(e *choiceExpr) (conditionPart, error) {
+	condition, truth, err := f.evalPartTruth(e.condition)
 	if err != nil {
 		return condition, err
 	}
@@ -121,7 +121,7 @@ func (f *frame) weighChoice(e *choiceExpr) (weighed, error) {
 	if truth {
 		branch = e.then
 	}
-	result, err := f.weigh(branch)
-	result.doubtful = cmp.Or(condition.doubtful, result.doubtful)
+	result, err := f.evalPart(branch)
+	result.falseText = cmp.Or(condition.falseText, result.falseText)
 	return result, err
 }

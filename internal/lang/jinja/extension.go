@@ -2,10 +2,9 @@ package jinja
 
 import "example.com/drover/internal/lang/value"
 
-// Tolerance says how much of what is undefined or lazy a filter, test or
-// function can cope with. When it is given more, it is not called and its
-// result is that undefined value, so `nope | lower | default(”)` works.
-// No argument ever holds a value.Deferred.
+// Tolerance says which undefined or lazy arguments a filter, test or function accepts. Given any
+// other, it is not called and its result is that undefined value, so `nope | lower | default("")`
+// works. No argument ever holds a value.Deferred.
 type Tolerance int
 
 const (
@@ -29,8 +28,8 @@ type Filter struct {
 
 	shallow      bool // it looks only at the type, length and keys of its input
 	mutates      bool // it is a method that changes its receiver
-	oneWay       bool // its result does not give its input away
-	unlocks      bool // it opens a !vault value by itself
+	oneWay       bool // its input cannot be recovered from its result
+	unlocks      bool // it decrypts a !vault value with its own password
 	encodes      bool // it may rewrite the entries of a container
 	sharesResult bool // its result may be part of a variable
 }
@@ -48,7 +47,7 @@ func (f Filter) Accepting(tolerance Tolerance) Filter {
 	return f
 }
 
-// looksAtShape returns the filter marked as shallow.
+// looksAtShape marks a filter that reads only the type, length and keys of its input.
 func (f Filter) looksAtShape(tolerance Tolerance) Filter {
 	f.shallow = true
 	return f.Accepting(tolerance)

@@ -17,7 +17,8 @@ func extreme(direction int) func(*Call, []any) (any, error) {
 		best := 0
 		for i := 1; i < len(items) && err == nil; i++ {
 			var order int
-			if order, err = Compare(keys.Items[i], keys.Items[best]); order == direction {
+			order, err = Compare(keys.Items[i], keys.Items[best])
+			if order == direction {
 				best = i
 			}
 		}
@@ -71,7 +72,8 @@ func unique(c *Call, input any) (any, error) {
 			return list.Distinct(!exact), nil
 		}
 	}
-	get, seen := sortKey(getter(c.Args[1], nil), exact), make(map[any]bool, len(items))
+	get := sortKey(getter(c.Args[1], nil), exact)
+	seen := make(map[any]bool, len(items))
 	return listOf(keep(items, func(item any) (bool, error) {
 		key, err := get(item)
 		if err == nil {

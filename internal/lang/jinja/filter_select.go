@@ -7,7 +7,7 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// itemsOrNone is Iterate for map and select, to which anything false is empty.
+// itemsOrNone is Iterate for map and select, which treat any false value as empty.
 func itemsOrNone(input any) ([]any, error) {
 	if ok, err := Truth(input); !ok {
 		return nil, err

@@ -58,7 +58,8 @@ func listOf(items []any, err error) (any, error) { return value.NewList(slices.C
 func mapItems(items []any, convert func(any) (any, error)) (_ *value.List, err error) {
 	converted, size := make([]any, len(items)), 0
 	for i, item := range items {
-		if converted[i], err = convert(item); err != nil {
+		converted[i], err = convert(item)
+		if err != nil {
 			return nil, err
 		}
 		within, _ := value.Items(converted[i])

@@ -49,7 +49,9 @@ func stripTags(s string) string {
 func htmlSafeJSON(c *Call, input any) (any, error) {
 	style := value.JSONStyle{ItemSeparator: ", ", KeySeparator: ": ", SortKeys: true, ASCII: true, MaxSize: MaxOutput}
 	if c.Args[0] != nil {
-		style.Multiline, style.ItemSeparator, style.Indent = true, ",", c.Text(0)
+		style.Multiline = true
+		style.ItemSeparator = ","
+		style.Indent = c.Text(0)
 		if width, ok := index(c.Args[0]); ok {
 			if width > maxNesting {
 				return nil, fmt.Errorf("indent must be text or an integer up to %d", maxNesting)

@@ -101,7 +101,9 @@ func (p *percent) spec() spec {
 		s.sign = ' '
 	}
 	if strings.Contains(flags, "-") || s.width < 0 {
-		s.align, s.zero, s.width = '<', false, max(s.width, -s.width)
+		s.align = '<'
+		s.zero = false
+		s.width = max(s.width, -s.width)
 	}
 	if takeByte(&p.rest, ".") != 0 {
 		s.precision = max(0, p.number())
@@ -115,7 +117,9 @@ func (s spec) percent(v any) (_ string, err error) {
 	switch {
 	case strings.IndexByte("sra", s.verb) >= 0, s.verb == 'c' && isString(v):
 		v = spell(v, s.verb)
-		s.verb, s.zero, s.align = 's', false, cmp.Or(s.align, '>')
+		s.verb = 's'
+		s.zero = false
+		s.align = cmp.Or(s.align, '>')
 	case number(v) == nil:
 		return "", fmt.Errorf("%%%c format: a real number is required, not %s", s.verb, value.TypeName(v))
 	case strings.IndexByte("diu", s.verb) >= 0:
@@ -165,7 +169,8 @@ func (f *formatter) format(text string, nested bool) (string, error) {
 			return out.String() + text, nil
 		}
 		out.WriteString(text[:i])
-		if text = text[i:]; len(text) > 1 && text[1] == text[0] {
+		text = text[i:]
+		if len(text) > 1 && text[1] == text[0] {
 			out.WriteByte(text[0])
 			text = text[2:]
 			continue

@@ -156,7 +156,8 @@ func (s spec) grouped(digits string, size, others int) string {
 }
 
 func (s spec) float(f float64) string {
-	prefix, text := s.signOf(math.Signbit(f) && !math.IsNaN(f)), s.magnitude(math.Abs(f))
+	prefix := s.signOf(math.Signbit(f) && !math.IsNaN(f))
+	text := s.magnitude(math.Abs(f))
 	if s.verb == 'E' || s.verb == 'F' || s.verb == 'G' {
 		text = strings.ToUpper(text)
 	}

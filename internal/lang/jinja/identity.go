@@ -2,13 +2,12 @@ package jinja
 
 import "example.com/drover/internal/lang/value"
 
-// Identities returns a function that reports whether every use of a list or dict
-// in the template is, to Ansible, a use of one object. That decides where
-// to_yaml writes an anchor.
+// Identities returns a function that reports whether Ansible would see all uses of a list or dict in
+// the template as one object. That decides where to_yaml writes an anchor.
 //
-// Ansible copies each container as it is read from its place in a variable, so
-// `[a, a]` holds one object twice, while the two ends of a YAML alias are two.
-// Here they are one, and are told apart by having more than one place.
+// Ansible copies a container once for each place that it has in the variables. So `[a, a]` holds one
+// object twice, but a YAML anchor and its alias give two objects. Here an alias shares its value, so
+// we tell the cases apart by counting places.
 func (c *Call) Identities() func(container any) bool {
 	var places map[any]int
 	return func(container any) bool {
@@ -22,7 +21,8 @@ func (c *Call) Identities() func(container any) bool {
 	}
 }
 
-// countPlaces evaluates nothing: what has not been read cannot be in a result.
+// countPlaces counts where each container occurs in v. It evaluates nothing, since an unread value
+// cannot be in a result.
 func (r *render) countPlaces(v any, places map[any]int) {
 	var items []any
 	switch x := r.current(v).(type) {

@@ -38,7 +38,9 @@ func (r *render) execute(top *frame, out *output) error {
 			return err
 		}
 		l.top = l.top.child()
-		l.top.unit, l.parent, out.muted = l.parent, nil, false
+		l.top.unit = l.parent
+		l.parent = nil
+		out.muted = false
 	}
 	return top.unit.locate(site{}, fmt.Errorf("%w: more than %d templates extend one another", errRunaway, maxRecursion))
 }
@@ -116,7 +118,8 @@ func (f *frame) template(e expression) (*unit, error) {
 			continue
 		}
 		var u *unit
-		if u, err = f.loadUnit(value.Str(name)); !errors.Is(err, fs.ErrNotExist) {
+		u, err = f.loadUnit(value.Str(name))
+		if !errors.Is(err, fs.ErrNotExist) {
 			return u, err
 		}
 	}
@@ -150,7 +153,7 @@ func (f *frame) loadUnit(name string) (*unit, error) {
 	return u, nil
 }
 
-// fileUnit compiles a file in which a #jinja2: line means nothing.
+// fileUnit compiles a file, and treats a #jinja2: line in it as text.
 func (e *Environment) fileUnit(file File, syntax Syntax) *unit {
 	compiled := e.compileFile(fileKey{text: file.Text, syntax: syntax, included: true})
 	return &unit{program: compiled, at: value.Position{File: file.Path}, isFile: true, name: file.Name, globals: file.Globals}
@@ -162,7 +165,8 @@ func (f *frame) runOther(u *unit, withContext bool, out *output) (*frame, error)
 	if withContext {
 		top.parent, top.isolated = f, f.isolated
 	} else if f.standard() {
-		top.parent, top.isolated = f.globalsOf(u), false
+		top.parent = f.globalsOf(u)
+		top.isolated = false
 	}
 	if err := f.scope.descend(); err != nil {
 		return nil, err
@@ -228,7 +232,8 @@ func (f *frame) importModule(template expression, withContext bool) (*module, er
 		return m, nil
 	}
 	m := &module{}
-	if m.top, err = f.runOther(u, withContext, &m.out); err != nil || !isShared {
+	m.top, err = f.runOther(u, withContext, &m.out)
+	if err != nil || !isShared {
 		return m, err
 	}
 	if f.modules == nil {

@@ -2,11 +2,11 @@ package jinja
 
 import "context"
 
-// Slow returns the filter marked as one of which a single call can take seconds, with no
-// chance to look at the context. It must only compute: it is left running if the context ends.
+// Slow marks a filter that can take seconds without checking the context. It runs in a goroutine that
+// is abandoned if the context ends, so it must have no side effects.
 func (f Filter) Slow() Filter { return f.SlowIf(func(*Call, any) bool { return true }) }
 
-// SlowIf is Slow for those calls that isSlow accepts. The others are spared a goroutine.
+// SlowIf is Slow for the calls that isSlow accepts. The others run without a goroutine.
 func (f Filter) SlowIf(isSlow func(c *Call, input any) bool) Filter {
 	run := f.run
 	f.run = func(c *Call, input any) (any, error) {

@@ -74,12 +74,11 @@ func newLazy(container any, from origin) *lazy {
 	return &lazy{container, from}
 }
 
-// read is adopt for a template's own reading of data, which does not fail until
-// the value is used: `a | default(b)` works whatever is wrong with b.
+// read is adopt that postpones an error until the value is used, so `a | default(b)` works whatever is
+// wrong with b.
 func (r *render) read(raw any, from origin) (any, error) { return postponed(r.adopt(raw, from)) }
 
-// shape returns what v looks like from outside. The entries of the result may
-// be raw, so only its type, length and keys are of use.
+// shape returns v without evaluating its entries. Only the type, length and keys of the result may be used.
 func (r *render) shape(v any) any {
 	if l, ok := r.current(v).(*lazy); ok {
 		return l.raw
@@ -189,7 +188,7 @@ func (r *render) realizeEntry(raw any, from origin, depth int) (any, error) {
 	if !isLazy {
 		return r.forced(v, err)
 	}
-	// A template that gives the container it stands in would never end.
+	// Detect a template that evaluates to the container that holds it, which would never end.
 	if t, ok := raw.(*value.Template); ok {
 		if err := from.enter(t); err != nil {
 			return nil, err

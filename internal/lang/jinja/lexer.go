@@ -49,8 +49,7 @@ const (
 type lexer struct {
 	Syntax
 	source string
-	// verbatim keeps the backslashes of strings within {{ }}, since YAML has
-	// already had its turn at them.
+	// verbatim keeps the backslashes of strings within {{ }}, since YAML has already processed their escapes.
 	verbatim bool
 
 	offset int

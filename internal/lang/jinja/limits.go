@@ -40,8 +40,8 @@ var (
 	errRunaway  = errors.New("recursive loop detected in template")
 )
 
-// bounded holds any filter or method to the limits, so that one which only
-// doubles its input cannot be chained. One that can multiply it must look first.
+// bounded applies the limits to the result of a filter or method. That is enough for one that at most
+// doubles its input. One that can grow it more must check before it builds the result.
 func bounded(result any, err error) (any, error) {
 	size, items := 0, 0
 	switch v := result.(type) {
@@ -63,5 +63,5 @@ func bounded(result any, err error) (any, error) {
 	return result, err
 }
 
-// IsRunaway reports whether err ends a recursion, and so need not say each turn that it took.
+// IsRunaway reports whether err is from runaway recursion. Callers should not wrap it at every level.
 func IsRunaway(err error) bool { return errors.Is(err, errRunaway) }

@@ -2,9 +2,9 @@ package jinja
 
 import "example.com/drover/internal/lang/value"
 
-// literal notes that a list or dict was written out in the template. Ansible
-// copies such a one whenever it goes into or comes out of a call, so a macro
-// that appends to it changes only a copy. Only a private render can tell.
+// literal records that a list or dict was written out in the template. Ansible copies a literal
+// whenever it goes into or comes out of a call, so a macro that appends to one changes only a copy.
+// That matters only to a template that mutates containers.
 func (r *render) literal(container any) any {
 	if r.private {
 		if r.literals == nil {

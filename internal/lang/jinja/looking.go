@@ -9,7 +9,8 @@ func OnLooking(ctx context.Context, before func()) context.Context {
 	return context.WithValue(ctx, lookingKey{}, before)
 }
 
-// Looking must be called by a plugin before it reads or changes anything but its arguments: a file, a program, the clock.
+// Looking must be called by a plugin before it reads or changes outside state, such as a file, a
+// program or the clock.
 func Looking(ctx context.Context) {
 	if before, _ := ctx.Value(lookingKey{}).(func()); before != nil {
 		before()

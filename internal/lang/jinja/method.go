@@ -167,7 +167,8 @@ func listIndex(c *Call, items []any) (int, error) {
 	return i, err
 }
 
-// without leaves the array of items as it is, and copies nothing at either end.
+// without returns items less the one at i, and does not change their array. Removing the first or last
+// copies nothing.
 func without(items []any, i int) []any {
 	if i == 0 {
 		return items[1:]

@@ -6,10 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-
+	"example.com/drover/internal/lang/charset"
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 )
 
@@ -33,17 +31,6 @@ func encodingName(encoding string) string {
 	return name
 }
 
-// utf16Codec is Python's: only the name without a byte order writes and reads a mark.
-func utf16Codec(name string) encoding.Encoding {
-	switch name {
-	case "utf16le":
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case "utf16be":
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-}
-
 func unknownEncoding(encoding string) error {
 	return fmt.Errorf("the encoding '%s' is not supported: use utf-8, utf-16, latin-1 or ascii", encoding)
 }
@@ -54,7 +41,11 @@ func encode(c *Call, s string) (any, error) {
 	case "utf8":
 		return value.Bytes(s), nil
 	case "utf16", "utf16le", "utf16be":
-		text, err := utf16Codec(name).NewEncoder().String(s)
+		codec, err := charset.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		text, err := codec.NewEncoder().String(s)
 		return value.Bytes(text), err
 	case "ascii", "latin1":
 		for _, r := range s {
@@ -78,13 +69,15 @@ func Decode(data, encoding, errors string) (string, error) {
 	switch name := encodingName(encoding); name {
 	case "utf8", "utf8sig", "ascii":
 		if name == "utf8sig" {
-			data = strings.TrimPrefix(data, "\ufeff")
+			data = textfile.TrimBOM(data)
 		}
 		return decodeUTF8(data, name, errors)
-	case "latin1":
-		return charmap.ISO8859_1.NewDecoder().String(data)
-	case "utf16", "utf16le", "utf16be":
-		return utf16Codec(name).NewDecoder().String(data)
+	case "latin1", "utf16", "utf16le", "utf16be":
+		codec, err := charset.Find(name)
+		if err != nil {
+			return "", err
+		}
+		return codec.NewDecoder().String(data)
 	case "unicodeescape":
 		return unescape(data)
 	}

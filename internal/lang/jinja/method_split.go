@@ -74,7 +74,8 @@ func split(c *Call, s string, fromRight bool) (any, error) {
 	}
 	var parts []string
 	for i := strings.LastIndex(s, separator); i >= 0 && len(parts) < most; i = strings.LastIndex(s, separator) {
-		parts, s = append(parts, s[i+len(separator):]), s[:i]
+		parts = append(parts, s[i+len(separator):])
+		s = s[:i]
 	}
 	parts = append(parts, s)
 	slices.Reverse(parts)

@@ -193,7 +193,9 @@ func justify(c *Call, s, fill string, align byte) (string, error) {
 }
 
 func replace(c *Call, s string) (_ any, err error) {
-	old, replacement, count := c.Text(0), c.Text(1), -1
+	old := c.Text(0)
+	replacement := c.Text(1)
+	count := -1
 	if c.Args[2] != nil {
 		if count, err = c.Int(2); err != nil {
 			return nil, err

@@ -179,8 +179,8 @@ func (p *parser) test(input expression) expression {
 	return e
 }
 
-// plugin reads the name of a filter or test. One that we lack is an error only
-// if it is reached, since roles guard those of other versions with conditions.
+// plugin reads the name of a filter or test. An unknown one is an error only if it is reached, since
+// roles use conditions to guard those of other Ansible versions.
 func (p *parser) plugin(kind string, input expression) *filterExpr {
 	line := p.peek().line
 	e := &filterExpr{kind: kind, name: p.dottedName(), input: input}
@@ -194,8 +194,7 @@ func (p *parser) plugin(kind string, input expression) *filterExpr {
 	return e
 }
 
-// noteNamedPlugin records a filter or test that we lack and that map, select
-// and the like are given by name.
+// noteNamedPlugin records an unknown filter or test whose name is passed to map, select or the like.
 func (p *parser) noteNamedPlugin(e *filterExpr) {
 	position, kind := 0, "test"
 	switch name := unqualified(e.name); {

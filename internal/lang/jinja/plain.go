@@ -62,7 +62,7 @@ func (f *finisher) finish(v any) (finished any, changed bool, err error) {
 	default:
 		v, changed, err = f.compound(v)
 	}
-	// A list that holds another twice, and so on, is small until it is spelled out.
+	// Shared lists take little memory but can expand exponentially, so the limit is on the expanded size.
 	if f.size > maxValueSize && err == nil {
 		return nil, false, errTooHeavy
 	}

@@ -24,11 +24,13 @@ func prettyPrint(_ *Call, input any) (any, error) {
 			word := leading(line, func(r rune) bool { return !isSpace(r) })
 			word += leading(line[len(word):], isSpace)
 			room := prettyWidth - len("(")
-			if line = line[len(word):]; line == "" && i == len(lines)-1 {
+			line = line[len(word):]
+			if line == "" && i == len(lines)-1 {
 				room -= len(")")
 			}
 			if current != "" && reprWidth(current+word) > room {
-				literals, current = append(literals, value.Repr(current)), ""
+				literals = append(literals, value.Repr(current))
+				current = ""
 			}
 			current += word
 		}

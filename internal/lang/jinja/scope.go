@@ -66,7 +66,8 @@ func (s *Scope) resolve(raw any, variable string) (any, error) {
 
 // Variable returns one variable, resolved.
 func (s *Scope) Variable(name string) (v any, found bool, err error) {
-	if v, found, err = s.vars.Lookup(name); !found || err != nil {
+	v, found, err = s.vars.Lookup(name)
+	if !found || err != nil {
 		return nil, false, err
 	}
 	v, err = s.resolve(v, name)
@@ -101,7 +102,7 @@ func (s *Scope) Render(file File, syntax Syntax, load func(name string) (File, e
 	return r.forced(r.run(&unit{program: compiled, at: value.Position{File: file.Path}, isFile: true}))
 }
 
-// trail is what one goroutine is in the middle of evaluating, across scopes.
+// trail is what one goroutine is evaluating at the moment, across scopes.
 type trail struct {
 	steps   []step
 	depth   int
@@ -175,8 +176,8 @@ func (o origin) evaluate(t *value.Template) (any, error) {
 	cycles := s.trail.cycles
 	v, err := (&render{scope: s}).run(s.env.unit(InlineKind, t.Text, t.At))
 	o.leave()
-	// What ran into a cycle may come out well once the other end is done. Only
-	// variables are remembered: a task's own arguments are evaluated afresh.
+	// A result that met a cycle is not cached, since it may succeed once the other end is evaluated.
+	// Only variables are cached: a task's own arguments are evaluated afresh.
 	if o.variable != "" && (s.trail.cycles == cycles || err == nil && !holdsFailure(v, 0)) {
 		if s.results == nil {
 			s.results = map[*value.Template]outcome{}

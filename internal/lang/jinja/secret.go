@@ -2,15 +2,15 @@ package jinja
 
 import "slices"
 
-// OneWay returns the filter marked as one whose result does not give its input
-// away, as a salted hash does not. What any other makes of a secret is a secret.
+// OneWay marks a filter whose input cannot be recovered from its result, such as a salted hash. For
+// any other filter, a result that is made from a secret is a secret too.
 func (f Filter) OneWay() Filter {
 	f.oneWay = true
 	return f
 }
 
-// Encoding returns the filter marked as one that may rewrite the entries of a
-// container, although its tolerance is that of a filter which only moves them.
+// Encoding marks a filter that may rewrite the entries of a container. Without the mark, a filter that
+// accepts undefined entries is assumed only to move them.
 func (f Filter) Encoding() Filter {
 	f.encodes = true
 	return f
@@ -47,8 +47,8 @@ type lockedError struct {
 func (e *lockedError) Error() string { return e.err.Error() }
 func (e *lockedError) Unwrap() error { return e.err }
 
-// Unlocking returns the filter marked as having a password of its own. In place of a !vault
-// value that the run cannot open, its input is the encrypted text.
+// Unlocking marks a filter that has a password of its own. If the run cannot decrypt a !vault input,
+// the filter gets the encrypted text.
 func (f Filter) Unlocking() Filter {
 	f.unlocks = true
 	return f

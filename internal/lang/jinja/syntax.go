@@ -52,7 +52,8 @@ func (s *Syntax) Set(name string, v any) (err error) {
 	if !ok {
 		return fmt.Errorf("there is no template setting named '%s'", name)
 	}
-	if *setting, ok = v.(string); !ok && v != nil {
+	*setting, ok = v.(string)
+	if !ok && v != nil {
 		return fmt.Errorf("%s must be a string, not %s", name, value.TypeName(v))
 	}
 	return nil

@@ -17,15 +17,15 @@ type Undefined struct {
 
 	// cause is why a variable's own template gave no value.
 	cause error
-	// broken is set when cause is a real failure, which is only put off until
-	// the value is used and which no default hides.
+	// broken is set when cause is a real failure. It is postponed until the value is used, and
+	// `default` does not hide it.
 	broken bool
 }
 
 // NewUndefined returns an undefined value whose use fails with message.
 func NewUndefined(message string) *Undefined { return &Undefined{message: message} }
 
-// Explainer is a value.Mapping that has its own words for a name that it lacks.
+// Explainer is a value.Mapping that supplies its own error message for a missing name.
 type Explainer interface{ ExplainMissing(name string) string }
 
 func missing(container, key any) *Undefined {
@@ -123,7 +123,7 @@ func postponed(v any, err error) (any, error) {
 	return &Undefined{cause: err, broken: !IsUndefined(err)}, nil
 }
 
-// isMissing reports whether v is undefined, and not for a failure that it hides.
+// isMissing reports whether v is undefined, as opposed to a postponed failure.
 func isMissing(v any) bool {
 	u, ok := v.(*Undefined)
 	return ok && !u.broken

@@ -47,7 +47,8 @@ func (w wrapper) chunks(text []rune) (chunks [][]rune) {
 	start := 0
 	for i := 1; i <= len(text); i++ {
 		if i == len(text) || isBlank(text[i]) != isBlank(text[i-1]) || w.atHyphens && breaksAtHyphen(text, i) {
-			chunks, start = append(chunks, text[start:i]), i
+			chunks = append(chunks, text[start:i])
+			start = i
 		}
 	}
 	return chunks
@@ -83,14 +84,18 @@ func (w wrapper) wrap(chunks [][]rune) (lines []string) {
 		var line [][]rune
 		length := 0
 		for len(chunks) > 0 && length+len(chunks[0]) <= w.width {
-			line, length, chunks = append(line, chunks[0]), length+len(chunks[0]), chunks[1:]
+			line = append(line, chunks[0])
+			length += len(chunks[0])
+			chunks = chunks[1:]
 		}
 		if len(chunks) > 0 && len(chunks[0]) > w.width {
 			if w.breakWords && length < w.width {
 				end := w.cut(chunks[0], w.width-length)
-				line, chunks[0] = append(line, chunks[0][:end]), chunks[0][end:]
+				line = append(line, chunks[0][:end])
+				chunks[0] = chunks[0][end:]
 			} else if len(line) == 0 {
-				line, chunks = append(line, chunks[0]), chunks[1:]
+				line = append(line, chunks[0])
+				chunks = chunks[1:]
 			}
 		}
 		if n := len(line); n > 0 && isBlank(line[n-1][0]) {

@@ -35,8 +35,8 @@ func Unified(before, after string, context int) string {
 	return out.String()
 }
 
-// compare returns the changes within a part of both texts. The library works from both ends, and after
-// about a hundred differences gives what is between as one change, so each change is compared again.
+// compare returns the changes within a part of both texts. After about a hundred differences the
+// library gives up and reports the rest as one change, so each change is compared again.
 func compare(oldLines, newLines []string, part change) (changes []change) {
 	for _, d := range lcs.DiffLines(oldLines[part.oldStart:part.oldEnd], newLines[part.newStart:part.newEnd]) {
 		c := change{part.oldStart + d.Start, part.oldStart + d.End, part.newStart + d.ReplStart, part.newStart + d.ReplEnd}

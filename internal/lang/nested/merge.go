@@ -46,7 +46,8 @@ func joined(first, more *value.List) *value.List {
 	return both
 }
 
-// Merge returns high laid over low by one of Salt's strategies, and changes neither. As in Salt, one that is not known is recurse.
+// Merge returns high merged over low by one of Salt's strategies, and changes neither. As in Salt, an
+// unknown strategy means recurse.
 func Merge(low, high *value.Dict, strategy string, joinLists bool) (*value.Dict, error) {
 	merged := value.DeepCopy(low).(*value.Dict)
 	switch strategy {

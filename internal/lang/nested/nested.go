@@ -28,9 +28,9 @@ func Keys(key any, delimiter string) []string {
 	return keys
 }
 
-// Choose is grains.filter_by. It returns the entry of table whose key, a glob,
-// matches the grain or one of its items, or else the entry called fallback; and
-// lays that over a copy of the entry called base.
+// Choose is grains.filter_by. It picks the entry of table whose key, a glob, matches the grain or one
+// of its items. If none does, it picks the entry called fallback. The result is merged over a copy of
+// the entry called base.
 func Choose(table *value.Dict, grain any, hasGrain bool, fallback, base any) any {
 	candidates, isList := value.Items(grain)
 	if hasGrain && !isList {

@@ -8,9 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Text spells out every character that could command a terminal, and every
-// byte that is not UTF-8. JSON stays valid: the
-// controls that it may hold raw are spelt as it would spell them.
+// Text escapes control characters, and bytes that are not UTF-8. Valid JSON stays valid, since the
+// controls that it may hold unescaped are written as \uXXXX.
 func Text(text string) string {
 	if !strings.ContainsFunc(text, isSuspect) {
 		return text

@@ -156,14 +156,17 @@ func (t *Generator) sample(items []any, size int) ([]any, error) {
 	}
 	sample := make([]any, 0, size)
 	if len(items) <= smallPool {
-		for pool := slices.Clone(items); len(sample) < size; pool = pool[:len(pool)-1] {
+		pool := slices.Clone(items)
+		for len(sample) < size {
 			i := t.Index(len(pool))
 			sample = append(sample, pool[i])
 			pool[i] = pool[len(pool)-1]
+			pool = pool[:len(pool)-1]
 		}
 		return sample, nil
 	}
-	for taken := map[int]bool{}; len(sample) < size; {
+	taken := map[int]bool{}
+	for len(sample) < size {
 		if i := t.Index(len(items)); !taken[i] {
 			taken[i] = true
 			sample = append(sample, items[i])

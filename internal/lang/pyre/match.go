@@ -139,7 +139,8 @@ func (re *Regexp) Split(text string, limit int) ([]string, error) {
 	done := 0
 	err := re.each(text, limit, func(m *Match) error {
 		start, end := m.Span(0)
-		parts, done = append(parts, text[done:start]), end
+		parts = append(parts, text[done:start])
+		done = end
 		for n := range re.Groups() {
 			parts = append(parts, m.Text(n+1))
 		}

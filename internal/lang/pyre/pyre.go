@@ -137,8 +137,7 @@ func (re *Regexp) Groups() int { return len(re.names) - 1 }
 // Callers must not change it.
 func (re *Regexp) GroupNames() []string { return re.names }
 
-// explain words an engine's failure without its copy of the text, which may be
-// a secret or a whole file.
+// explain replaces the engine's error, which quotes the text. That may be a secret or a whole file.
 func (re *Regexp) explain(err error) error {
 	if errors.Is(err, regexp2.ErrMatchTimeout) || errors.Is(err, regexp2.ErrBacktrackingStackLimit) {
 		return fmt.Errorf("the regular expression '%.200s' backtracks too much on this text: avoid nested repeats such as (a+)+", re.pattern)

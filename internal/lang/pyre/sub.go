@@ -75,7 +75,8 @@ func (re *Regexp) parseReplacement(replacement string) ([]piece, error) {
 		if err != nil {
 			return nil, fmt.Errorf("invalid replacement: %w", err)
 		}
-		pieces, replacement = append(pieces, escape), rest[size:]
+		pieces = append(pieces, escape)
+		replacement = rest[size:]
 	}
 }
 

@@ -80,7 +80,7 @@ func (t *translator) atom(text string) {
 	t.out = append(t.out, text...)
 }
 
-// boundary writes something that cannot.
+// boundary writes something that cannot be repeated.
 func (t *translator) boundary(text string) {
 	t.operand = nothing
 	t.out = append(t.out, text...)

@@ -28,7 +28,9 @@ func Strftime(format string, t time.Time) string { return strftime(format, t, ni
 func (d DateTime) Strftime(format string) string {
 	extra := map[string]string{"%f": fmt.Sprintf("%06d", d.Time.Nanosecond()/1000), "%z": "", "%:z": "", "%Z": ""}
 	if d.Aware {
-		extra["%z"], extra["%:z"], extra["%Z"] = d.Time.Format("-0700"), d.Time.Format("-07:00"), d.zone().String()
+		extra["%z"] = d.Time.Format("-0700")
+		extra["%:z"] = d.Time.Format("-07:00")
+		extra["%Z"] = d.zone().String()
 	}
 	extra["%s"] = strconv.FormatInt(DateTime{Time: d.wall()}.instant().Unix(), 10)
 	return strftime(format, d.Time, extra)

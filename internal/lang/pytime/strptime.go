@@ -63,7 +63,8 @@ func formatPattern(format string) (string, error) {
 			rest = strings.TrimPrefix(rest, "%")[1:]
 			continue
 		}
-		if rest = rest[1:]; rest == "" {
+		rest = rest[1:]
+		if rest == "" {
 			return "", fmt.Errorf("stray %% in format '%s'", format)
 		}
 		verb := rest[0]

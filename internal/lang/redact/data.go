@@ -15,9 +15,8 @@ var (
 	secretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)pass|pwd?\b|pin\b|secret|token|key\b`) })
 )
 
-// AddVaulted tracks the values in what an encrypted file holds. Such a file
-// also has words like root and present, so a short one counts only under a
-// name that speaks of a secret.
+// AddVaulted tracks the values from an encrypted file. Such a file also has ordinary words like root
+// and present, so a short word is tracked only if its key suggests a secret.
 func (s *Secrets) AddVaulted(data any) {
 	if s == nil {
 		return
@@ -40,7 +39,7 @@ func (s *Secrets) AddVaulted(data any) {
 
 func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
 
-// AddTemplate tracks a template, and what it writes whatever its variables are.
+// AddTemplate tracks a template's source, and the literal text between its tags.
 func (s *Secrets) AddTemplate(template string) {
 	for _, literal := range append(jinjaTag().Split(template, -1), template) {
 		for line := range strings.Lines(literal) {

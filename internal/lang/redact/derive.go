@@ -9,9 +9,9 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// Derive is told that result was made of inputs, as by a filter. If a secret
-// went in and did not come out as it was, then it may have been encoded, escaped
-// or cut up. So whatever result has that the inputs did not show becomes a secret.
+// Derive tracks a result that was computed from inputs, as by a filter. If a secret went in and did
+// not come out unchanged, it may have been encoded, escaped or cut up. So any part of the result that
+// was not visible in the inputs becomes a secret.
 func (s *Secrets) Derive(result any, inputs ...any) {
 	if !s.InUse() || !slices.ContainsFunc(inputs, s.isIn) {
 		return

@@ -8,12 +8,12 @@ import (
 // edgeLength is how much of each end of a long secret is compared before all of it is.
 const edgeLength = 16
 
-// reach says where a secret counts. Zero is for a text that is none.
-type reach uint8
+// matchRule says where in a text a secret is matched. Zero means not a secret.
+type matchRule uint8
 
 const (
-	// wholeNumber is where no digit stands before or after it.
-	wholeNumber reach = iota + 1
+	// wholeNumber matches only if no digit comes directly before or after.
+	wholeNumber matchRule = iota + 1
 	anywhere
 )
 
@@ -25,25 +25,25 @@ type index struct {
 	// lengths has, for each beginning, the lengths of the secrets that have it, sorted.
 	lengths map[[MinLength]byte][]int
 	edges   map[uint64]struct{}
-	reaches map[uint64]reach
+	rules   map[uint64]matchRule
 }
 
 // span is the bytes from start up to end.
 type span struct{ start, end int }
 
 // add reports whether it changed anything.
-func (x *index) add(secret string, where reach) bool {
-	if x.reaches == nil {
+func (x *index) add(secret string, where matchRule) bool {
+	if x.rules == nil {
 		x.seed = maphash.MakeSeed()
 		x.lengths = map[[MinLength]byte][]int{}
 		x.edges = map[uint64]struct{}{}
-		x.reaches = map[uint64]reach{}
+		x.rules = map[uint64]matchRule{}
 	}
 	hash := maphash.String(x.seed, secret)
-	if x.reaches[hash] >= where {
+	if x.rules[hash] >= where {
 		return false
 	}
-	x.reaches[hash] = where
+	x.rules[hash] = where
 	x.starts[secret[0]] = true
 	if len(secret) > 2*edgeLength {
 		x.edges[x.hashEdges(secret)] = struct{}{}
@@ -101,7 +101,7 @@ func (x *index) isSecret(text string, at span) bool {
 			return false
 		}
 	}
-	where := x.reaches[maphash.String(x.seed, candidate)]
+	where := x.rules[maphash.String(x.seed, candidate)]
 	if where == wholeNumber {
 		return !isDigitAt(text, at.start-1) && !isDigitAt(text, at.end)
 	}

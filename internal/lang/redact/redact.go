@@ -72,7 +72,7 @@ func (s *Secrets) addPiece(text string) {
 
 func isNumber(text string) bool { return strings.Trim(text, "0123456789.") == "" }
 
-func (s *Secrets) addSpellings(text string, where reach) {
+func (s *Secrets) addSpellings(text string, where matchRule) {
 	if len(text) < MinLength || !s.index.add(text, where) {
 		return
 	}

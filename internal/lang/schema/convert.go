@@ -35,7 +35,8 @@ func (p *Param) convert(v any, expand func(string) string) (any, error) {
 		items := toList(v)
 		texts := make([]string, len(items))
 		for i, item := range items {
-			if texts[i], err = text(item); err != nil {
+			texts[i], err = text(item)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -131,7 +132,8 @@ func splitPairs(text string) (pairs []string) {
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote == 0 && (c == ',' || c == ' '):
-			pairs, pair = append(pairs, string(pair)), nil
+			pairs = append(pairs, string(pair))
+			pair = nil
 		default:
 			pair = append(pair, c)
 		}

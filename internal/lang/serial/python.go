@@ -39,7 +39,8 @@ func (o *pythonOptions) layOut(data any, column, after int) string {
 	}
 	labels := make([]string, len(items))
 	for key, v := range dict.All() {
-		labels, items = append(labels, value.Repr(key)+": "), append(items, v)
+		labels = append(labels, value.Repr(key)+": ")
+		items = append(items, v)
 	}
 	lines := make([]string, len(items))
 	for i, item := range items {

@@ -50,7 +50,7 @@ func withOptions[O any](dump func(any, *O) (string, error)) func(any, *value.Dic
 		if err := params.CheckNames("the serializer", given); err != nil {
 			return "", err
 		}
-		// To Python, None is a choice of its own, and not the default.
+		// For these options Python treats None differently from the default.
 		given = given.Clone()
 		for _, name := range []string{"indent", "default_flow_style"} {
 			if given.Has(name) && given.Get(name) == nil {
@@ -112,7 +112,8 @@ func dumpJSON(data any, o *jsonOptions) (string, error) {
 	}
 	style := value.JSONStyle{Multiline: int64(o.Indent) != none, Indent: strings.Repeat(" ", max(o.Indent, 0)), KeySeparator: ": ", SortKeys: o.SortKeys, ASCII: o.ASCII}
 	if len(o.Separators) == 2 {
-		style.ItemSeparator, style.KeySeparator = value.Str(o.Separators[0]), value.Str(o.Separators[1])
+		style.ItemSeparator = value.Str(o.Separators[0])
+		style.KeySeparator = value.Str(o.Separators[1])
 	} else if o.Separators != nil {
 		return "", errors.New("separators must be a pair: one for items, and one for keys")
 	}

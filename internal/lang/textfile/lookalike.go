@@ -7,8 +7,9 @@ import (
 
 const noBreakSpace = "\u00a0"
 
-// Lookalike says what a word processor or a web page has put in place of YAML's
-// syntax, in a key or value that has no quotes. It returns "" for sound text.
+// Lookalike checks an unquoted key or value for curly quotes or non-breaking spaces, which a word
+// processor or web page may have put in place of YAML's syntax. It returns advice, or "" if there are
+// none.
 func Lookalike(bare string) string {
 	if HasFalseSpace(bare) || strings.HasSuffix(bare, noBreakSpace) {
 		return "a non-breaking space (U+00A0) is text to YAML, not a space: retype it, or put quotes around the text"

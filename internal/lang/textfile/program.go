@@ -8,15 +8,15 @@ import (
 	"strings"
 )
 
-// ErrShebang marks a script that fails because of how it was saved. The system
-// only says "no such file" or "exec format error" of it.
+// ErrShebang marks a script that fails because of its encoding or line ends. The system reports those
+// only as "no such file" or "exec format error".
 var ErrShebang = errors.New("save it as UTF-8 with LF line ends and no byte order mark, as dos2unix does")
 
 // CheckShebang returns an ErrShebang if the file has a #! line that the system cannot read.
 func CheckShebang(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil // whoever runs it learns that
+		return nil // running it reports the error
 	}
 	defer file.Close()
 	head := make([]byte, 256) // all that Linux reads

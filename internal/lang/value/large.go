@@ -23,7 +23,7 @@ type large struct {
 // with nothing deferred or undefined at any depth, and that they take Size bytes.
 type Checked struct{ Count, Size int }
 
-// sharedArray backs containers of which each is the start of the next. Only the longest may grow into it.
+// sharedArray backs several containers, each a prefix of the next. Only the longest may append to it.
 type sharedArray struct {
 	mu      sync.RWMutex
 	items   []any
@@ -152,7 +152,7 @@ func (a *sharedArray) find(key any, length int) int {
 // isShared reports whether the dict's index is that of a sharedArray.
 func (d *Dict) isShared() bool { return d.index == nil && len(d.entries) > indexThreshold }
 
-// willChange gives a dict its own entries, and makes it forget what it knew of them.
+// willChange must precede any change. It copies shared entries, and clears what is cached about them.
 func (d *Dict) willChange() {
 	d.deferred.Store(unscanned)
 	if d.large.Load() == nil {

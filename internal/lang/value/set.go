@@ -10,7 +10,7 @@ import (
 // Its zero value is empty. What it holds must not change.
 type Set struct {
 	items []any
-	// places finds an item by its hash. One whose hash is taken has the next that is free.
+	// places maps a hash to an item's index. On a collision, the next free hash is used.
 	places map[uint64]int
 }
 

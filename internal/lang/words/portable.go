@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Armor returns a POSIX command line that does what line does, and has no dollar, exclamation mark, newline or
-// byte beyond ASCII. It survives csh, which minds those in quotes, and sudo -i, which lets a login shell expand them.
+// Armor returns a POSIX command line that is equivalent to line, but has no $, !, newline or non-ASCII
+// byte. csh treats those specially even in quotes, and sudo -i lets a login shell expand them.
 func Armor(line string) string {
 	var format strings.Builder
 	for i, c := range []byte(line) {
@@ -19,9 +19,9 @@ func Armor(line string) string {
 	return "eval \"`printf '" + format.String() + "'`\""
 }
 
-// ShellCommand returns what has any login shell give line to a POSIX shell.
+// ShellCommand returns a command that runs line in a POSIX shell, whatever the login shell is.
 func ShellCommand(shell, line string) string {
-	if strings.ContainsAny(line, "!\n\\") { // fish minds a backslash in quotes
+	if strings.ContainsAny(line, "!\n\\") { // fish reads a backslash in quotes as an escape
 		line = Armor(line)
 	}
 	return shell + " -c " + Quote(line)

@@ -42,7 +42,8 @@ func (s *scanner) words() ([]word, error) {
 		case !lineStart:
 			found[len(found)-1].pad(' ')
 		}
-		if lineStart = strings.HasPrefix(s.text[end:], "\n"); lineStart {
+		lineStart = strings.HasPrefix(s.text[end:], "\n")
+		if lineStart {
 			if !continued {
 				found[len(found)-1].pad('\n')
 			}

@@ -26,7 +26,8 @@ func Split(text string) ([]string, error) {
 			if quote != 0 && text[i] != quote && text[i] != '\\' {
 				word = append(word, '\\')
 			}
-			word, inWord = append(word, text[i]), true
+			word = append(word, text[i])
+			inWord = true
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote != 0:
@@ -34,9 +35,12 @@ func Split(text string) ([]string, error) {
 		case c == '\'' || c == '"':
 			quote, inWord = c, true
 		case c != ' ' && c != '\t' && c != '\r' && c != '\n':
-			word, inWord = append(word, c), true
+			word = append(word, c)
+			inWord = true
 		case inWord:
-			argv, word, inWord = append(argv, string(word)), word[:0], false
+			argv = append(argv, string(word))
+			word = word[:0]
+			inWord = false
 		}
 	}
 	if quote != 0 {

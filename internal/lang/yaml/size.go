@@ -29,8 +29,8 @@ func checkDataSize(text string) error {
 	return nil
 }
 
-// streamable marks the start of a large document in brackets, such as JSON. Without the
-// mark it could be a key, and the library would hold all its tokens until it knows.
+// streamable puts "---" before a large document in brackets, such as JSON. Otherwise the document
+// could be a key, and the library would buffer all its tokens to find out.
 func streamable(text string) string {
 	const large = 64 << 10
 	if len(text) > large && (text[0] == '[' || text[0] == '{') {

@@ -41,8 +41,8 @@ type Sources struct {
 	Utils []string
 	// Collection returns the folder of a collection, or "".
 	Collection func(name string) string
-	// Redirect returns the module_utils, as namespace.collection.name, that stand
-	// in for those that a collection has given up, or "".
+	// Redirect returns the new name, as namespace.collection.name, of module_utils that a collection
+	// has moved, or "".
 	Redirect func(collection, name string) string
 }
 
@@ -109,7 +109,8 @@ type builder struct {
 }
 
 func (b *builder) add(name string, isPackage bool, source []byte) {
-	path, pkg := strings.ReplaceAll(name, ".", "/")+".py", parent(name)
+	path := strings.ReplaceAll(name, ".", "/") + ".py"
+	pkg := parent(name)
 	if isPackage {
 		path, pkg = strings.TrimSuffix(path, ".py")+"/__init__.py", name
 	}
@@ -147,8 +148,8 @@ func (b *builder) visit(name string) error {
 	return nil
 }
 
-// isAttribute reports whether name can only be something that a module defines,
-// or that a package of Ansible's own does. Telling so spares reading the redirects.
+// isAttribute reports whether name must be an attribute of a module, or of one of Ansible's own
+// packages. Such a name has no redirect, which saves reading the redirects.
 func (b *builder) isAttribute(name string) bool {
 	for outer := parent(name); ; outer = parent(outer) {
 		collection, relative, roots := b.locate(outer)
@@ -164,7 +165,7 @@ func (b *builder) isAttribute(name string) bool {
 	}
 }
 
-// redirect leaves in name's place a package that turns into the one that replaced it.
+// redirect adds a stub package under name that imports its replacement.
 func (b *builder) redirect(name, collection, relative string) {
 	target := b.Redirect(collection, relative)
 	parts := strings.SplitN(target, ".", 3)

@@ -85,7 +85,8 @@ func (e *encoder) encodeItems(items []any, depth int) (_ *value.List, err error)
 }
 
 func (e *encoder) encodeDict(d *value.Dict, depth int) (any, error) {
-	plain, pairs := value.NewDict(d.Len()), value.NewList()
+	plain := value.NewDict(d.Len())
+	pairs := value.NewList()
 	for key, item := range d.All() {
 		pair, err := e.encodeItems([]any{key, item}, depth)
 		if err != nil {

@@ -37,7 +37,7 @@ type Plugins struct {
 	closed bool
 }
 
-// pluginKey has the places, since a role that is loaded later may bring the plugin.
+// pluginKey includes the search folders, since a role that is loaded later may add the plugin.
 type pluginKey struct {
 	places     *python.Places
 	kind, name string
@@ -69,7 +69,7 @@ func (p *Plugins) folders(places *python.Places, kind string) []string {
 	return slices.DeleteFunc(places.Folders(kind+"_plugins", configured[kind]), func(dir string) bool { return !loader.Exists(dir) })
 }
 
-// ready returns a process that knows every folder, starting another if a plugin has ended the last.
+// ready returns a Python process that has been told of every folder. It starts a new one if the last has exited.
 func (p *Plugins) ready(ctx context.Context) (*peer, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -138,8 +138,8 @@ func (p *Plugins) call(ctx context.Context, d decoder, op string, args ...any) (
 
 type description struct{ found, own, acceptsUndefined bool }
 
-// pluginName keeps out of Python whatever is more than a name: map() and
-// lookup() take theirs from data.
+// pluginName matches a plain name. Nothing else is passed to Python, since map() and lookup() can take
+// a name from data.
 var pluginName = regexp.MustCompile(`^\w[\w-]*(\.\w+)*$`)
 
 // describe returns an error if Python could not be asked, or could not load the plugin.
@@ -157,21 +157,21 @@ func (p *Plugins) describe(kind, name string) (description, error) {
 	return ask.(func() (description, error))()
 }
 
-// require is describe for a plugin that is not built in. lacking says that it does not exist.
-func (p *Plugins) require(kind, name string, lacking error) (description, error) {
+// require is describe for a plugin that is not built in. If there is none, the error wraps notFound.
+func (p *Plugins) require(kind, name string, notFound error) (description, error) {
 	if _, err := p.library.Ansible(); err != nil {
-		return description{}, lacksAnsible(lacking, err)
+		return description{}, lacksAnsible(notFound, err)
 	}
 	found, err := p.describe(kind, name)
 	switch {
 	case err != nil:
 		return found, fmt.Errorf("the %s plugin '%s' cannot be loaded: %w", kind, name, err)
 	case !found.found:
-		return found, p.library.Lacking(lacking, name)
+		return found, p.library.Lacking(notFound, name)
 	}
 	return found, nil
 }
 
-func lacksAnsible(lacking, why error) error {
-	return fmt.Errorf("%w (one in Python needs Ansible, and %w)", lacking, why)
+func lacksAnsible(notFound, why error) error {
+	return fmt.Errorf("%w (one in Python needs Ansible, and %w)", notFound, why)
 }

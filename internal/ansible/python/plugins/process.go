@@ -63,7 +63,7 @@ type peer struct {
 	err   error // why, once ended is closed
 }
 
-// startPython gives the process pipes of its own, since plugins print.
+// startPython talks to the process over extra pipes, since plugins may print to standard output.
 func startPython(python string, env []string, warn func(message)) (*peer, error) {
 	theirRequests, requests, err := os.Pipe()
 	if err != nil {
@@ -75,9 +75,11 @@ func startPython(python string, env []string, warn func(message)) (*peer, error)
 		return nil, errors.Join(err, requests.Close())
 	}
 	defer theirReplies.Close()
-	said := new(process.Tail)
+	stderr := new(process.Tail)
 	cmd := exec.Command(python, "-c", bootSource)
-	cmd.Env, cmd.Stderr, cmd.ExtraFiles = env, said, []*os.File{theirRequests, theirReplies}
+	cmd.Env = env
+	cmd.Stderr = stderr
+	cmd.ExtraFiles = []*os.File{theirRequests, theirReplies}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = 100 * time.Millisecond
 	if err := cmd.Start(); err != nil {
@@ -85,7 +87,7 @@ func startPython(python string, env []string, warn func(message)) (*peer, error)
 	}
 	exited := make(chan struct{})
 	go func() {
-		_ = cmd.Wait() // ProcessState has what there is to say
+		_ = cmd.Wait() // the exit status is read from ProcessState
 		close(exited)
 	}()
 	stop := sync.OnceFunc(func() {
@@ -99,7 +101,7 @@ func startPython(python string, env []string, warn func(message)) (*peer, error)
 		replies.Close()
 	})
 	_ = json.NewEncoder(requests).Encode(packageSources()) // if it has died, reading says why
-	return newPeer(requests, replies, warn, stop, func() string { return fmt.Sprintf("%v: %s", cmd.ProcessState, said) }), nil
+	return newPeer(requests, replies, warn, stop, func() string { return fmt.Sprintf("%v: %s", cmd.ProcessState, stderr) }), nil
 }
 
 func packageSources() map[string]string {
@@ -112,14 +114,14 @@ func packageSources() map[string]string {
 	return texts
 }
 
-func newPeer(requests io.Writer, replies io.Reader, warn func(message), stop func(), lastWords func() string) *peer {
+func newPeer(requests io.Writer, replies io.Reader, warn func(message), stop func(), exitReason func() string) *peer {
 	p := &peer{requests: requests, warn: warn, stop: stop, waiting: map[int64]chan message{}, ended: make(chan struct{})}
 	go func() {
 		err := p.read(replies)
 		stop()
 		p.err = err
 		if err == nil {
-			p.err = fmt.Errorf("the Python process that runs plugins ended (%s)", lastWords())
+			p.err = fmt.Errorf("the Python process that runs plugins ended (%s)", exitReason())
 		}
 		close(p.ended)
 	}()
@@ -161,7 +163,7 @@ func (p *peer) read(replies io.Reader) error {
 	return nil
 }
 
-// send reports no broken pipe: reading does, and can say why.
+// send ignores a broken pipe. The reader reports it, along with why the process ended.
 func (p *peer) send(m message) {
 	line, err := json.Marshal(m)
 	if err != nil {

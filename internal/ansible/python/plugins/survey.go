@@ -21,8 +21,8 @@ const maxRedirects = 10
 type Survey struct{ Plugins *Plugins }
 
 // Find implements jinja.Foreign.
-func (s Survey) Find(kind, name string, lacking error) (*jinja.Filter, error) {
-	if err := s.require(kind, name, lacking); err != nil {
+func (s Survey) Find(kind, name string, notFound error) (*jinja.Filter, error) {
+	if err := s.require(kind, name, notFound); err != nil {
 		return nil, err
 	}
 	filter := jinja.NewFilter("*args, **kwargs", func(*jinja.Call, any) (any, error) { return nil, withheld(kind, name) })
@@ -35,8 +35,8 @@ func (s Survey) Overrides(kind, name string) bool {
 }
 
 // CheckLookup implements lookup.Foreign.
-func (s Survey) CheckLookup(name string, lacking error) error {
-	return s.require("lookup", name, lacking)
+func (s Survey) CheckLookup(name string, notFound error) error {
+	return s.require("lookup", name, notFound)
 }
 
 // Lookup implements lookup.Foreign.
@@ -48,14 +48,14 @@ func withheld(kind, name string) error {
 	return fmt.Errorf("the %s plugin '%s' %w", kind, name, lookup.ErrWithheld)
 }
 
-func (s Survey) require(kind, name string, lacking error) error {
+func (s Survey) require(kind, name string, notFound error) error {
 	library := s.Plugins.library
 	ansible, err := library.Ansible()
 	if err != nil {
-		return lacksAnsible(lacking, err)
+		return lacksAnsible(notFound, err)
 	}
 	if !pluginName.MatchString(name) {
-		return lacking
+		return notFound
 	}
 	name = strings.TrimPrefix(name, "ansible.legacy.")
 	if s.Plugins.own(kind).mentions[name] != "" {
@@ -80,7 +80,7 @@ func (s Survey) require(kind, name string, lacking error) error {
 		}
 		name = redirect
 	}
-	return library.Lacking(lacking, name)
+	return library.Lacking(notFound, name)
 }
 
 func (s Survey) filesIn(kind, dir string) *ownFiles {

@@ -15,13 +15,13 @@ import (
 )
 
 // Find implements jinja.Foreign.
-func (p *Plugins) Find(kind, name string, lacking error) (*jinja.Filter, error) {
-	found, err := p.require(kind, name, lacking)
+func (p *Plugins) Find(kind, name string, notFound error) (*jinja.Filter, error) {
+	found, err := p.require(kind, name, notFound)
 	if err != nil {
 		return nil, err
 	}
 	filter := jinja.NewFilter("*args, **kwargs", func(c *jinja.Call, input any) (any, error) {
-		jinja.Looking(c.Context()) // there is no telling
+		jinja.Looking(c.Context()) // a Python plugin may read anything
 		args, err := withDicts(value.NewList(append([]any{input}, c.Rest...)...), 0)
 		if err != nil {
 			return nil, err
@@ -77,8 +77,8 @@ func withDicts(v any, depth int) (_ any, err error) {
 }
 
 // CheckLookup implements lookup.Foreign.
-func (p *Plugins) CheckLookup(name string, lacking error) error {
-	_, err := p.require("lookup", name, lacking)
+func (p *Plugins) CheckLookup(name string, notFound error) error {
+	_, err := p.require("lookup", name, notFound)
 	return err
 }
 
@@ -128,7 +128,8 @@ func once[T any](known *sync.Map, key pluginKey, find func() T) T {
 	return f.(func() T)()
 }
 
-// defines asks Python only once for as long as neither the files nor its packages change.
+// defines reports whether the user's own files define the plugin. The answer is cached on disk until
+// those files or Python's packages change.
 func (p *Plugins) defines(own *ownFiles, kind, name string) (defined bool, err error) {
 	ansible, err := p.library.Ansible()
 	if err != nil {
@@ -151,7 +152,7 @@ type ownFiles struct {
 	// mentions has a file for each name that might be a plugin's. Only those are
 	// worth starting Python for.
 	mentions map[string]string
-	// declares has those that plainly are: the keys that follow "def filters" or "def tests".
+	// declares has the names that certainly are plugins: the keys that follow "def filters" or "def tests".
 	declares map[string]bool
 }
 
