@@ -56,7 +56,8 @@ func Open(ctx context.Context, config *Config) (a *Agent, err error) {
 	}()
 	a = &Agent{log: config.Log, bus: new(localbus.Bus), release: release}
 	var hasRun bool
-	if a.member, hasRun, err = loadMembership(config); err != nil {
+	a.member, hasRun, err = loadMembership(config)
+	if err != nil {
 		return nil, err
 	}
 	if m := a.member; m.Redundant || m.Pin != "" && !config.family.claim(m, m.Pin) {
@@ -75,35 +76,40 @@ func Open(ctx context.Context, config *Config) (a *Agent, err error) {
 	if err := a.member.save(); err != nil {
 		return nil, err
 	}
-	if a.host, err = NewHost(ctx, config, a.member.ID, a); err != nil {
+	a.host, err = NewHost(ctx, config, a.member.ID, a)
+	if err != nil {
 		return nil, err
 	}
 	if err := a.openReturners(ctx); err != nil {
 		return nil, err
 	}
-	if a.jobs, err = openJobs(config, a.host, &a.clock, hasRun); err != nil {
+	a.jobs, err = openJobs(config, a.host, &a.clock, hasRun)
+	if err != nil {
 		return nil, err
 	}
 	a.host.jobs = a.jobs
-	if a.host.automation, err = openAutomation(a.host, a.bus); err != nil {
+	a.host.automation, err = openAutomation(a.host, a.bus)
+	if err != nil {
 		a.jobs.close()
 		return nil, err
 	}
 	return a, nil
 }
 
-// Run connects, again and again, until ctx ends. It then stops the jobs that
-// are running, and gives up the folder.
+// Run connects and reconnects until ctx ends. It then stops the running jobs, and releases the folder.
 func (a *Agent) Run(ctx context.Context) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	defer a.release()
 	defer a.host.Close()
-	defer a.host.automation.start(ctx)()
+	stopAutomation := a.host.automation.start(ctx)
+	defer stopAutomation()
 	defer a.jobs.close()
-	defer a.startExtensions(ctx)()
+	awaitExtensions := a.startExtensions(ctx)
+	defer awaitExtensions()
 	a.log.Info("starting", "id", a.member.ID, "fingerprint", link.Fingerprint(a.member.publicKey()))
-	defer a.startSiblings(ctx)()
+	awaitSiblings := a.startSiblings(ctx)
+	defer awaitSiblings()
 	var lastFailure string
 	for pause := firstPause; ; pause *= 2 {
 		began := time.Now()
@@ -124,13 +130,14 @@ func (a *Agent) Run(ctx context.Context) {
 			if err.Error() != lastFailure {
 				a.log.Warn("cannot connect; trying again until it works", "reason", err)
 			}
-			pause, lastFailure = afterFailure(pause, time.Since(began), int(a.fleet.Load())), err.Error()
+			pause = afterFailure(pause, time.Since(began), int(a.fleet.Load()))
+			lastFailure = err.Error()
 		}
-		_ = delay.Sleep(ctx, pause/2+rand.N(pause/2)) // so that a fleet does not come in step
+		_ = delay.Sleep(ctx, pause/2+rand.N(pause/2)) // jitter, so that a fleet does not reconnect all at once
 	}
 }
 
-// converse lasts as long as one connection, and returns the key's last state.
+// converse serves one connection until it ends, and returns the key's last state.
 func (a *Agent) converse(ctx context.Context) (link.KeyState, error) {
 	if turn := a.host.config.family.turn; turn != nil {
 		leave, err := wire.Enter(ctx, turn)
@@ -149,7 +156,8 @@ func (a *Agent) converse(ctx context.Context) (link.KeyState, error) {
 	}
 	defer a.setCurrent(nil)
 	talk.sendHello()
-	unanswered, refresh := time.After(2*link.HandshakeTimeout), time.NewTicker(refreshInterval)
+	unanswered := time.After(2 * link.HandshakeTimeout)
+	refresh := time.NewTicker(refreshInterval)
 	defer refresh.Stop()
 	for {
 		select {

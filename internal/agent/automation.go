@@ -22,10 +22,10 @@ import (
 	"example.com/drover/internal/sys/process"
 )
 
-// playEcho is how long after a play the changes that it made may still be reported by the kernel.
-const playEcho = 250 * time.Millisecond
+// playGrace is how long after a play the kernel may still report the changes that it made.
+const playGrace = 250 * time.Millisecond
 
-// automation is what the daemon does unasked, with its server or without.
+// automation holds what the daemon does by itself, even without a server: the schedule, beacons and local events.
 type automation struct {
 	host      *Host
 	bus       *localbus.Bus
@@ -45,11 +45,13 @@ func openAutomation(h *Host, bus *localbus.Bus) (a *automation, err error) {
 		h.config.family.first = a
 	}
 	dir, config, log := h.config.Dir, h.config.Raw, h.config.Log
-	if a.backlog, err = backlog.Open(filepath.Join(dir, "backlog"), log); err != nil {
+	a.backlog, err = backlog.Open(filepath.Join(dir, "backlog"), log)
+	if err != nil {
 		return nil, err
 	}
 	scheduling := schedule.Options{Dir: dir, Config: config, Log: log, Check: h.checkScheduled, Run: a.runScheduled, Clock: localTime}
-	if a.scheduler, err = schedule.Open(scheduling); err != nil {
+	a.scheduler, err = schedule.Open(scheduling)
+	if err != nil {
 		return nil, err
 	}
 	a.beacons, err = beacon.Open(beacon.Options{Dir: dir, Config: config, Log: log, Call: h.valueOf, Playing: h.config.family.plays.any,
@@ -58,11 +60,12 @@ func openAutomation(h *Host, bus *localbus.Bus) (a *automation, err error) {
 	return a, err
 }
 
-// start sets it all going until ctx ends. Call stop once the jobs have ended too, since their results come here.
+// start runs the automation until ctx ends. Call stop after the jobs have ended, since their results
+// go to the backlog.
 func (a *automation) start(ctx context.Context) (stop func()) {
 	var running sync.WaitGroup
 	events := a.bus.Follow(ctx)
-	running.Go(func() { a.obey(ctx, events) })
+	running.Go(func() { a.handleRefreshes(ctx, events) })
 	running.Go(func() { a.backlog.Run(ctx, a.deliver) })
 	a.scheduler.Start(ctx)
 	a.beacons.Start(ctx)
@@ -159,7 +162,7 @@ func (h *Host) valueOf(ctx context.Context, function string, args ...any) (any, 
 	return result.Get("return"), err
 }
 
-// plays are those at work on the host, from any of its servers.
+// plays counts the plays that are running on the host, from any of its servers.
 type plays struct {
 	mu    sync.Mutex
 	count int
@@ -173,14 +176,15 @@ func (p *plays) begin() (end func()) {
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.count, p.ended = p.count-1, time.Now()
+		p.count = p.count - 1
+		p.ended = time.Now()
 	}
 }
 
 func (p *plays) any() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.count > 0 || time.Since(p.ended) < playEcho
+	return p.count > 0 || time.Since(p.ended) < playGrace
 }
 
 // localTime follows a change of the host's time zone, which time.Now does not.

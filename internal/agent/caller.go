@@ -10,8 +10,8 @@ import (
 	"example.com/drover/internal/protocol/link"
 )
 
-// Borrowed is the agent's standing with its server, as `drover call` uses it: a
-// Source that connects when it is first asked, beside the daemon or without it.
+// Borrowed lets `drover call` use the agent's key. It is a Source that connects to the server on first
+// use, whether or not the daemon is running.
 type Borrowed struct {
 	member *membership
 	joined bool
@@ -82,7 +82,7 @@ func (b *Borrowed) Close() error {
 	return nil
 }
 
-// admission is the link.Handler of a caller, which hears only whether it is accepted.
+// admission is the link.Handler of `drover call`. It only waits for the key to be accepted.
 type admission chan struct{}
 
 func (a admission) Message(kind link.Kind, payload []byte) error {

@@ -13,8 +13,8 @@ type serverClock struct {
 	asked  time.Time
 }
 
-// set takes the server's answer as of the moment it was asked, so that the clock
-// is never behind, and nothing starts late.
+// set records the server's time as of when the request was sent. The clock can then only be ahead, so
+// no job starts after its expiry.
 func (c *serverClock) set(server, asked time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

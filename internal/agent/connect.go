@@ -47,10 +47,11 @@ func (m *membership) connectTo(ctx context.Context, address string, handlerFor f
 	var timeout time.Duration
 	c.ping, timeout = m.timeouts()
 	var err error
-	if c.Session, err = dial.Connect(ctx, dial.Options{
+	c.Session, err = dial.Connect(ctx, dial.Options{
 		Address: address, ID: m.ID, Key: m.key, Pin: &pin, TrustFirst: m.config.TrustFirst,
 		Ping: c.ping, Timeout: timeout, Handler: handlerFor(c), Traffic: m.config.traffic,
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	if !m.config.family.claim(m, pin) {

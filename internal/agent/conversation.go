@@ -74,7 +74,8 @@ func (c *conversation) status(status *link.Status) error {
 	if c.state == status.State {
 		return nil
 	}
-	switch c.state = status.State; c.state {
+	c.state = status.State
+	switch c.state {
 	case link.Accepted:
 		if err := c.Send(link.KindProfile, c.host.profile()); err != nil {
 			return fmt.Errorf("cannot send the grains: %w", err)

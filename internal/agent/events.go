@@ -40,7 +40,8 @@ func (h *Host) FireEvent(ctx context.Context, tag string, data *value.Dict) erro
 	return err
 }
 
-// announce fires an event on the local bus, unless the server would refuse it.
+// announce checks an event against the server's rules, fires it on the local bus, and returns the
+// request that sends it.
 func (a *automation) announce(tag string, data *value.Dict) (*link.Ask, error) {
 	if _, err := link.HostEvent(a.host.id, tag, data); err != nil {
 		return nil, err
@@ -75,13 +76,14 @@ func (a *automation) send(ctx context.Context, tag string, data *value.Dict) err
 	return a.backlog.Add(ask)
 }
 
-// obey acts on the events that tell the agent to reload.
-func (a *automation) obey(ctx context.Context, events <-chan link.Event) {
+// handleRefreshes acts on the events that tell the agent to reload.
+func (a *automation) handleRefreshes(ctx context.Context, events <-chan link.Event) {
 	for event := range events {
 		var err error
 		switch event.Tag {
 		case "module_refresh":
-			if err = a.host.RefreshModules(); err == nil {
+			err = a.host.RefreshModules()
+			if err == nil {
 				err = a.host.announceIfStale(ctx)
 			}
 		case "pillar_refresh":

@@ -43,7 +43,7 @@ func (h *Host) splay(ctx context.Context, work *job.Work) error {
 	if len(work.Executors) > 0 {
 		chain = work.Executors
 	} else if !slices.ContainsFunc(work.Functions(), func(name string) bool { return !controlsJobs(name) }) {
-		return nil // a job that waits must be found, and ended, at once
+		return nil // calls that find or kill a job are never delayed
 	}
 	if err := h.config.checkExecutors(chain, float64(window)); err != nil || !slices.Contains(chain, "splay") {
 		return err

@@ -9,7 +9,7 @@ import (
 	"example.com/drover/internal/salt/engine"
 )
 
-// startExtensions runs the returners and the engines until ctx ends, which wait then awaits.
+// startExtensions runs the returners and the engines until ctx ends. wait returns once they have stopped.
 func (a *Agent) startExtensions(ctx context.Context) (wait func()) {
 	var running sync.WaitGroup
 	if a.returners != nil {

@@ -15,13 +15,13 @@ import (
 
 const grainsFormat = 1
 
-// grainStore lays the grains that were set over the static ones, and those over the collected.
+// grainStore merges the grains. Those set at run time win over static ones, which win over collected ones.
 type grainStore struct {
 	host *Host
 
 	mu                sync.Mutex
 	collected, merged *value.Dict
-	read              os.FileInfo // of the stored ones, as merged has them
+	read              os.FileInfo // of the grains file, when merged was built
 }
 
 func openGrains(ctx context.Context, host *Host) (*grainStore, error) {

@@ -64,7 +64,8 @@ func NewHost(ctx context.Context, config *Config, id string, source Source) (h *
 	h.executor.Agent = h
 	h.executor.StateSystem = newStateSystem(config)
 	h.library = &library{host: h}
-	if h.grainStore, err = openGrains(ctx, h); err != nil {
+	h.grainStore, err = openGrains(ctx, h)
+	if err != nil {
 		return nil, err
 	}
 	return h, h.RefreshModules()

@@ -55,13 +55,16 @@ type running struct {
 // runningKey finds a job's own entry in its context.
 type runningKey struct{}
 
-// openJobs takes hasRun for an agent that has been started before, and so must have a ledger.
+// openJobs recovers the jobs of an earlier run. hasRun means that the agent has been started before,
+// so its ledger must exist.
 func openJobs(config *Config, host *Host, clock *serverClock, hasRun bool) (j *jobs, err error) {
 	j = &jobs{host: host, clock: clock, running: map[*running]bool{}, byID: map[string]*running{}}
-	if j.outbox, err = openOutbox(filepath.Join(config.Dir, "returns"), config.Log); err != nil {
+	j.outbox, err = openOutbox(filepath.Join(config.Dir, "returns"), config.Log)
+	if err != nil {
 		return nil, err
 	}
-	if j.ledger, err = openLedger(filepath.Join(config.Dir, "ledger"), clock, hasRun, config.Log); err != nil {
+	j.ledger, err = openLedger(filepath.Join(config.Dir, "ledger"), clock, hasRun, config.Log)
+	if err != nil {
 		return nil, err
 	}
 	j.commands = commands{filepath.Join(config.Dir, "running"), config.Log}
@@ -77,7 +80,8 @@ func openJobs(config *Config, host *Host, clock *serverClock, hasRun bool) (j *j
 		}
 		r := mayHaveRun("the agent was killed, or the host restarted, while the job ran")
 		if isOnRecord && !survivors[id] {
-			r.Code, r.Message = job.CodeEnded, r.Message+"; none of its commands runs any longer"
+			r.Code = job.CodeEnded
+			r.Message = r.Message + "; none of its commands runs any longer"
 		}
 		j.outbox.post(id, r)
 	}
@@ -92,12 +96,12 @@ func notStarted(code, why string) *job.Return {
 	return &job.Return{Outcome: event.Unreachable, Code: code, Message: "not started: " + why}
 }
 
-// take starts an order, unless it has had it before.
+// take starts an order, unless the agent has received it before.
 func (j *jobs) take(c *connection, order *link.Order) error {
 	if err := job.CheckID(order.ID); err != nil {
 		return err
 	}
-	if j.account(c, order.ID) {
+	if j.reportIfKnown(c, order.ID) {
 		return nil
 	}
 	if j.ledger.mayHaveLost(order.Expires) {
@@ -127,8 +131,8 @@ func (j *jobs) run(ctx context.Context, order *link.Order) *job.Return {
 	return j.host.runOrder(ctx, order)
 }
 
-// account tells the server of a job that is known here, and reports whether it is.
-func (j *jobs) account(c *connection, id string) bool {
+// reportIfKnown tells the server the state of a job that the agent knows, and reports whether it knows it.
+func (j *jobs) reportIfKnown(c *connection, id string) bool {
 	j.mu.Lock()
 	isRunning := j.byID[id] != nil
 	j.mu.Unlock()
@@ -146,7 +150,7 @@ func (j *jobs) account(c *connection, id string) bool {
 func (j *jobs) probe(c *connection, id string) error {
 	err := job.CheckID(id)
 	switch {
-	case err != nil || j.account(c, id):
+	case err != nil || j.reportIfKnown(c, id):
 	case j.ledger.mayHaveLost(time.Time{}):
 		j.outbox.post(id, mayHaveRun(ledgerDamaged))
 	default:
@@ -187,7 +191,7 @@ func (j *jobs) begin(order *link.Order) (ctx context.Context, finish func(), err
 	}, nil
 }
 
-// relay lends the host to a play. Its calls are never sent twice, so they need no ledger.
+// relay serves the calls of a play. They are never sent twice, so they need no ledger.
 func (j *jobs) relay(id string, serve func(context.Context, wire.Handler) error) error {
 	if err := job.CheckID(id); err != nil {
 		return err
@@ -197,17 +201,18 @@ func (j *jobs) relay(id string, serve func(context.Context, wire.Handler) error)
 		return err
 	}
 	defer finish()
-	defer j.host.config.family.plays.begin()()
-	return serve(ctx, punctual{j.host, j.clock})
+	endPlay := j.host.config.family.plays.begin()
+	defer endPlay()
+	return serve(ctx, expiryChecker{j.host, j.clock})
 }
 
-// punctual refuses a call that was held up on the way.
-type punctual struct {
+// expiryChecker refuses a call that has expired on its way to the agent.
+type expiryChecker struct {
 	wire.Handler
 	clock *serverClock
 }
 
-func (p punctual) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
+func (p expiryChecker) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (*value.Dict, error) {
 	if p.clock.now().After(call.Expires) {
 		return nil, wire.Errorf(wire.Unreachable, "not started: the call had expired when it reached the agent")
 	}
@@ -246,7 +251,7 @@ func (j *jobs) close() {
 	j.ledger.close()
 }
 
-// describe lists the running jobs as Salt does, but for the one of ctx.
+// describe lists the running jobs as Salt does, except the one that ctx belongs to.
 func (j *jobs) describe(ctx context.Context) []*value.Dict {
 	j.mu.Lock()
 	defer j.mu.Unlock()

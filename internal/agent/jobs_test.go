@@ -88,7 +88,7 @@ func TestAnOrderRunsAtMostOnce(t *testing.T) {
 func TestNothingStartsAfterItsExpiry(t *testing.T) {
 	b := openBench(t, t.TempDir())
 	b.want(b.order("j", -time.Second), `"expired"`)
-	_, err := punctual{b.host, b.clock}.Call(t.Context(), &wire.Call{Function: "ping", Expires: serverTime.Add(-time.Second)}, wire.Streams{})
+	_, err := expiryChecker{b.host, b.clock}.Call(t.Context(), &wire.Call{Function: "ping", Expires: serverTime.Add(-time.Second)}, wire.Streams{})
 	b.want(string(wire.CodeOf(err)), "unreachable")
 	b.wantRuns("")
 }

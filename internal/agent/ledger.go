@@ -13,7 +13,8 @@ import (
 	"example.com/drover/internal/sys/statefile"
 )
 
-// doubtTime is how long after damage the agent still does not vouch that a job never reached it.
+// doubtTime is how long after damage to the ledger the agent reports a job that it does not know as
+// unknown, rather than as never started.
 const doubtTime = 7 * 24 * time.Hour
 
 // ledger records each job before it starts, so that none starts twice.
@@ -34,8 +35,8 @@ type entry struct {
 	delivered bool
 }
 
-// openLedger takes one that is damaged, or missing though it should exist, for what can be read of it. A host that
-// refused to start could not be reached to be mended.
+// openLedger reads as much as it can of a damaged or missing ledger, and does not fail. An agent that
+// refused to start could not be reached for repair.
 func openLedger(path string, clock *serverClock, shouldExist bool, log *slog.Logger) (*ledger, error) {
 	l := &ledger{path: path, clock: clock, opened: time.Now(), entries: map[string]entry{}}
 	content, err := os.ReadFile(path)
@@ -49,7 +50,9 @@ func openLedger(path string, clock *serverClock, shouldExist bool, log *slog.Log
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	l.entries, l.header, l.size = found.entries, found.header, len(content)
+	l.entries = found.entries
+	l.header = found.header
+	l.size = len(content)
 	if found.damaged {
 		l.header.lostUntil = notYetKnown
 		log.Error("the ledger is damaged or missing: check the disk. A job from before this start is not run, and is reported as unknown", "file", path)
@@ -64,12 +67,13 @@ func openLedger(path string, clock *serverClock, shouldExist bool, log *slog.Log
 	return l, nil
 }
 
-// mayHaveLost reports whether damage may have taken the line of a job with that expiry; with the zero time, of any job.
+// mayHaveLost reports whether damage may have erased the entry of a job with that expiry. The zero
+// time asks about any job.
 func (l *ledger) mayHaveLost(expires time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now := l.clock.now(); l.header.lostUntil == notYetKnown && !now.IsZero() {
-		// What is released after this start cannot have been here before it.
+		// A job that the server releases after this start cannot be among the lost ones.
 		l.header.lostUntil = now.Add(job.StartWindow - time.Since(l.opened)).UnixMilli()
 	}
 	return l.header.lostUntil == notYetKnown || l.header.lostUntil != 0 && expires.UnixMilli() <= l.header.lostUntil
@@ -97,7 +101,9 @@ func (l *ledger) rewrite() error {
 	}
 	file, err := os.OpenFile(l.path, os.O_WRONLY, 0)
 	l.file.Close()
-	l.file, l.header, l.size = file, header, len(content)
+	l.file = file
+	l.header = header
+	l.size = len(content)
 	return err
 }
 
@@ -140,7 +146,7 @@ func (l *ledger) deliver(id string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if e, known := l.entries[id]; known && !e.delivered {
-		_ = l.put(id, entry{e.expires, true}) // likewise
+		_ = l.put(id, entry{e.expires, true}) // for the same reason, a failed write does no harm
 	}
 }
 

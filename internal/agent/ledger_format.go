@@ -21,7 +21,8 @@ const (
 
 var errLaterLedger = errors.New("it is from a later release: upgrade the agent")
 
-// ledgerHeader vouches for the lines up to that of the last job to start. It has a fixed length, and is written in place.
+// ledgerHeader has the checksum of the lines up to the last started job. Its length is fixed, so it is
+// rewritten in place.
 type ledgerHeader struct {
 	// length and sum are of those lines.
 	length int
@@ -70,10 +71,10 @@ func decodeLedger(content []byte) (ledgerContent, error) {
 	c.header.add(lines)
 	allRead := c.readLines(string(lines))
 
-	var said ledgerHeader
+	var claimed ledgerHeader
 	var format int
-	_, _ = fmt.Sscanf(string(first), ledgerName+"%d %d %x %d", &format, &said.length, &said.sum, &said.lostUntil) // what is missing differs below
-	stated := said.encode()
+	_, _ = fmt.Sscanf(string(first), ledgerName+"%d %d %x %d", &format, &claimed.length, &claimed.sum, &claimed.lostUntil) // what is missing differs below
+	stated := claimed.encode()
 	// A header that differs from ours in its number alone is damaged.
 	isOurs := bytes.HasSuffix(first, stated[len(ledgerName)+1:len(stated)-1])
 	switch {
@@ -82,15 +83,16 @@ func decodeLedger(content []byte) (ledgerContent, error) {
 	case format > ledgerFormat && !isOurs && isHeaderOfALaterFormat(first):
 		return c, errLaterLedger
 	default:
-		c.damaged = !bytes.HasPrefix(content, stated) || said.length < 0 || said.length > len(lines) ||
-			crc32.ChecksumIEEE(lines[:said.length]) != said.sum || len(rest) < ledgerSpare
-		c.header.lostUntil = said.lostUntil
+		c.damaged = !bytes.HasPrefix(content, stated) || claimed.length < 0 || claimed.length > len(lines) ||
+			crc32.ChecksumIEEE(lines[:claimed.length]) != claimed.sum || len(rest) < ledgerSpare
+		c.header.lostUntil = claimed.lostUntil
 		c.appendable = !c.damaged && allRead && (len(lines) == 0 || lines[len(lines)-1] == '\n')
 	}
 	return c, nil
 }
 
-// isHeaderOfALaterFormat tells that from one of ours whose number has run into the field after it.
+// isHeaderOfALaterFormat reports whether the format number stands alone. In a damaged header it can
+// run into the next field, and look larger.
 func isHeaderOfALaterFormat(first []byte) bool {
 	return len(first) == len(ledgerName)+1 || first[len(ledgerName)+1] == ' '
 }

@@ -120,7 +120,8 @@ func (l *library) sync(ctx context.Context, from module.Roots, env string, offer
 	failures = append(failures, l.RefreshModules()) // salt-call may have synced meanwhile
 	for name, path := range l.snapshot() {
 		if !slices.ContainsFunc(offered, func(m link.Module) bool { return m.Name == filepath.Base(path) }) {
-			changed, failures = append(changed, name), append(failures, os.Remove(path))
+			changed = append(changed, name)
+			failures = append(failures, os.Remove(path))
 		}
 	}
 	for _, m := range offered {
@@ -169,7 +170,7 @@ func runnable(name string, content []byte) ([]byte, *wire.Program, error) {
 	if module.IsBinary(content) {
 		return content, &wire.Program{JSONArgs: true}, nil
 	}
-	content = bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	content = bytes.ReplaceAll(textfile.TrimBOM(content), []byte("\r\n"), []byte("\n"))
 	line, _, _ := bytes.Cut(content, []byte("\n"))
 	interpreter, isScript := bytes.CutPrefix(line, []byte("#!"))
 	if !isScript || len(bytes.Fields(interpreter)) == 0 || bytes.Contains(content, []byte("__salt__")) {

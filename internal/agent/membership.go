@@ -24,7 +24,7 @@ const (
 	membershipFormat = 1
 )
 
-// membership is who the agent is, and whom it obeys.
+// membership is the agent's identity, and the server that it is enrolled with.
 type membership struct {
 	ID      string   `json:"id"`
 	Seed    string   `json:"seed"` // of its nkey
@@ -34,10 +34,10 @@ type membership struct {
 	Cluster []string `json:"cluster,omitempty"`
 	// Further are the pins of the other servers that it has had a token for.
 	Further []string `json:"further,omitempty"`
-	// Redundant is set in a sibling whose address turned out to be of a server that another has.
+	// Redundant is set in a sibling whose address leads to a server that another sibling already serves.
 	Redundant bool `json:"redundant,omitempty"`
-	// Spent is the digest of the token that it joined with. Were that offered
-	// again, a deleted key would come straight back.
+	// Spent is the digest of the token that the agent joined with. The token is never offered again,
+	// or a deleted key would be accepted again at once.
 	Spent string `json:"spent,omitempty"`
 
 	mu            sync.Mutex // guards Cluster
@@ -47,12 +47,12 @@ type membership struct {
 	furtherTokens map[string]string // by pin
 	// lastGood is tried first, since another address may take seconds to fail.
 	lastGood string
-	// stalled is tried last: it is the latest that did take seconds to fail.
+	// stalled is the address that most recently took seconds to fail. It is tried last.
 	stalled string
 }
 
-// loadMembership reads what is stored, and lets the configuration have its say.
-// It makes a key if there is none, and stores nothing.
+// loadMembership reads the stored membership, and applies the configuration over it. It makes a key if
+// there is none, and stores nothing.
 func loadMembership(c *Config) (m *membership, stored bool, err error) {
 	m = &membership{config: c}
 	if stored, err = statefile.Load(filepath.Join(c.Dir, membershipFile), membershipFormat, m); err != nil {
@@ -72,7 +72,10 @@ func loadMembership(c *Config) (m *membership, stored bool, err error) {
 		case pin != "" && pin != token.Pin:
 			return nil, false, errors.New("the join token is for another server than the one in master_finger")
 		case trust.Digest(token.Secret) != m.Spent:
-			m.joinSecret, m.Pin, m.Servers, m.ID = token.Secret, token.Pin, token.Servers, cmp.Or(m.ID, token.Host)
+			m.joinSecret = token.Secret
+			m.Pin = token.Pin
+			m.Servers = token.Servers
+			m.ID = cmp.Or(m.ID, token.Host)
 			m.Cluster = nil
 			if token.Spread {
 				m.Cluster = token.Servers
@@ -84,7 +87,8 @@ func loadMembership(c *Config) (m *membership, stored bool, err error) {
 		m.Servers = c.Servers
 	}
 	if m.ID == "" {
-		if m.ID, err = os.Hostname(); err != nil {
+		m.ID, err = os.Hostname()
+		if err != nil {
 			return nil, false, fmt.Errorf("this host has no name (%w): give --id", err)
 		}
 	}
@@ -96,12 +100,14 @@ func loadMembership(c *Config) (m *membership, stored bool, err error) {
 
 func (m *membership) loadKey() (err error) {
 	if m.Seed != "" {
-		if m.key, err = nkeys.FromSeed([]byte(m.Seed)); err != nil {
+		m.key, err = nkeys.FromSeed([]byte(m.Seed))
+		if err != nil {
 			return fmt.Errorf("the key in %s is damaged: %w", filepath.Join(m.config.Dir, membershipFile), err)
 		}
 		return nil
 	}
-	if m.key, err = nkeys.CreateUser(); err != nil {
+	m.key, err = nkeys.CreateUser()
+	if err != nil {
 		return err
 	}
 	seed, err := m.key.Seed()
@@ -118,7 +124,8 @@ func (m *membership) spendToken() error {
 	if m.joinSecret == "" {
 		return nil
 	}
-	m.Spent, m.joinSecret = trust.Digest(m.joinSecret), ""
+	m.Spent = trust.Digest(m.joinSecret)
+	m.joinSecret = ""
 	return m.save()
 }
 
@@ -131,14 +138,16 @@ func (m *membership) publicKey() string {
 func (m *membership) learn(cluster []string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if cluster = slices.Sorted(slices.Values(cluster)); slices.Equal(cluster, m.Cluster) {
+	cluster = slices.Sorted(slices.Values(cluster))
+	if slices.Equal(cluster, m.Cluster) {
 		return nil
 	}
 	m.Cluster = cluster
 	return m.save()
 }
 
-// timeouts is short in a cluster, where a server that is silent has others to turn to.
+// timeouts returns the ping interval and the handshake timeout. Both are short in a cluster, where the
+// agent can turn to another server.
 func (m *membership) timeouts() (ping, handshake time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -29,8 +29,8 @@ func (c commands) watcher(id string) process.Watcher {
 	}
 }
 
-// endOrphans ends what an earlier agent left running, as that would have if it had been given the time.
-// It returns the jobs of which something may be left.
+// endOrphans ends the commands that a killed agent left running. It returns the jobs that may still
+// have a process.
 func (c commands) endOrphans() (survivors map[string]bool, err error) {
 	entries, err := os.ReadDir(c.dir)
 	if err != nil {

@@ -24,27 +24,28 @@ import (
 const (
 	spoolFormat = 1
 	spoolSuffix = ".json"
-	// spoolDelay spares the disk the many returns that the server stores at once.
+	// spoolDelay is how long a return stays only in memory. The server stores most sooner, which saves a write.
 	spoolDelay = 100 * time.Millisecond
-	// idleSpoolDelay is for a job that changed nothing. It outlasts a large fleet's queue at the server.
+	// idleSpoolDelay is spoolDelay for a job that changed nothing. It is longer than a large fleet's
+	// returns wait at the server.
 	idleSpoolDelay = 3 * time.Second
 	// maxUnstored bounds the returns in flight, and so what the server must hold.
 	maxUnstored = 32
 )
 
-// outbox keeps each return, on the disk if that takes a while, until the server has stored it.
+// outbox keeps each return until the server has stored it. One that has to wait is written to disk.
 type outbox struct {
 	dir string
 	log *slog.Logger
 
 	mu       sync.Mutex
-	parcels  map[string]*parcel
+	pending  map[string]*pendingReturn
 	unsent   []string
 	inFlight int
 	link     *connection
 }
 
-type parcel struct {
+type pendingReturn struct {
 	id      string
 	size    int
 	sent    bool // on this connection
@@ -56,7 +57,7 @@ type parcel struct {
 }
 
 func openOutbox(dir string, log *slog.Logger) (*outbox, error) {
-	o := &outbox{dir: dir, log: log, parcels: map[string]*parcel{}}
+	o := &outbox{dir: dir, log: log, pending: map[string]*pendingReturn{}}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -67,20 +68,20 @@ func openOutbox(dir string, log *slog.Logger) (*outbox, error) {
 			_ = os.Remove(filepath.Join(dir, entry.Name())) // half written; it is tried again at the next start
 			continue
 		}
-		p := &parcel{id: id}
+		p := &pendingReturn{id: id}
 		content, err := o.read(p)
 		if err != nil {
 			log.Error("a return cannot be read, and is left where it is", "reason", err)
 			continue
 		}
-		p.size, o.parcels[id] = len(content), p
+		p.size, o.pending[id] = len(content), p
 	}
 	return o, err
 }
 
-func (o *outbox) path(p *parcel) string { return filepath.Join(o.dir, p.id+spoolSuffix) }
+func (o *outbox) path(p *pendingReturn) string { return filepath.Join(o.dir, p.id+spoolSuffix) }
 
-func (o *outbox) read(p *parcel) (json.RawMessage, error) {
+func (o *outbox) read(p *pendingReturn) (json.RawMessage, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	content := p.content
@@ -106,7 +107,7 @@ func encodeReturn(r *job.Return) json.RawMessage {
 }
 
 func (o *outbox) post(id string, r *job.Return) {
-	p := &parcel{id: id, content: encodeReturn(r)}
+	p := &pendingReturn{id: id, content: encodeReturn(r)}
 	p.size = len(p.content)
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -115,11 +116,12 @@ func (o *outbox) post(id string, r *job.Return) {
 		delay = idleSpoolDelay
 	}
 	p.spooler = time.AfterFunc(delay, func() { o.spool(p) })
-	o.parcels[id], o.unsent = p, append(o.unsent, id)
+	o.pending[id] = p
+	o.unsent = append(o.unsent, id)
 	o.pump()
 }
 
-func (o *outbox) spool(p *parcel) {
+func (o *outbox) spool(p *pendingReturn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.erased || p.content == nil {
@@ -132,13 +134,16 @@ func (o *outbox) spool(p *parcel) {
 	p.content = nil
 }
 
-// use sends everything again, on a new connection. That may be nil.
+// use switches to a new connection, and sends everything again. c is nil when the agent has disconnected.
 func (o *outbox) use(c *connection) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.link, o.inFlight, o.unsent = c, 0, nil
-	for id, p := range o.parcels {
-		p.sent, o.unsent = false, append(o.unsent, id)
+	o.link = c
+	o.inFlight = 0
+	o.unsent = nil
+	for id, p := range o.pending {
+		p.sent = false
+		o.unsent = append(o.unsent, id)
 		if c == nil && p.spooler != nil {
 			p.spooler.Reset(0)
 		}
@@ -147,10 +152,11 @@ func (o *outbox) use(c *connection) {
 	o.pump()
 }
 
-// pump needs o.mu.
+// pump sends queued returns while fewer than maxUnstored are in flight. It needs o.mu.
 func (o *outbox) pump() {
-	for ; o.link != nil && len(o.unsent) > 0 && o.inFlight < maxUnstored; o.unsent = o.unsent[1:] {
-		p := o.parcels[o.unsent[0]]
+	for o.link != nil && len(o.unsent) > 0 && o.inFlight < maxUnstored {
+		p := o.pending[o.unsent[0]]
+		o.unsent = o.unsent[1:]
 		if p == nil {
 			continue
 		}
@@ -167,16 +173,16 @@ func (o *outbox) pump() {
 	}
 }
 
-func (o *outbox) find(id string) *parcel {
+func (o *outbox) find(id string) *pendingReturn {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.parcels[id]
+	return o.pending[id]
 }
 
 func (o *outbox) len() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return len(o.parcels)
+	return len(o.pending)
 }
 
 // write serves the server's request for a large return.
@@ -194,8 +200,8 @@ func (o *outbox) write(id string, w io.Writer) error {
 
 func (o *outbox) erase(id string) {
 	o.mu.Lock()
-	p := o.parcels[id]
-	delete(o.parcels, id)
+	p := o.pending[id]
+	delete(o.pending, id)
 	if p != nil && p.sent {
 		o.inFlight--
 	}
@@ -230,7 +236,7 @@ func (o *outbox) drain() {
 func (o *outbox) close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, p := range o.parcels {
+	for _, p := range o.pending {
 		o.spool(p)
 	}
 }

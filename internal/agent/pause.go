@@ -5,8 +5,8 @@ import "time"
 // The pauses before an agent connects again.
 const (
 	firstPause = 250 * time.Millisecond
-	// A server that refuses the connection is cheap to ask again, and its small
-	// fleet is back soon after it. One that is too busy to answer needs room.
+	// A refused connection is cheap to retry, so a small fleet is back soon after its server. A server
+	// that is too busy to answer gets a longer pause.
 	maxQuickPause = 2 * time.Second
 	maxBusyPause  = 5 * time.Second
 	refusedPause  = 10 * time.Second

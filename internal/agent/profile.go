@@ -27,7 +27,7 @@ func (h *Host) currentProfile() *link.Profile {
 	return &link.Profile{Version: release.Version(), Grains: h.Grains(), Functions: functions, PillarEnv: h.config.PillarEnv}
 }
 
-// profile is for the caller to send.
+// profile returns the current profile and marks it as announced, so the caller must send it.
 func (h *Host) profile() *link.Profile {
 	h.announcing.Lock()
 	defer h.announcing.Unlock()

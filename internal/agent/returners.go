@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/drover/internal/lang/redact"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/event"
@@ -22,7 +23,8 @@ func (a *Agent) openReturners(ctx context.Context) (err error) {
 	if len(config.sinks) == 0 {
 		return nil
 	}
-	if a.host.spool, err = returner.OpenSpool(filepath.Join(config.Dir, "returners"), config.Log); err == nil {
+	a.host.spool, err = returner.OpenSpool(filepath.Join(config.Dir, "returners"), config.Log)
+	if err == nil {
 		a.returners, err = returner.Open(ctx, config.sinks, a.host.spool, config.Log)
 	}
 	return err
@@ -56,7 +58,7 @@ func (h *Host) keepForReturners(j *job.Job, returned job.Return) {
 	if j.NoLog || slices.ContainsFunc(j.Calls, isSecret) {
 		shown.Calls = nil
 		for _, call := range j.Calls {
-			shown.Calls = append(shown.Calls, job.Call{Function: call.Function, Args: value.NewList("********")})
+			shown.Calls = append(shown.Calls, job.Call{Function: call.Function, Args: value.NewList(redact.Mask)})
 		}
 		returned.Withheld, returned.Results = len(returned.Results) > 0, nil
 	}

@@ -22,7 +22,7 @@ func releaseProgram() {
 		case readOnlyFile && fields[0] == "Anonymous:" && fields[1] != "0": // it was changed as it was loaded
 			readOnlyFile = false
 		case readOnlyFile && fields[0] == "Swap:" && fields[1] == "0":
-			_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, unix.MADV_DONTNEED) // likewise
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, unix.MADV_DONTNEED) // on failure, they stay too
 		}
 	}
 }

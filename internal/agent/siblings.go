@@ -11,9 +11,8 @@ import (
 	"example.com/drover/internal/protocol/trust"
 )
 
-// family is an agent of several independent servers. For each but the first it
-// runs a sibling: an agent with a folder, pin, ledger and pillar of its own,
-// since those servers share nothing.
+// family is what is shared when one host serves several independent servers. Each server after the
+// first gets a sibling: an agent with its own folder, pin, ledger and pillar.
 type family struct {
 	// started is set once startup_states have been begun.
 	started atomic.Bool
@@ -41,7 +40,8 @@ func newFamily(c *Config) *family {
 	return f
 }
 
-// claim reports whether a server is m's to obey. Were it two siblings', a job could run twice.
+// claim assigns the server with that pin to m, unless another sibling has it. If two shared a server,
+// a job could run twice.
 func (f *family) claim(m *membership, pin string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -54,7 +54,7 @@ func (f *family) claim(m *membership, pin string) bool {
 	return f.pins[pin] == m
 }
 
-// startSiblings returns the function that waits for them, once ctx has ended.
+// startSiblings runs the siblings until ctx ends. wait returns once they have stopped.
 func (a *Agent) startSiblings(ctx context.Context) (wait func()) {
 	var running sync.WaitGroup
 	for _, config := range a.siblings() {
@@ -74,7 +74,8 @@ func (a *Agent) startSiblings(ctx context.Context) (wait func()) {
 	return running.Wait
 }
 
-// siblings has one for each further token, or else for each address of which nothing says whose it is.
+// siblings returns a configuration for each further join token. If there is no pin or token at all, it
+// returns one for each address.
 func (a *Agent) siblings() (configs []*Config) {
 	first := a.host.config
 	add := func(name string, edit func(*Config)) {
@@ -83,8 +84,10 @@ func (a *Agent) siblings() (configs []*Config) {
 			raw.Delete(key)
 		}
 		config, err := NewConfig(filepath.Join(first.Dir, "servers", trust.Digest(name)[:12]), raw, first.from, first.Log)
-		if err == nil { // it has less in it than one that was read
-			config.ID, config.family, config.sharedDir = a.member.ID, first.family, first.Dir
+		if err == nil { // it cannot fail: raw is a subset of a valid configuration
+			config.ID = a.member.ID
+			config.family = first.family
+			config.sharedDir = first.Dir
 			config.TrustFirst = first.TrustFirst
 			edit(config)
 			configs = append(configs, config)
@@ -96,7 +99,8 @@ func (a *Agent) siblings() (configs []*Config) {
 	for _, pin := range a.member.Further {
 		add(pin, func(c *Config) { c.Join = a.member.furtherTokens[pin] })
 	}
-	if vouched := first.Pin != "" || first.Join != "" || a.member.Spent != ""; !vouched && len(first.Servers) > 1 {
+	isPinned := first.Pin != "" || first.Join != "" || a.member.Spent != ""
+	if !isPinned && len(first.Servers) > 1 {
 		for _, address := range slices.Compact(slices.Sorted(slices.Values(first.Servers))) {
 			add(address, func(c *Config) { c.Servers = []string{address} })
 		}

@@ -72,7 +72,9 @@ func (h *Host) Run(ctx context.Context, work *job.Work) *job.Return {
 // explain gives a return the reason that one of its calls had no answer.
 func explain(ctx context.Context, r *job.Return, err error) {
 	code := cmp.Or(wire.CodeOf(err), wire.Unknown)
-	r.Outcome, r.Code, r.Message = job.Unanswered(code), string(code), err.Error()
+	r.Outcome = job.Unanswered(code)
+	r.Code = string(code)
+	r.Message = err.Error()
 	if r.Outcome == event.Unreachable && len(r.Results) > 0 { // part of the job has run
 		r.Outcome = event.Failed
 	}
@@ -82,9 +84,11 @@ func explain(ctx context.Context, r *job.Return, err error) {
 	switch cause := context.Cause(ctx); {
 	case r.Outcome.Lost():
 	case errors.Is(cause, errTimedOut):
-		r.Code, r.Message = job.CodeTimeout, cause.Error()
+		r.Code = job.CodeTimeout
+		r.Message = cause.Error()
 	case cause != nil:
-		r.Code, r.Message = string(wire.Stopped), cause.Error()
+		r.Code = string(wire.Stopped)
+		r.Message = cause.Error()
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 	"example.com/drover/internal/sys/passwd"
 )
 
-// idleLimit is how long the helper of a user other than root outlives its last call.
-// While it runs, usermod and userdel refuse to touch the user, and its home cannot be unmounted.
+// idleLimit is how long the helper of a user other than root stays after its last call. It is short
+// because a running process makes usermod and userdel refuse the user, and keeps the home mounted.
 const idleLimit = 10 * time.Second
 
 // otherUsers keeps one helper for each user that calls have become.
@@ -108,7 +108,7 @@ func (o *otherUsers) matching(keep func(wire.Become) bool) (users []*otherUser) 
 	return users
 }
 
-// makeWayFor ends the idle helpers that a call could find in its way.
+// makeWayFor ends other users' helpers before a call that their processes could block.
 func (o *otherUsers) makeWayFor(call *wire.Call) {
 	inTheWay := func(spec wire.Become) bool {
 		return spec.User != "root" && (call.Become == nil || spec != *call.Become) && mindsProcesses(call)

@@ -42,7 +42,8 @@ func (e *Executor) startJob(call *module.Call, request *wire.Call) (*async.State
 	id := fmt.Sprintf("j%d.%d", rand.Int64N(1e12), os.Getpid())
 	order := jobOrder{Call: *request, Path: filepath.Join(dir, id)}
 	order.Call.Become = nil
-	if order.Contents, err = jobContents(call, request); err != nil {
+	order.Contents, err = jobContents(call, request)
+	if err != nil {
 		return nil, err
 	}
 	state := &async.State{Started: true, ID: id, ResultsFile: order.Path}

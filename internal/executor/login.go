@@ -13,14 +13,15 @@ import (
 	"example.com/drover/internal/sys/passwd"
 )
 
-// loginTrust is how long a look at the files holds, if no call is known to have changed anything.
-const loginTrust = time.Second
+// recheckInterval is how often the login files are checked when no call is known to have changed anything.
+const recheckInterval = time.Second
 
 // login refuses calls once a new login would differ from the one that started this helper.
 // Ansible logs in for each task, so a task sees what the one before it changed.
 type login struct {
 	next wire.Handler
-	// changes counts this helper's own calls, since those of a series are stamped before any has run.
+	// changes counts the changes made through this helper. The controller's count is not enough, since
+	// it stamps all calls of a series before any has run.
 	changes wire.Changes
 	// These are as the helper found them when it started.
 	files   []loginFile
@@ -29,13 +30,13 @@ type login struct {
 
 	mu               sync.Mutex
 	stale, hasServed bool
-	lookAt           time.Time
-	lookFor          uint64 // the count of changes at that look
+	checkedAt        time.Time
+	checkedChanges   uint64 // the count of changes at that check
 }
 
 func watchLogin(next wire.Handler) *login {
 	return &login{
-		next: next, files: loginFiles(os.Getenv("HOME")), folder: statLoginFile(os.Getenv("PWD")), account: ownAccount(), lookAt: time.Now(),
+		next: next, files: loginFiles(os.Getenv("HOME")), folder: statLoginFile(os.Getenv("PWD")), account: ownAccount(), checkedAt: time.Now(),
 	}
 }
 
@@ -52,13 +53,14 @@ func (l *login) Call(ctx context.Context, call *wire.Call, streams wire.Streams)
 func (l *login) isStale(changes uint64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// The first call always runs. Or else a file that every login rewrites would keep any from running.
+	// The first call always runs. Otherwise a file that every login rewrites would block all calls.
 	if !l.hasServed {
 		l.hasServed = true
 		return false
 	}
-	if !l.stale && (changes != l.lookFor || time.Since(l.lookAt) > loginTrust) {
-		l.lookAt, l.lookFor = time.Now(), changes
+	if !l.stale && (changes != l.checkedChanges || time.Since(l.checkedAt) > recheckInterval) {
+		l.checkedAt = time.Now()
+		l.checkedChanges = changes
 		l.stale = l.differs()
 	}
 	return l.stale
@@ -73,7 +75,7 @@ func (l *login) differs() bool {
 // ownAccount describes this user's entry and groups in the local files. Other accounts change too often to count.
 func ownAccount() string {
 	user := passwd.LocalUserByID(os.Geteuid())
-	if user == nil { // the account is a directory's
+	if user == nil { // the account is in LDAP or the like
 		user = &passwd.User{Name: os.Getenv("USER")}
 	}
 	return fmt.Sprint(*user, passwd.LocalGroupIDs(user.Name))

@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// loginSources shape what a login, sudo or su hands down: variables, umask and limits, and whether it is let in at all.
+// loginSources are the files that affect a login, sudo or su: its variables, umask and limits, and
+// whether it is allowed.
 var loginSources = strings.Fields(`/etc/environment /etc/default/locale /etc/locale.conf /etc/login.defs /etc/login.conf
 	/etc/security/limits.conf /etc/security/limits.d /etc/security/pam_env.conf /etc/pam.d
 	/etc/sudoers /etc/sudoers.d /etc/sudo.conf /etc/doas.conf /usr/local/etc/sudoers /usr/local/etc/sudoers.d /usr/local/etc/doas.conf
@@ -18,13 +19,14 @@ var loginSources = strings.Fields(`/etc/environment /etc/default/locale /etc/loc
 	~/.bashrc ~/.bashrc.d ~/.bash_profile ~/.bash_login ~/.profile ~/.zshenv ~/.zprofile ~/.cshrc ~/.tcshrc ~/.kshrc
 	~/.config/fish/config.fish ~/.config/fish/conf.d ~/.pam_environment ~/.ssh/environment ~/.ssh/rc`)
 
-// These bound what is followed from there.
+// These limit how many included files are followed, and how large they may be.
 const (
 	maxLoginPaths = 1000
 	maxLoginFile  = 32 << 10
 )
 
-// loginFile is the state of a file or folder at one time. Of any other path, it has only the name: a profile may source /dev/stdin.
+// loginFile is the state of a file or folder at one time. For anything else, such as a sourced
+// /dev/stdin, only the path is set.
 type loginFile struct {
 	path          string
 	inode         uint64
@@ -42,8 +44,8 @@ func statLoginFile(path string) loginFile {
 	return loginFile{path: path, inode: status.Ino, size: status.Size, changed: status.Ctim.Nano(), isFolder: kind == unix.S_IFDIR}
 }
 
-// loginFiles returns loginSources with the entries of its folders, and with what those files include.
-// It is worked out once: whatever would change the list also changes a file or folder on it.
+// loginFiles returns loginSources, the entries of its folders, and the files that those include. The
+// list is built only once, since any change to it also changes a file or folder on it.
 func loginFiles(home string) []loginFile {
 	files := make([]loginFile, 0, 2*len(loginSources))
 	add := func(path string) {
@@ -66,7 +68,7 @@ func loginFiles(home string) []loginFile {
 	return files
 }
 
-// named returns the entries of a folder, or the paths that a file includes. Of one that this user may not read, it returns none.
+// named returns the entries of a folder, or the paths that a file includes. It returns none if f cannot be read.
 func (f loginFile) named() (named []string) {
 	switch {
 	case f.isFolder:

@@ -33,8 +33,8 @@ func runHelper(args []string, guests wire.Handler) error {
 	if len(args) == 2 && args[0] == "install" {
 		return helper.Install(os.Args[0], args[1])
 	}
-	// Caught rather than ignored, since commands would inherit that. With
-	// SIGPIPE caught, a lost connection leaves time to stop what is running.
+	// Signals are caught, because commands would inherit an ignored one. Catching SIGPIPE leaves time
+	// to stop running commands when the connection is lost.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

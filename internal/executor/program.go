@@ -107,7 +107,8 @@ func encodeArgs(args *value.Dict, asJSON bool) ([]byte, error) {
 // findJSON returns the first JSON object that begins a line, and the text after it.
 func findJSON(output string) (result *value.Dict, after string) {
 	for output != "" {
-		if output = strings.TrimLeft(output, " \t\r\n"); strings.HasPrefix(output, "{") {
+		output = strings.TrimLeft(output, " \t\r\n")
+		if strings.HasPrefix(output, "{") {
 			v, rest, err := value.ParseJSONPrefix(output)
 			if err == nil {
 				return v.(*value.Dict), rest
@@ -141,8 +142,9 @@ func receiveExecutable(call *module.Call) (path string, remove func(), err error
 	return path, remove, nil
 }
 
-// writeExecutable keeps other calls from forking while the file is open: their child would hold it, and make
-// it "busy". The content is received first, so that they do not wait for the network.
+// writeExecutable blocks forks while the file is open for writing. A child would inherit the
+// descriptor, and running the file would fail with "text file busy". The content is received first, so
+// that forks do not wait for the network.
 func writeExecutable(path string, content io.Reader) error {
 	received, err := draft.Create(filepath.Dir(path))
 	if err != nil {

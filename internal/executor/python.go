@@ -22,7 +22,8 @@ import (
 func runPython(ctx context.Context, call *module.Call, request *wire.Call) (any, error) {
 	interpreter, discovered := slices.Clone(request.Python.Interpreter), ""
 	if len(interpreter) == 0 {
-		if discovered = facts.DiscoverPython(ctx, call.Env); discovered == "" {
+		discovered = facts.DiscoverPython(ctx, call.Env)
+		if discovered == "" {
 			const hint = "install python3 there (raw and the built-in modules need no Python), or set ansible_python_interpreter"
 			return value.DictOf("rc", 127), errors.New("this module is written in Python, and the host has none: " + hint)
 		}

@@ -43,13 +43,16 @@ func openPythonTree(call *module.Call) (*pythonTree, error) {
 		return nil, err
 	}
 	t := &pythonTree{cache: pythonCache()}
-	if t.temporary = t.cache == ""; t.temporary {
-		if t.cache, err = draft.Folder("", "python"); err != nil {
+	t.temporary = t.cache == ""
+	if t.temporary {
+		t.cache, err = draft.Folder("", "python")
+		if err != nil {
 			return nil, fmt.Errorf("no folder on the host can hold a Python module: %w", err)
 		}
 	}
 	t.dir = filepath.Join(t.cache, name)
-	if err = t.claim(); err == nil {
+	err = t.claim()
+	if err == nil {
 		err = t.fill(call)
 	}
 	if err != nil {
@@ -100,7 +103,7 @@ func pythonCache() string {
 	return ""
 }
 
-// claim makes the tree's folder and locks it, again if it was just being pruned.
+// claim creates the tree's folder and locks it. It retries if another process pruned the folder meanwhile.
 func (t *pythonTree) claim() error {
 	for {
 		if err := os.MkdirAll(t.dir, 0o700); err != nil {
@@ -112,7 +115,7 @@ func (t *pythonTree) claim() error {
 		} else if err != nil {
 			return err
 		}
-		_ = statefile.Lock(lock, statefile.Shared) // where it is not to be had, nothing is pruned
+		_ = statefile.Lock(lock, statefile.Shared) // on a file system without locks, nothing is pruned either
 		locked, err := lock.Stat()
 		if current, _ := os.Stat(t.dir); err != nil || os.SameFile(locked, current) {
 			t.lock = lock
@@ -122,8 +125,8 @@ func (t *pythonTree) claim() error {
 	}
 }
 
-// fill checks every file, so that nothing is trusted that a crash or a cleaner of
-// temporary folders has damaged.
+// fill fetches the files that the tree lacks. It checks every checksum, since a crash or a cleaner of
+// temporary folders may have damaged one.
 func (t *pythonTree) fill(call *module.Call) error {
 	var others []string
 	var lacking []int
@@ -171,8 +174,8 @@ func borrow(other, path string, file wire.File) bool {
 	return true
 }
 
-// prune removes the trees that were used longest ago, and returns the others.
-// It does what it can: a folder left over costs only its space.
+// prune removes the least recently used trees, and returns the others. It ignores errors, since a
+// leftover only costs space.
 func (t *pythonTree) prune() []string {
 	entries, _ := os.ReadDir(t.cache)
 	var folders []fs.FileInfo
@@ -184,7 +187,8 @@ func (t *pythonTree) prune() []string {
 	slices.SortFunc(folders, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	kept := []string{}
 	for _, info := range folders {
-		path, isTree := filepath.Join(t.cache, info.Name()), strings.HasPrefix(info.Name(), treePrefix)
+		path := filepath.Join(t.cache, info.Name())
+		isTree := strings.HasPrefix(info.Name(), treePrefix)
 		switch {
 		case time.Since(info.ModTime()) > treeLifetime, isTree && len(kept) >= keptTrees-1:
 			removeIfIdle(path)
@@ -215,7 +219,8 @@ func pythonContents(call *module.Call) ([][]byte, error) {
 	defer tree.close()
 	contents := make([][]byte, len(call.Files))
 	for i, file := range call.Files {
-		if contents[i], err = os.ReadFile(filepath.Join(tree.dir, file.Name)); err != nil {
+		contents[i], err = os.ReadFile(filepath.Join(tree.dir, file.Name))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -42,9 +42,9 @@ func shellAs(ctx context.Context, spec wire.Become) (helper.Shell, error) {
 		child.hangUp()
 		return helper.Shell{}, err
 	}
-	complaint := new(process.Tail)
-	go func() { _, _ = io.Copy(complaint, screen) }() // ends, with an error, when the terminal closes
-	return helper.Shell{Stdin: child.stdin, Stdout: child.stdout, Close: sync.OnceFunc(child.close), Complaint: complaint.String}, nil
+	stderr := new(process.Tail)
+	go func() { _, _ = io.Copy(stderr, screen) }() // ends, with an error, when the terminal closes
+	return helper.Shell{Stdin: child.stdin, Stdout: child.stdout, Close: sync.OnceFunc(child.close), Complaint: stderr.String}, nil
 }
 
 // terminalChild is a process with a terminal of its own, and pipes beside it.
@@ -71,7 +71,9 @@ func startOnTerminal(argv []string, twoWayStdout bool) (*terminalChild, error) {
 	child := &terminalChild{terminal: terminal, stdin: stdin, stdout: stdout, exited: make(chan struct{})}
 
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = childStdin, childStdout, childTerminal
+	cmd.Stdin = childStdin
+	cmd.Stdout = childStdout
+	cmd.Stderr = childTerminal
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 2}
 	err := errors.Join(stdinErr, stdoutErr)
 	if terminalErr != nil {
@@ -105,8 +107,7 @@ func socketPair() (ours, theirs *os.File, err error) {
 	return os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket"), err
 }
 
-// close lets the helper end by itself, so that it can stop what it runs: we may
-// have no right to.
+// close gives the helper time to exit and stop its own commands, which we may lack permission to signal.
 func (c *terminalChild) close() {
 	c.stdin.Close()
 	select {

@@ -8,8 +8,8 @@ import (
 // Argv is a command line that is being built.
 type Argv []string
 
-// Flag adds some words if given is true. It and Option have a hundred callers,
-// and inlining them would only swell the program that every host is sent.
+// Flag adds some words if given is true. Flag and Option have about a hundred callers, so inlining
+// them would enlarge the program that is uploaded to every host.
 //
 //go:noinline
 func (a *Argv) Flag(given bool, flags ...string) {

@@ -18,7 +18,7 @@ type Host struct {
 	Env   process.Environment
 	// Warn tells the operator of something that does not fail the call.
 	Warn func(format string, args ...any)
-	// Root comes before the path of each system file. It is empty but in tests.
+	// Root is prefixed to the path of each system file. Only tests set it.
 	Root string
 	// Dir is the folder that programs start in.
 	Dir string

@@ -19,8 +19,8 @@ type Change struct {
 // Property names an aspect of a subject.
 type Property string
 
-// Changes are what a resource has done, or in a dry run would do, in order.
-// Beside an error, they are those that were made before it.
+// Changes are what a resource has done, or in a dry run would do, in order. If there is an error, they
+// are the changes that were made before it.
 type Changes []Change
 
 // Apply calls do unless this is a dry run, and adds change if that succeeds.

@@ -25,16 +25,16 @@ const (
 	maxCount = 10_000
 	// maxBytes is what the server takes from one host in a burst.
 	maxBytes = 8 << 20
-	// spoolDelay spares the disk what the server stores at once.
+	// spoolDelay is how long an item stays only in memory. The server stores most sooner, which saves a write.
 	spoolDelay = 100 * time.Millisecond
 
 	firstPause, maxPause = time.Second, 30 * time.Second
 	sendTimeout          = time.Minute
-	// An event that has waited longer than late says when it was raised.
+	// An event that has waited longer than late gets a _raised field with its original time.
 	late = 5 * time.Second
 )
 
-// ErrOffline is what a sender returns if there is no point in trying before Wake.
+// ErrOffline is returned by a sender that has no connection. Run then waits for Wake.
 var ErrOffline = errors.New("offline")
 
 // Backlog is safe for concurrent use.
@@ -54,10 +54,10 @@ type Backlog struct {
 type item struct {
 	number  uint64
 	size    int
-	content json.RawMessage // a letter; nil once it is on the disk
+	content json.RawMessage // an envelope; nil once it is on the disk
 }
 
-type letter struct {
+type envelope struct {
 	Raised time.Time `json:"raised"`
 	Ask    *link.Ask `json:"ask"`
 }
@@ -76,7 +76,9 @@ func Open(dir string, log *slog.Logger) (*Backlog, error) {
 			_ = os.Remove(filepath.Join(dir, file.Name())) // half written; it is tried again at the next start
 			continue
 		}
-		b.items, b.bytes, b.last = append(b.items, &item{number: number, size: int(info.Size())}), b.bytes+int(info.Size()), number
+		b.items = append(b.items, &item{number: number, size: int(info.Size())})
+		b.bytes = b.bytes + int(info.Size())
+		b.last = number
 	}
 	return b, nil
 }
@@ -94,7 +96,7 @@ func (b *Backlog) Len() int {
 
 // Add queues an ask, and drops the oldest if there is no room.
 func (b *Backlog) Add(ask *link.Ask) error {
-	content, err := json.Marshal(letter{time.Now(), ask})
+	content, err := json.Marshal(envelope{time.Now(), ask})
 	if err != nil {
 		return err
 	} else if len(content) > link.MaxMessage {
@@ -103,7 +105,8 @@ func (b *Backlog) Add(ask *link.Ask) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.last++
-	b.items, b.bytes = append(b.items, &item{b.last, len(content), content}), b.bytes+len(content)
+	b.items = append(b.items, &item{b.last, len(content), content})
+	b.bytes = b.bytes + len(content)
 	for len(b.items) > maxCount || b.bytes > maxBytes {
 		b.dropped++
 		if b.dropped == 1 {
@@ -212,8 +215,9 @@ func (b *Backlog) first() (it *item, ask *link.Ask, err error) {
 	if len(b.items) == 0 {
 		return nil, nil, nil
 	}
-	var l letter
-	if it = b.items[0]; it.content != nil {
+	var l envelope
+	it = b.items[0]
+	if it.content != nil {
 		err = json.Unmarshal(it.content, &l)
 	} else {
 		_, err = statefile.Load(b.path(it), format, &l)

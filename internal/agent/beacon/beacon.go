@@ -21,8 +21,8 @@ import (
 
 const (
 	minInterval = 100 * time.Millisecond
-	// lookTimeout bounds one look, which may hang on a dead mount or in a user's program.
-	lookTimeout = time.Minute
+	// pollTimeout bounds one poll, which may hang on a dead mount or in a user's program.
+	pollTimeout = time.Minute
 	retryPause  = 10 * time.Second
 )
 
@@ -53,10 +53,10 @@ type Set struct {
 
 // common are the settings that every beacon has.
 type common struct {
-	Kind     string  `arg:"beacon_module"`
-	Interval float64 `arg:"interval"`
-	Polite   bool    `arg:"disable_during_state_run"`
-	Enabled  bool    `arg:"enabled"`
+	Kind              string  `arg:"beacon_module"`
+	Interval          float64 `arg:"interval"`
+	DisableDuringPlay bool    `arg:"disable_during_state_run"`
+	Enabled           bool    `arg:"enabled"`
 }
 
 type beacon struct {
@@ -66,14 +66,14 @@ type beacon struct {
 	config any
 	watch  watcher
 	stop   context.CancelFunc
-	// failure was logged last, and is not logged again.
+	// failure is the last error that was logged, so that it is not repeated.
 	failure string
 }
 
 // watcher raises a beacon's events until ctx ends or it cannot go on.
 type watcher func(ctx context.Context, b *beacon) error
 
-// kind understands the settings of one sort of beacon, and touches nothing.
+// kind is one type of beacon. read parses its settings, and has no side effects.
 type kind struct {
 	name string
 	read func(settings *value.Dict) (watcher, error)
@@ -95,7 +95,8 @@ func Kinds() (names []string) {
 }
 
 func parse(name string, config any) (b *beacon, err error) {
-	own, shared := entrylist.Settings(config), value.NewDict(0)
+	own := entrylist.Settings(config)
+	shared := value.NewDict(0)
 	if own == nil {
 		return nil, errors.New("a beacon's settings must be a list of `- key: value` lines")
 	}
@@ -176,7 +177,9 @@ func (s *Set) reload() {
 			continue
 		}
 		ctx, stop := context.WithCancel(s.ctx)
-		b.Options, b.stop, active[entry.Name] = &s.options, stop, b
+		b.Options = &s.options
+		b.stop = stop
+		active[entry.Name] = b
 		s.ended.Go(func() { b.run(ctx) })
 	}
 	for name, b := range s.active {
@@ -207,7 +210,7 @@ func (b *beacon) report(err error) {
 
 func (b *beacon) raise(detail string, data *value.Dict) { b.report(b.Raise(b.name+"/"+detail, data)) }
 
-func (b *beacon) isHeld() bool { return b.Polite && b.Playing() }
+func (b *beacon) isPaused() bool { return b.DisableDuringPlay && b.Playing() }
 
 func (b *beacon) interval(otherwise time.Duration) time.Duration {
 	return cmp.Or(job.Seconds(b.Interval).Duration(), otherwise)
@@ -217,10 +220,10 @@ func (b *beacon) interval(otherwise time.Duration) time.Duration {
 func polled(look watcher) watcher {
 	return func(ctx context.Context, b *beacon) error {
 		for range delay.Poll(ctx, b.interval(time.Second)) {
-			if b.isHeld() {
+			if b.isPaused() {
 				continue
 			}
-			limited, cancel := context.WithTimeout(ctx, lookTimeout)
+			limited, cancel := context.WithTimeout(ctx, pollTimeout)
 			err := look(limited, b)
 			cancel()
 			if ctx.Err() == nil {

@@ -25,7 +25,7 @@ type fileWatch struct {
 	*beacon
 	kernel *fsnotify.Watcher
 	roots  []*root
-	// folders are those whose content counts, rather than only lead to a root.
+	// folders are the watched folders within a root, as opposed to those that only lead to one.
 	folders  map[string]bool
 	gathered []change
 }
@@ -63,8 +63,9 @@ func (w *fileWatch) run(ctx context.Context) error {
 }
 
 func (w *fileWatch) gather(c change) {
-	if !w.isHeld() && !slices.Contains(w.gathered, c) {
-		if w.gathered = append(w.gathered, c); len(w.gathered) == maxGathered {
+	if !w.isPaused() && !slices.Contains(w.gathered, c) {
+		w.gathered = append(w.gathered, c)
+		if len(w.gathered) == maxGathered {
 			w.flush()
 		}
 	}
@@ -90,15 +91,16 @@ func (w *fileWatch) approach(path string) string {
 	if err != nil && above != path {
 		resolved = w.approach(above)
 	}
-	w.add(resolved) // even if it was missing, since it may have come before the one above was watched
+	w.add(resolved) // even if it was missing: it may have been created before its parent was watched
 	return filepath.Join(resolved, filepath.Base(path))
 }
 
-// arm watches a root where it is now.
+// arm sets the kernel's watches for a root, following its links as they are now.
 func (w *fileWatch) arm(r *root) {
 	r.places = []string{w.approach(r.path)}
 	resolved, err := filepath.EvalSymlinks(r.path)
-	if r.exists = err == nil; !r.exists {
+	r.exists = err == nil
+	if !r.exists {
 		if target, err := os.Readlink(r.places[0]); err == nil {
 			if !filepath.IsAbs(target) {
 				target = filepath.Join(filepath.Dir(r.places[0]), target)
@@ -113,7 +115,8 @@ func (w *fileWatch) arm(r *root) {
 	w.descend(r, resolved, r.path, false)
 }
 
-// descend watches a folder, and with recurse those in it. If they are new, so is what they already hold.
+// descend watches a folder, and with recurse its subfolders. If the folder is new, its existing
+// entries are reported as created.
 func (w *fileWatch) descend(r *root, place, path string, isNew bool) {
 	if info, err := os.Lstat(place); err != nil || !info.IsDir() || r.excludes(path) {
 		return
@@ -141,7 +144,8 @@ func below(folder, path string) (string, bool) {
 }
 
 func (w *fileWatch) notice(r *root, event fsnotify.Event) {
-	at, isMoved := filepath.Clean(event.Name), event.Has(fsnotify.Create|fsnotify.Remove|fsnotify.Rename)
+	at := filepath.Clean(event.Name)
+	isMoved := event.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename)
 	for _, place := range r.places {
 		if _, isAbove := below(at, place); isAbove && at != place && isMoved {
 			w.relocate(r, event.Op)

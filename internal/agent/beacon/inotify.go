@@ -25,7 +25,7 @@ type root struct {
 
 	path     string
 	excluded []*pyre.Regexp
-	// places are where it is, without links: its own name, and what that leads to.
+	// places are the root's path with the folders above it resolved and, if it is a link, its target.
 	places []string
 	exists bool
 }

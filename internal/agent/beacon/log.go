@@ -44,7 +44,8 @@ func readLog(settings *value.Dict) (watcher, error) {
 		return nil, err
 	}
 	for _, r := range rules {
-		if r.pattern, err = pyre.Compile(r.Regex, 0); err != nil {
+		r.pattern, err = pyre.Compile(r.Regex, 0)
+		if err != nil {
 			return nil, fmt.Errorf("tags: %s: %w", r.tag, err)
 		}
 	}
@@ -92,7 +93,8 @@ func openLog(path string) (*logFile, error) {
 }
 
 func (t *tail) skipToEnd() (err error) {
-	if t.current, err = openLog(t.path); err == nil {
+	t.current, err = openLog(t.path)
+	if err == nil {
 		t.current.offset, err = t.current.Seek(0, io.SeekEnd)
 	}
 	return err

@@ -37,7 +37,7 @@ func readServices(settings *value.Dict) (watcher, error) {
 		for _, s := range services {
 			running, err := b.Call(ctx, "service.status", s.name)
 			failures = errors.Join(failures, err)
-			if err != nil || !s.isNews(value.Str(running)) {
+			if err != nil || !s.shouldReport(value.Str(running)) {
 				continue
 			}
 			state := value.DictOf("running", running)
@@ -103,13 +103,13 @@ func processNames() (map[string]bool, error) {
 // maxOutput bounds what a beacon's program prints in one run.
 const maxOutput = 1 << 20
 
-// meter ends a program that prints too much.
-type meter struct {
+// outputLimiter ends a program that prints too much.
+type outputLimiter struct {
 	printed int
 	end     context.CancelCauseFunc
 }
 
-func (m *meter) Write(p []byte) (int, error) {
+func (m *outputLimiter) Write(p []byte) (int, error) {
 	m.printed += len(p)
 	if m.printed > maxOutput {
 		m.end(fmt.Errorf("it printed more than %d MiB", maxOutput>>20))
@@ -139,7 +139,7 @@ func readCommand(settings *value.Dict) (watcher, error) {
 func runProgram(ctx context.Context, b *beacon, argv []string) (failure error) {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	output, err := process.Run(ctx, process.Command{Argv: argv, Stdout: &meter{end: end}, Stderr: &meter{end: end}})
+	output, err := process.Run(ctx, process.Command{Argv: argv, Stdout: &outputLimiter{end: end}, Stderr: &outputLimiter{end: end}})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {

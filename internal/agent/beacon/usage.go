@@ -92,15 +92,15 @@ func readDiskUsage(settings *value.Dict) (watcher, error) {
 	}), nil
 }
 
-// onChange are the settings of a beacon that may speak only when something has changed.
+// onChange holds the settings of a beacon that can be told to report only changes.
 type onChange struct {
 	OnChangeOnly  bool `arg:"onchangeonly"`
 	EmitAtStartup bool `arg:"emitatstartup" default:"true"`
 	last          string
 }
 
-// isNews takes the state at each look.
-func (o *onChange) isNews(state string) bool {
+// shouldReport records the state of one poll, and reports whether to raise an event for it.
+func (o *onChange) shouldReport(state string) bool {
 	last := o.last
 	o.last = state
 	if last == "" {
@@ -148,7 +148,7 @@ func readLoad(settings *value.Dict) (watcher, error) {
 				state += "="
 			}
 		}
-		if s.OnChangeOnly && s.isNews(state) || !s.OnChangeOnly && state != "===" {
+		if s.OnChangeOnly && s.shouldReport(state) || !s.OnChangeOnly && state != "===" {
 			b.raise("", data)
 		}
 		return nil

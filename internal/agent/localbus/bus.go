@@ -47,7 +47,8 @@ func (b *Bus) Fire(tag string, data *value.Dict) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for f := range b.followers {
-		f.queue, f.bytes = append(f.queue, event), f.bytes+event.size
+		f.queue = append(f.queue, event)
+		f.bytes = f.bytes + event.size
 		for len(f.queue) > maxBehind || f.bytes > maxBytesBehind {
 			f.pop()
 			f.lost++
@@ -104,7 +105,8 @@ func (b *Bus) next(f *follower) (event link.Event, found bool) {
 	defer b.mu.Unlock()
 	switch {
 	case f.lost > 0:
-		event, f.lost = link.Event{Tag: LostTag, Data: value.DictOf("count", f.lost)}, 0
+		event = link.Event{Tag: LostTag, Data: value.DictOf("count", f.lost)}
+		f.lost = 0
 		return event, true
 	case len(f.queue) > 0:
 		return f.pop(), true

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// The socket has a folder to itself, so that it is private from its first moment.
+	// The socket is in a private folder, so that nobody else can connect before its mode is set.
 	folderName, socketName = "bus", "socket"
 	maxSocketPath          = 100
 	maxRequest             = 1 << 20
@@ -88,7 +88,7 @@ func (b *Bus) Listen(ctx context.Context, dir string, handle Handler) (wait func
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		defer os.RemoveAll(folder)
-		seats := make(chan struct{}, maxClients)
+		slots := make(chan struct{}, maxClients)
 		for ctx.Err() == nil {
 			conn, err := listener.Accept()
 			if err != nil {
@@ -96,8 +96,8 @@ func (b *Bus) Listen(ctx context.Context, dir string, handle Handler) (wait func
 				continue
 			}
 			select {
-			case seats <- struct{}{}:
-				serving.Go(func() { b.serve(ctx, conn, handle); <-seats })
+			case slots <- struct{}{}:
+				serving.Go(func() { b.serve(ctx, conn, handle); <-slots })
 			default:
 				_ = json.NewEncoder(conn).Encode(answer{Error: fmt.Sprintf("%d programs are connected already", maxClients)}) // it is closed anyway
 				conn.Close()
@@ -111,7 +111,8 @@ func (b *Bus) serve(ctx context.Context, conn net.Conn, handle Handler) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	context.AfterFunc(ctx, func() { conn.Close() })
-	lines, out := bufio.NewScanner(conn), json.NewEncoder(conn)
+	lines := bufio.NewScanner(conn)
+	out := json.NewEncoder(conn)
 	lines.Buffer(nil, maxRequest)
 	for lines.Scan() {
 		line := bytes.TrimSpace(textfile.TrimBOM(lines.Bytes()))
@@ -139,12 +140,13 @@ func (b *Bus) serve(ctx context.Context, conn net.Conn, handle Handler) {
 	}
 }
 
-// awaitClose returns when a follower is gone. One that has only stopped writing,
-// as at the end of a pipe, shows no sign of leaving until a write fails.
+// awaitClose returns when a follower has disconnected. One that has only closed its writing side, as
+// at the end of a pipe, is probed with empty writes.
 func awaitClose(ctx context.Context, conn net.Conn) {
 	_, err := io.Copy(io.Discard, conn)
 	for err == nil {
-		if _, err = conn.Write(nil); err == nil {
+		_, err = conn.Write(nil)
+		if err == nil {
 			if delay.Sleep(ctx, 10*time.Second) != nil {
 				return
 			}
@@ -153,7 +155,8 @@ func awaitClose(ctx context.Context, conn net.Conn) {
 }
 
 func parseRequest(line []byte) (*Request, error) {
-	request, decoder := new(Request), json.NewDecoder(bytes.NewReader(line))
+	request := new(Request)
+	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(request); err != nil || decoder.More() {
 		return nil, errors.Join(errors.New(`each line must be one JSON object, such as {"tag": "myco/done", "data": {}}`), err)

@@ -83,7 +83,8 @@ func (c *Config) agent(id string) (*agent.Config, error) {
 			return nil, fmt.Errorf("%s is not a setting of a device", key)
 		}
 	}
-	log, options := c.log.With("device", id), settings.Dict("proxy").Clone()
+	log := c.log.With("device", id)
+	options := settings.Dict("proxy").Clone()
 	settings.Delete("proxy") // config.get must not show its password
 	config, err := agent.NewConfig(filepath.Join(c.dir, "devices", id), settings, c.from, log)
 	if err != nil {

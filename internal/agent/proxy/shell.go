@@ -59,7 +59,7 @@ func newShell(id string, options *value.Dict, file string, log *slog.Logger) (*s
 	return s, nil
 }
 
-// helpers are never sent to a device, but each dialer looks for them: this way, only the first does.
+// helpers is shared so that only the first dialer searches for them. None is ever sent to a device.
 var helpers = new(locate.Helpers)
 
 func (s *shell) Functions() []string {

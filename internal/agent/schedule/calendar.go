@@ -39,7 +39,7 @@ func parseCron(text string) (occasions, error) {
 	if len(fields) == 5 && strings.HasPrefix(fields[1], "*") || fields[0] == "@hourly" {
 		return parsed.Next, nil
 	}
-	return byClockFace(parsed), nil
+	return byWallClock(parsed), nil
 }
 
 // sundayAsZero rewrites the 7 that cron takes and the parser does not.
@@ -55,11 +55,11 @@ func sundayAsZero(days string) string {
 	return strings.Join(parts, ",")
 }
 
-// byClockFace makes a time of day come once on the days when summer time begins and ends.
-func byClockFace(times cron.Schedule) occasions {
+// byWallClock makes a time of day occur exactly once, even on the days when summer time begins and ends.
+func byWallClock(times cron.Schedule) occasions {
 	return func(t time.Time) time.Time {
-		for face := times.Next(sameFace(t, time.UTC)); !face.IsZero(); face = times.Next(face) {
-			if at := sameFace(face, t.Location()); at.After(t) {
+		for wall := times.Next(sameWallClock(t, time.UTC)); !wall.IsZero(); wall = times.Next(wall) {
+			if at := sameWallClock(wall, t.Location()); at.After(t) {
 				return at
 			}
 		}
@@ -67,8 +67,9 @@ func byClockFace(times cron.Schedule) occasions {
 	}
 }
 
-// sameFace returns when clocks in zone read as t does, or if they skip that, what would have been then.
-func sameFace(t time.Time, zone *time.Location) time.Time {
+// sameWallClock returns the instant at which clocks in zone read as t does. If summer time skips that
+// reading, it returns the instant that would have had it.
+func sameWallClock(t time.Time, zone *time.Location) time.Time {
 	in := func(t time.Time, zone *time.Location) time.Time {
 		return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
 	}
@@ -124,7 +125,7 @@ func parseWhen(text string, zone *time.Location) (occasions, error) {
 	}
 	parser := cron.NewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
 	times, err := parser.Parse(fmt.Sprintf("%d %d %d * * %s", at.Second(), at.Minute(), at.Hour(), weekday))
-	return byClockFace(times), err
+	return byWallClock(times), err
 }
 
 func parseOnce(text, format string, zone *time.Location) (time.Time, error) {

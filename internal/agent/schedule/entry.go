@@ -14,7 +14,7 @@ import (
 
 const century = 100 * 365 * 24 * time.Hour
 
-// Task is what an entry has done when its time comes.
+// Task is the work that an entry runs when it is due.
 type Task struct {
 	Name string
 	job.Work
@@ -25,7 +25,7 @@ type Task struct {
 	FromPillar bool
 }
 
-// plan is an entry that has been understood. It has either every or a calendar.
+// plan is a parsed entry. It has either an interval, in every, or a calendar.
 type plan struct {
 	Task
 	every              time.Duration
@@ -34,7 +34,7 @@ type plan struct {
 	windows            []window
 	maxRunning         int
 	runOnStart         bool
-	// timing differs between two plans whose runs fall differently.
+	// timing identifies when the plan runs, so that an edit to anything else keeps its next run.
 	timing string
 }
 
@@ -52,7 +52,7 @@ func parse(name string, config any, zone *time.Location) (*plan, error) {
 	}
 	call := job.Call{Function: s.Function, Kwargs: s.Kwargs}
 	if s.Args != nil {
-		call.Args = value.NewList(oneOrMany(s.Args)...)
+		call.Args = value.NewList(value.AsList(s.Args)...)
 	}
 	p := &plan{
 		Task: Task{
@@ -66,13 +66,6 @@ func parse(name string, config any, zone *time.Location) (*plan, error) {
 	}
 	p.timing = fmt.Sprintf("%v|%s|%s|%s|%v-%v", p.every, s.Cron, value.Str(s.When), s.Once, p.minSplay, p.maxSplay)
 	return p, nil
-}
-
-func oneOrMany(v any) []any {
-	if items, isList := value.Items(v); isList {
-		return items
-	}
-	return []any{v}
 }
 
 func (p *plan) readTimes(s *schedules.Settings, zone *time.Location) error {
@@ -96,7 +89,7 @@ func (p *plan) readTimes(s *schedules.Settings, zone *time.Location) error {
 		p.calendar = []occasions{only(at)}
 		return err
 	case s.When != nil:
-		for _, text := range oneOrMany(s.When) {
+		for _, text := range value.AsList(s.When) {
 			times, err := parseWhen(value.Str(text), zone)
 			if err != nil {
 				return fmt.Errorf("when: %w", err)
@@ -121,7 +114,8 @@ func (p *plan) readSplay(splay any) error {
 	if startErr != nil || endErr != nil || !(0 <= start && start <= end) {
 		return errors.New("splay must be seconds, or a start and an end in seconds, in that order")
 	}
-	p.minSplay, p.maxSplay = job.Seconds(start).Duration(), job.Seconds(end).Duration()
+	p.minSplay = job.Seconds(start).Duration()
+	p.maxSplay = job.Seconds(end).Duration()
 	return nil
 }
 
@@ -184,7 +178,8 @@ func (p *plan) readWindows(s *schedules.Settings, zone *time.Location) error {
 		return errors.New("range: give two times of day, or two dates with the earlier first")
 	}
 	p.windows = append(p.windows, func(t time.Time) bool {
-		hasBegun, hasEnded := !t.Before(start.on(t)), t.After(end.on(t))
+		hasBegun := !t.Before(start.on(t))
+		hasEnded := t.After(end.on(t))
 		if end.Before(start.Time) { // over midnight
 			return (hasBegun || !hasEnded) != bounds.Invert
 		}

@@ -21,11 +21,11 @@ import (
 
 const (
 	format = 1
-	// lookInterval is how soon a change of the clock is seen, while a time of the calendar is awaited.
-	lookInterval = time.Minute
-	// grace is how late a time of the calendar is still made up for.
+	// clockCheckInterval is how soon a change of the clock is noticed while waiting for a calendar time.
+	clockCheckInterval = time.Minute
+	// grace is how late a missed calendar time is still run.
 	grace = time.Hour
-	// A clock that goes back further than correction was wrong, and what it showed no longer counts.
+	// If the clock goes back by more than correction, it was wrong, and the next runs are computed afresh.
 	correction = 3 * time.Hour
 	// minKept is the shortest interval that is worth a write to the disk for each run.
 	minKept = time.Minute
@@ -132,18 +132,22 @@ func (s *Scheduler) reload() {
 		} else if !sl.enabled {
 			sl.take(now, s.options.Log) // what fell due while it was disabled is not owed
 		}
-		sl.plan, sl.enabled, slots[entry.Name] = p, enabled && entry.Enabled, sl
+		sl.plan = p
+		sl.enabled = enabled && entry.Enabled
+		slots[entry.Name] = sl
 	}
 	s.slots = slots
-	s.look()
+	s.runDue()
 }
 
-// look starts what is due, and sets the timer. It needs s.mu.
-func (s *Scheduler) look() {
+// runDue starts what is due, and sets the timer. It needs s.mu.
+func (s *Scheduler) runDue() {
 	if s.ctx == nil || s.ctx.Err() != nil {
 		return
 	}
-	began, now, sleep := time.Now(), s.now(), century
+	began := time.Now()
+	now := s.now()
+	sleep := century
 	var due []*plan
 	for _, sl := range s.slots {
 		if isDue := sl.take(now, s.options.Log); (isDue || sl.starting) && sl.enabled && sl.allows(now) {
@@ -153,7 +157,7 @@ func (s *Scheduler) look() {
 		if wait, isAwaited := sl.wait(now); isAwaited && sl.enabled {
 			sleep = min(sleep, wait)
 			if sl.every == 0 {
-				sleep = min(sleep, lookInterval)
+				sleep = min(sleep, clockCheckInterval)
 			}
 		}
 	}
@@ -170,7 +174,7 @@ func (s *Scheduler) look() {
 		s.timer = time.AfterFunc(sleep-time.Since(began), func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.look()
+			s.runDue()
 		})
 	}
 }

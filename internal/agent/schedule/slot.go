@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// mark is where an entry stands, by the clock.
+// mark is an entry's stored progress, in wall clock time.
 type mark struct {
 	Timing string        `json:"timing"`
 	Due    time.Time     `json:"due,omitzero"` // without the splay; zero if it never is
@@ -40,18 +40,20 @@ func resume(p *plan, stored mark, now time.Time) *slot {
 func (sl *slot) advance(now, from time.Time) {
 	sl.Set, sl.Splay = now, sl.splay()
 	if sl.every == 0 {
-		if sl.Due = sl.next(from); !sl.Due.IsZero() && sl.Due.Equal(sl.Ran) {
+		sl.Due = sl.next(from)
+		if !sl.Due.IsZero() && sl.Due.Equal(sl.Ran) {
 			sl.Due = sl.next(sl.Due.In(now.Location()))
 		}
 		return
 	}
-	if sl.deadline = sl.deadline.Add(sl.every); time.Until(sl.deadline) <= 0 {
+	sl.deadline = sl.deadline.Add(sl.every)
+	if time.Until(sl.deadline) <= 0 {
 		sl.deadline = time.Now().Add(sl.every)
 	}
 	sl.Due = now.Add(time.Until(sl.deadline))
 }
 
-// follow takes account of a clock that has been set.
+// follow adjusts the next run after the clock has been set.
 func (sl *slot) follow(now time.Time) {
 	if due := now.Add(time.Until(sl.deadline)); sl.every > 0 && due.Sub(sl.Due).Abs() > time.Second {
 		sl.Due = due

@@ -38,12 +38,12 @@ var errDamaged = errors.New("the vault data is damaged: it is cut short, or hold
 // IsEncrypted reports whether data is a vault envelope.
 func IsEncrypted(data []byte) bool {
 	head := data[:min(len(data), headSize)]
-	return bytes.HasPrefix(trimStart(head), []byte(magic+";"))
+	return strings.HasPrefix(trimStart(head), magic+";")
 }
 
 // trimStart drops leading space. It also decodes UTF-16, in which PowerShell saves a command's output.
-func trimStart(data []byte) []byte {
-	return bytes.TrimLeft([]byte(textfile.Decode(data)), "\ufeff \t\r\n")
+func trimStart(data []byte) string {
+	return strings.TrimLeft(textfile.Decode(data), " \t\n")
 }
 
 type envelope struct {
@@ -55,7 +55,7 @@ func parseEnvelope(data []byte) (*envelope, error) {
 	if !IsEncrypted(data) {
 		return nil, errors.New("input is not vault encrypted data: it does not begin with " + magic)
 	}
-	text := strings.TrimSpace(string(trimStart(data)))
+	text := strings.TrimSpace(trimStart(data))
 	end := strings.IndexAny(text, "\r\n")
 	if end < 0 { // YAML folds the lines of a value that lacks its |
 		end = strings.IndexByte(text+" ", ' ')

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
 )
@@ -42,8 +43,9 @@ func withSetting(text, key string, v any) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	text = textfile.TrimBOM(text)
 	edited := strings.TrimLeft(strings.TrimSuffix(text, "\n")+"\n", "\n") + lines
-	if old := regexp.MustCompile(`(?m)^\x{feff}?["']?` + key + `["']? *:.*\n?([ -] .*\n?)*`).FindStringIndex(text); old != nil {
+	if old := regexp.MustCompile(`(?m)^["']?` + key + `["']? *:.*\n?([ -] .*\n?)*`).FindStringIndex(text); old != nil {
 		edited = text[:old[0]] + lines + text[old[1]:]
 	}
 	if got, err := settingsIn(edited); err == nil && value.Equal(got, settings) {

@@ -59,7 +59,8 @@ func (a *Attempt) Argv(commandLine string) ([]string, error) {
 	if a.User == "" || strings.HasPrefix(a.User, "-") {
 		return nil, fmt.Errorf("become_user %q is not a user's name", a.User)
 	}
-	// Flags such as sudo's -i send the command through a login shell, which would expand it. Otherwise it stays readable in sudo's log.
+	// With flags such as sudo's -i, a login shell would expand the command, so it is escaped. Without
+	// them it is left readable for sudo's log.
 	if strings.ContainsAny(commandLine, "!\n\\") || a.Exe+a.Flags != "" && strings.ContainsFunc(commandLine, mayBeAltered) {
 		commandLine = words.Armor(commandLine)
 	}
@@ -80,8 +81,8 @@ func (a *Attempt) Argv(commandLine string) ([]string, error) {
 
 func mayBeAltered(r rune) bool { return r == '$' || r > unicode.MaxASCII }
 
-// withoutBatchFlags drops -S and -n, which Ansible's defaults have taught people
-// to write. Stdin carries data here, and a prompt is how a missing password shows.
+// withoutBatchFlags drops -S and -n, which users copy from Ansible's defaults. Here stdin carries
+// data, and we need the prompt to tell that a password is missing.
 func withoutBatchFlags(flags []string) []string {
 	var kept []string
 	for _, flag := range flags {
@@ -117,19 +118,19 @@ func (a *Attempt) Await(ctx context.Context, output *bufio.Reader, keyboard io.W
 }
 
 func (a *Attempt) converse(output *bufio.Reader, keyboard io.Writer) error {
-	var said, line []byte
+	var transcript, line []byte
 	answered := false
 	for {
 		c, err := output.ReadByte()
 		if err != nil {
-			return a.refusal(string(append(said, line...)), answered)
+			return a.refusal(string(append(transcript, line...)), answered)
 		}
 		line = lastBytes(append(line, c))
 		switch {
 		case c == '\n' && strings.HasSuffix(strings.TrimSpace(string(line)), a.marker):
 			return nil
 		case c == '\n':
-			said, line = lastBytes(append(said, line...)), nil
+			transcript, line = lastBytes(append(transcript, line...)), nil
 		case output.Buffered() > 0 || !isPasswordPrompt(string(line)):
 		case a.Password == "":
 			return wire.Errorf(wire.BecomeMissingPassword,
@@ -141,7 +142,7 @@ func (a *Attempt) converse(output *bufio.Reader, keyboard io.Writer) error {
 				time.Sleep(promptSettleTime)
 			}
 			_, _ = io.WriteString(keyboard, a.Password+"\n") // if the program has gone, the next read says so
-			answered, said, line = true, nil, nil
+			answered, transcript, line = true, nil, nil
 		}
 	}
 }
@@ -168,16 +169,16 @@ func (a *Attempt) wrongPassword() error {
 }
 
 // refusal explains why the program ended without starting the shell.
-func (a *Attempt) refusal(said string, answered bool) error {
+func (a *Attempt) refusal(transcript string, answered bool) error {
 	if answered {
-		lower := strings.ToLower(said)
+		lower := strings.ToLower(transcript)
 		// su speaks the host's language, and has few other reasons to fail after a prompt.
 		if containsAny(lower, "authentication fail", "incorrect password", "try again") ||
 			a.Method == "su" && !containsAny(lower, "denied", "not available", "expired") {
 			return a.wrongPassword()
 		}
-		said = strings.ReplaceAll(said, a.Password, "********")
+		transcript = strings.ReplaceAll(transcript, a.Password, "********")
 	}
-	said = cmp.Or(strings.Join(strings.Fields(said), " "), "it ended without a word")
-	return wire.Errorf(wire.BecomeDenied, "%s did not permit becoming %s: %s", a.Method, a.User, said)
+	transcript = cmp.Or(strings.Join(strings.Fields(transcript), " "), "it ended without a word")
+	return wire.Errorf(wire.BecomeDenied, "%s did not permit becoming %s: %s", a.Method, a.User, transcript)
 }

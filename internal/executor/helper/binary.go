@@ -28,7 +28,8 @@ type Binary struct {
 	// Name returns the name that it has in a host's cache.
 	Name func() (string, error)
 
-	// running, if set, is where root on this machine can read it, and nobody can swap it.
+	// running, if set, is the /proc path of the running program. Root can copy it from there, and
+	// nobody can replace it.
 	running string
 
 	plain, compressed func() ([]byte, error)

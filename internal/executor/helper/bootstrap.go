@@ -23,7 +23,7 @@ import (
 const Mode = "__helper"
 
 const (
-	// maxNoise bounds what a login may print before the shell is heard from.
+	// maxNoise bounds what a login may print before the bootstrap script's first line.
 	maxNoise      = 1 << 20
 	uploadTimeout = 10 * time.Minute
 )
@@ -92,13 +92,13 @@ type bootstrap struct {
 
 func (b *bootstrap) run(script string) error {
 	if _, err := fmt.Fprintf(b.Stdin, "marker=%s preferred=%s\n%s", b.marker, words.Quote(b.Dir), script); err != nil {
-		_, _, _ = b.hear() // for its last words
+		_, _, _ = b.readMessage() // to record why the shell ended
 		return err
 	}
 	var binary *Binary
 	var passed []string
 	for {
-		verb, detail, err := b.hear()
+		verb, detail, err := b.readMessage()
 		switch {
 		case err != nil:
 		case verb == "platform":
@@ -124,8 +124,8 @@ func (b *bootstrap) run(script string) error {
 	}
 }
 
-// hear returns the script's next line, passing over banners and the like.
-func (b *bootstrap) hear() (verb, detail string, err error) {
+// readMessage returns the script's next line, skipping login banners and other noise.
+func (b *bootstrap) readMessage() (verb, detail string, err error) {
 	defer b.watchdog.Reset(b.Timeout)
 	for noise := 0; noise < maxNoise; {
 		line, err := b.output.ReadSlice('\n')
@@ -168,11 +168,12 @@ func (b *bootstrap) send(binary *Binary, mayCompress bool) error {
 	}
 	heading := form + "\n"
 	for piece := range slices.Chunk(content, cmp.Or(b.Piece, len(content), 1)) {
-		if _, err = fmt.Fprintf(b.Stdin, "%s%d\n", heading, len(piece)); err == nil {
+		_, err = fmt.Fprintf(b.Stdin, "%s%d\n", heading, len(piece))
+		if err == nil {
 			_, err = b.Stdin.Write(piece)
 		}
 		if err == nil {
-			_, _, err = b.hear() // it asks for more
+			_, _, err = b.readMessage() // it asks for more
 		}
 		heading = ""
 		if err != nil {

@@ -40,7 +40,7 @@ func Install(path, name string) error {
 	return nil
 }
 
-// prune does what it can: a file left over costs only its space.
+// prune removes old helpers from the current folder. It ignores errors, since a leftover only costs space.
 func prune(current string) {
 	entries, _ := os.ReadDir(".")
 	var others []os.FileInfo

@@ -61,7 +61,8 @@ func (k *Keeper) acquire(ctx context.Context) (*wire.Client, error) {
 	return k.use(client), nil
 }
 
-// use counts a call on the current helper, which becomes started if that is not nil. It returns nil if there is none alive.
+// use counts a call on the current helper and returns it, or returns nil if none is alive. A non-nil
+// started becomes the current helper first.
 func (k *Keeper) use(started *wire.Client) *wire.Client {
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -25,9 +25,9 @@ type Shell struct {
 	Complaint func() string
 }
 
-// StartShell starts cmd, which is or leads to a shell, in a session of its own:
-// Ctrl-C must not end it before it has confirmed that its work has stopped.
-// cmd.ProcessState is set once Close has returned. If cmd has a Stdin already, the shell's leads nowhere.
+// StartShell starts cmd, which is a shell or leads to one. It gets its own session, so that Ctrl-C
+// cannot end it before it confirms that its work has stopped. cmd.ProcessState is set once Close has
+// returned. If cmd already has a Stdin, the returned Stdin is not connected.
 func StartShell(cmd *exec.Cmd) (Shell, error) {
 	childStdin, stdin, stdinErr := os.Pipe()
 	stdout, childStdout, stdoutErr := os.Pipe()
@@ -54,7 +54,8 @@ func StartShell(cmd *exec.Cmd) (Shell, error) {
 	return Shell{Stdin: stdin, Stdout: stdout, Complaint: complaint.String, Close: sync.OnceFunc(func() {
 		stdin.Close()
 		stdout.Close()
-		defer time.AfterFunc(exitGrace, func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }).Stop()
+		kill := time.AfterFunc(exitGrace, func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) })
+		defer kill.Stop()
 		_ = cmd.Wait() // the caller reads Complaint and ProcessState
 	})}, nil
 }

@@ -74,9 +74,11 @@ func (a *waitArgs) check() error {
 }
 
 func runWait(ctx context.Context, _ *module.Call, args *waitArgs) (*value.Dict, error) {
-	w, err := &waiter{waitArgs: args}, args.check()
+	w := &waiter{waitArgs: args}
+	err := args.check()
 	if err == nil && args.SearchRegex != nil {
-		if w.pattern, err = pyre.Compile(*args.SearchRegex, pyre.Multiline); err != nil {
+		w.pattern, err = pyre.Compile(*args.SearchRegex, pyre.Multiline)
+		if err != nil {
 			err = fmt.Errorf("Invalid regular expression: %w", err)
 		}
 	}
@@ -84,7 +86,8 @@ func runWait(ctx context.Context, _ *module.Call, args *waitArgs) (*value.Dict, 
 		return nil, err
 	}
 	start := time.Now()
-	if err = delay.Sleep(ctx, Seconds(args.Delay)); err == nil {
+	err = delay.Sleep(ctx, Seconds(args.Delay))
+	if err == nil {
 		if args.Port == nil && args.Path == nil {
 			err = delay.Sleep(ctx, Seconds(args.Timeout))
 		} else {
@@ -102,20 +105,18 @@ func runWait(ctx context.Context, _ *module.Call, args *waitArgs) (*value.Dict, 
 func Seconds(n int) time.Duration { return time.Duration(min(n, 1<<31-1)) * time.Second }
 
 func (w *waiter) poll(ctx context.Context, deadline time.Time) error {
-	for pause := firstPause; ; pause = min(2*pause, time.Second) {
+	first, longest := firstPause, time.Second
+	if w.Sleep != nil {
+		first = max(Seconds(*w.Sleep), firstPause)
+		longest = first
+	}
+	for range delay.RetryUntil(ctx, first, longest, deadline) {
 		if done, err := w.look(ctx, deadline); done || err != nil {
 			return cmp.Or(err, context.Cause(ctx))
 		}
-		if w.Sleep != nil {
-			pause = max(Seconds(*w.Sleep), firstPause)
-		}
-		if !time.Now().Before(deadline) {
-			return errors.New(cmp.Or(w.Msg, "Timeout when waiting for "+w.awaited()))
-		}
-		if err := delay.Sleep(ctx, min(pause, time.Until(deadline))); err != nil {
-			return err
-		}
 	}
+	timedOut := errors.New(cmp.Or(w.Msg, "Timeout when waiting for "+w.awaited()))
+	return cmp.Or(context.Cause(ctx), timedOut)
 }
 
 func (w *waiter) awaited() string {
@@ -181,13 +182,15 @@ func (w *waiter) lookAtPort(ctx context.Context, deadline time.Time) (there bool
 	}
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	err = conn.SetReadDeadline(deadline)
-	for heard, buffer := "", make([]byte, 64<<10); err == nil && w.match == nil && len(heard) < maxSearchedAnswer; {
+	received := ""
+	buffer := make([]byte, 64<<10)
+	for err == nil && w.match == nil && len(received) < maxSearchedAnswer {
 		n, _ := conn.Read(buffer)
 		if n == 0 {
 			break
 		}
-		heard += string(buffer[:n])
-		w.match, err = w.pattern.Search(heard)
+		received += string(buffer[:n])
+		w.match, err = w.pattern.Search(received)
 	}
 	return w.match != nil, err
 }

@@ -81,7 +81,8 @@ func (t *Token) Encode(purpose Purpose) string {
 
 // ParseToken reads what Encode wrote. Its errors quote nothing.
 func ParseToken(purpose Purpose, text string) (*Token, error) {
-	encoded, found := strings.CutPrefix(strings.Trim(text, "\ufeff\u00a0 \t\r\n\"'“”‘’"), string(purpose))
+	text = strings.Trim(textfile.TrimBOM(text), "\u00a0 \t\r\n\"'“”‘’") // as it may be saved, or pasted from a document
+	encoded, found := strings.CutPrefix(text, string(purpose))
 	if !found {
 		return nil, fmt.Errorf("this kind of token begins with %q", purpose)
 	}

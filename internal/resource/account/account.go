@@ -50,7 +50,7 @@ const (
 	WarnDaysProperty   resource.Property = "warn days"
 )
 
-// These stand in for values that are not known, or must not be.
+// Unchosen stands for a number that is not known yet, and Hidden for a value that must not be shown.
 const (
 	Unchosen = -1
 	Hidden   = "(hidden)"

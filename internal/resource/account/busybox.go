@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-func beyondBusyBox(what string) error {
+func errBusyBoxCannot(what string) error {
 	return fmt.Errorf("BusyBox's tools cannot %s: install the shadow package", what)
 }
 
@@ -15,10 +15,10 @@ func (e *userEditor) createWithBusyBox(ctx context.Context, m membership) error 
 	goal := e.goal
 	expires := goal.Aging.Inactive != nil || differs(goal.Aging.Expires, Never)
 	if expires || goal.NonUnique || goal.SEUser != nil || goal.Umask != nil || goal.UIDMin != nil || goal.UIDMax != nil {
-		return beyondBusyBox("share a uid, choose one from a range, or set an SELinux user, a umask or an expiry")
+		return errBusyBoxCannot("share a uid, choose one from a range, or set an SELinux user, a umask or an expiry")
 	}
 	c := newCommand("adduser", "-D")
-	c.makes(UserProperty, nil, e.foretell(m))
+	c.makes(UserProperty, nil, e.predictUser(m))
 	c.number("-u", goal.UID)
 	if m.primary != nil {
 		c.text("-G", &m.primary.Name)
@@ -39,7 +39,7 @@ func (e *userEditor) createWithBusyBox(ctx context.Context, m membership) error 
 // those for groups and the password.
 func (e *userEditor) modifyWithBusyBox(ctx context.Context, options []string, m membership, password *passwordChange) error {
 	if len(options) > 0 {
-		return beyondBusyBox("do what `usermod " + strings.Join(options, " ") + "` does")
+		return errBusyBoxCannot("do what `usermod " + strings.Join(options, " ") + "` does")
 	}
 	if password != nil && password.options[0] == "-U" && password.hash == "" {
 		return errors.New("unlocking the account would leave it without a password: give one")

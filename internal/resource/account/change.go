@@ -62,7 +62,7 @@ func (c *command) setGroups(m membership) {
 	}
 }
 
-// create's first change is of UserProperty.
+// create adds the user. The first change that it records is a UserProperty, which the caller completes.
 func (e *userEditor) create(ctx context.Context) error {
 	lookUp := LookUpGroup
 	if e.host.Check {
@@ -88,8 +88,8 @@ func (e *userEditor) create(ctx context.Context) error {
 	return e.finishWithLibuser(ctx, m, e.readShadow(""))
 }
 
-// foretell returns as much of a new user as is known before the tool has run.
-func (e *userEditor) foretell(m membership) passwd.User {
+// predictUser returns what is known of a new user before the tool has run.
+func (e *userEditor) predictUser(m membership) passwd.User {
 	goal, unset := e.goal, new("")
 	user := passwd.User{
 		Name: e.name, UID: *cmp.Or(goal.UID, new(Unchosen)), GID: Unchosen,
@@ -103,7 +103,7 @@ func (e *userEditor) foretell(m membership) passwd.User {
 
 func (e *userEditor) addCommand(m membership) *command {
 	goal, c := e.goal, e.shadowCommand("useradd")
-	c.makes(UserProperty, nil, e.foretell(m))
+	c.makes(UserProperty, nil, e.predictUser(m))
 	c.number("-u", goal.UID)
 	c.flag(goal.UID != nil && goal.NonUnique, "-o")
 	c.text("-Z", goal.SEUser)

@@ -125,7 +125,7 @@ func (e *editor) createGroup(ctx context.Context, goal GroupGoal) error {
 		}
 		if e.onlyBusyBox("groupadd") {
 			if goal.NonUnique || goal.GIDMin != nil || goal.GIDMax != nil {
-				return beyondBusyBox("share a gid, or choose one from a range")
+				return errBusyBoxCannot("share a gid, or choose one from a range")
 			}
 			c, system = newCommand("addgroup"), "-S"
 		}
@@ -144,7 +144,7 @@ func (e *editor) renumberGroup(ctx context.Context, old int, goal GroupGoal) err
 		return err
 	}
 	if e.onlyBusyBox("groupmod") {
-		return beyondBusyBox("change a group's gid")
+		return errBusyBoxCannot("change a group's gid")
 	}
 	c := e.shadowCommand("groupmod")
 	set(c, "-g", GIDProperty, old, goal.GID)

@@ -21,7 +21,7 @@ type Password struct {
 	// OnlyOnCreation keeps the hash of a user who exists.
 	OnlyOnCreation bool
 	Locked         *bool
-	// Exact counts the marks of a lock as part of Hash.
+	// Exact compares Hash exactly, including any leading "!" that locks the account.
 	Exact bool
 }
 
@@ -93,7 +93,7 @@ func (p Password) first() *passwordChange {
 	return &passwordChange{hash, []string{"-p", hash}, resource.Changes{{Property: PasswordProperty, New: Hidden}}}
 }
 
-// changeFrom returns what corrects the hash that is there now, or nil if that is as wanted.
+// changeFrom returns the change from the current hash to the wanted one, or nil if none is needed.
 func (p Password) changeFrom(now string) *passwordChange {
 	var change *passwordChange
 	switch locked := isLocked(now); {
@@ -122,7 +122,8 @@ func (p Password) matches(now string) bool {
 
 func isLocked(hash string) bool { return strings.HasPrefix(hash, "!") }
 
-// expiryDiffers is also true of a user whom shadow lacks, since setting an expiry adds their entry.
+// expiryDiffers reports whether the expiry must be set. That includes a user who has no shadow entry,
+// since setting it adds one.
 func (e *userEditor) expiryDiffers(now Shadow) bool {
 	wanted := e.goal.Aging.Expires
 	return differs(wanted, now.Expires) || wanted != nil && now.Missing && len(entries(e.host, "shadow")) > 0
@@ -141,7 +142,8 @@ func (e *userEditor) ensureAging(ctx context.Context) error {
 	if wanted.MinDays == nil && wanted.MaxDays == nil && wanted.WarnDays == nil && wanted.LastChange == nil {
 		return nil
 	}
-	now, c := e.readShadow(""), newCommand("chage")
+	now := e.readShadow("")
+	c := newCommand("chage")
 	set(c, "-d", LastChangeProperty, now.LastChange, wanted.LastChange)
 	set(c, "-m", MinDaysProperty, now.MinDays, wanted.MinDays)
 	set(c, "-M", MaxDaysProperty, now.MaxDays, wanted.MaxDays)

@@ -54,7 +54,7 @@ func (u *User) EnsureKey(ctx context.Context, goal KeyGoal) (key Key, changes re
 		}
 		err = changes.Apply(h, change, func() error { return goal.generate(ctx, h, ownedBy(h, u.Entry), key.Path) })
 	}
-	// The user chooses what this file leads to, so only a public key is repeated.
+	// The user can make this path a link to any file, so its content is returned only if it is a public key.
 	text, _ := managed.ReadAll(key.Path+".pub", maxPublicKey)
 	key.Fingerprint = fingerprint(text)
 	if key.Fingerprint != "" {
@@ -75,7 +75,8 @@ func (g KeyGoal) mayWrite(h resource.Host, half, path string) bool {
 	return g.Replace
 }
 
-// generate keeps ssh-keygen out of the home, where it would follow the user's links.
+// generate makes the key in a temporary folder and copies it. In the home, ssh-keygen would follow the
+// user's links.
 func (g KeyGoal) generate(ctx context.Context, h resource.Host, settings *managed.Settings, path string) error {
 	scratch, err := draft.Folder(h.Env.TempDir(), "key")
 	if err != nil {
@@ -147,7 +148,8 @@ func splitBlob(blob []byte) (parts [][]byte) {
 		if uint64(length) > uint64(len(rest)) {
 			return nil
 		}
-		parts, blob = append(parts, rest[:length]), rest[length:]
+		parts = append(parts, rest[:length])
+		blob = rest[length:]
 	}
 	return parts
 }

@@ -13,8 +13,8 @@ import (
 	"example.com/drover/internal/sys/process"
 )
 
-// command is a tool with its options, and the changes that running it makes. As with
-// resource.Argv, its methods are kept out of line for the sake of the program's size.
+// command is a tool with its options, and the changes that running it makes. As with resource.Argv,
+// its methods are not inlined, to keep the program small.
 type command struct {
 	argv    []string
 	changes resource.Changes
@@ -65,7 +65,7 @@ func set[T int | string](c *command, flag string, property resource.Property, ol
 	}
 }
 
-// differs reports whether something is wanted, and is not how things are.
+// differs reports whether wanted is set, and is not equal to now.
 func differs[T comparable](wanted *T, now T) bool { return wanted != nil && *wanted != now }
 
 // shadowCommand begins a command for one of shadow's tools, or libuser's twin of it.
@@ -113,13 +113,13 @@ func (e *editor) feed(ctx context.Context, c *command, input string) error {
 	return nil
 }
 
-// runTool returns what a tool printed as the error, if it does not exit with 0.
+// runTool runs a tool. If it does not exit with 0, the error is what it printed.
 func runTool(ctx context.Context, h resource.Host, argv []string, input string) (process.Output, error) {
 	path, err := h.FindTool(argv[0])
 	if err != nil {
 		return process.Output{}, err
 	}
-	// Without a way to ask, ssh-keygen reads a passphrase from its input.
+	// With no display and no askpass program, ssh-keygen reads a passphrase from its input.
 	env := h.Env.With("LC_ALL=C", "LANGUAGE=C", "DISPLAY=", "SSH_ASKPASS_REQUIRE=never")
 	output, err := process.Run(ctx, process.Command{Argv: argv, Path: path, Env: env, Stdin: strings.NewReader(input)})
 	if err != nil {

@@ -120,7 +120,7 @@ func (u *User) refresh() error {
 	return nil
 }
 
-// withoutPassword is needed because passwd has the hashes on a host without shadow.
+// withoutPassword clears the password field, which holds the hash on a host without shadow.
 func withoutPassword(user passwd.User) passwd.User {
 	user.Password = ""
 	return user

@@ -12,7 +12,7 @@ import (
 	"example.com/drover/internal/sys/passwd"
 )
 
-// command leaves out -u for one's own table, since only root may give it.
+// command returns crontab's arguments. It leaves out -u for one's own table, since only root may give it.
 func command(name, operand string) []string {
 	if user := passwd.UserByName(name); name == "" || user != nil && user.UID == os.Getuid() {
 		return []string{"crontab", operand}

@@ -33,7 +33,7 @@ func splitURL(text string) (scheme, authority, path, query, fragment string) {
 	return parts[1], parts[2], parts[3], parts[4], parts[5]
 }
 
-// parseAddress quotes no part of a bad URL in its errors: any could be a password's.
+// parseAddress parses a URL. Its errors quote no part of it, since any part could belong to a password.
 func parseAddress(text string) (*address, error) {
 	text = strings.TrimSpace(text)
 	if strings.ContainsFunc(text, unicode.IsControl) {

@@ -25,7 +25,7 @@ func (s *session) connect(ctx context.Context, proxy *address) (net.Conn, error)
 	}
 	conn, err := s.dial(ctx, peer)
 	if err != nil {
-		return nil, inPythonsWords(err)
+		return nil, withPythonWording(err)
 	}
 	if proxy != nil && s.target.scheme == "https" {
 		peer = s.target
@@ -112,11 +112,11 @@ func (c *timedConn) explain(err error) error {
 	if err != nil && c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
-	return inPythonsWords(err)
+	return withPythonWording(err)
 }
 
-// inPythonsWords adds the words by which roles recognise a failure.
-func inPythonsWords(err error) error {
+// withPythonWording adds the text of Python's error, which roles match on.
+func withPythonWording(err error) error {
 	lookup, isLookup := errors.AsType[*net.DNSError](err)
 	switch {
 	case isLookup && lookup.IsNotFound:

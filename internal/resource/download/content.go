@@ -88,7 +88,9 @@ func (r *chunkReader) next() error {
 	if err != nil {
 		return fmt.Errorf("the answer has %.20q for the size of a chunk", line)
 	}
-	r.chunk.left, r.started, r.ended = int64(size), true, size == 0
+	r.chunk.left = int64(size)
+	r.started = true
+	r.ended = size == 0
 	return nil
 }
 

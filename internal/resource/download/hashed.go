@@ -14,8 +14,8 @@ import (
 
 // readIssuers returns the files that OpenSSL would find in its folders for some certificates.
 // Each is named HASH.N, for the subject that it holds. No other file there is trusted.
-func readIssuers(folders []string, shown []*x509.Certificate) (texts [][]byte) {
-	for _, certificate := range shown {
+func readIssuers(folders []string, presented []*x509.Certificate) (texts [][]byte) {
+	for _, certificate := range presented {
 		hash, err := nameHash(certificate.RawIssuer)
 		if err != nil {
 			continue

@@ -52,8 +52,8 @@ func (h *Header) Set(name, value string) {
 
 var parameter = lazyPattern(`([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;]*))`)
 
-// Parameter returns one from a field such as Content-Type, or "". Unlike
-// mime.ParseMediaType, it is not put off by a missing quote or a flaw elsewhere in the field.
+// Parameter returns a parameter of a field such as Content-Type, or "". Unlike mime.ParseMediaType, it
+// tolerates a missing quote or a flaw elsewhere in the field.
 func (h Header) Parameter(name, key string) string {
 	for _, found := range parameter().FindAllStringSubmatch(h.Get(name), -1) {
 		if strings.EqualFold(found[1], key) {

@@ -23,9 +23,9 @@ type Login struct {
 	Eager bool
 }
 
-// mayGo reports whether the login follows a redirect. It never goes to another host, or from
-// https to http. One that waits to be asked also stays with its port, as in Python.
-func (l Login) mayGo(from, to *address) bool {
+// mayFollow reports whether the login is sent after a redirect. It is never sent to another host, or
+// from https to http. Unless it is Eager, it is not sent to another port either, as in Python.
+func (l Login) mayFollow(from, to *address) bool {
 	if to.host != from.host || from.scheme == "https" && to.scheme != "https" {
 		return false
 	}

@@ -22,7 +22,8 @@ func (s *session) send(ctx context.Context, authorization string) (*Response, er
 	if err != nil {
 		return nil, err
 	}
-	header, resource := s.header(authorization), s.target.resource()
+	header := s.header(authorization)
+	resource := s.target.resource()
 	if proxy != nil && s.target.scheme != "https" {
 		resource = s.target.origin() + resource
 		proxy.signIn(&header)

@@ -74,7 +74,7 @@ func (h *headReader) status() (*Response, error) {
 	return &Response{Status: status, Reason: parts[2]}, nil
 }
 
-// header passes over a line that is no field.
+// header reads the fields, and skips malformed lines.
 func (h *headReader) header() (header Header, err error) {
 	foldable := false
 	for {

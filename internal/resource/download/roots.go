@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -28,17 +29,17 @@ var (
 
 // verifyBySystem verifies against the authorities that the host trusts now. Their
 // files are read each time, since a task may have changed them. The bundle is usually enough.
-func verifyBySystem(shown []*x509.Certificate, host string, env process.Environment) error {
+func verifyBySystem(presented []*x509.Certificate, host string, env process.Environment) error {
 	bundle := readBundle(env)
-	if verify(shown, host, bundleCache.pool(bundle)) == nil {
+	if verify(presented, host, bundleCache.pool(bundle)) == nil {
 		return nil
 	}
 	folders := systemFolders
 	if list, ok := env.Lookup("SSL_CERT_DIR"); ok {
 		folders = filepath.SplitList(list)
 	}
-	texts := slices.Concat([][]byte{bundle}, readIssuers(folders, shown), readAnsibleFolders())
-	return verify(shown, host, folderCache.pool(bytes.Join(texts, []byte("\n"))))
+	texts := slices.Concat([][]byte{bundle}, readIssuers(folders, presented), readAnsibleFolders())
+	return verify(presented, host, folderCache.pool(bytes.Join(texts, []byte("\n"))))
 }
 
 func readBundle(env process.Environment) []byte {
@@ -54,7 +55,8 @@ func readBundle(env process.Environment) []byte {
 	return nil
 }
 
-// readAnsibleFolders passes over what cannot be read: it is not trusted.
+// readAnsibleFolders returns the certificate files in ansibleFolders. One that cannot be read is
+// simply not trusted.
 func readAnsibleFolders() (texts [][]byte) {
 	for _, folder := range ansibleFolders {
 		entries, _ := os.ReadDir(folder)
@@ -81,15 +83,19 @@ func (c *poolCache) pool(text []byte) *x509.CertPool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.parsed == nil || !bytes.Equal(c.text, text) {
-		c.text, c.parsed = text, parsePool(text)
+		c.text = text
+		c.parsed = parsePool(text)
 	}
 	return c.parsed
 }
 
 func parsePool(text []byte) *x509.CertPool {
 	pool := x509.NewCertPool()
-	text = bytes.ReplaceAll(text, []byte("\ufeff"), nil)
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+	var unmarked []byte
+	for line := range bytes.Lines(text) { // a bundle may join files that each begin with a byte order mark
+		unmarked = append(unmarked, textfile.TrimBOM(line)...)
+	}
+	for block, rest := pem.Decode(unmarked); block != nil; block, rest = pem.Decode(rest) {
 		if authority := parseAuthority(block); authority != nil {
 			pool.AddCert(authority)
 		}
@@ -113,7 +119,9 @@ func parseAuthority(block *pem.Block) *x509.Certificate {
 	}
 	// For OpenSSL, a root that may sign certificates need not also say that it is a CA.
 	if !authority.BasicConstraintsValid && authority.KeyUsage&x509.KeyUsageCertSign != 0 && bytes.Equal(authority.RawIssuer, authority.RawSubject) {
-		authority.BasicConstraintsValid, authority.IsCA, authority.MaxPathLen = true, true, -1
+		authority.BasicConstraintsValid = true
+		authority.IsCA = true
+		authority.MaxPathLen = -1
 	}
 	return authority
 }

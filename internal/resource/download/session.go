@@ -49,7 +49,8 @@ func newSession(r Request, target *address) (*session, error) {
 		s.Timeout = DefaultTimeout
 	}
 	if s.Login.User == "" {
-		s.Login.User, s.Login.Password = target.login.User, target.login.Password
+		s.Login.User = target.login.User
+		s.Login.Password = target.login.Password
 	}
 	if s.Login.User == "" {
 		s.Login = s.netrcLogin(target.host)
@@ -65,7 +66,9 @@ func (s *session) run(ctx context.Context) (*Response, error) {
 		}
 		next := s.redirectOf(response)
 		if next == nil {
-			response.URL, response.Redirected, response.Cookies = s.target.String(), len(s.followed) > 0, s.jar
+			response.URL = s.target.String()
+			response.Redirected = len(s.followed) > 0
+			response.Cookies = s.jar
 			return response, s.decode(response)
 		}
 		response.Body.Close()
@@ -124,7 +127,7 @@ func (s *session) follow(next *address, status int) {
 			s.Method = http.MethodGet
 		}
 	}
-	if !s.Login.mayGo(s.target, next) {
+	if !s.Login.mayFollow(s.target, next) {
 		s.Login = s.netrcLogin(next.host)
 	}
 	s.target = next

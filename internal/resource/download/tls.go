@@ -35,7 +35,7 @@ func (r *Request) tlsConfig() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot use the client certificate %s: %w", r.ClientCert, err)
 		}
-		// Like OpenSSL, show it whichever authorities the server names.
+		// Like OpenSSL, send the certificate whichever authorities the server asks for.
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	}
 	if r.CAFile != "" {

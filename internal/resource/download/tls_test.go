@@ -55,11 +55,11 @@ func (id *identity) pem() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: id.Raw})
 }
 
-func serveTLS(t testing.TB, config *tls.Config, shown *identity) string {
+func serveTLS(t testing.TB, config *tls.Config, presented *identity) string {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.TLS = config
-	config.Certificates = []tls.Certificate{{Certificate: [][]byte{shown.Raw}, PrivateKey: shown.key}}
+	config.Certificates = []tls.Certificate{{Certificate: [][]byte{presented.Raw}, PrivateKey: presented.key}}
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	return server.URL
@@ -190,9 +190,9 @@ func BenchmarkVerifiedRequest(b *testing.B) {
 func TestAnOldApplianceIsReached(t *testing.T) {
 	key, err := rsa.GenerateKey(rand.Reader, 1024)
 	must(t, err)
-	shown := issue(t, x509.Certificate{SerialNumber: big.NewInt(0x7f7e7d7c)}, nil, key)
-	shown.Raw = []byte(strings.Replace(string(shown.Raw), "\x7f\x7e\x7d\x7c", "\x80\x7e\x7d\x7c", 1)) // Go makes no negative serial
-	url := serveTLS(t, &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}}, shown)
+	presented := issue(t, x509.Certificate{SerialNumber: big.NewInt(0x7f7e7d7c)}, nil, key)
+	presented.Raw = []byte(strings.Replace(string(presented.Raw), "\x7f\x7e\x7d\x7c", "\x80\x7e\x7d\x7c", 1)) // Go makes no negative serial
+	url := serveTLS(t, &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}}, presented)
 	_, err = Bytes(t.Context(), Request{URL: url, Insecure: true})
 	must(t, err)
 }

@@ -19,11 +19,11 @@ var (
 	oidNetscapeType = asn1.ObjectIdentifier{2, 16, 840, 1, 113730, 1, 1}
 )
 
-// verify checks what a server has shown. Go finds the chains and checks their signatures,
-// dates and constraints. The rules for names, keys and purposes are OpenSSL's.
-func verify(shown []*x509.Certificate, host string, roots *x509.CertPool) error {
-	leaf, intermediates := shown[0], x509.NewCertPool()
-	for _, certificate := range shown[1:] {
+// verify checks the certificates that a server presented. Go finds the chains and checks their
+// signatures, dates and constraints. The rules for names, keys and purposes are OpenSSL's.
+func verify(presented []*x509.Certificate, host string, roots *x509.CertPool) error {
+	leaf, intermediates := presented[0], x509.NewCertPool()
+	for _, certificate := range presented[1:] {
 		intermediates.AddCert(certificate)
 	}
 	chains, err := leaf.Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates})
@@ -95,7 +95,7 @@ func mayServe(leaf *x509.Certificate) bool {
 }
 
 func checkChain(chain []*x509.Certificate, host string) error {
-	// Go holds only DNS names to an authority's constraints, and no common name.
+	// Go applies an authority's name constraints only to DNS names, so a common name is checked here.
 	byCommonName := len(chain[0].DNSNames) == 0 && net.ParseIP(host) == nil && strings.Contains(host, ".")
 	for i, certificate := range chain {
 		if key, ok := certificate.PublicKey.(*rsa.PublicKey); ok && key.N.BitLen() < minRSABits {

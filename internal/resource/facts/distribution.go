@@ -82,19 +82,32 @@ func (h *host) linuxDistribution() distribution {
 	r := h.osRelease()
 	d := distribution{name: "OtherLinux", version: r["VERSION_ID"], release: r.codename()}
 	if len(r) > 0 {
-		d.name, d.path, d.variety = cmp.Or(r["NAME"], "Linux"), osReleasePath, "NA"
+		d.name = cmp.Or(r["NAME"], "Linux")
+		d.path = osReleasePath
+		d.variety = "NA"
 	}
 	switch id := r["ID"]; {
 	case h.exists("/etc/oracle-release"):
-		d.name, d.path, d.variety, d.searchString = "OracleLinux", "/etc/oracle-release", "OracleLinux", "Oracle Linux"
+		d.name = "OracleLinux"
+		d.path = "/etc/oracle-release"
+		d.variety = "OracleLinux"
+		d.searchString = "Oracle Linux"
 	case id == "amzn":
-		d.name, d.variety, d.release, d.minor = "Amazon", "Amazon", "NA", cmp.Or(minorOf(d.version), "NA")
+		d.name = "Amazon"
+		d.variety = "Amazon"
+		d.release = "NA"
+		d.minor = cmp.Or(minorOf(d.version), "NA")
 	case h.exists("/etc/redhat-release"):
 		d.readRedHat(h.text("/etc/redhat-release"))
 	case h.exists("/etc/alpine-release"):
-		d.name, d.path, d.variety, d.version = "Alpine", "/etc/alpine-release", "Alpine", h.text("/etc/alpine-release")
+		d.name = "Alpine"
+		d.path = "/etc/alpine-release"
+		d.variety = "Alpine"
+		d.version = h.text("/etc/alpine-release")
 	case h.exists("/etc/arch-release") || id == "arch":
-		d.name, d.path, d.variety = "Archlinux", "/etc/arch-release", "Archlinux"
+		d.name = "Archlinux"
+		d.path = "/etc/arch-release"
+		d.variety = "Archlinux"
 	case strings.Contains(id+r["ID_LIKE"], "suse"):
 		d.readSUSE(r, h.linkName("/etc/products.d/baseproduct"))
 	case id == "debian" || id == "raspbian":
@@ -116,7 +129,9 @@ func minorOf(version string) string {
 
 // readRedHat reads a line such as "CentOS Linux release 7.9.2009 (Core)".
 func (d *distribution) readRedHat(line string) {
-	d.name, d.path, d.variety = field(line, 0), "/etc/redhat-release", "RedHat"
+	d.name = field(line, 0)
+	d.path = "/etc/redhat-release"
+	d.variety = "RedHat"
 	if _, rest, _ := strings.Cut(line, " release "); d.version == "" || d.name == "CentOS" {
 		parts := strings.Split(field(rest, 0), ".")
 		d.version = cmp.Or(strings.Join(parts[:min(2, len(parts))], "."), d.version)
@@ -126,7 +141,9 @@ func (d *distribution) readRedHat(line string) {
 	}
 	switch {
 	case strings.Contains(line, "CentOS Stream"):
-		d.release, d.path, d.variety = "Stream", "/etc/centos-release", "CentOS"
+		d.release = "Stream"
+		d.path = "/etc/centos-release"
+		d.variety = "CentOS"
 	case strings.Contains(line, "Red Hat"):
 		d.name, d.searchString = "RedHat", "Red Hat"
 	}
@@ -134,7 +151,8 @@ func (d *distribution) readRedHat(line string) {
 
 // readSUSE gives the service pack as the release.
 func (d *distribution) readSUSE(r osRelease, product string) {
-	d.variety, d.release = "SUSE", minorOf(d.version)
+	d.variety = "SUSE"
+	d.release = minorOf(d.version)
 	if !strings.HasPrefix(r["ID"], "opensuse") {
 		d.release = cmp.Or(d.release, "0")
 	}
@@ -144,17 +162,19 @@ func (d *distribution) readSUSE(r osRelease, product string) {
 }
 
 func (d *distribution) readDebian(id, pointRelease string) {
-	d.name, d.variety, d.minor = "Debian", "Debian", minorOf(pointRelease)
+	d.name = "Debian"
+	d.variety = "Debian"
+	d.minor = minorOf(pointRelease)
 	if id == "debian" && (d.minor != "" || d.version == "") {
 		d.version = pointRelease
 	}
 }
 
-// familyOf goes by ID_LIKE, so that a derivative is placed without being known.
+// familyOf uses ID_LIKE, so that it also classifies derivatives that it does not know by name.
 func familyOf(d distribution, r osRelease) string {
-	kin := strings.Fields(r["ID"] + " " + r["ID_LIKE"])
-	isLike := func(ids ...string) bool {
-		return slices.ContainsFunc(kin, func(id string) bool { return slices.Contains(ids, id) })
+	ids := strings.Fields(r["ID"] + " " + r["ID_LIKE"])
+	isLike := func(parents ...string) bool {
+		return slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(parents, id) })
 	}
 	switch {
 	case d.variety == "RedHat" || isLike("rhel", "fedora", "centos", "amzn", "ol", "openEuler", "euleros"):
@@ -186,13 +206,14 @@ func probeLSB(ctx context.Context, h *host, f *findings) {
 
 // lsb runs lsb_release, a script, only where its answer is not in a file.
 func (h *host) lsb(ctx context.Context) [4]string {
-	file, r := pairs(h.text("/etc/lsb-release"), "="), h.osRelease()
+	file := pairs(h.text("/etc/lsb-release"), "=")
+	r := h.osRelease()
 	switch {
 	case file["DISTRIB_CODENAME"] != "" || h.program("lsb_release") == "":
 		return [...]string{file["DISTRIB_ID"], file["DISTRIB_DESCRIPTION"], file["DISTRIB_RELEASE"], file["DISTRIB_CODENAME"]}
 	case r["ID"] == "debian" && number(r["VERSION_ID"]) >= 11:
 		return [...]string{"Debian", r["PRETTY_NAME"], r["VERSION_ID"], r["VERSION_CODENAME"]}
 	}
-	said := pairs(h.output(ctx, "lsb_release", "-a"), ":")
-	return [...]string{said["Distributor ID"], said["Description"], said["Release"], said["Codename"]}
+	printed := pairs(h.output(ctx, "lsb_release", "-a"), ":")
+	return [...]string{printed["Distributor ID"], printed["Description"], printed["Release"], printed["Codename"]}
 }

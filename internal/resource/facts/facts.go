@@ -18,7 +18,7 @@ import (
 	"example.com/drover/internal/sys/process"
 )
 
-// grace is how long past its time a probe has to hand in what it did find.
+// grace is how long after its timeout a probe may still return partial results.
 const grace = 250 * time.Millisecond
 
 // Options chooses what to gather.
@@ -102,7 +102,7 @@ func runProbes(ctx context.Context, h *host, probes []probe) (facts *value.Dict,
 
 var errTimeout = errors.New("no answer within gather_timeout")
 
-// safely keeps one odd file from taking down the agent and its other calls.
+// safely runs a probe, and turns a panic into a warning, so that one odd file cannot crash the agent.
 func (p probe) safely(ctx context.Context, h *host) (found *findings) {
 	found = &findings{facts: value.NewDict(0)}
 	defer func() {

@@ -30,7 +30,8 @@ func probeCPU(_ context.Context, h *host, f *findings) {
 	)
 	for line := range strings.Lines(h.cpuinfo()) {
 		key, text, _ := strings.Cut(line, ":")
-		switch key, text = strings.TrimSpace(key), strings.TrimSpace(text); key {
+		text = strings.TrimSpace(text)
+		switch strings.TrimSpace(key) {
 		case "processor":
 			cpus++
 			fallthrough
@@ -65,7 +66,10 @@ func probeMemory(_ context.Context, h *host, f *findings) {
 		return
 	}
 	mb := func(name string) int64 { return number(info[name]) / 1024 }
-	total, free, swap, swapFree := mb("MemTotal"), mb("MemFree"), mb("SwapTotal"), mb("SwapFree")
+	total := mb("MemTotal")
+	free := mb("MemFree")
+	swap := mb("SwapTotal")
+	swapFree := mb("SwapFree")
 	spare := free + mb("Cached") + mb("Buffers")
 	f.set("memtotal_mb", total)
 	f.set("memfree_mb", free)

@@ -38,7 +38,8 @@ func (h *host) localFact(ctx context.Context, path string) (any, error) {
 	var text string
 	if info.Mode()&0o100 == 0 {
 		var readable bool
-		if text, readable = h.read(path); !readable {
+		text, readable = h.read(path)
+		if !readable {
 			return nil, fmt.Errorf("Could not read fact (%s): it must be readable, and under %d MiB", path, maxFileSize>>20)
 		}
 	} else {
@@ -61,8 +62,8 @@ func (h *host) localFact(ctx context.Context, path string) (any, error) {
 	return nil, fmt.Errorf("error loading facts as JSON or ini - please check content: %s", path)
 }
 
-// parseINI reads text as Python's configparser does: keys in lower case, values
-// as text that may go on in indented lines, and [DEFAULT] lent to each section.
+// parseINI reads text as Python's configparser does. Keys are in lower case, values may continue in
+// indented lines, and every section inherits from [DEFAULT].
 func parseINI(text string) (sections *value.Dict, ok bool) {
 	sections = value.NewDict(0)
 	var (
@@ -72,7 +73,8 @@ func parseINI(text string) (sections *value.Dict, ok bool) {
 		lines   strings.Builder // the value of key
 	)
 	for raw := range strings.Lines(text) {
-		line, depth := strings.TrimSpace(raw), len(raw)-len(strings.TrimLeft(raw, " \t"))
+		line := strings.TrimSpace(raw)
+		depth := len(raw) - len(strings.TrimLeft(raw, " \t"))
 		switch cut, end := strings.IndexAny(line, "=:"), strings.LastIndexByte(line, ']'); {
 		case line == "" || line[0] == '#' || line[0] == ';':
 		case key != "" && depth > indent:
@@ -90,11 +92,11 @@ func parseINI(text string) (sections *value.Dict, ok bool) {
 			return nil, false
 		}
 	}
-	lendDefaults(sections)
+	inheritDefaults(sections)
 	return sections, true
 }
 
-func lendDefaults(sections *value.Dict) {
+func inheritDefaults(sections *value.Dict) {
 	defaults := sections.Dict("DEFAULT")
 	sections.Delete("DEFAULT")
 	for name := range sections.Fields() {
@@ -106,8 +108,8 @@ func lendDefaults(sections *value.Dict) {
 	}
 }
 
-// foreignProbe passes on the facts of another tool, if that is installed.
-func foreignProbe(tool string, args ...string) func(context.Context, *host, *findings) {
+// externalProbe returns the facts of another tool, such as facter, if it is installed.
+func externalProbe(tool string, args ...string) func(context.Context, *host, *findings) {
 	return func(ctx context.Context, h *host, f *findings) {
 		v, _ := value.ParseJSON(h.output(ctx, tool, args...))
 		theirs, _ := v.(*value.Dict)

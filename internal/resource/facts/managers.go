@@ -60,7 +60,7 @@ func probeServiceManager(_ context.Context, h *host, f *findings) {
 }
 
 func (h *host) serviceManager() string {
-	// Many managers call themselves init, and a shell is a container's command.
+	// The name of process 1 decides, unless it is "init", which many managers use, or a shell, as in a container.
 	if first := h.text("/proc/1/comm"); first != "" && first != "init" && !strings.HasSuffix(first, "sh") {
 		return cmp.Or(map[string]string{"procd": "openwrt_init", "runit-init": "runit", "openrc-init": "openrc"}[first], first)
 	}

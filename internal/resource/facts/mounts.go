@@ -64,7 +64,9 @@ func measure(m mount) *usage {
 	if unix.Statfs(m.Mount, &s) != nil {
 		return nil
 	}
-	unit, available, freeInodes := fragmentSize(&s), unsigned(s.Bavail), unsigned(s.Ffree)
+	unit := fragmentSize(&s)
+	available := unsigned(s.Bavail)
+	freeInodes := unsigned(s.Ffree)
 	return &usage{
 		SizeTotal: unit * s.Blocks, SizeAvailable: unit * available,
 		BlockSize: unsigned(s.Bsize), BlockTotal: s.Blocks, BlockAvailable: available, BlockUsed: s.Blocks - available,

@@ -15,7 +15,7 @@ import (
 type network struct {
 	links     []link
 	addresses []address
-	// The ways to the Internet; zero if there is none.
+	// The default routes. Each is zero if there is none.
 	route4, route6 route
 	local          []netip.Prefix // delivered to this host
 }

@@ -36,7 +36,8 @@ func (h *host) readNetwork(context.Context) (n network, err error) {
 		return n, err
 	}
 	defer unix.Close(k.fd)
-	n.route4, n.route6 = k.routeTo(netip.MustParseAddr(farIPv4)), k.routeTo(netip.MustParseAddr(farIPv6))
+	n.route4 = k.routeTo(netip.MustParseAddr(farIPv4))
+	n.route6 = k.routeTo(netip.MustParseAddr(farIPv6))
 	var localErr error
 	n.local, localErr = k.localRoutes()
 	n.addresses, err = k.addresses()
@@ -110,7 +111,10 @@ func attributesOf(m *syscall.NetlinkMessage) attributes {
 
 func (k *netlink) addresses() (all []address, err error) {
 	err = k.ask(unix.RTM_GETADDR, unix.NLM_F_DUMP, make([]byte, unix.SizeofIfAddrmsg), func(header []byte, a attributes) {
-		bits, flags, scope, device := header[1], header[2], header[3], k.names[binary.NativeEndian.Uint32(header[4:])]
+		bits := header[1]
+		flags := header[2]
+		scope := header[3]
+		device := k.names[binary.NativeEndian.Uint32(header[4:])]
 		ip := cmp.Or(a.addr(unix.IFA_LOCAL), a.addr(unix.IFA_ADDRESS))
 		if !ip.IsValid() || device == "" {
 			return

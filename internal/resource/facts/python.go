@@ -32,7 +32,8 @@ func (h *host) findPython(ctx context.Context) *interpreter {
 	h.pythonOnce.Do(func() {
 		for path := range h.pythons {
 			out, err := process.Run(ctx, process.Command{Argv: []string{h.root + path, "-V"}, Env: h.Env, MergeStderr: true})
-			if h.python = parsePythonVersion(path, out.Stdout); err != nil || h.python != nil {
+			h.python = parsePythonVersion(path, out.Stdout)
+			if err != nil || h.python != nil {
 				return
 			}
 		}

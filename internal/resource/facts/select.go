@@ -9,8 +9,8 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// Select runs only the named probes, for callers to whom a subset is too much.
-// What a probe has not found by the timeout is left out.
+// Select runs only the named probes, for callers that need less than a whole subset. What a probe has
+// not found by the timeout is left out.
 func Select(ctx context.Context, timeout time.Duration, names ...string) *value.Dict {
 	var chosen []probe
 	for _, s := range subsets() {

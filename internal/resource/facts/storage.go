@@ -102,7 +102,8 @@ func (h *host) holders(dir string) []string {
 
 func humanSize(bytes int64) string {
 	size, units := float64(bytes), []string{"Bytes", "KB", "MB", "GB", "TB", "PB", "EB"}
-	for ; size >= 1024; size /= 1024 {
+	for size >= 1024 {
+		size /= 1024
 		units = units[1:]
 	}
 	return fmt.Sprintf("%.2f %s", size, units[0])
@@ -122,7 +123,9 @@ func probeLVM(ctx context.Context, h *host, f *findings) {
 
 func parseLVM(text string) *value.Dict {
 	doc, _ := value.ParseJSON(text)
-	lvs, vgs, pvs := value.NewDict(0), value.NewDict(0), value.NewDict(0)
+	lvs := value.NewDict(0)
+	vgs := value.NewDict(0)
+	pvs := value.NewDict(0)
 	for _, report := range dictsIn(doc, "report") {
 		group := ""
 		for _, vg := range dictsIn(report, "vg") {

@@ -50,8 +50,8 @@ func subsets() []subset {
 		{"iscsi", false, "", "", []probe{{"iscsi", probeISCSI}}},
 		{"nvme", false, "", "", []probe{{"nvme", probeNVMe}}},
 		{"fibre_channel_wwn", false, "", "", []probe{{"fibre channel", probeFibreChannel}}},
-		{"facter", false, "", "", []probe{{"facter", foreignProbe("facter", "--json")}}},
-		{"ohai", false, "", "", []probe{{"ohai", foreignProbe("ohai")}}},
+		{"facter", false, "", "", []probe{{"facter", externalProbe("facter", "--json")}}},
+		{"ohai", false, "", "", []probe{{"ohai", externalProbe("ohai")}}},
 	}
 }
 

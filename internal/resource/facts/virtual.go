@@ -40,7 +40,9 @@ func probeVirtual(ctx context.Context, h *host, f *findings) {
 }
 
 func (h *host) containerSigns() []sign {
-	cgroup, environ, declared := h.text("/proc/1/cgroup"), "\x00"+h.text("/proc/1/environ"), h.text("/run/systemd/container")
+	cgroup := h.text("/proc/1/cgroup")
+	environ := "\x00" + h.text("/proc/1/environ")
+	declared := h.text("/run/systemd/container")
 	_, manager, _ := strings.Cut(environ, "\x00container=")
 	manager = before(manager, "\x00")
 	return []sign{
@@ -62,7 +64,9 @@ func (h *host) machineSigns(ctx context.Context) []sign {
 		guest := cmp.Or(sysctl["kern.vm_guest"], "none")
 		return []sign{{sysctl["security.jail.jailed"] == "1", "jails", "guest"}, {guest != "none", guest, "guest"}}
 	}
-	product, vendor, bios := h.dmi("product_name"), h.dmi("sys_vendor"), h.dmi("bios_vendor")
+	product := h.dmi("product_name")
+	vendor := h.dmi("sys_vendor")
+	bios := h.dmi("bios_vendor")
 	modules := "\n" + h.text("/proc/modules")
 	among := func(text string, options ...string) bool { return slices.Contains(options, text) }
 	return []sign{
@@ -92,12 +96,12 @@ func (h *host) machineSigns(ctx context.Context) []sign {
 }
 
 func probeChroot(_ context.Context, h *host, f *findings) {
-	f.set("is_chroot", h.getenv("debian_chroot") != "" || h.hasBorrowedRoot())
+	f.set("is_chroot", h.getenv("debian_chroot") != "" || h.isChroot())
 }
 
-// hasBorrowedRoot compares our root with that of process 1, which only root may
-// see. Others can only check that it has the inode of a file system's top.
-func (h *host) hasBorrowedRoot() bool {
+// isChroot compares our root with that of process 1, which only root may see. For other users it
+// checks whether our root has the inode number of a file system's top folder.
+func (h *host) isChroot() bool {
 	ours, err := os.Stat(h.root + "/")
 	if theirs, theirErr := os.Stat(h.root + "/proc/1/root/."); err == nil && theirErr == nil {
 		return !os.SameFile(ours, theirs)

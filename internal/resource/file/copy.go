@@ -57,11 +57,11 @@ type Copier struct {
 	source   Source
 	goal     CopyGoal
 	settings *managed.Settings
-	// foreseen has the folders that a dry run has looked for.
-	foreseen map[string]bool
+	// planned has the folders that a dry run has looked for.
+	planned map[string]bool
 }
 
-// Copy is one regular file on its way.
+// Copy is the state of copying one regular file.
 type Copy struct {
 	Entry
 	Dest string
@@ -86,7 +86,7 @@ func (f *Copy) BackupPath() string { return f.written.BackupPath }
 
 // NewCopier returns a Copier for one source.
 func NewCopier(h resource.Host, source Source, goal CopyGoal) *Copier {
-	return &Copier{host: h, source: source, goal: goal, settings: goal.Attributes.For(h), foreseen: map[string]bool{}}
+	return &Copier{host: h, source: source, goal: goal, settings: goal.Attributes.For(h), planned: map[string]bool{}}
 }
 
 // File copies the source's only entry to dest. The folder that holds dest must exist, unless makeFolder is set.
@@ -114,7 +114,7 @@ func (c *Copier) install(ctx context.Context) error {
 			return err
 		}
 		if f.Stale && f.makesFolder && c.host.Check {
-			c.foreseeFolder(parent(f.Dest))
+			c.planFolder(parent(f.Dest))
 		}
 		if f.Stale && (!c.host.Check || c.wantsText(f.Size)) {
 			indexes = append(indexes, f.index)
@@ -167,8 +167,8 @@ func (c *Copier) compare(ctx context.Context, f *Copy) error {
 	return nil
 }
 
-// checksumIfAlike returns the SHA-1 of a file that can be read and may be of the given size, or "".
-// Sizes in /proc and /sys are made up, which shows in their taking no space.
+// checksumIfAlike returns the SHA-1 of a readable file that may have the given size, or "". Files in
+// /proc and /sys report false sizes, and are recognised by having no blocks.
 func checksumIfAlike(path string, status *managed.Status, size int64) string {
 	if !status.IsRegular() || status.Size != size && status.Blocks > 0 {
 		return ""

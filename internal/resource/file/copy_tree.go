@@ -22,9 +22,8 @@ func (c *Copier) Tree(ctx context.Context, root string) error {
 	return c.ensureLinks(ctx, root)
 }
 
-// Mirror is Tree for a copy that takes after its source: every file that is written
-// and every folder that is created gets its source's mode. The goal's FolderMode is
-// only for top, which is root or a folder above it.
+// Mirror is Tree that keeps modes: every file that is written and every folder that is created gets
+// its source's mode. The goal's FolderMode applies only to top, which is root or a folder above it.
 func (c *Copier) Mirror(ctx context.Context, root, top string) error {
 	made, err := c.mirrorFolders(ctx, root)
 	if err != nil {
@@ -65,7 +64,7 @@ func (c *Copier) mirrorFolders(ctx context.Context, root string) (made []Entry, 
 		}
 		folder, settings := Join(root, entry.Name), c.settings
 		if c.host.Check {
-			c.foreseeFolder(folder)
+			c.planFolder(folder)
 		} else if !managed.Peek(folder, true).IsFolder() {
 			if _, err := makeFolders(folder, &c.Changes); err != nil {
 				return nil, err
@@ -80,11 +79,11 @@ func (c *Copier) mirrorFolders(ctx context.Context, root string) (made []Entry, 
 	return made, nil
 }
 
-// needFolder makes sure of a folder. Those that it creates get the goal's FolderMode
-// and the files' owner; those that exist are left as they are.
+// needFolder creates a folder and its parents if they are missing. New ones get the goal's FolderMode
+// and the files' owner. Existing ones are left as they are.
 func (c *Copier) needFolder(ctx context.Context, folder string) error {
 	if c.host.Check {
-		c.foreseeFolder(folder)
+		c.planFolder(folder)
 		return nil
 	}
 	made, err := makeFolders(folder, &c.Changes)
@@ -99,26 +98,26 @@ func (c *Copier) needFolder(ctx context.Context, folder string) error {
 	return nil
 }
 
-// foreseeFolder adds to a dry run's changes each folder on the way to this one that a real run would create.
-func (c *Copier) foreseeFolder(folder string) {
+// planFolder records in a dry run's changes the folders that a real run would create for this path.
+func (c *Copier) planFolder(folder string) {
 	folder = strings.TrimRight(folder, "/")
-	if folder == "" || c.foreseen[folder] {
+	if folder == "" || c.planned[folder] {
 		return
 	}
 	if managed.Peek(folder, true) != nil {
-		c.foreseen[folder] = true
+		c.planned[folder] = true
 		return
 	}
 	for _, missing := range missingFolders(folder) {
-		if !c.foreseen[missing] {
-			c.foreseen[missing] = true
+		if !c.planned[missing] {
+			c.planned[missing] = true
 			c.Changes = append(c.Changes, kindChange(missing, Absent, Folder))
 		}
 	}
 }
 
-// ensureEmptyFolders sees to the folders that no file has brought about. As in
-// Ansible, these get their attributes even if they exist.
+// ensureEmptyFolders creates the source's folders that hold no file. As in Ansible, these get their
+// attributes even if they exist.
 func (c *Copier) ensureEmptyFolders(ctx context.Context, root string) error {
 	filled := map[string]bool{".": true}
 	for _, f := range c.Files {
@@ -160,7 +159,7 @@ func (c *Copier) ensureLink(ctx context.Context, link, target string) error {
 	if current, _ := os.Readlink(link); current != target { // empty unless it is a link
 		found := &Found{Path: link, Status: managed.Peek(link, false), target: current}
 		if c.host.Check {
-			c.foreseeFolder(parent(link))
+			c.planFolder(parent(link))
 			c.Changes = append(c.Changes, found.linkChanges(Link, target)...)
 			return nil
 		}

@@ -94,8 +94,8 @@ func Find(path string) (*Found, error) {
 // Kind returns what was found.
 func (f *Found) Kind() Kind { return KindOf(f.Status) }
 
-// Resolve returns what f leads to if it is a link and follow is set, and otherwise f.
-// It is for reading: a change goes through the link's own path, so that the link is judged.
+// Resolve returns the link's target if f is a link and follow is set, and otherwise f. Use it only for
+// reading: a change must go through the link's own path, so that the link's owner is checked.
 func (f *Found) Resolve(follow bool) *Found {
 	if !follow || !f.Status.IsLink() {
 		return f

@@ -37,7 +37,7 @@ func (e *ensuring) createFolder(ctx context.Context) error {
 		}
 		return nil
 	}
-	// Only a link that is there already is followed, not one that takes a new folder's place.
+	// Follow only links that existed before, so that nobody can swap a link in for a new folder.
 	isLink := map[string]bool{}
 	for _, folder := range missing {
 		isLink[folder] = managed.Peek(folder, false).IsLink()

@@ -10,7 +10,8 @@ import (
 // Times say when a file was last read and written. A zero time is left as it is.
 type Times struct {
 	Accessed, Modified time.Time
-	// Now makes both the present, which anyone who may write the file can ask. Only its owner can choose a time.
+	// Now sets both to the current time. Anyone who may write the file can do that, but only its owner
+	// can set another time.
 	Now bool
 }
 

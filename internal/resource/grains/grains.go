@@ -68,7 +68,8 @@ func addressesOf(ctx context.Context, fqdn string) *value.Dict {
 	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", fqdn)
 	var v4, v6 []netip.Prefix
 	for _, ip := range addresses {
-		if ip = ip.Unmap(); ip.Is4() {
+		ip = ip.Unmap()
+		if ip.Is4() {
 			v4 = append(v4, netip.PrefixFrom(ip, 0))
 		} else {
 			v6 = append(v6, netip.PrefixFrom(ip, 0))
@@ -148,15 +149,20 @@ func initSystem(manager string) string {
 }
 
 func network(interfaces []facts.Interface) *value.Dict {
-	both, only4, only6, hardware := value.NewDict(0), value.NewDict(0), value.NewDict(0), value.NewDict(0)
+	both := value.NewDict(0)
+	only4 := value.NewDict(0)
+	only6 := value.NewDict(0)
+	hardware := value.NewDict(0)
 	var all4, all6 []netip.Prefix
 	for _, i := range interfaces {
 		var v4, v6 []string
 		for _, a := range i.Addresses {
 			if a.Addr().Is4() {
-				v4, all4 = append(v4, a.Addr().String()), append(all4, a.Prefix)
+				v4 = append(v4, a.Addr().String())
+				all4 = append(all4, a.Prefix)
 			} else {
-				v6, all6 = append(v6, a.Addr().String()), append(all6, a.Prefix)
+				v6 = append(v6, a.Addr().String())
+				all6 = append(all6, a.Prefix)
 			}
 		}
 		both.Set(i.Name, value.Strings(slices.Concat(v4, v6)))

@@ -26,7 +26,8 @@ func osName(id, fullName string) string {
 // system names the operating system, from Ansible's facts and /etc/os-release.
 func system(found *value.Dict, osRelease map[string]string) *value.Dict {
 	fullName := cmp.Or(osRelease["NAME"], found.Text("ansible_distribution"))
-	name, family := osName(osRelease["ID"], fullName), found.Text("ansible_os_family")
+	name := osName(osRelease["ID"], fullName)
+	family := found.Text("ansible_os_family")
 	version := cmp.Or(osRelease["VERSION_ID"], strings.TrimPrefix(found.Text("ansible_distribution_version"), "NA"))
 	codename := osRelease["VERSION_CODENAME"]
 	switch family {

@@ -1,8 +1,8 @@
 // Package delay sleeps, polls and retries under a context.
 //
-// Poll, PollFor and Retry are ranged over, and the loop's body is the attempt. The
-// first attempt is made at once, even if the context has ended, so a loop that
-// runs out has always tried. context.Cause tells whether the context ended it.
+// Poll, PollFor, Retry and RetryUntil are ranged over, and the loop's body is the attempt. The first
+// attempt is made at once, even if the context has ended, so a loop that runs out has always tried.
+// context.Cause tells whether the context ended it.
 package delay
 
 import (
@@ -25,6 +25,21 @@ func Retry(ctx context.Context, first, longest time.Duration) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		pause := first
 		for attempt := 0; yield(attempt) && Sleep(ctx, pause) == nil; attempt++ {
+			pause = min(2*pause, longest)
+		}
+	}
+}
+
+// RetryUntil is Retry with a deadline. The last pause is shortened, so that the last attempt
+// is made at the deadline. Unlike a context's deadline, it never interrupts an attempt.
+func RetryUntil(ctx context.Context, first, longest time.Duration, deadline time.Time) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		pause := first
+		for attempt := 0; yield(attempt); attempt++ {
+			left := time.Until(deadline)
+			if left <= 0 || Sleep(ctx, min(pause, left)) != nil {
+				return
+			}
 			pause = min(2*pause, longest)
 		}
 	}

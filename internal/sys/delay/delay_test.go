@@ -20,6 +20,7 @@ func TestWhenAttemptsAreMade(t *testing.T) {
 		"retry":         {func(ctx context.Context) iter.Seq[int] { return Retry(ctx, s, 5*s) }, 20 * s, []time.Duration{0, s, 3 * s, 7 * s, 12 * s, 17 * s}},
 		"poll":          {func(ctx context.Context) iter.Seq[int] { return Poll(ctx, 2*s) }, 5 * s, []time.Duration{0, 2 * s, 4 * s}},
 		"timeout":       {func(ctx context.Context) iter.Seq[int] { return PollFor(ctx, 2*s, 3*s) }, 20 * s, []time.Duration{0, 2 * s, 4 * s}},
+		"deadline":      {func(ctx context.Context) iter.Seq[int] { return RetryUntil(ctx, s, 5*s, time.Now().Add(4*s)) }, 20 * s, []time.Duration{0, s, 3 * s, 4 * s}},
 		"no time":       {func(ctx context.Context) iter.Seq[int] { return PollFor(ctx, s, 0) }, 20 * s, []time.Duration{0}},
 		"ended already": {func(ctx context.Context) iter.Seq[int] { return Poll(ctx, 0) }, 0, []time.Duration{0}},
 	} {

@@ -124,7 +124,8 @@ func executable() string {
 	return path
 }
 
-// builtFor gives a file that does not say the benefit of the doubt.
+// builtFor reports whether the program at path is for platform. One without Go's build information is
+// assumed to be.
 func builtFor(path, platform string) bool {
 	info, err := buildinfo.ReadFile(path)
 	if err != nil {

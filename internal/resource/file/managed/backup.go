@@ -24,7 +24,8 @@ func Backup(path string, zone *time.Location) (backup string, err error) {
 			// A copy that was cut short must not pass for a backup.
 			draft.Sweep(filepath.Dir(named.path))
 			copied := named.sibling(draft.Name())
-			if err = duplicate(from, copied, old); err == nil {
+			err = duplicate(from, copied, old)
+			if err == nil {
 				backup, err = nameBackup(copied, path, zone)
 			}
 			if err != nil {

@@ -26,7 +26,8 @@ func ParseMode(argument any, now uint32, isFolder bool) (uint32, error) {
 	}
 	for clause := range strings.SplitSeq(text, ",") {
 		var ok bool
-		if now, ok = applyClause(clause, now, isFolder); !ok {
+		now, ok = applyClause(clause, now, isFolder)
+		if !ok {
 			return 0, fmt.Errorf("mode must be in octal or symbolic form, such as '0644' or u=rw,go=r: cannot read %s", value.Repr(clause))
 		}
 	}

@@ -31,7 +31,8 @@ func Append(path, text string) error {
 		if err != nil {
 			return Failure("append to", path, err)
 		}
-		if _, err = file.WriteString(text); err == nil && p.peek().IsRegular() {
+		_, err = file.WriteString(text)
+		if err == nil && p.peek().IsRegular() {
 			err = file.Sync()
 		}
 		return Failure("append to", path, errors.Join(err, file.Close()))

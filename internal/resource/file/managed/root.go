@@ -17,7 +17,8 @@ func OpenRoot(path string) (root *os.Root, err error) {
 		if err == nil {
 			defer folder.Close()
 			var raw unix.Stat_t
-			if err = unix.Fstat(int(folder.Fd()), &raw); err == nil && !statusOf(&raw).SameFile(p.peek()) {
+			err = unix.Fstat(int(folder.Fd()), &raw)
+			if err == nil && !statusOf(&raw).SameFile(p.peek()) {
 				err = unix.ESTALE
 			}
 		}

@@ -135,7 +135,8 @@ func (d *staged) create(target place) (*os.File, error) {
 	}
 	folder := d.settings.host.Env.TempDir()
 	draft.Sweep(folder)
-	d.path, d.inPlace = filepath.Join(folder, name), true
+	d.path = filepath.Join(folder, name)
+	d.inPlace = true
 	return os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
@@ -225,7 +226,8 @@ func (b *Batch) Discard() {
 
 func (d *staged) commit(ctx context.Context) (err error) {
 	if d.Backup {
-		if d.BackupPath, err = Backup(d.Path, d.settings.host.Env.Zone()); err != nil {
+		d.BackupPath, err = Backup(d.Path, d.settings.host.Env.Zone())
+		if err != nil {
 			return err
 		}
 	}

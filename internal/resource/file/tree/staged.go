@@ -93,8 +93,10 @@ func (w *Writer) stageFile(e Entry, content io.Reader) error {
 		return err
 	}
 	var written fs.FileInfo
-	if err = managed.Pour(file, content); err == nil {
-		if err = e.dress(file, parent, draft); err == nil {
+	err = managed.Pour(file, content)
+	if err == nil {
+		err = e.dress(file, parent, draft)
+		if err == nil {
 			written, err = file.Stat()
 		}
 	}

@@ -96,7 +96,8 @@ func (w *Writer) enter(name string, create bool) (parent *os.Root, base string, 
 		w.leaveParent()
 		w.parent, err = w.root.OpenRoot(folder)
 		if create && errors.Is(err, fs.ErrNotExist) {
-			if err = w.root.MkdirAll(folder, 0o777); err == nil {
+			err = w.root.MkdirAll(folder, 0o777)
+			if err == nil {
 				w.parent, err = w.root.OpenRoot(folder)
 			}
 		}
@@ -171,7 +172,8 @@ func (e *Entry) dress(file *os.File, parent *os.Root, base string) error {
 
 // Adjust gives the file or folder that is there the entry's owner, mode and time.
 func (w *Writer) Adjust(e Entry, now fs.FileInfo) (changed bool, err error) {
-	if changed = e.accessDiffers(now) || !e.Modified.IsZero() && !e.SameTime(now); !changed || w.dryRun {
+	changed = e.accessDiffers(now) || !e.Modified.IsZero() && !e.SameTime(now)
+	if !changed || w.dryRun {
 		return changed, nil
 	}
 	file, err := w.root.OpenFile(e.Name, os.O_RDONLY|unix.O_NONBLOCK, 0)
@@ -310,7 +312,8 @@ func (w *Writer) replace(name string, create func(parent *os.Root, draft string)
 		return err
 	}
 	draft := w.draftName()
-	if err = create(parent, draft); err == nil {
+	err = create(parent, draft)
+	if err == nil {
 		err = rename(parent, draft, base)
 	}
 	w.written = true

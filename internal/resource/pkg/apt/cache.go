@@ -19,7 +19,9 @@ func (m *Manager) Refresh(ctx context.Context) error {
 	if m.host.Check {
 		return nil
 	}
-	for try := 1; ; try++ {
+	longest := m.options.RefreshMaxDelay
+	for attempt := range delay.Retry(ctx, min(time.Second, longest), longest) {
+		try := attempt + 1
 		output, err := m.run(ctx, "apt-get", "-q", "update")
 		if err != nil {
 			return err
@@ -31,11 +33,10 @@ func (m *Manager) Refresh(ctx context.Context) error {
 		if try >= m.options.RefreshTries || strings.Contains(output.Stderr, "Permission denied") {
 			return fmt.Errorf("Failed to update apt cache after %d retries: %s", try, strings.TrimSpace(output.Stderr))
 		}
-		pause := min(time.Second<<min(try-1, 20), m.options.RefreshMaxDelay)
-		if err := delay.Sleep(ctx, pause+rand.N(time.Second)); err != nil {
-			return err
-		}
+		// Jitter keeps many hosts from retrying at once. If ctx ends, so does the loop.
+		_ = delay.Sleep(ctx, rand.N(time.Second))
 	}
+	return context.Cause(ctx)
 }
 
 // Refreshed returns when the lists were last fetched, or the start of 1970.

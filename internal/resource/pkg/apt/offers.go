@@ -31,7 +31,8 @@ func parseRequest(text string) (request, error) {
 	if pinned {
 		r.operator = "="
 		if bare, ok := strings.CutSuffix(r.name, ">"); ok {
-			r.name, r.operator = strings.TrimSpace(bare), ">="
+			r.name = strings.TrimSpace(bare)
+			r.operator = ">="
 		}
 	}
 	if r.name == "" || strings.Contains(version, "=") {

@@ -131,10 +131,12 @@ func (m *Manager) groupLists(ctx context.Context, name string) (map[string][]str
 		if !hasColon {
 			label, item = "", line
 		}
-		if label = strings.TrimSpace(label); label != "" {
+		label = strings.TrimSpace(label)
+		if label != "" {
 			heading = strings.ToLower(label)
 		}
-		if item = strings.TrimLeft(strings.TrimSpace(item), "=+-"); item != "" { // yum marks how each was installed
+		item = strings.TrimLeft(strings.TrimSpace(item), "=+-")
+		if item != "" { // yum marks how each was installed
 			lists[heading] = append(lists[heading], item)
 		}
 	}
