@@ -105,13 +105,13 @@ func (c *conversation) welcome(welcome *link.Welcome) error {
 			c.try("sync the modules", func() error { _, err := c.host.SyncModules(c.ctx, ""); return err })
 		}
 		c.host.automation.applyStartupStates()
-		settle()
+		releaseStartupMemory()
 	}()
 	return nil
 }
 
-// settle gives back the memory that starting took.
-var settle = sync.OnceFunc(releaseMemory)
+// releaseStartupMemory returns to the system the memory that was needed only for starting.
+var releaseStartupMemory = sync.OnceFunc(releaseMemory)
 
 func releaseMemory() {
 	runtime.GC() // a pool's content outlasts one collection

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/link"

@@ -137,7 +137,7 @@ func (w *Workspace) NotLoaded(ctx context.Context) {
 }
 
 // recording returns a sink that gives each event to the job history, and then to next.
-func noting(history *relay.History, next event.Sink) event.Sink {
+func recording(history *relay.History, next event.Sink) event.Sink {
 	return func(e event.Event) {
 		history.Event(e)
 		next(e)

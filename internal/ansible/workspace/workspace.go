@@ -93,7 +93,7 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 	relay := &relay.Dialer{Client: client, About: o.Server.About}
 	w.Client = client
 	w.history = &relay.History
-	w.Emit = noting(&relay.History, w.Emit)
+	w.Emit = recording(&relay.History, w.Emit)
 	warn := func(text string) { w.Emit(event.Warning{Text: text}) }
 	relay.Warn = warn
 	files := loader.NewLoader(o.Keyring, secrets)
@@ -143,7 +143,7 @@ func Open(ctx context.Context, o Options) (_ *Workspace, err error) {
 		StrictConditions: !o.Config.BrokenConditionals && o.Config.Origin("ALLOW_BROKEN_CONDITIONALS") != "",
 		Hosts: func(pattern string) ([]string, error) {
 			hosts, _, err := hostpattern.Resolve(inv, pattern, "")
-			if _, isMismatch := errors.AsType[hostpattern.MismatchError](err); isMismatch { // to a lookup, nobody is an answer
+			if _, isMismatch := errors.AsType[hostpattern.MismatchError](err); isMismatch { // a lookup gives an empty list instead
 				return nil, nil
 			}
 			return taskexec.Names(hosts), err
