@@ -5,9 +5,15 @@ package smallfile
 import (
 	"io/fs"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
+
+const bufferSize = 4096
+
+// buffers spares each new goroutine from growing its stack for one.
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // Read returns a file's text. A file of more than limit bytes is an error.
 func Read(path string, limit int) (string, error) {
@@ -19,8 +25,9 @@ func Read(path string, limit int) (string, error) {
 		return "", &fs.PathError{Op: "open", Path: path, Err: err}
 	}
 	defer unix.Close(fd)
-	var onStack [4096]byte
-	for data := onStack[:0]; len(data) <= limit; data = slices.Grow(data, 1) {
+	buffer := buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buffer)
+	for data := buffer[:0]; len(data) <= limit; data = slices.Grow(data, 1) {
 		n, err := unix.Read(fd, data[len(data):cap(data)])
 		switch {
 		case err == unix.EINTR:
