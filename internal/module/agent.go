@@ -72,6 +72,18 @@ type Preparer interface {
 	Prepare(ctx context.Context, request *StateRequest) (Agent, []*Module, error)
 }
 
+// OwnAgent returns the agent itself, where Agent may be only one run's view of it.
+func (c *Call) OwnAgent() Agent {
+	agent := c.Agent
+	for {
+		view, isView := agent.(interface{ Unwrap() Agent })
+		if !isView {
+			return agent
+		}
+		agent = view.Unwrap()
+	}
+}
+
 // Roots is a view of file_roots. It may remember what it has read, so it should last for one call or one run of
 // states. It is safe for concurrent use. An empty env is the agent's own.
 type Roots interface {

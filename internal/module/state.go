@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/sys/process"
 )
 
 // State makes one of Salt's states. A is tagged as for any module, and has the argument `name`. An argument that
@@ -83,6 +84,19 @@ type StateCall struct {
 	Required, Triggers []*Declared
 	// Memory lasts for the run, and is for what states tell later ones. Key it by a type of your own.
 	Memory *sync.Map
+}
+
+type environmentKey struct{}
+
+// SetEnvironment gives the rest of the run another environment.
+func (s *StateCall) SetEnvironment(env process.Environment) { s.Memory.Store(environmentKey{}, env) }
+
+// Environment returns what an earlier state has set, or else inherited.
+func (s *StateCall) Environment(inherited process.Environment) process.Environment {
+	if env, isSet := s.Memory.Load(environmentKey{}); isSet {
+		return env.(process.Environment)
+	}
+	return inherited
 }
 
 // CheckLacking returns an error if args has one that Salt knows and the state lacks.

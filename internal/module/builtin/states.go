@@ -10,8 +10,10 @@ import (
 	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/module/pkg"
 	"example.com/drover/internal/module/saltutil"
+	"example.com/drover/internal/module/saltutil/schedules"
 	"example.com/drover/internal/module/service"
 	"example.com/drover/internal/module/status"
+	"example.com/drover/internal/module/system"
 )
 
 // States returns Salt's states. They have a registry of their own, since cmd.run is both a function and a state.
@@ -23,7 +25,9 @@ func States() *module.Registry {
 		file.States(),
 		pkg.States(),
 		saltutil.States(),
+		schedules.States(),
 		service.States(),
 		status.States(),
+		system.States(),
 	)...)
 }

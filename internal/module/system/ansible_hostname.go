@@ -13,6 +13,7 @@ import (
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/facts"
 	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/resource/system"
 )
 
 // lookupTimeout bounds the search for the host's full name.
@@ -29,16 +30,16 @@ type hostnameResult struct {
 	Diff *module.Diff `json:"diff,omitempty"`
 }
 
-func (a *hostnameArgs) file(h resource.Host) settingFile {
+func (a *hostnameArgs) file(h resource.Host) system.SettingFile {
 	switch {
 	case a.Use == "redhat":
-		return settingFile{"/etc/sysconfig/network", "HOSTNAME=", ""}
+		return system.SettingFile{Path: "/etc/sysconfig/network", Prefix: "HOSTNAME=", Quote: ""}
 	case a.Use == "sles":
-		return settingFile{path: "/etc/HOSTNAME"}
-	case a.Use == "openrc" || a.Use == "" && !bootedWithSystemd(h) && managed.Peek(h.Root+"/etc/gentoo-release", true) != nil:
-		return settingFile{"/etc/conf.d/hostname", "hostname=", `"`}
+		return system.SettingFile{Path: "/etc/HOSTNAME"}
+	case a.Use == "openrc" || a.Use == "" && !system.BootedWithSystemd(h) && managed.Peek(h.Root+"/etc/gentoo-release", true) != nil:
+		return system.SettingFile{Path: "/etc/conf.d/hostname", Prefix: "hostname=", Quote: `"`}
 	}
-	return settingFile{path: "/etc/hostname"}
+	return system.SettingFile{Path: "/etc/hostname"}
 }
 
 func runHostname(ctx context.Context, h resource.Host, args *hostnameArgs) (*hostnameResult, error) {
@@ -46,8 +47,8 @@ func runHostname(ctx context.Context, h resource.Host, args *hostnameArgs) (*hos
 		return nil, fmt.Errorf("%q is not a host name: use at most 64 letters, digits, dots, hyphens and underscores", args.Name)
 	}
 	file := args.file(h)
-	running, runningErr := settingFile{path: "/proc/sys/kernel/hostname"}.read(h)
-	kept, err := file.read(h)
+	running, runningErr := system.SettingFile{Path: "/proc/sys/kernel/hostname"}.Read(h)
+	kept, err := file.Read(h)
 	if err = cmp.Or(err, runningErr); err != nil {
 		return nil, err
 	}
@@ -68,16 +69,16 @@ func runHostname(ctx context.Context, h resource.Host, args *hostnameArgs) (*hos
 	return result, nil
 }
 
-func (a *hostnameArgs) set(ctx context.Context, h resource.Host, file settingFile) (err error) {
+func (a *hostnameArgs) set(ctx context.Context, h resource.Host, file system.SettingFile) (err error) {
 	switch {
 	case h.Check:
-	case a.Use == "systemd" || (a.Use == "" || a.Use == "debian") && bootedWithSystemd(h):
+	case a.Use == "systemd" || (a.Use == "" || a.Use == "debian") && system.BootedWithSystemd(h):
 		if _, err = h.Output(ctx, "hostnamectl", "--pretty", "--static", "set-hostname", a.Name); err == nil {
 			_, err = h.Output(ctx, "hostnamectl", "--transient", "set-hostname", a.Name)
 		}
 	default:
 		if _, err = h.Output(ctx, "hostname", a.Name); err == nil {
-			err = file.write(ctx, h, a.Name)
+			err = file.Write(ctx, h, a.Name)
 		}
 	}
 	return err

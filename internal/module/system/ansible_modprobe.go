@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/resource/system"
 )
 
 type modprobeArgs struct {
@@ -37,7 +38,7 @@ func runModprobe(ctx context.Context, h resource.Host, args *modprobeArgs) (*mod
 		return nil, fmt.Errorf("%q is not the name of a kernel module", args.Name)
 	}
 	result := &modprobeResult{Name: args.Name, Params: args.Params, State: args.State}
-	if present := args.State == "present"; present != args.loaded(h) {
+	if present := args.State == "present"; present != system.IsLoaded(h, args.Name) {
 		argv := resource.Argv{"modprobe"}
 		argv.Flag(h.Check, "-n")
 		argv.Flag(!present, "-r")
@@ -47,7 +48,7 @@ func runModprobe(ctx context.Context, h resource.Host, args *modprobeArgs) (*mod
 			return result, err
 		}
 		// An alias, or a module that a rule replaces, loads nothing under this name.
-		result.Changed = h.Check || present == args.loaded(h)
+		result.Changed = h.Check || present == system.IsLoaded(h, args.Name)
 	}
 	if args.Persistent == "disabled" {
 		return result, nil
@@ -66,17 +67,6 @@ func runModprobe(ctx context.Context, h resource.Host, args *modprobeArgs) (*mod
 	configured, err := args.persist(ctx, h, "/etc/modprobe.d", []string{"options", args.Name}, options)
 	result.Changed = result.Changed || listed || configured
 	return result, err
-}
-
-// loaded counts a module that is built in. The kernel reads - and _ in a name alike.
-func (a *modprobeArgs) loaded(h resource.Host) bool {
-	read := func(path string) string {
-		text, _, _ := managed.ReadText(h.Root + path) // a kernel without modules has neither list
-		return text
-	}
-	plain := strings.NewReplacer("-", "_").Replace
-	builtIn := read("/lib/modules/" + strings.TrimSpace(read("/proc/sys/kernel/osrelease")) + "/modules.builtin")
-	return strings.Contains("\n"+read("/proc/modules"), "\n"+plain(a.Name)+" ") || strings.Contains(plain(builtIn), "/"+plain(a.Name)+".ko\n")
 }
 
 // persist makes wanted the only lines in a folder's files that begin with some

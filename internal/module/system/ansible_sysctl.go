@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/file/managed"
+	"example.com/drover/internal/resource/system"
 )
 
 func kernelModules(root string) []*module.Module {
@@ -74,15 +73,15 @@ func runSysctl(ctx context.Context, h resource.Host, args *sysctlArgs) (*module.
 		return nil, err
 	}
 	lines, rewrite := args.edit(managed.Lines(text), wanted)
-	running, known := args.running(h)
+	running, known := system.ReadSysctl(h, args.Name)
 	// A setting that the kernel lacks cannot converge, so ignoreerrors lets it be.
-	stale := args.State == "present" && !sameWords(running, wanted) && (known || !args.IgnoreErrors)
+	stale := args.State == "present" && !system.SameWords(running, wanted) && (known || !args.IgnoreErrors)
 	result := &module.Result{Changed: rewrite || stale && (args.Reload || args.Set)}
 	if h.Check || !result.Changed {
 		return result, nil
 	}
 	if args.Set && stale && known { // first, so that a value which the kernel refuses is not kept for the next boot
-		if err := args.sysctl(ctx, h, "-w", "--", args.Name+"="+wanted); err != nil {
+		if err := system.RunSysctl(ctx, h, args.IgnoreErrors, "-w", "--", args.Name+"="+wanted); err != nil {
 			return nil, fmt.Errorf("setting %s failed: %w", args.Name, err)
 		}
 	}
@@ -92,23 +91,11 @@ func runSysctl(ctx context.Context, h resource.Host, args *sysctlArgs) (*module.
 		}
 	}
 	if args.Reload {
-		if err := args.sysctl(ctx, h, "-p", managed.RealPath(args.File)); err != nil {
+		if err := system.RunSysctl(ctx, h, args.IgnoreErrors, "-p", managed.RealPath(args.File)); err != nil {
 			return result, fmt.Errorf("Failed to reload sysctl: %w", err)
 		}
 	}
 	return result, nil
-}
-
-func sameWords(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
-
-// running reads the kernel's value. In a name that begins with dots, a slash stands for a dot.
-func (a *sysctlArgs) running(h resource.Host) (text string, known bool) {
-	path := strings.TrimPrefix(a.Name, "-")
-	if first := strings.IndexAny(path, "./"); first >= 0 && path[first] == '.' {
-		path = strings.NewReplacer(".", "/", "/", ".").Replace(path)
-	}
-	content, err := os.ReadFile(h.Root + "/proc/sys/" + path)
-	return string(content), !managed.IsMissing(err)
 }
 
 // edit spells every setting as Ansible does. Of two lines for one setting, the last counts, as it does at boot.
@@ -139,17 +126,4 @@ func (a *sysctlArgs) edit(lines []string, wanted string) (edited []string, diffe
 		edited = append(edited, a.Name+"="+wanted)
 	}
 	return edited, old == nil || *old != wanted
-}
-
-func (a *sysctlArgs) sysctl(ctx context.Context, h resource.Host, operands ...string) error {
-	argv := resource.Argv{"sysctl"}
-	argv.Flag(a.IgnoreErrors, "-e")
-	argv = append(argv, operands...)
-	output, err := h.Run(ctx, argv...)
-	// procps exits with 0 after some refusals.
-	isRefused := strings.Contains(output.Stderr, "Invalid argument") || strings.Contains(output.Stderr, "Read-only file system")
-	if strings.Contains(output.Stderr, "setting key") && isRefused {
-		output.ExitCode = 1
-	}
-	return errors.Join(err, resource.Failure(argv, output))
 }

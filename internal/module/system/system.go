@@ -10,5 +10,5 @@ import (
 
 // Modules returns the package's modules.
 func Modules() []*module.Module {
-	return slices.Concat([]*module.Module{SetupModule()}, settingModules(""), kernelModules(""))
+	return slices.Concat([]*module.Module{SetupModule()}, settingModules(""), kernelModules(""), saltFunctions())
 }

@@ -95,6 +95,9 @@ func (s *Session) overridden(pillar *value.Dict) *value.Dict {
 // Env is the environment of file_roots that was asked for, or else base.
 func (s *Session) Env() string { return s.env }
 
+// Unwrap returns the agent that the session is a view of.
+func (s *Session) Unwrap() module.Agent { return s.Agent }
+
 // Config implements module.Agent.
 func (s *Session) Config() *value.Dict { return s.options }
 

@@ -118,6 +118,7 @@ func (p performer) once(ctx context.Context, c *chunk, triggers []*module.Declar
 	}
 	call := p.call.Fork()
 	call.State = &module.StateCall{Declared: &c.Declared, Triggers: triggers, Memory: p.memory}
+	call.Env = call.State.Environment(call.Env)
 	for _, required := range c.needs[require] {
 		call.State.Required = append(call.State.Required, &required.Declared)
 	}

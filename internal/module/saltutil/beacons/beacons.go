@@ -35,7 +35,7 @@ func Modules() []*module.Module {
 
 func function[A any](signature, summary string, run func(*entrylist.Roster, *module.Call, *A) (any, error)) *module.Module {
 	return module.Function(signature, summary, func(_ context.Context, call *module.Call, args *A) (any, error) {
-		if owner, isOwner := call.Agent.(Owner); isOwner && owner.Beacons() != nil {
+		if owner, isOwner := call.OwnAgent().(Owner); isOwner && owner.Beacons() != nil {
 			return run(owner.Beacons(), call, args)
 		}
 		return nil, entrylist.ErrNoDaemon
@@ -71,7 +71,7 @@ func list(r *entrylist.Roster, _ *module.Call, args *listArgs) (any, error) {
 }
 
 func available(r *entrylist.Roster, call *module.Call, args *entrylist.ListArgs) (any, error) {
-	return r.Listing(value.Strings(call.Agent.(Owner).BeaconKinds()), *args)
+	return r.Listing(value.Strings(call.OwnAgent().(Owner).BeaconKinds()), *args)
 }
 
 type beaconArgs struct {

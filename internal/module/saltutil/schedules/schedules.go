@@ -49,7 +49,7 @@ func Modules() []*module.Module {
 
 func function[A any](signature, summary string, run func(Scheduler, *module.Call, *A) (any, error)) *module.Module {
 	return module.Function(signature, summary, func(_ context.Context, call *module.Call, args *A) (any, error) {
-		if owner, isOwner := call.Agent.(Owner); isOwner && owner.Scheduler() != nil {
+		if owner, isOwner := call.OwnAgent().(Owner); isOwner && owner.Scheduler() != nil {
 			return run(owner.Scheduler(), call, args)
 		}
 		return nil, entrylist.ErrNoDaemon
