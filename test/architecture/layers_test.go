@@ -21,7 +21,7 @@ var layers = map[string]layer{
 	"lang":      {"charset filter jinja linediff nested printable pyip pypath pyrandom pyre pytime redact schema serial textfile value words yaml", ""},
 	"sys":       {"crypt delay draft passwd process release resolver smallfile statefile", "lang/..."},
 	"protocol":  {"api event job link/... trust wire", "sys/... lang/..."},
-	"resource":  {". account/... crontab download facts file/... grains gunzip pkg/... service system", "sys/... lang/..."},
+	"resource":  {". account/... crontab download facts file/... git grains gunzip pkg/... service system", "sys/... lang/..."},
 	"module":    {"./...", "resource/... protocol/wire sys/... lang/..."},
 	"executor":  {". become helper/...", "module/... resource/... protocol/wire sys/... lang/..."},
 	"transport": {". local relay ssh transporttest", "executor/... protocol/... sys/... lang/..."},

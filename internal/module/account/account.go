@@ -2,6 +2,8 @@
 package account
 
 import (
+	"slices"
+
 	"example.com/drover/internal/resource"
 	"example.com/drover/internal/resource/account"
 
@@ -9,7 +11,9 @@ import (
 )
 
 // Modules returns the package's modules.
-func Modules() []*module.Module { return append(root("").modules(), keyModules()...) }
+func Modules() []*module.Module {
+	return slices.Concat(root("").modules(), keyModules(), sshFunctions())
+}
 
 // root comes before the path of each system file. It is empty but in tests.
 type root string

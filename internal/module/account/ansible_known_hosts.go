@@ -2,22 +2,15 @@ package account
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha1"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
 )
-
-const hashedPrefix = "|1|"
 
 type knownArgs struct {
 	Name     string  `arg:"name,required" alias:"host" json:"name" doc:"The host; [HOST]:PORT for a port other than 22."`
@@ -25,57 +18,6 @@ type knownArgs struct {
 	Path     string  `arg:"path,path" json:"path" default:"~/.ssh/known_hosts" doc:"The file, whose folder must exist."`
 	HashHost bool    `arg:"hash_host" json:"hash_host" doc:"Write a hash in place of the name."`
 	State    string  `arg:"state" json:"state" choices:"absent,present" default:"present" doc:"Whether the key should be there."`
-}
-
-// knownHost is a line of known_hosts.
-type knownHost struct{ marker, hosts, kind, blob string }
-
-func parseKnownHost(line string) (entry knownHost, ok bool) {
-	fields := strings.Fields(line)
-	if len(fields) > 0 && fields[0][0] == '@' {
-		entry.marker, fields = fields[0], fields[1:]
-	}
-	if len(fields) < 3 || fields[0][0] == '#' {
-		return entry, false
-	}
-	entry.hosts, entry.kind, entry.blob = fields[0], fields[1], fields[2]
-	return entry, true
-}
-
-func (k knownHost) hashed() bool { return strings.HasPrefix(k.hosts, hashedPrefix) }
-
-func hashHost(name string, salt []byte) string {
-	sum := hmac.New(sha1.New, salt)
-	sum.Write([]byte(name))
-	return hashedPrefix + base64.StdEncoding.EncodeToString(salt) + "|" + base64.StdEncoding.EncodeToString(sum.Sum(nil))
-}
-
-// covers reports whether ssh would use the line for a host.
-func (k knownHost) covers(name string) (covered bool) {
-	if hashed, ok := strings.CutPrefix(k.hosts, hashedPrefix); ok {
-		encoded, _, _ := strings.Cut(hashed, "|")
-		salt, err := base64.StdEncoding.DecodeString(encoded)
-		return err == nil && hashHost(name, salt) == k.hosts
-	}
-	for pattern := range strings.SplitSeq(strings.ToLower(k.hosts), ",") {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		if pattern == name || strings.ContainsAny(pattern, "*?") && pyre.Fnmatch(strings.ReplaceAll(pattern, "[", "[[]"), name) {
-			covered = true
-			if negated {
-				return false
-			}
-		}
-	}
-	return covered
-}
-
-// includes reports whether the line already says all that another does of a host.
-func (k knownHost) includes(other knownHost) bool {
-	if k.hashed() || other.hashed() || k.hosts == other.hosts {
-		return k.blob == other.blob
-	}
-	otherHosts := strings.Split(strings.ToLower(other.hosts), ",")
-	return k.blob == other.blob && !slices.ContainsFunc(otherHosts, func(name string) bool { return !k.covers(name) })
 }
 
 func runKnownHosts(ctx context.Context, call *module.Call, args *knownArgs) (*value.Dict, error) {
@@ -155,9 +97,7 @@ func (a *knownArgs) editKey(lines []string, name string, key knownHost, text str
 		return rival && (key.marker == "" || old.blob == key.blob)
 	})
 	if a.HashHost {
-		salt := make([]byte, sha1.Size)
-		rand.Read(salt)
-		text = strings.Replace(text, key.hosts, hashHost(name, salt), 1)
+		text = strings.Replace(text, key.hosts, hashAnew(name), 1)
 	}
 	return append(lines, text)
 }

@@ -23,7 +23,7 @@ func (at root) shadowFunctions() []*module.Module {
 		})
 	}
 	aging := func(field, summary string, goal func(days *int) account.Aging) *module.Module {
-		return module.Function("shadow.set_"+field+" name "+field, summary, func(ctx context.Context, call *module.Call, a *daysArgs) (any, error) {
+		return module.Function("shadow.set_"+field+" name days", summary, func(ctx context.Context, call *module.Call, a *daysArgs) (any, error) {
 			return at.changeUser(ctx, call, a.Name, account.UserGoal{Aging: goal(&a.Days)})
 		})
 	}

@@ -5,9 +5,12 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/account"
+	"example.com/drover/internal/module/archive"
 	"example.com/drover/internal/module/command"
 	"example.com/drover/internal/module/cron"
+	"example.com/drover/internal/module/edit"
 	"example.com/drover/internal/module/file"
+	"example.com/drover/internal/module/git"
 	"example.com/drover/internal/module/pkg"
 	"example.com/drover/internal/module/saltutil"
 	"example.com/drover/internal/module/saltutil/schedules"
@@ -20,9 +23,12 @@ import (
 func States() *module.Registry {
 	return module.NewRegistry(slices.Concat(
 		account.States(),
+		archive.States(),
 		command.States(),
 		cron.States(),
+		edit.States(),
 		file.States(),
+		git.States(),
 		pkg.States(),
 		saltutil.States(),
 		schedules.States(),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,11 +12,9 @@ import (
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/source"
 	"example.com/drover/internal/sys/draft"
 )
-
-// maxScript bounds a script, which is held in memory.
-const maxScript = 64 << 20
 
 type programWords struct {
 	Args any `arg:"args" doc:"The arguments: a list, or text that is split as a shell would."`
@@ -36,7 +33,7 @@ func (p programWords) split() ([]string, error) {
 }
 
 type scriptArgs struct {
-	Source      string `arg:"source,required" doc:"The script: salt://PATH, or an absolute path on the host."`
+	Source      string `arg:"source,required" doc:"The script: a salt:// or http(s):// address, or an absolute path on the host."`
 	PythonShell bool   `arg:"python_shell" doc:"Let the shell expand the arguments."`
 	scriptOptions
 }
@@ -56,19 +53,15 @@ func script(pick func(finished) any) func(context.Context, *module.Call, *script
 }
 
 func (a *scriptArgs) content(ctx context.Context, call *module.Call) (string, error) {
-	source, err := call.OpenSource(ctx, a.Source, a.Saltenv)
+	script, err := source.Find(ctx, call, source.Request{Source: a.Source, Env: a.Saltenv, SkipVerify: true, Refresh: true, Discard: true})
 	if err != nil {
 		return "", err
 	}
-	defer source.Close()
-	content, err := io.ReadAll(io.LimitReader(source, maxScript+1))
-	if err != nil {
-		return "", err
+	defer script.Close()
+	if a.Template != "" {
+		return script.Render(ctx, a.Template, a.Context)
 	}
-	if len(content) > maxScript {
-		return "", fmt.Errorf("%s is larger than %d MiB: fetch it with cp.get_file, and run that", a.Source, maxScript>>20)
-	}
-	return a.render(ctx, call, module.Template{Address: a.Source, Text: string(content), Variables: a.Context})
+	return script.Text(ctx)
 }
 
 func (a *scriptArgs) runScript(ctx context.Context, call *module.Call, pick func(finished) any) (*module.Return, error) {

@@ -46,7 +46,7 @@ func TestSaltFunctions(t *testing.T) {
 		{"cmd.retcode|exit 3|ignore_retcode=True", `changed 3`},
 		{"cmd.script_retcode|salt://x.sh|a 'b c' ;|saltenv=dev|ignore_retcode=True", `changed 3`},
 		{"cmd.script_retcode|salt://plain|ignore_retcode=True", `changed 4`},
-		{"cmd.script|salt://nosuch", `failed: not in file_roots`},
+		{"cmd.script|salt://nosuch", `failed: salt://nosuch not found in saltenv`},
 		{"cmd.exec_code|sh|echo $2|args=[a, b c]", `changed 'b c'`},
 		{"cmd.which|/bin/sh", `'/bin/sh'`},
 		{"cmd.which|/no/such", `None`},

@@ -16,6 +16,7 @@ func States() []*module.Module {
 		module.State("cron.absent", "Remove a job from a user's crontab.", jobAbsent),
 		module.State("cron.env_present", "Have a variable in a user's crontab.", envPresent),
 		module.State("cron.env_absent", "Remove a variable from a user's crontab.", envAbsent),
+		module.State("cron.file", "Replace a user's whole crontab with a file.", wholeTable).Lacking("backup"),
 	}
 }
 

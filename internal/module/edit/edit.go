@@ -28,7 +28,7 @@ const (
 
 // Modules returns the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{
+	return append(iniFunctions(),
 		module.Define(module.Spec{
 			Name: "lineinfile", Summary: "Add, replace or remove a line of a file.",
 			Effect: module.Ensures, Batchable: true,
@@ -45,7 +45,7 @@ func Modules() []*module.Module {
 			Name: "ini_file", Aliases: []string{"community.general.ini_file"}, Summary: "Manage an option or a section of an INI file.",
 			Effect: module.Ensures, Batchable: true,
 		}, runINI),
-	}
+	)
 }
 
 type fileArgs struct {

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource"
+	"example.com/drover/internal/resource/git"
 	"example.com/drover/internal/sys/process"
 )
 
@@ -61,27 +60,16 @@ func newCheckout(call *module.Call, args *gitArgs) (*checkout, error) {
 	return c, nil
 }
 
+func (c *checkout) runner() *git.Runner {
+	return &git.Runner{Program: c.program, Env: c.env, Dir: c.dir, Address: c.Repo}
+}
+
 func (c *checkout) run(ctx context.Context, args ...string) (process.Output, error) {
-	return process.Run(ctx, process.Command{Argv: slices.Concat(c.program, args), Dir: c.dir, Env: c.env})
+	return c.runner().Run(ctx, args...)
 }
 
-// webLogin finds a login with any characters in it. url.Parse refuses many that git takes.
-var webLogin = regexp.MustCompile(`^https?://([^/]+@)`)
-
-// git returns what a command printed, or an error that does not show the repository's password.
 func (c *checkout) git(ctx context.Context, args ...string) (string, error) {
-	output, err := c.run(ctx, args...)
-	if err = cmp.Or(err, resource.Failure(append([]string{"git"}, args...), output)); err == nil {
-		return strings.TrimSpace(output.Stdout), nil
-	}
-	if found := webLogin.FindStringSubmatch(c.Repo); found != nil {
-		err = errors.New(strings.ReplaceAll(err.Error(), found[1], "********@"))
-	}
-	return "", err
+	return c.runner().Output(ctx, args...)
 }
 
-// has reports whether the repository has a ref.
-func (c *checkout) has(ctx context.Context, ref string) bool {
-	_, err := c.git(ctx, "show-ref", "--verify", "--quiet", ref)
-	return err == nil
-}
+func (c *checkout) has(ctx context.Context, ref string) bool { return c.runner().Has(ctx, ref) }

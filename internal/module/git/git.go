@@ -16,10 +16,10 @@ import (
 
 // Modules returns the package's modules.
 func Modules() []*module.Module {
-	return []*module.Module{module.Define(module.Spec{
+	return append(saltFunctions(), module.Define(module.Spec{
 		Name: "git", Summary: "Check out a version of a Git repository.",
 		Batchable: true,
-	}, runGit)}
+	}, runGit))
 }
 
 type gitArgs struct {

@@ -21,16 +21,9 @@ func (c *checkout) advertise(ctx context.Context, name string) (map[string]strin
 	if c.advertised != nil {
 		return c.advertised, nil
 	}
-	listed, err := c.git(ctx, "ls-remote", "--", c.Repo, "HEAD", "refs/heads/"+name, "refs/tags/"+name, "refs/tags/"+name+"^{}")
-	if err != nil {
-		return nil, err
-	}
-	c.advertised = map[string]string{}
-	for _, line := range managed.Lines(listed) {
-		commit, ref, _ := strings.Cut(line, "\t")
-		c.advertised[ref] = commit
-	}
-	return c.advertised, nil
+	refs, err := c.runner().Advertised(ctx, "HEAD", "refs/heads/"+name, "refs/tags/"+name, "refs/tags/"+name+"^{}")
+	c.advertised = refs
+	return refs, err
 }
 
 // resolve reads HEAD as the branch that is checked out, or else the remote's default one.

@@ -23,7 +23,7 @@ func tableFunctions() []*module.Module {
 	}
 	return []*module.Module{
 		hosts("hosts.list_hosts", "Return the hosts file, by address.", listHosts),
-		hosts("hosts.get_ip host", "Return a name's first address in the hosts file.", func(table *system.Hosts, a *pairArgs) any {
+		hosts("hosts.get_ip alias", "Return a name's first address in the hosts file.", func(table *system.Hosts, a *pairArgs) any {
 			return append(table.Addresses(a.Name), "")[0]
 		}),
 		hosts("hosts.get_alias ip", "List an address's names in the hosts file.", func(table *system.Hosts, a *pairArgs) any {
