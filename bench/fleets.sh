@@ -143,7 +143,8 @@ bench_large_play() {
   end_server
 }
 
-highstate_all() { "$work/bin/salt" '*' state.apply test=True --state-output=terse -t 60; }
+# The state that starts a program is left out: a process that holds a thousand agents forks far slower than one agent does.
+highstate_all() { "$work/bin/salt" '*' state.apply test=True 'exclude=[{id: shop-count}]' --state-output=terse -t 60; }
 
 # The agents are all this machine, so one applies the tree, and then all make a dry run.
 bench_highstates() {
@@ -156,7 +157,7 @@ bench_highstates() {
   printf '\nA highstate on %d simulated agents. The idle server: %d KB resident\n' "$size" "$(kilobytes Rss "$server")"
   for run in 'empty caches' 'full caches'; do
     { time highstate_all >"$work/out" 2>&1 || true; } 2>"$work/time"
-    [[ $(grep -c '^Failed: *0$' "$work/out") == "$size" ]] || die "not every host succeeded: $(tail -n 20 "$work/out")"
+    [[ $(grep -c '^Failed: *0$' "$work/out") == "$size" ]] || die "not every host succeeded: $(grep -v 'Result: \(Clean\|Differs\)' "$work/out" | cut -c 1-200 | sed 's/[0-9]\+/N/g' | sort | uniq -c | sort -n | head -n 20)"
     awk -v run="$run" -v seconds="$(cat "$work/time")" '$1 == "VmHWM:" { printf "With %s: %s s; the server has had at most %d KB\n", run, seconds, $2 }' "/proc/$server/status"
   done
   end_server

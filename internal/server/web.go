@@ -73,7 +73,7 @@ func (c *Config) readAccess(raw *value.Dict) (err error) {
 	return nil
 }
 
-// secretFiles are those outside the private folder that a playbook must not read.
+// secretFiles are those outside the private folder that neither a playbook nor a host may read.
 func (c *Config) secretFiles() (paths []string) {
 	for _, name := range []string{filepath.Base(c.File), c.web.Key, c.ExternalAuth.Dict("file").Text("^filename")} {
 		if name != "" {

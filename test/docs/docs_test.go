@@ -77,7 +77,7 @@ func newHome(t *testing.T, from string) *home {
 		inventory = os.DevNull
 	}
 	return &home{dir, []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "ANSIBLE_INVENTORY=" + inventory,
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DROVER_AGENT_DIR=" + filepath.Join(dir, ".agent"), "ANSIBLE_INVENTORY=" + inventory,
 		"GORACE=atexit_sleep_ms=0", // or each command would wait a second
 	}}
 }

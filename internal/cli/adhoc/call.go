@@ -32,6 +32,10 @@ func CallCommand(a *app.App) *cobra.Command {
 			if where.ProxyID != "" { // what follows would run on this machine
 				return cmdline.Usagef("--proxyid takes a device's id and one of its functions, with no -m, -a, --become, --stream or -B")
 			}
+			// What follows has neither the agent's id nor its roots.
+			if m := workspace.Builtin().Modules.Find(r.function(words)); m != nil && m.NeedsRoots {
+				return cmdline.Usagef("%s runs as this host's agent, so it takes no -m, -a, --become, --stream or -B; for root, use sudo", m.Name)
+			}
 			r.Options.InventoryData = value.NewDict(0)
 			return r.run(ctx, append([]string{"localhost"}, words...))
 		})

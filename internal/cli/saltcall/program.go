@@ -57,8 +57,11 @@ func (s *Program) NewCommand(terminal Terminal, use, short, dirUsage string, run
 	s.Cmd = &cobra.Command{
 		Use: use, Short: short, Long: short + ".\n\nThis is Drover, standing in for " + name + ".", Args: cobra.ArbitraryArgs,
 		DisableFlagsInUseLine: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-		Version: grains.SaltVersion + " (Drover " + release.Version() + ")",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("version") { // cobra's own would link text/template into the agent, and with it every unused method
+				_, err := fmt.Fprintf(terminal.Out, "%s %s (Drover %s)\n", name, grains.SaltVersion, release.Version())
+				return err
+			}
 			if err := s.Out.open(); err != nil {
 				return err
 			}
@@ -69,7 +72,6 @@ func (s *Program) NewCommand(terminal Terminal, use, short, dirUsage string, run
 			return err
 		},
 	}
-	s.Cmd.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	s.Cmd.SetFlagErrorFunc(asSaltsFlagError)
 	flags := s.Cmd.Flags()
 	flags.SortFlags = false
