@@ -53,7 +53,7 @@ type extraction struct {
 	source  *source.File
 	file    *os.File
 	chosen  selection
-	content *listing
+	content *contents
 	changes *value.Dict
 }
 

@@ -17,8 +17,8 @@ import (
 	"example.com/drover/internal/resource/file/tree"
 )
 
-// listing is what an archive would put in a folder.
-type listing struct {
+// contents are what an archive would put in a folder.
+type contents struct {
 	// stored are the names as Salt reports them.
 	stored []string
 	// kinds has tar's type for each name that is placed.
@@ -28,7 +28,7 @@ type listing struct {
 }
 
 func (x *extraction) list(ctx context.Context) error {
-	x.content = &listing{kinds: map[string]byte{}}
+	x.content = &contents{kinds: map[string]byte{}}
 	seen := map[string]bool{}
 	return x.chosen.walk(ctx, x.call, x.file, func(entry *tar.Header, _ io.Reader) error {
 		placed := x.chosen.placed(entry.Name, entryName)
@@ -57,10 +57,10 @@ func (x *extraction) list(ctx context.Context) error {
 	})
 }
 
-func (l *listing) hasOneFolder() bool { return len(l.tops) == 1 && strings.HasSuffix(l.tops[0], "/") }
+func (l *contents) hasOneFolder() bool { return len(l.tops) == 1 && strings.HasSuffix(l.tops[0], "/") }
 
 // compare reports whether an entry is missing, and names those that are folders where they should not be, or the reverse.
-func (l *listing) compare(dest string) (isMissing bool, misfits []string) {
+func (l *contents) compare(dest string) (isMissing bool, misfits []string) {
 	for name, kind := range l.kinds {
 		now := managed.Peek(filepath.Join(dest, name), kind == tar.TypeDir)
 		if now == nil {
