@@ -110,7 +110,8 @@ func dumpJSON(data any, o *jsonOptions) (string, error) {
 	if o.Indent > maxIndent {
 		return "", fmt.Errorf("indent must be a number up to %d", maxIndent)
 	}
-	style := value.JSONStyle{Multiline: int64(o.Indent) != none, Indent: strings.Repeat(" ", max(o.Indent, 0)), KeySeparator: ": ", SortKeys: o.SortKeys, ASCII: o.ASCII}
+	indent := strings.Repeat(" ", max(o.Indent, 0))
+	style := value.JSONStyle{Multiline: int64(o.Indent) != none, Indent: indent, KeySeparator: ": ", SortKeys: o.SortKeys, ASCII: o.ASCII}
 	if len(o.Separators) == 2 {
 		style.ItemSeparator = value.Str(o.Separators[0])
 		style.KeySeparator = value.Str(o.Separators[1])

@@ -21,7 +21,8 @@ func fetchFunctions() []*module.Module {
 	return module.NeedingRoots(
 		module.Function("cp.get_file path dest saltenv makedirs", "Copy a file of file_roots to the host, and return its path there.", getFile),
 		module.Function("cp.get_file_str path saltenv", "Return the content of a source.", getText),
-		module.Function("cp.get_url path dest saltenv makedirs source_hash", "Download a source, and return its path or, if dest is None, its content.", getURL),
+		module.Function("cp.get_url path dest saltenv makedirs source_hash",
+			"Download a source, and return its path or, if dest is None, its content.", getURL),
 		module.Function("cp.get_template path dest template saltenv makedirs", "Render a source into a file, and return its path.", getTemplate),
 		module.Function("cp.get_dir path dest saltenv", "Copy a folder of file_roots into one on the host, and list the files.", getFolder),
 		module.Function("cp.cache_dir path saltenv include_empty include_pat exclude_pat", "Put a folder of file_roots in the host's cache.", cacheFolder),

@@ -34,12 +34,14 @@ func pathFunctions() []*module.Module {
 		module.Function("file.access path mode", "Return whether this user may use a path in some way.", mayAccess),
 		module.Function("file.path_exists_glob path", "Return whether any path matches a glob.", pathExistsGlob),
 		module.Function("file.contains_glob path glob_expr", "Return whether a file is there, and a glob matches all of it.", containsGlob),
-		module.Function("file.uid_to_user uid", "Return the name of a user, or else the number.", func(_ context.Context, _ *module.Call, a *uidArgs) (any, error) {
-			return userOrID(a.ID), nil
-		}),
-		module.Function("file.gid_to_group gid", "Return the name of a group, or else the number.", func(_ context.Context, _ *module.Call, a *gidArgs) (any, error) {
-			return groupOrID(a.ID), nil
-		}),
+		module.Function("file.uid_to_user uid", "Return the name of a user, or else the number.",
+			func(_ context.Context, _ *module.Call, a *uidArgs) (any, error) {
+				return userOrID(a.ID), nil
+			}),
+		module.Function("file.gid_to_group gid", "Return the name of a group, or else the number.",
+			func(_ context.Context, _ *module.Call, a *gidArgs) (any, error) {
+				return groupOrID(a.ID), nil
+			}),
 		module.Function("file.user_to_uid user", "Return a user's number, or an empty string.", userToID),
 		module.Function("file.group_to_gid group", "Return a group's number, or an empty string.", groupToID),
 	}

@@ -21,7 +21,8 @@ import (
 
 func sourceFunctions() []*module.Module {
 	return module.NeedingRoots(
-		module.Function("cp.cache_file path saltenv source_hash verify_ssl use_etag", "Put a source in the host's cache, and return its path or false.", cacheFile),
+		module.Function("cp.cache_file path saltenv source_hash verify_ssl use_etag",
+			"Put a source in the host's cache, and return its path or false.", cacheFile),
 		module.Function("cp.cache_files paths saltenv", "The same, for a list.", cacheFiles),
 		module.Function("cp.is_cached path saltenv", "Return where a source is cached, or an empty string.", isCached),
 		module.Function("cp.hash_file path saltenv", "Return the SHA-256 of a source, or an empty string.", hashFile),

@@ -90,7 +90,8 @@ func retain(backups []dated, rule string, count any, kept map[string]bool) error
 		periods, err = math.MaxInt64, nil
 	}
 	if !isRule || err != nil || periods < 0 {
-		return fmt.Errorf("retain has %s: %s; give a number or all, under most_recent or first_of_hour, _day, _week, _month or _year", rule, value.Str(count))
+		return fmt.Errorf("retain has %s: %s; give a number or all, under most_recent or first_of_hour, _day, _week, _month or _year",
+			rule, value.Str(count))
 	}
 	if rule == "first_of_week" && count != nil && count != "all" {
 		periods++ // Salt does not count the week that is under way

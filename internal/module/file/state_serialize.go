@@ -107,7 +107,9 @@ func (a *serializeArgs) load(format serial.Format) (any, error) {
 	return format.Load(textfile.Decode([]byte(text)))
 }
 
-func (a *serializeArgs) store(ctx context.Context, call *module.Call, format serial.Format, old, data any, wanted access) (*module.StateResult, error) {
+func (a *serializeArgs) store(
+	ctx context.Context, call *module.Call, format serial.Format, old, data any, wanted access,
+) (*module.StateResult, error) {
 	options, err := pairs("serializer_opts", a.Options)
 	if err != nil {
 		return nil, err
