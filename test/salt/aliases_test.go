@@ -102,9 +102,9 @@ func TestSaltsFlags(t *testing.T) {
 	f.expect("salt --version", 0, `salt 3006.0 \(Drover .*\)\n`)
 	f.expect("salt-run -d manage.up", 0, "manage.up:\n    manage.up: List the hosts.*")
 	f.expect("salt-run manage.down remove=True", 1, "ERROR: Unsupported parameters .*: remove\\..*")
-	for _, line := range []string{"salt --return_config=alternative", "salt --out=highstate", "salt-call --module-dirs=x", "salt-key --gen-keys=x", "salt-run --async"} {
+	for _, line := range []string{"salt --return_config=alternative", "salt --out=pony", "salt-call --module-dirs=x", "salt-key --gen-keys=x", "salt-run --async"} {
 		flag, _, _ := strings.Cut(strings.Fields(line)[1], "=")
-		f.expect(line, 64, "Usage: [^\n]*\n\n[a-z-]+: error: "+flag+"(=highstate)? is not supported: [^=]*")
+		f.expect(line, 64, "Usage: [^\n]*\n\n[a-z-]+: error: "+flag+"(=pony)? is not supported: [^=]*")
 	}
 }
 
