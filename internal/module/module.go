@@ -27,7 +27,8 @@ type Module struct {
 	// Params lists the arguments it takes.
 	Params func() schema.Params
 
-	run func(context.Context, *Call, *value.Dict) (any, error)
+	argsType reflect.Type
+	run      func(context.Context, *Call, *value.Dict) (any, error)
 	// finish, if set, shapes what the function has returned.
 	finish func(any, error) any
 }
@@ -59,7 +60,7 @@ func DefineWithCall[A, R any](root string, spec Spec, run func(context.Context, 
 func define(spec Spec, function any) *Module {
 	run := reflect.ValueOf(function)
 	argsType := run.Type().In(2).Elem()
-	m := &Module{Spec: spec, Params: sync.OnceValue(func() schema.Params { return schema.Of(argsType) })}
+	m := &Module{Spec: spec, argsType: argsType, Params: sync.OnceValue(func() schema.Params { return schema.Of(argsType) })}
 	m.run = func(ctx context.Context, call *Call, given *value.Dict) (any, error) {
 		args := reflect.New(argsType)
 		expand := call.ExpandPath

@@ -2,6 +2,7 @@ package module
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"example.com/drover/internal/lang/schema"
@@ -27,6 +28,11 @@ func (m *Module) Decode(given *value.Dict, target any, expand func(string) strin
 		return err
 	}
 	return m.Params().Fill(given, target, expand)
+}
+
+// Validate returns the error that a call would get for its arguments, and runs nothing.
+func (m *Module) Validate(given *value.Dict) error {
+	return m.Decode(given, reflect.New(m.argsType).Interface(), nil)
 }
 
 // CheckNames returns an error that names each argument the module lacks.

@@ -117,6 +117,8 @@ func dumpJSON(data any, o *jsonOptions) (string, error) {
 		style.KeySeparator = value.Str(o.Separators[1])
 	} else if o.Separators != nil {
 		return "", errors.New("separators must be a pair: one for items, and one for keys")
+	} else if !style.Multiline {
+		style.ItemSeparator = ", "
 	}
 	text, err := style.Append(nil, data)
 	return string(text), err

@@ -62,7 +62,7 @@ type configurableArgs struct {
 }
 
 func configurable(_ context.Context, call *module.Call, args *configurableArgs) (*module.StateResult, error) {
-	result := pretended(call, args.Result, args.Changes, &args.Comment)
+	result := pretended(call, args.Result || call.Check, args.Changes, &args.Comment) // as in Salt, a dry run does not fail
 	result.Warnings = args.Warnings
 	if call.Check {
 		result.Comment = cmp.Or(args.Comment, "This is a test")

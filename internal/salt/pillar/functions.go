@@ -32,7 +32,7 @@ func (f family) Attribute(name string) (any, bool) {
 }
 
 // computing are the functions of a host that read nothing of the machine but its clock, and decode nothing.
-var computing = strings.Fields(`defaults.deepcopy defaults.merge defaults.update
+var computing = strings.Fields(`defaults.deepcopy defaults.merge defaults.update file.basename file.dirname file.join
 	hashutil.base64_b64encode hashutil.digest hashutil.hmac_compute hashutil.md5_digest hashutil.sha256_digest hashutil.sha512_digest
 	network.calc_net network.convert_cidr network.ip_in_subnet network.is_loopback network.is_private network.reverse_ip
 	random.get_str random.hash random.rand_int slsutil.boolstr slsutil.merge slsutil.merge_all slsutil.update status.time`)

@@ -76,10 +76,15 @@ func WithJobID(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, jobKey{}, id)
 }
 
+// JobID returns the id that WithJobID has set, if any.
+func JobID(ctx context.Context) string {
+	id, _ := ctx.Value(jobKey{}).(string)
+	return id
+}
+
 // Enter returns once a run may begin. The error of one that is refused is a *BusyError.
 func (l Locks) Enter(ctx context.Context, function string, policy Policy) (leave func(), err error) {
-	id, _ := ctx.Value(jobKey{}).(string)
-	earlier, leave, err := l.register(Run{Function: function, JobID: id, PID: os.Getpid()}, policy)
+	earlier, leave, err := l.register(Run{Function: function, JobID: JobID(ctx), PID: os.Getpid()}, policy)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,8 +109,22 @@ func (k *checks) succeeds(ctx context.Context, command string) (bool, error) {
 			options.Set(name, v)
 		}
 	}
+	if err := validateCommand(k.call.Modules.Find("cmd.retcode"), command, options); err != nil {
+		return false, err
+	}
 	code, err := k.call.Value(ctx, "cmd.retcode", []any{command}, options)
 	return err == nil && code == int64(0), context.Cause(ctx)
+}
+
+// validateCommand finds the mistakes in a state's own arguments, which must not pass for a condition that is false.
+func validateCommand(m *module.Module, command string, options *value.Dict) error {
+	args, err := m.Bind([]any{command}, options)
+	if err != nil {
+		return err
+	}
+	_, envErr := module.Variables(options.Get("env"))
+	_, _, umaskErr := umaskOf(options)
+	return cmp.Or(m.Validate(args), envErr, umaskErr)
 }
 
 // isTrue calls the function of {fun: NAME, args: [...], get_return: KEY, ...}.
@@ -152,8 +167,11 @@ func creates(_ context.Context, paths []any) (bool, string, error) {
 // verify lets check_cmd decide whether a state has succeeded.
 func (k *checks) verify(ctx context.Context, result *module.StateResult) {
 	for _, command := range value.AsList(k.chunk.Args.Get("check_cmd")) {
-		if ok, _ := k.succeeds(ctx, value.Str(command)); !ok { // a cancelled one has failed
+		if ok, err := k.succeeds(ctx, value.Str(command)); !ok {
 			result.Verdict, result.Comment = module.Failed, "check_cmd determined the state failed"
+			if err != nil {
+				result.Comment = k.chunk.Args.PositionOf("check_cmd").Errorf("check_cmd: %w", err).Error()
+			}
 			return
 		}
 	}

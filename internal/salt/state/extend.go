@@ -27,6 +27,9 @@ type compiler struct {
 	errors []error
 	// byName has the declarations by their argument `name`.
 	byName map[string][]declared
+	// bySLS has their places in declarations.
+	bySLS        textIndex
+	declarations []declared
 }
 
 func (c *compiler) fail(err error) { c.errors = append(c.errors, err) }
@@ -42,9 +45,10 @@ func (h *high) all(yield func(declared) bool) {
 	}
 }
 
-func (c *compiler) indexNames() {
-	c.byName = map[string][]declared{}
-	for d := range c.all {
+func (c *compiler) indexDeclarations() {
+	c.byName, c.bySLS, c.declarations = map[string][]declared{}, textIndex{}, slices.Collect(c.all)
+	for i, d := range c.declarations {
+		c.bySLS.add(d.sls, i)
 		if name := d.declaration.find("name"); name != nil {
 			c.byName[value.Str(name.value)] = append(c.byName[value.Str(name.value)], d)
 		}
@@ -54,10 +58,8 @@ func (c *compiler) indexNames() {
 // lookUp returns the declarations that a reference means before names are expanded. An ID wins over a name.
 func (c *compiler) lookUp(r reference) (found []declared) {
 	if r.kind == "sls" {
-		for d := range c.all {
-			if r.matches(d.sls) {
-				found = append(found, d)
-			}
+		for _, i := range c.bySLS.find(r) {
+			found = append(found, c.declarations[i])
 		}
 		return found
 	}
@@ -204,9 +206,15 @@ func (c *compiler) targets(from declared, a argument, mustExist bool) (all []dec
 }
 
 func (c *compiler) applyExclusions() {
-	c.blocks = slices.DeleteFunc(c.blocks, func(b *block) bool {
-		return slices.ContainsFunc(c.exclusions, func(r reference) bool {
-			return r.kind == "id" && r.target == b.id || r.kind == "sls" && r.matches(b.sls)
-		})
-	})
+	excluded := map[*block]bool{}
+	for _, r := range c.exclusions {
+		if r.kind == "id" {
+			excluded[c.byID[r.target]] = true
+			continue
+		}
+		for _, d := range c.lookUp(r) {
+			excluded[d.block] = true
+		}
+	}
+	c.blocks = slices.DeleteFunc(c.blocks, func(b *block) bool { return excluded[b] })
 }

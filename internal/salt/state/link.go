@@ -1,8 +1,11 @@
 package state
 
 import (
+	"iter"
 	"slices"
 	"strings"
+
+	"example.com/drover/internal/module"
 )
 
 // requisiteKind lists the requisites in the order that a state follows them.
@@ -47,26 +50,54 @@ func (c *compiler) link(chunks []*chunk) {
 		for kind, name := range kindNames {
 			for _, r := range c.referencesOf(from, name) {
 				found := x.resolve(r)
-				if len(found) == 0 {
+				if len(found.members) == 0 {
 					from.lost = append(from.lost, lostReference{name, r})
 				}
-				if from.needs[kind] == nil {
-					from.needs[kind] = slices.Clip(found) // shared, so that naming a large sls from many states takes no room
-				} else {
-					from.needs[kind] = append(from.needs[kind], found...)
+				from.needs[kind] = append(from.needs[kind], found)
+			}
+		}
+		for later := range from.named(prereq) {
+			if later.needs[prerequired] == nil {
+				later.needs[prerequired] = []*group{{}}
+			}
+			later.needs[prerequired][0].add(from)
+		}
+		for _, r := range c.referencesOf(from, "listen") {
+			from.listen(r, listener{watchers: []*chunk{from}, sources: x.resolve(r).members})
+		}
+		for _, r := range c.referencesOf(from, "listen_in") {
+			from.listen(r, listener{watchers: x.resolve(r).members, sources: []*chunk{from}})
+		}
+	}
+}
+
+// named yields the chunks that one of its requisites names.
+func (c *chunk) named(kind requisiteKind) iter.Seq[*chunk] {
+	return func(yield func(*chunk) bool) {
+		for _, g := range c.needs[kind] {
+			for _, member := range g.members {
+				if !yield(member) {
+					return
 				}
 			}
 		}
-		for _, later := range from.needs[prereq] {
-			later.needs[prerequired] = append(later.needs[prerequired], from)
-		}
-		for _, r := range c.referencesOf(from, "listen") {
-			from.listen(r, listener{watchers: []*chunk{from}, sources: x.resolve(r)})
-		}
-		for _, r := range c.referencesOf(from, "listen_in") {
-			from.listen(r, listener{watchers: x.resolve(r), sources: []*chunk{from}})
-		}
 	}
+}
+
+// required returns the states under its `require`. The result is shared.
+func (c *chunk) required() (all []*module.Declared) {
+	for _, g := range c.needs[require] {
+		all = extended(all, g.declared)
+	}
+	return all
+}
+
+// extended copies nothing if there is only one list, and never writes into either's array.
+func extended[T any](list, more []T) []T {
+	if len(list) == 0 {
+		return slices.Clip(more)
+	}
+	return append(list, more...)
 }
 
 func (c *chunk) listen(r reference, l listener) {
@@ -94,15 +125,40 @@ type step struct {
 	predicts bool
 }
 
-// before yields the steps that must come before this one, in order, with the requisite that asks for each.
-func (s step) before(yield func(requisiteKind, step) bool) {
+// steps are the real calls of a group's members, or the dry ones.
+type steps struct {
+	*group
+	predicts bool
+}
+
+// before yields the steps that must come before this one, in order, with the requisite that asks for them.
+func (s step) before(yield func(requisiteKind, steps) bool) {
+	if s.predicts {
+		s.beforePrediction(yield)
+		return
+	}
 	for kind := range requisiteKinds {
-		for _, other := range s.needs[kind] {
-			// Those that act on a prediction cannot come before it.
-			if s.predicts && slices.Contains(s.needs[prerequired], other) {
-				continue
+		for _, g := range s.needs[kind] {
+			if !yield(kind, steps{g, kind == prereq}) {
+				return
 			}
-			if !yield(kind, step{other, kind == prereq}) {
+		}
+	}
+}
+
+// beforePrediction leaves out the states that act on the prediction. One that waits for those too can only be predicted itself.
+func (s step) beforePrediction(yield func(requisiteKind, steps) bool) {
+	acting := map[*chunk]bool{}
+	for c := range s.named(prerequired) {
+		acting[c] = true
+	}
+	for kind := range prerequired {
+		for other := range s.named(kind) {
+			predicts := kind == prereq
+			for c := range other.named(prerequired) {
+				predicts = predicts || acting[c]
+			}
+			if !acting[other] && !yield(kind, steps{&group{members: []*chunk{other}}, predicts}) {
 				return
 			}
 		}
@@ -112,19 +168,24 @@ func (s step) before(yield func(requisiteKind, step) bool) {
 // findCycles returns an error for each set of states that wait for one another.
 func findCycles(chunks []*chunk) (faults []error) {
 	var path []step
-	onPath, visited := map[step]bool{}, map[step]bool{}
+	onPath, visited, cleared := map[step]bool{}, map[step]bool{}, map[steps]bool{}
 	var visit func(step)
 	visit = func(s step) {
 		if onPath[s] && len(faults) < maxCycles {
 			faults = append(faults, cycleError(path[slices.Index(path, s):]))
 		}
-		if visited[s] {
+		if visited[s] || len(faults) == maxCycles {
 			return
 		}
 		visited[s], onPath[s] = true, true
 		path = append(path, s)
 		for _, earlier := range s.before {
-			visit(earlier)
+			if !cleared[earlier] {
+				for _, c := range earlier.members {
+					visit(step{c, earlier.predicts})
+				}
+				cleared[earlier] = true
+			}
 		}
 		path = path[:len(path)-1]
 		onPath[s] = false

@@ -74,20 +74,25 @@ func (l *loader) load(ctx context.Context, request *module.StateRequest) {
 
 // include loads the files that a name stands for, unless they are loaded. at is where the name is written.
 func (l *loader) include(ctx context.Context, wanted selected, at value.Position) {
-	names := []string{wanted.name}
-	var err error
-	if sls.IsGlob(wanted.name) {
-		names, err = sls.Expand(wanted.name, func(dir string) ([]string, error) { return l.walk(ctx, wanted.env, dir) })
-	}
-	if err == nil && len(names) == 0 {
-		err = wanted.notFound()
-	}
+	names, err := l.expand(ctx, wanted)
 	for _, name := range names {
 		err = errors.Join(err, l.includeOne(ctx, selected{wanted.env, name}))
 	}
 	if err != nil {
 		l.fail(at.Errorf("%w", err))
 	}
+}
+
+// expand returns the names that a glob stands for, and any other name as it is.
+func (l *loader) expand(ctx context.Context, wanted selected) ([]string, error) {
+	if !sls.IsGlob(wanted.name) {
+		return []string{wanted.name}, nil
+	}
+	names, err := sls.Expand(wanted.name, func(dir string) ([]string, error) { return l.walk(ctx, wanted.env, dir) })
+	if err == nil && len(names) == 0 {
+		err = wanted.notFound()
+	}
+	return names, err
 }
 
 func (s selected) notFound() error {
@@ -110,17 +115,21 @@ func (l *loader) includeOne(ctx context.Context, wanted selected) error {
 		return nil
 	}
 	l.seen[wanted] = true
-	for _, path := range sls.Paths(wanted.name) {
-		text, err := l.session.Read(ctx, wanted.env, path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err == nil {
-			l.render(ctx, source{wanted, path}, module.Template{Address: "salt://" + path, Text: text})
-		}
-		return err
+	from, text, err := l.find(ctx, wanted)
+	if err == nil {
+		l.render(ctx, from, module.Template{Address: "salt://" + from.path, Text: text})
 	}
-	return wanted.notFound()
+	return err
+}
+
+// find returns the file of an sls name, and its text.
+func (l *loader) find(ctx context.Context, wanted selected) (source, string, error) {
+	for _, path := range sls.Paths(wanted.name) {
+		if text, err := l.session.Read(ctx, wanted.env, path); !errors.Is(err, fs.ErrNotExist) {
+			return source{wanted, path}, text, err
+		}
+	}
+	return source{}, "", wanted.notFound()
 }
 
 // renderFile returns the data of an sls file or a top file.
@@ -147,15 +156,11 @@ func (l *loader) render(ctx context.Context, from source, template module.Templa
 	l.read(ctx, from, data)
 }
 
-// read adds a file's states. They stand before those that it includes, and run after them.
+// read adds a file's states. They and its extensions stand before those that it includes, and the states run after those.
 func (l *loader) read(ctx context.Context, from source, data *value.Dict) {
 	own := l.readBlocks(from, data, "include", "exclude", "extend")
 	for _, b := range own {
 		l.add(b)
-	}
-	l.readIncludes(ctx, from, data)
-	for _, b := range own {
-		l.number(b)
 	}
 	switch extensions := data.Get("extend").(type) {
 	case nil:
@@ -165,6 +170,10 @@ func (l *loader) read(ctx context.Context, from source, data *value.Dict) {
 		l.fail(data.PositionOf("extend").Errorf("Extension value in SLS '%s:%s' is not a dictionary", from.env, from.name))
 	}
 	l.exclude(data.Get("exclude"), data.PositionOf("exclude"))
+	l.readIncludes(ctx, from, data)
+	for _, b := range own {
+		l.number(b)
+	}
 }
 
 func (l *loader) readBlocks(from source, data *value.Dict, reserved ...string) (blocks []*block) {

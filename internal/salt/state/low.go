@@ -19,7 +19,7 @@ type chunk struct {
 	order     float64
 
 	// needs has the chunks that each kind of requisite names.
-	needs [requisiteKinds][]*chunk
+	needs [requisiteKinds][]*group
 	// lost has what requisites name and the tree does not have.
 	lost []lostReference
 	// listeners are the calls of mod_watch that this chunk's `listen` or `listen_in` asks for.
@@ -37,9 +37,9 @@ func (c *chunk) function() string { return c.Module + "." + c.Function }
 func compile(h *high) ([]*chunk, []error) {
 	c := &compiler{high: h}
 	if !h.asWritten {
-		c.indexNames()
+		c.indexDeclarations()
 		c.applyExtensions()
-		c.indexNames()
+		c.indexDeclarations()
 		c.applyUses()
 		c.reverseRequisites()
 		c.applyExclusions()

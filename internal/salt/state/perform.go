@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -31,12 +30,7 @@ func failure(err error) *module.StateResult {
 // perform calls a state whose requisites are met. If a state that it watches has changed, and
 // it changes nothing itself, its module's mod_watch is called too.
 func (p performer) perform(ctx context.Context, c *chunk, triggers []*module.Declared) (result *module.StateResult) {
-	defer func() {
-		// The results of the states that have run must not be lost with this one.
-		if fault := recover(); fault != nil {
-			result = failure(fmt.Errorf("internal error in %s, please report it: %v\n%s", c.function(), fault, debug.Stack()))
-		}
-	}()
+	defer recoverInto(&result, c.function())
 	result = p.withRetries(ctx, c, nil)
 	if watching := len(triggers) > 0 && p.states.Find(c.Module+".mod_watch") != nil; watching && result.Changes.Len() == 0 && !result.SkipWatch {
 		result = p.withRetries(ctx, c.modWatch(), triggers)
@@ -59,6 +53,11 @@ func (p performer) reload(ctx context.Context, c *chunk) error {
 	if value.Truthy(c.Args.Get("reload_grains")) {
 		if err := p.session.RefreshGrains(ctx); err != nil {
 			return fmt.Errorf("reload_grains: %w", err)
+		}
+	}
+	if value.Truthy(c.Args.Get("reload_modules")) || value.Truthy(c.Args.Get("force_reload_modules")) {
+		if err := p.session.RefreshModules(); err != nil {
+			return fmt.Errorf("reload_modules: %w", err)
 		}
 	}
 	if value.Truthy(c.Args.Get("reload_pillar")) {
@@ -117,10 +116,10 @@ func (p performer) once(ctx context.Context, c *chunk, triggers []*module.Declar
 		return failure(fmt.Errorf("State '%s' was not found in SLS '%s'\nReason: '%[1]s' is not available.\n", c.function(), c.SLS))
 	}
 	call := p.call.Fork()
-	call.State = &module.StateCall{Declared: &c.Declared, Triggers: triggers, Memory: p.memory}
+	call.State = &module.StateCall{Declared: &c.Declared, Required: c.required(), Triggers: triggers, Memory: p.memory}
 	call.Env = call.State.Environment(call.Env)
-	for _, required := range c.needs[require] {
-		call.State.Required = append(call.State.Required, &required.Declared)
+	if err := checkGlobals(m, c); err != nil {
+		return failure(err)
 	}
 	checks := newChecks(call, c)
 	skipped, err := checks.skip(ctx)
@@ -133,7 +132,7 @@ func (p performer) once(ctx context.Context, c *chunk, triggers []*module.Declar
 	if err != nil {
 		return failure(err)
 	}
-	result := m.RunState(ctx, call, args.(*value.Dict))
+	result := runState(ctx, m, call, args.(*value.Dict))
 	result.Warnings = append(result.Warnings, checks.warnings...)
 	if c.Args.Get("check_cmd") != nil && !m.Declares("check_cmd") {
 		checks.verify(ctx, result)

@@ -63,53 +63,6 @@ func (a argument) references() (all []reference, err error) {
 	return all, nil
 }
 
-// index finds the chunks that a reference means, in their order.
-type index struct {
-	chunks          []*chunk
-	byName, bySLS   map[string][]*chunk
-	alreadyResolved map[reference][]*chunk
-}
-
-func newIndex(chunks []*chunk) *index {
-	x := &index{chunks: chunks, byName: map[string][]*chunk{}, bySLS: map[string][]*chunk{}, alreadyResolved: map[reference][]*chunk{}}
-	for _, c := range chunks {
-		x.bySLS[c.SLS] = append(x.bySLS[c.SLS], c)
-		x.byName[c.ID] = append(x.byName[c.ID], c)
-		if c.Name != c.ID {
-			x.byName[c.Name] = append(x.byName[c.Name], c)
-		}
-	}
-	return x
-}
-
-// resolve's result is shared.
-func (x *index) resolve(r reference) []*chunk {
-	found, known := x.alreadyResolved[r]
-	if known {
-		return found
-	}
-	candidates := x.byName[r.target]
-	if sls.IsGlob(r.target) {
-		candidates = x.chunks
-	} else if r.kind == "sls" {
-		candidates = x.bySLS[r.target]
-	}
-	for _, c := range candidates {
-		if r.means(c) {
-			found = append(found, c)
-		}
-	}
-	x.alreadyResolved[r] = found
-	return found
-}
-
-func (r reference) means(c *chunk) bool {
-	if r.kind == "sls" {
-		return r.matches(c.SLS)
-	}
-	return (r.kind == "id" || r.kind == c.Module) && (r.matches(c.ID) || r.matches(c.Name))
-}
-
 // matches also takes the target as it stands, since an ID may have brackets.
 func (r reference) matches(text string) bool {
 	return text == r.target || sls.IsGlob(r.target) && match.Glob(r.target, text)

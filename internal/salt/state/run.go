@@ -18,6 +18,8 @@ type run struct {
 	announcer *announcer
 
 	outcomes map[step]*outcome
+	taken    map[steps]bool
+	tallies  map[steps]*tally
 	// started has the outcomes of the real calls, in order.
 	started []*outcome
 	// halted is set once a state with failhard has failed.
@@ -48,6 +50,7 @@ func newRun(ctx context.Context, states *module.Registry, session *sls.Session, 
 	return &run{
 		performer: performer{states: states, session: session, call: call, memory: new(sync.Map)},
 		failHard:  failHard || value.Truthy(config.Get("failhard")), outcomes: map[step]*outcome{}, announcer: newAnnouncer(ctx, call),
+		taken: map[steps]bool{}, tallies: map[steps]*tally{},
 	}
 }
 
@@ -77,24 +80,42 @@ func (r *run) take(ctx context.Context, s step) {
 		return
 	}
 	if len(s.lost) > 0 {
-		r.settle(s, lostResult(s.lost))
+		r.settle(ctx, s, lostResult(s.lost))
 		return
 	}
 	for _, earlier := range s.before {
-		r.take(ctx, earlier)
+		if !r.taken[earlier] {
+			for _, c := range earlier.members {
+				r.take(ctx, step{c, earlier.predicts})
+			}
+			r.taken[earlier] = true
+		}
 	}
 	if r.isOver(ctx) {
 		return
 	}
 	var requisites standing
 	for kind, earlier := range s.before {
-		requisites[kind].add(earlier.chunk, r.outcomes[earlier].wait())
+		requisites[kind].join(r.tallyOf(earlier))
 	}
 	if refusal := requisites.refusal(); refusal != nil {
-		r.settle(s, refusal)
+		r.settle(ctx, s, refusal)
 		return
 	}
 	r.start(ctx, s, requisites.triggers())
+}
+
+// tallyOf waits for some steps, which have been started.
+func (r *run) tallyOf(earlier steps) *tally {
+	t := r.tallies[earlier]
+	if t == nil {
+		t = new(tally)
+		for _, c := range earlier.members {
+			t.add(r.outcomes[step{c, earlier.predicts}])
+		}
+		r.tallies[earlier] = t
+	}
+	return t
 }
 
 func (r *run) begin(s step) *outcome {
@@ -114,11 +135,22 @@ func (r *run) end(o *outcome, result *module.StateResult) {
 	close(o.done)
 }
 
+// conclude is end for a state of the tree, which may ask for an event.
+func (r *run) conclude(ctx context.Context, session *sls.Session, o *outcome, result *module.StateResult) {
+	o.result, o.duration = result, time.Since(o.began)
+	if !o.predicts {
+		if err := fireEvent(ctx, session, o); err != nil {
+			result.Warnings = append(result.Warnings, "fire_event: "+err.Error())
+		}
+	}
+	r.end(o, result)
+}
+
 // settle gives a step a result without calling its state.
-func (r *run) settle(s step, result *module.StateResult) {
+func (r *run) settle(ctx context.Context, s step, result *module.StateResult) {
 	o := r.begin(s)
 	o.skipped = result.Verdict == module.Succeeded
-	r.end(o, result)
+	r.conclude(ctx, r.session, o, result)
 	r.haltIfFailed(s, result)
 }
 
@@ -132,10 +164,10 @@ func (r *run) start(ctx context.Context, s step, triggers []*module.Declared) {
 	if value.Truthy(s.Args.Get("parallel")) && !p.call.Check {
 		p.session = p.session.Fork()
 		p.call = within(p.session, p.call)
-		go func() { r.end(o, p.perform(ctx, s.chunk, triggers)) }()
+		go func() { r.conclude(ctx, p.session, o, p.perform(ctx, s.chunk, triggers)) }()
 		return
 	}
-	r.end(o, p.perform(ctx, s.chunk, triggers))
+	r.conclude(ctx, p.session, o, p.perform(ctx, s.chunk, triggers))
 	r.haltIfFailed(s, o.result)
 }
 

@@ -52,7 +52,45 @@ func (l *loader) readTop(ctx context.Context, env, file string) *value.Dict {
 	if err != nil {
 		l.fail(err)
 	}
+	return l.withIncludedTops(ctx, env, top)
+}
+
+// withIncludedTops adds to a top file the targets of the sls files under its `include`. As in Salt, a repeated target has the later entries.
+func (l *loader) withIncludedTops(ctx context.Context, env string, top *value.Dict) *value.Dict {
+	if !top.Has("include") {
+		return top
+	}
+	at := top.PositionOf("include")
+	globs, _ := top.Delete("include")
+	for _, glob := range value.AsList(globs) {
+		names, err := l.expand(ctx, selected{env, value.Str(glob)})
+		for _, name := range names {
+			from, text, fault := l.find(ctx, selected{env, name})
+			var included *value.Dict
+			if fault == nil {
+				included, fault = l.renderFile(ctx, from, module.Template{Address: "salt://" + from.path, Text: text})
+			}
+			err = errors.Join(err, fault, addSections(top, included))
+		}
+		if err != nil {
+			l.fail(at.Errorf("%w", err))
+		}
+	}
 	return top
+}
+
+func addSections(top, included *value.Dict) error {
+	for env, targets := range included.Fields() {
+		if env == "include" {
+			return included.PositionOf(env).Errorf("a file that a top file includes cannot include others: list them in the top file")
+		}
+		if top.Get(env) == nil {
+			top.SetAt(env, targets, included.PositionOf(env))
+		} else if own := top.Dict(env); own != nil {
+			own.Update(included.Dict(env))
+		}
+	}
+	return nil
 }
 
 // matchTarget returns the names under a target, if it means this host. An entry is NAME, ENV: NAME or match: KIND.

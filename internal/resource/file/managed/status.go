@@ -8,14 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"example.com/drover/internal/sys/draft"
 )
 
 // Status is what stat(2) says of a file, in the same types on every system.
@@ -105,28 +102,6 @@ func Pour(to io.Writer, from io.Reader) error {
 	_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, buffer[:])
 	return err
 }
-
-// Umask returns the permissions that new files lack.
-func Umask() uint32 { return umask() }
-
-// umask is worked out without umask(2), which would change it for other calls.
-var umask = sync.OnceValue(func() uint32 {
-	status, _ := os.ReadFile("/proc/self/status")
-	var mask uint32
-	if _, rest, found := strings.Cut(string(status), "\nUmask:"); found {
-		if _, err := fmt.Sscanf(rest, "%o", &mask); err == nil {
-			return mask
-		}
-	}
-	probe := filepath.Join(os.TempDir(), draft.Name())
-	if err := os.Mkdir(probe, 0o777); err == nil {
-		defer os.Remove(probe)
-		if made := Peek(probe, false); made != nil {
-			return ^made.Mode & 0o777
-		}
-	}
-	return 0o022
-})
 
 // IsMissing reports whether err says that there is no such file.
 func IsMissing(err error) bool {
