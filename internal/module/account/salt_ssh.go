@@ -21,7 +21,8 @@ func sshFunctions() []*module.Module {
 	return []*module.Module{
 		module.Function("ssh.recv_known_host_entries hostname enc port hash_known_hosts timeout fingerprint_hash_type",
 			"Ask a host for its keys.", receiveEntries),
-		module.Function("ssh.get_known_host_entries user hostname config port fingerprint_hash_type", "Return the keys that are known of a host.", knownEntries),
+		module.Function("ssh.get_known_host_entries user hostname config port fingerprint_hash_type",
+			"Return the keys that are known of a host.", knownEntries),
 	}
 }
 
@@ -143,13 +144,14 @@ func openKeyFile(call *module.Call, user, path string) (*keyFile, error) {
 }
 
 // save gives a new file, and its new folder, to the user. What exists keeps its owner and mode.
-func (f *keyFile) save(ctx context.Context, call *module.Call, mode string) error {
+func (f *keyFile) save(ctx context.Context, call *module.Call) error {
 	text := managed.JoinLines(f.lines)
 	if f.exists || call.Check {
 		return managed.WriteText(ctx, call.Host(), f.path, text)
 	}
-	attributes := managed.Attributes{Mode: mode}
+	attributes := managed.Attributes{Mode: "0644"} // the system's is for every user to read
 	if f.owner != nil {
+		attributes.Mode = "0600"
 		attributes.Owner, attributes.Group = new(strconv.Itoa(f.owner.UID)), new(strconv.Itoa(f.owner.GID))
 	}
 	settings, folder := attributes.For(call.Host()), filepath.Dir(f.path)

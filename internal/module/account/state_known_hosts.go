@@ -66,7 +66,7 @@ func knownPresent(ctx context.Context, call *module.Call, a *knownPresentArgs) (
 		file.forget(name, key.kind)
 		file.lines = append(file.lines, key.hosts+" "+key.kind+" "+key.blob)
 	}
-	if err := file.save(ctx, call, "0644"); err != nil {
+	if err := file.save(ctx, call); err != nil {
 		return nil, err
 	}
 	added, proof := a.describe(keys), "fingerprint: "+a.fingerprint(keys[0].blob)
@@ -119,7 +119,7 @@ func knownAbsent(ctx context.Context, call *module.Call, a *knownAbsentArgs) (*m
 		return module.WouldChange("Key for %s is set to be removed from %s", a.Host, a.path()), nil
 	}
 	file.forget(name, "")
-	if err := file.save(ctx, call, "0644"); err != nil {
+	if err := file.save(ctx, call); err != nil {
 		return nil, err
 	}
 	changes := value.DictOf("old", fingerprinting{"sha256"}.describe(old), "new", nil)

@@ -186,7 +186,7 @@ func (f *keyFile) conclude(ctx context.Context, call *module.Call, changes *valu
 	case call.Check:
 		return module.WouldChange("%s", comment), nil
 	}
-	if err := f.save(ctx, call, "0600"); err != nil {
+	if err := f.save(ctx, call); err != nil {
 		return nil, err
 	}
 	return &module.StateResult{Changes: changes, Comment: comment}, nil

@@ -104,6 +104,11 @@ func (a *userStateArgs) create(ctx context.Context, call *module.Call, user *acc
 
 // goal is for the user as they are now. That is nil for one who is to be created.
 func (a *userStateArgs) goal(h resource.Host, now *passwd.User) (goal account.UserGoal, err error) {
+	for _, part := range []*string{a.FullName, a.RoomNumber, a.WorkPhone, a.HomePhone} {
+		if part != nil && strings.Contains(*part, ",") { // it would be read back as two fields
+			return goal, fmt.Errorf("Unsupported char ',' in %s", *part)
+		}
+	}
 	goal = account.UserGoal{
 		UID: a.UID, NonUnique: !a.Unique, System: a.System, Group: nonEmpty(a.GID), OwnGroup: a.UserGroup, Unlogged: a.NoLogInit,
 		Home: nonEmpty(a.Home), CreateHome: a.CreateHome, Shell: nonEmpty(a.Shell), Comment: a.comment(now),
@@ -146,9 +151,6 @@ func (a *userStateArgs) comment(now *passwd.User) *string {
 	parts := slices.Clone(before)
 	for i, part := range []*string{a.FullName, a.RoomNumber, a.WorkPhone, a.HomePhone, a.Other} {
 		parts[i] = *cmp.Or(part, &parts[i])
-	}
-	if a.FullName != nil { // what follows a comma in it is read back as the next field
-		copy(parts, strings.SplitN(*a.FullName, ",", len(parts)))
 	}
 	if slices.Equal(parts, before) {
 		return nil

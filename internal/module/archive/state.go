@@ -188,7 +188,8 @@ func (x *extraction) converge(ctx context.Context, again bool) (*module.StateRes
 	isMissing, misfits := x.content.compare(x.dest)
 	if len(misfits) > 0 && !x.Force && !x.Clean && !x.CleanParent {
 		const advice = "To proceed with extraction, set 'force' to True. Note that this will remove these paths before extracting."
-		return nil, fmt.Errorf("The below paths (relative to %s/) exist, but are the incorrect type. %s\n\n- %s", x.dest, advice, strings.Join(misfits, "\n- "))
+		listed := strings.Join(misfits, "\n- ")
+		return nil, fmt.Errorf("The below paths (relative to %s/) exist, but are the incorrect type. %s\n\n- %s", x.dest, advice, listed)
 	}
 	result := &module.StateResult{Changes: x.changes, Comment: "All files in archive are already present"}
 	if isMissing || again || len(misfits) > 0 {

@@ -62,7 +62,8 @@ func saltFunctions() []*module.Module {
 	}
 	return []*module.Module{
 		running("cmd.run"+order, "Run a command line and return its output, both streams together.", line(true, stdout)),
-		running("cmd.shell cmd cwd stdin runas group shell env clean_env", "Run a command line as cmd.run does, and always through a shell.", runThroughShell),
+		running("cmd.shell cmd cwd stdin runas group shell env clean_env",
+			"Run a command line as cmd.run does, and always through a shell.", runThroughShell),
 		running("cmd.run_all"+order, "Run a command line and return its pid, exit code, stdout and stderr.", line(false, whole)),
 		running("cmd.run_stdout"+order, "Run a command line and return its stdout.", line(false, stdout)),
 		running("cmd.run_stderr"+order, "Run a command line and return its stderr.", line(false, func(f finished) any { return f.Stderr })),

@@ -40,12 +40,17 @@ type entry struct {
 
 func (e entry) isJob() bool { return len(e.times) > 0 }
 
-// rank is the order that Salt writes in: variables, jobs with fields, jobs with a word.
+// rank is the order that Salt writes in: variables, jobs with fields, jobs with a word, and then any comments that end the table.
 func (e entry) rank() int {
-	if len(e.times) == 1 {
-		return 6
+	switch {
+	case e.name != "":
+		return 0
+	case len(e.times) > 1:
+		return 1
+	case e.isJob():
+		return 2
 	}
-	return len(e.times)
+	return 3
 }
 
 func parseTable(text string) *table {

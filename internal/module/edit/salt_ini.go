@@ -72,7 +72,6 @@ func parseINI(text, separator string) *iniFile {
 	if strings.Contains(text, "\r\n") {
 		f.lineEnd = "\r\n"
 	}
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 	section := ""
 	for _, line := range managed.Lines(bare) {
 		trimmed, entry, last := strings.TrimSpace(line), iniEntry{lines: []string{line}}, len(f.entries)-1
@@ -80,7 +79,7 @@ func parseINI(text, separator string) *iniFile {
 		case trimmed == "":
 		case isComment(trimmed):
 			entry.disabled, _ = f.split(strings.TrimSpace(trimmed[1:]))
-		case last >= 0 && f.entries[last].option != "" && indent(line) > indent(f.entries[last].lines[0]):
+		case last >= 0 && f.entries[last].option != "" && len(entry.indent()) > len(f.entries[last].indent()):
 			f.entries[last].lines = append(f.entries[last].lines, line)
 			f.entries[last].value += "\n" + line
 			continue
@@ -130,6 +129,11 @@ func (f *iniFile) hasSection(section string) bool {
 	return section == "" || slices.ContainsFunc(f.entries, func(entry iniEntry) bool { return entry.section == section })
 }
 
+func (entry iniEntry) indent() string {
+	line := entry.lines[0]
+	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+}
+
 func (entry iniEntry) isBlank() bool { return strings.TrimSpace(entry.lines[0]) == "" }
 
 func (f *iniFile) addSection(section string) {
@@ -142,25 +146,34 @@ func (f *iniFile) addSection(section string) {
 // set replaces an option, or else a comment that would set it, or else adds it to its section, which must exist.
 func (f *iniFile) set(section, option, text string) {
 	line := strings.TrimRight(option+strings.TrimRight(" "+f.separator, " ")+" "+text, " ")
-	wanted := iniEntry{section: section, option: option, value: text, lines: strings.Split(line, "\n")}
+	// It is indented as its neighbour is, since a line that is indented further than an option continues that option.
+	like := func(neighbour iniEntry) iniEntry {
+		return iniEntry{section: section, option: option, value: text, lines: strings.Split(neighbour.indent()+line, "\n")}
+	}
 	found, disabled, end := false, -1, 0
+	flush := iniEntry{lines: []string{""}}
+	last := flush
 	for i, entry := range f.entries {
 		if entry.section != section || entry.isBlank() {
 			continue
 		}
-		end = i + 1
+		end, last = i+1, flush
+		if entry.option != "" {
+			last = entry
+		}
+		isBeforeIndent := i+1 < len(f.entries) && f.entries[i+1].indent() != ""
 		if entry.option == option {
-			f.entries[i], found = wanted, true
-		} else if entry.disabled == option && disabled < 0 {
+			f.entries[i], found = like(entry), true
+		} else if entry.disabled == option && disabled < 0 && !isBeforeIndent {
 			disabled = i
 		}
 	}
 	switch {
 	case found:
 	case disabled >= 0:
-		f.entries[disabled] = wanted
+		f.entries[disabled] = like(flush)
 	default:
-		f.entries = slices.Insert(f.entries, end, wanted)
+		f.entries = slices.Insert(f.entries, end, like(last))
 	}
 }
 

@@ -17,7 +17,9 @@ func saltFunctions() []*module.Module {
 		return module.Function(name, summary, func(_ context.Context, call *module.Call, _ *struct{}) (any, error) { return answer(call) })
 	}
 	askOf := func(signature, summary string, answer func(call *module.Call, name string) any) *module.Module {
-		return module.Function(signature, summary, func(_ context.Context, call *module.Call, a *nameArgs) (any, error) { return answer(call, a.Name), nil })
+		return module.Function(signature, summary, func(_ context.Context, call *module.Call, a *nameArgs) (any, error) {
+			return answer(call, a.Name), nil
+		})
 	}
 	return append(tableFunctions(),
 		ask("timezone.get_zone", "Name the time zone.", func(call *module.Call) (any, error) { return system.NewClock(call.Host()).Zone(), nil }),
@@ -37,14 +39,16 @@ func saltFunctions() []*module.Module {
 			locales, err := system.ListLocales(ctx, call.Host())
 			return []string(locales), err
 		}),
-		module.Function("locale.avail locale", "Return whether a locale is there.", func(ctx context.Context, call *module.Call, a *localeNameArgs) (any, error) {
-			return hasLocale(ctx, call, a.Name)
-		}),
+		module.Function("locale.avail locale", "Return whether a locale is there.",
+			func(ctx context.Context, call *module.Call, a *localeNameArgs) (any, error) {
+				return hasLocale(ctx, call, a.Name)
+			}),
 		module.Function("sysctl.get name", "Return a kernel setting.", getSysctl),
-		module.Function("sysctl.assign name value", "Give the kernel a setting.", func(ctx context.Context, call *module.Call, a *settingArgs) (any, error) {
-			changes, err := system.EnsureSysctl(ctx, call.Host(), a.Name, a.text(), "")
-			return module.Changed(len(changes) > 0, value.DictOf(a.Name, a.text())), err
-		}),
+		module.Function("sysctl.assign name value", "Give the kernel a setting.",
+			func(ctx context.Context, call *module.Call, a *settingArgs) (any, error) {
+				changes, err := system.EnsureSysctl(ctx, call.Host(), a.Name, a.text(), "")
+				return module.Changed(len(changes) > 0, value.DictOf(a.Name, a.text())), err
+			}),
 		module.Function("sysctl.persist name value config", "Give the kernel a setting, and keep it for the next boot.", persistSysctl),
 		askOf("kmod.is_loaded name", "Return whether a kernel module is loaded.", func(call *module.Call, name string) any {
 			return system.IsLoaded(call.Host(), name)

@@ -35,10 +35,11 @@ func tableFunctions() []*module.Module {
 		module.Function("aliases.list_aliases", "Return the mail aliases.", func(ctx context.Context, call *module.Call, _ *struct{}) (any, error) {
 			return listAliases(ctx, call)
 		}),
-		module.Function("aliases.get_target alias", "Return where an alias's mail goes.", func(ctx context.Context, call *module.Call, a *pairArgs) (any, error) {
-			all, err := listAliases(ctx, call)
-			return all.Text(a.Name), err
-		}),
+		module.Function("aliases.get_target alias", "Return where an alias's mail goes.",
+			func(ctx context.Context, call *module.Call, a *pairArgs) (any, error) {
+				all, err := listAliases(ctx, call)
+				return all.Text(a.Name), err
+			}),
 	}
 }
 

@@ -155,7 +155,7 @@ type Detaching struct{ Fetch, Reset, Force bool }
 // Detach checks out a branch, tag or commit, on no branch.
 func (c *Clone) Detach(ctx context.Context, revision string, how Detaching) error {
 	old := c.Commit(ctx, "HEAD")
-	if how.Fetch && !(isHex(revision) && c.Commit(ctx, revision) != "") {
+	if how.Fetch && (!isHex(revision) || c.Commit(ctx, revision) == "") {
 		if err := c.do(ctx, "fetch", "--force", "--tags", c.Remote); err != nil {
 			return err
 		}

@@ -145,7 +145,7 @@ func (c *Clone) Follow(ctx context.Context, wanted Revision, how Following) erro
 	if err != nil {
 		return err
 	}
-	modified = modified && !(branch != current && how.ForceCheckout)
+	modified = modified && (branch == current || !how.ForceCheckout)
 	moves := start != "" && start != commit
 	diverged := moves && commit != "" && c.Ask(ctx, "merge-base", start, commit) != start
 	switch {

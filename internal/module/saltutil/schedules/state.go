@@ -2,6 +2,7 @@ package schedules
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func state(name, summary string, run stateFunc) *module.Module {
 	return module.State(name, summary, func(_ context.Context, call *module.Call, args *entryArgs) (*module.StateResult, error) {
 		owner, isOwner := call.OwnAgent().(Owner)
 		if !isOwner || owner.Scheduler() == nil {
-			return nil, entrylist.ErrNoDaemon
+			return nil, errors.New("the schedule belongs to the running agent: apply this state through the server, without become")
 		}
 		result, err := run(owner.Scheduler().List(), call, args)
 		if err != nil {
@@ -48,7 +49,8 @@ func entryPresent(list *entrylist.Roster, call *module.Call, args *entryArgs) (*
 	}
 	old, found := list.Find(args.Name)
 	if !found {
-		result := call.Changes(value.DictOf(args.Name, "added"), "Adding new job "+args.Name+" to schedule", "Job: "+args.Name+" would be added to schedule.")
+		result := call.Changes(value.DictOf(args.Name, "added"),
+			"Adding new job "+args.Name+" to schedule", "Job: "+args.Name+" would be added to schedule.")
 		return result, list.Add(args.Name, config, args.Mode(call))
 	}
 	before, after := describe(old), describe(entrylist.Entry{Name: args.Name, Config: config, Enabled: value.Truthy(config.Get("enabled"))})
@@ -64,7 +66,8 @@ func entryAbsent(list *entrylist.Roster, call *module.Call, args *entryArgs) (*m
 	if _, found := list.Find(args.Name); !found {
 		return module.Unchanged("Job %s not present in schedule", args.Name), nil
 	}
-	result := call.Changes(value.DictOf(args.Name, "removed"), "Removed job "+args.Name+" from schedule", "Job: "+args.Name+" would be deleted from schedule.")
+	result := call.Changes(value.DictOf(args.Name, "removed"),
+		"Removed job "+args.Name+" from schedule", "Job: "+args.Name+" would be deleted from schedule.")
 	return result, list.Delete(args.Name, args.Mode(call))
 }
 
@@ -78,6 +81,7 @@ func entrySwitch(on bool, verb string) stateFunc {
 			return module.Unchanged("Job %s is already %s", args.Name, word), nil
 		}
 		_, err := list.Switch(args.Name, on, args.Mode(call))
-		return call.Changes(value.DictOf(args.Name, word), verb+" job "+args.Name+" from schedule", "Job: "+args.Name+" would be "+word+" in schedule."), err
+		return call.Changes(value.DictOf(args.Name, word),
+			verb+" job "+args.Name+" from schedule", "Job: "+args.Name+" would be "+word+" in schedule."), err
 	}
 }
