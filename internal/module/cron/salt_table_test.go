@@ -23,7 +23,8 @@ func TestAnEditLeavesAllOtherLinesAndSettles(t *testing.T) {
 		if result, _ := again.put(job); result != present {
 			t.Fatalf("%q: the second time, %s", edited, result)
 		}
-		if again.remove(job); again.String() != text {
+		again.remove(job)
+		if again.String() != text {
 			t.Fatalf("%q became %q", text, again)
 		}
 	}

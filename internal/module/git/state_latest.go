@@ -141,7 +141,10 @@ func (a *latestArgs) report(ctx context.Context, call *module.Call, clone *git.C
 			changes.Set("revision", changeOf(clone, git.CommitProperty))
 			done = append(done, fmt.Sprintf("moved to %s (%.7s)", a.Rev, change.New))
 		case git.TagProperty:
-			key := map[bool]string{true: "new_tags", false: "deleted_tags"}[change.New != nil]
+			key := "new_tags"
+			if change.New == nil {
+				key = "deleted_tags"
+			}
 			if !changes.Has(key) {
 				changes.Set(key, value.NewList())
 				done = append(done, strings.ReplaceAll(key, "_", " "))

@@ -166,7 +166,10 @@ func grainListAbsent(e *grainEdit) (*module.StateResult, error) {
 		format := "Value %s is absent from grain %s"
 		if has(items, unwanted) {
 			deleted = append(deleted, unwanted)
-			format = map[bool]string{true: "Value %s in grain %s is set to be deleted", false: "Value %s was deleted from grain %s"}[e.call.Check]
+			format = "Value %s was deleted from grain %s"
+			if e.call.Check {
+				format = "Value %s in grain %s is set to be deleted"
+			}
 		}
 		comments = append(comments, fmt.Sprintf(format, value.Str(unwanted), e.Name))
 	}

@@ -111,7 +111,10 @@ func persistSysctl(ctx context.Context, call *module.Call, a *savedSettingArgs) 
 	if err != nil {
 		return nil, err
 	}
-	return module.Changed(changed, map[bool]string{true: "Updated", false: "Already set"}[changed]), nil
+	if !changed {
+		return "Already set", nil
+	}
+	return module.Changed(true, "Updated"), nil
 }
 
 type activeArgs struct {

@@ -50,7 +50,10 @@ func timezoneSystem(ctx context.Context, call *module.Call, a *zoneArgs) (*modul
 	if !clock.Knows(a.Name) {
 		return nil, fmt.Errorf("Unable to compare desired timezone '%s' to system timezone: Can't find a local timezone %[1]q", a.Name)
 	}
-	hardware := map[bool]string{true: "UTC", false: "local"}[a.UTC]
+	hardware := "local"
+	if a.UTC {
+		hardware = "UTC"
+	}
 	result := &module.StateResult{Changes: value.NewDict(2)}
 	var comments []string
 	for _, step := range []struct {
