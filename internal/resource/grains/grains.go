@@ -78,7 +78,8 @@ func addressesOf(ctx context.Context, fqdn string) *value.Dict {
 	return value.DictOf("fqdn_ip4", inOrder(v4), "fqdn_ip6", inOrder(v6))
 }
 
-// fullName does not call a host localhost because /etc/hosts puts it on that address.
+// fullName returns the resolved name, unless that is empty or localhost, as it is when /etc/hosts maps
+// the host to loopback.
 func fullName(own, resolved string) string {
 	if short, _, _ := strings.Cut(resolved, "."); short == "" || short == "localhost" {
 		return own
@@ -112,8 +113,8 @@ func machine(found *value.Dict) *value.Dict {
 	return g
 }
 
-// cpuModel takes the last word on the last CPU, which is only its number on
-// machines that name no model.
+// cpuModel returns the last entry of ansible_processor. On machines that name no model, that is only
+// the CPU's number.
 func cpuModel(described any) string {
 	model, _ := described.(string)
 	if items, _ := value.Items(described); len(items) > 0 {
@@ -140,7 +141,8 @@ func virtual(found *value.Dict) *value.Dict {
 	return value.DictOf("virtual", cmp.Or(names[kind], kind))
 }
 
-// initSystem does not take a container's command for one.
+// initSystem returns "unknown" unless manager is an init system, since in a container process 1 can be
+// any command.
 func initSystem(manager string) string {
 	if slices.Contains([]string{"systemd", "upstart", "sysvinit", "runit", "openrc", "launchd", "supervisord", "dumb-init", "tini"}, manager) {
 		return manager

@@ -7,7 +7,7 @@ import (
 	"example.com/drover/internal/lang/pyre"
 )
 
-// Constraint says which versions of a package will do.
+// Constraint says which versions of a package are acceptable.
 type Constraint struct {
 	// Text has conditions with commas between them, such as ">=1.2, <2" or "1.*". If empty, any version will do.
 	Text string

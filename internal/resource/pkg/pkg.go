@@ -36,7 +36,7 @@ type Catalog interface {
 	CompareVersions(a, b string) int
 	// Offered returns the versions that can be had of each name. It leaves out unknown names.
 	Offered(ctx context.Context, names []string) (map[string]Versions, error)
-	// Provided returns those names that are no package of their own, and that an installed package answers to.
+	// Provided returns those names that are not packages themselves, but that an installed package provides.
 	Provided(ctx context.Context, names []string) ([]string, error)
 	// Holds lists the packages that are kept at their versions.
 	Holds(context.Context) ([]string, error)

@@ -77,7 +77,8 @@ func table(ctx context.Context, h resource.Host, list, types string, columns int
 	return rows, err
 }
 
-// ActiveStates asks for those of many units with one command. It returns none if systemd does not answer for all.
+// ActiveStates returns the active state of many units with one command. It returns nil unless systemd
+// answers for all.
 func ActiveStates(ctx context.Context, h resource.Host, names []string) ([]string, error) {
 	if len(names) == 0 {
 		return nil, nil

@@ -91,10 +91,10 @@ func (s *Script) isRunning(ctx context.Context) (bool, error) {
 	output, err := s.run(ctx, "status")
 	s.crashed = s.options.OpenRC && strings.Contains(output.Stdout+output.Stderr, "status: crashed")
 	// Some scripts exit with 0 whatever they find.
-	said := strings.ReplaceAll(strings.ToLower(output.Stdout), strings.ToLower(s.name), "")
-	isSaid := func(text string) bool { return strings.Contains(said, text) }
-	denies := strings.Count(said, "\n") <= 1 && slices.ContainsFunc([]string{"not running", "stopped", "dead"}, isSaid)
-	return output.ExitCode == 0 && !denies, err
+	status := strings.ReplaceAll(strings.ToLower(output.Stdout), strings.ToLower(s.name), "")
+	mentions := func(text string) bool { return strings.Contains(status, text) }
+	saysStopped := strings.Count(status, "\n") <= 1 && slices.ContainsFunc([]string{"not running", "stopped", "dead"}, mentions)
+	return output.ExitCode == 0 && !saysStopped, err
 }
 
 func (s *Script) anyProcessMatches() bool {

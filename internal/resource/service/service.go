@@ -49,7 +49,8 @@ type Boot int
 const (
 	Disabled Boot = iota
 	Enabled
-	// Unlinked means that systemd calls it enabled, but that no link of its own outlasts a boot.
+	// Unlinked means that systemd calls it enabled, but it has no permanent link of its own. It is
+	// enabled only at runtime, or is an alias.
 	Unlinked
 )
 
@@ -175,7 +176,7 @@ func (e *ensuring) run(ctx context.Context) error {
 	return e.do(ctx, Start, RunningProperty, false, true)
 }
 
-// CheckExists returns an error for a service that does not exist. Playbooks look for its words.
+// CheckExists returns an error for a service that does not exist. Playbooks match on its wording.
 func CheckExists(ctx context.Context, s Service) error {
 	exists, err := s.Exists(ctx)
 	if err == nil && !exists {

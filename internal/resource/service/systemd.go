@@ -30,7 +30,7 @@ type UnitOptions struct {
 
 func (o UnitOptions) isSystem() bool { return o.Scope != "user" && o.Scope != "global" }
 
-// Unit is a Service under systemd. It asks each question once, so it serves one call.
+// Unit is a Service under systemd. It caches systemd's answers, so use it for only one call.
 type Unit struct {
 	host    resource.Host
 	name    string
@@ -106,7 +106,7 @@ func (u *Unit) unitName() string {
 	return u.name
 }
 
-// Inspect asks at once what Ensure will need for a goal, and returns the unit's properties.
+// Inspect runs in parallel the queries that Ensure will need for a goal, and returns the unit's properties.
 func (u *Unit) Inspect(ctx context.Context, goal Goal) (*value.Dict, error) {
 	var asking sync.WaitGroup
 	var fileErr error
@@ -144,7 +144,8 @@ func (e *LoadError) Error() string {
 	return fmt.Sprintf("Error loading unit file '%s': %s", e.Name, e.Reason)
 }
 
-// readFile is needed beside the property UnitFileState, which is cached and does not know of init scripts' links.
+// readFile runs `systemctl is-enabled`. The property UnitFileState is not enough: it is cached, and
+// ignores init scripts' links.
 func (u *Unit) readFile(ctx context.Context) error {
 	if u.file != nil {
 		return nil
@@ -179,7 +180,7 @@ func (u *Unit) script() *Script {
 	return &Script{host: u.host, name: strings.TrimSuffix(u.name, ".service")}
 }
 
-// property returns one of the unit's. A file that cannot be loaded is no reason not to answer.
+// property returns one of the unit's properties, even if its file cannot be loaded.
 func (u *Unit) property(ctx context.Context, name string) (string, error) {
 	err := u.readProperties(ctx, false)
 	if _, isLoadError := errors.AsType[*LoadError](err); isLoadError {

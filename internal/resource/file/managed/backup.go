@@ -40,7 +40,8 @@ func Backup(path string, zone *time.Location) (backup string, err error) {
 // nameBackup gives a copy of path a name that no other backup has.
 func nameBackup(copied place, path string, zone *time.Location) (string, error) {
 	stamp := time.Now().In(zone).Format("2006-01-02@15:04:05")
-	// Ansible's number is its process's, which differs for each task. Ours does not.
+	// Ansible uses its process id, which differs for each task. Ours is the same for a whole run, so
+	// count up until the name is free.
 	for number := os.Getpid(); ; number++ {
 		backup := fmt.Sprintf("%s.%d.%s~", path, number, stamp)
 		name := filepath.Base(backup)

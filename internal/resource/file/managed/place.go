@@ -63,7 +63,7 @@ func locate(path string, follow bool) (place, error) {
 	return p, Failure("reach", path, err)
 }
 
-// walker resolves a path one name at a time, judging each link on the way.
+// walker resolves a path one name at a time, and checks the owner of each link on the way.
 type walker struct {
 	folder int
 	path   string

@@ -13,8 +13,9 @@ import (
 // maxBusy bounds the wait for other holders of a file.
 const maxBusy = 2 * time.Second
 
-// closeDraft closes a file that was written. If it is a program, it then waits until no child that another call
-// was forking holds it open, which would make it "Text file busy". A lock tells, since it lasts until the last copy is closed.
+// closeDraft closes a written file. A child that another call is forking may have inherited its
+// descriptor, and running the file would then fail with "Text file busy". So for a program, it takes a
+// lock and waits for its release, which happens when the last copy of the descriptor is closed.
 func closeDraft(out *os.File) error {
 	info, err := out.Stat()
 	if err != nil || info.Mode()&0o111 == 0 || unix.Flock(int(out.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {

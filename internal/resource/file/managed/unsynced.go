@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Unsynced gathers files whose number is not known beforehand, and syncs a few one by one, and many at once.
+// Unsynced collects written files and syncs them. A few are synced one by one, and many by syncing
+// their file systems.
 type Unsynced struct {
 	// open has the first few files, and the first on each device.
 	open []unsyncedFile
@@ -20,7 +21,7 @@ type unsyncedFile struct {
 	device uint64
 }
 
-// Add takes a file that is written, and closes it sooner or later.
+// Add takes ownership of a written file, and closes it by the end of Sync.
 func (u *Unsynced) Add(file *os.File) error {
 	if !canSyncFileSystem {
 		return errors.Join(file.Sync(), file.Close())

@@ -44,8 +44,8 @@ type File struct {
 	BackupPath string
 }
 
-// Write replaces a file's content in one step. Whatever the settings leave
-// open, the file keeps: its owner, mode, ACL and label. It is not for dry runs.
+// Write replaces a file's content atomically. The file keeps its owner, mode, ACL and label, unless
+// the settings change them. Do not call it in a dry run.
 func (s *Settings) Write(ctx context.Context, file *File) error {
 	batch := NewBatch(1)
 	defer batch.Discard()
@@ -60,7 +60,7 @@ func (s *Settings) Write(ctx context.Context, file *File) error {
 type Batch struct {
 	syncEach bool
 	drafts   []*staged
-	// lastSwept spares the files of one folder a sweep each.
+	// lastSwept is the last folder that was swept of old drafts, so that it is not swept for each file.
 	lastSwept string
 }
 
@@ -94,7 +94,7 @@ func (b *Batch) Stage(ctx context.Context, settings *Settings, file *File) error
 		if err := Pour(out, file.Content); err != nil {
 			return err
 		}
-		if err := d.dress(ctx, out, target); err != nil {
+		if err := d.setMetadata(ctx, out, target); err != nil {
 			return err
 		}
 		if b.syncEach {
@@ -140,8 +140,8 @@ func (d *staged) create(target place) (*os.File, error) {
 	return os.OpenFile(d.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
-// dress gives the draft all that the finished file will have, but for its flags.
-func (d *staged) dress(ctx context.Context, out *os.File, target place) error {
+// setMetadata gives the draft the owner, mode, ACL and label of the finished file. Flags are set after the rename.
+func (d *staged) setMetadata(ctx context.Context, out *os.File, target place) error {
 	if d.inPlace {
 		return nil
 	}
@@ -173,13 +173,13 @@ func (d *staged) dress(ctx context.Context, out *os.File, target place) error {
 	}
 	err = unix.Fchmod(fd, want.mode)
 	if d.settings.Mode == nil && (errors.Is(err, unix.EPERM) || errors.Is(err, unix.EOPNOTSUPP)) {
-		return nil // FAT and its kin have no modes, and none was asked for
+		return nil // file systems such as FAT have no modes, and none was asked for
 	}
 	return err
 }
 
-// chown insists on an owner or group that was asked for. One that is merely
-// being kept may be beyond a user who is not root.
+// chown sets the owner and group. EPERM is ignored for one that was not asked for, since only root can
+// keep another user's.
 func (d *staged) chown(fd int, fresh *Status, want access) error {
 	if want.uid != fresh.UID {
 		if err := unix.Fchown(fd, want.uid, keepID); err != nil && (d.settings.Owner != nil || !errors.Is(err, unix.EPERM)) {
@@ -208,10 +208,11 @@ func (b *Batch) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	for ; len(b.drafts) > 0; b.drafts = b.drafts[1:] {
+	for len(b.drafts) > 0 {
 		if err := b.drafts[0].commit(ctx); err != nil {
 			return err
 		}
+		b.drafts = b.drafts[1:]
 	}
 	return nil
 }

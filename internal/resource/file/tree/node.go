@@ -17,7 +17,7 @@ func (w *Writer) Node(e Entry, kind uint32, device uint64) (changed bool, err er
 			return false, nil
 		}
 	}
-	// It is dressed by name, since opening a device can act on it.
+	// The owner and mode are set by name, since opening a device can have side effects.
 	return true, w.replace(e.Name, func(parent *os.Root, draft string) error {
 		if err := makeNode(parent, draft, kind|0o600, device); err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"example.com/drover/internal/resource/file/managed"
 )
 
-// Files share a sync until there are this many, or they take this much room beside those that they replace.
+// Staged files are synced together once there are this many, or they are this large.
 const (
 	maxStaged      = 1024
 	maxStagedBytes = 64 << 20
@@ -23,7 +23,7 @@ type stage struct {
 	files    []stagedFile
 	places   map[place]bool
 	bytes    int64
-	// failure is the first, and ends the writing.
+	// failure is the first error. Nothing is put in place after it.
 	failure error
 }
 
@@ -61,8 +61,8 @@ func (w *Writer) isStaged(base string) bool {
 	return err != nil || w.stage.places[where]
 }
 
-// File writes a file, which takes the place of what is there in one step, once it
-// is synced. That is at Finish, or before anything that depends on it.
+// File writes a file under a temporary name. It is synced and renamed into place at Finish, or earlier
+// if another change depends on it.
 func (w *Writer) File(e Entry, content io.Reader) error {
 	if w.dryRun {
 		return CheckName(e.Name)
@@ -95,7 +95,7 @@ func (w *Writer) stageFile(e Entry, content io.Reader) error {
 	var written fs.FileInfo
 	err = managed.Pour(file, content)
 	if err == nil {
-		err = e.dress(file, parent, draft)
+		err = e.setMetadata(file, parent, draft)
 		if err == nil {
 			written, err = file.Stat()
 		}
@@ -131,7 +131,7 @@ func (w *Writer) flush() error {
 			s.failure = fmt.Errorf("%s: %w", file.name, err)
 		}
 		if s.failure != nil {
-			_ = w.root.Remove(path.Join(path.Dir(file.name), file.draft)) // likewise
+			_ = w.root.Remove(path.Join(path.Dir(file.name), file.draft)) // that failure is the one to report
 		}
 	}
 	s.files, s.bytes = s.files[:0], 0

@@ -38,7 +38,8 @@ type Writer struct {
 	folder string
 	root   *os.Root // nil in a dry run whose folder is missing
 	dryRun bool
-	// folders get their modes and times last, since filling them needs the one and spoils the other.
+	// folders get their modes and times last: a strict mode could block writing into one, and writing
+	// changes its time.
 	folders []Entry
 	written bool
 	stage   stage
@@ -152,8 +153,8 @@ func (e *Entry) accessDiffers(now fs.FileInfo) bool {
 // SameTime compares whole seconds, which is all that archives and some file systems keep.
 func (e *Entry) SameTime(now fs.FileInfo) bool { return e.Modified.Unix() == now.ModTime().Unix() }
 
-// dress gives an open file the entry's owner and mode. Its time is set by name.
-func (e *Entry) dress(file *os.File, parent *os.Root, base string) error {
+// setMetadata gives an open file the entry's owner and mode. Its time is set by name.
+func (e *Entry) setMetadata(file *os.File, parent *os.Root, base string) error {
 	if e.UID != Keep || e.GID != Keep {
 		if err := file.Chown(e.UID, e.GID); err != nil {
 			return err
@@ -181,7 +182,7 @@ func (w *Writer) Adjust(e Entry, now fs.FileInfo) (changed bool, err error) {
 		return false, err
 	}
 	defer file.Close()
-	return true, e.dress(file, w.root, e.Name)
+	return true, e.setMetadata(file, w.root, e.Name)
 }
 
 // Folder makes a folder. A link to one inside the tree is kept, as /lib needs.
@@ -343,8 +344,8 @@ func rename(parent *os.Root, draft, base string) error {
 	return err
 }
 
-// Finish puts the last files in place, and dresses the folders, innermost first. Their
-// times are set only if something has been written, so that a run which reports no change makes none.
+// Finish puts the last files in place, and sets the folders' owners and modes, innermost first. Their
+// times are set only if something was written, so that a run which reports no change makes none.
 func (w *Writer) Finish() error {
 	if err := w.flush(); err != nil || w.dryRun {
 		return err

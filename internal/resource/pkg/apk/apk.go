@@ -31,7 +31,8 @@ type Options struct {
 // Defaults returns the options of a standard system.
 func Defaults(shared pkg.Options) Options { return Options{Options: shared, World: "/etc/apk/world"} }
 
-// check refuses the shared options that apk lacks. It needs no leave to downgrade.
+// check refuses the shared options that apk lacks. AllowDowngrade is accepted, since apk downgrades
+// without being told to.
 func (o Options) check() error {
 	switch {
 	case o.Repository != "":

@@ -55,7 +55,7 @@ type version struct {
 	release  int
 }
 
-// parseVersion takes what is no number for 0.
+// parseVersion reads any part that is not a number as 0.
 func parseVersion(text string) (v version) {
 	text, release, _ := strings.Cut(text, "-r")
 	v.release, _ = strconv.Atoi(release)

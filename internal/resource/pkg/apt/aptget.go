@@ -41,7 +41,8 @@ func (m *Manager) run(ctx context.Context, argv ...string) (process.Output, erro
 	return output, cmp.Or(context.Cause(ctx), locked)
 }
 
-// isLocked is false if it was a package's script that met a lock, since work has begun by then.
+// isLocked reports whether apt failed to get a lock. A lock that a package's script met does not
+// count, since the work has begun and must not be retried.
 func isLocked(output process.Output) bool {
 	return strings.Contains(output.Stderr, "E: Could not get lock") && !strings.Contains(output.Stderr, "dpkg: error processing")
 }
@@ -112,8 +113,8 @@ func (m *Manager) fetching(action ...string) resource.Argv {
 
 const policyHeading = "#!/bin/sh\n# Written by Drover for the length of one task.\n"
 
-// withPolicy runs work while policy-rc.d exits with Options.PolicyCode, and then puts
-// back what was there. If a run is killed between the two, the next one puts it back.
+// withPolicy runs work with a temporary policy-rc.d that exits with Options.PolicyCode, and then
+// restores the original. If a run is killed in between, the next one restores it.
 func (m *Manager) withPolicy(ctx context.Context, work func() error) error {
 	if m.options.PolicyCode == nil || m.host.Check {
 		return work()

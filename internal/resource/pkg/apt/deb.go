@@ -28,7 +28,7 @@ func (m *Manager) InstallFiles(ctx context.Context, sources []string) (resource.
 	var paths []string
 	anyHeld := false
 	for i, source := range sources {
-		// apt-get knows a file by its slash and its suffix.
+		// apt-get treats an argument as a file only if it has a slash and ends in .deb.
 		path := filepath.Join(folder, fmt.Sprintf("%d.deb", i))
 		if err := m.obtain(ctx, source, path); err != nil {
 			return nil, err
@@ -59,7 +59,7 @@ func (m *Manager) InstallFiles(ctx context.Context, sources []string) (resource.
 	return m.change(ctx, db, action, paths...)
 }
 
-// obtain makes a URL's content, or a file, appear at path.
+// obtain downloads a URL to path, or links path to a local file.
 func (m *Manager) obtain(ctx context.Context, source, path string) error {
 	if !strings.Contains(source, "://") {
 		source, err := filepath.Abs(source)

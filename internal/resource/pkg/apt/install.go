@@ -58,7 +58,8 @@ func (m *Manager) install(ctx context.Context, db *status, requests []request, l
 	return append(changes, marks...), err
 }
 
-// markRequested keeps the next autoremove from taking a dependency that has now been asked for by name.
+// markRequested marks as manual the dependencies that have now been asked for by name, so that
+// autoremove keeps them.
 func (m *Manager) markRequested(ctx context.Context, db *status, requests []request) (changes resource.Changes, err error) {
 	automatic := db.automatic(m.host)
 	var names []string
@@ -83,7 +84,7 @@ func (m *Manager) plan(ctx context.Context, db *status, requests []request, late
 	var names []string
 	for _, r := range requests {
 		e := db.find(r.name)
-		if !e.installed() || !r.accepts(e.version) || latest || r.hasWildVersion() {
+		if !e.installed() || !r.accepts(e.version) || latest || r.hasVersionPattern() {
 			open = append(open, r)
 			names = append(names, r.name)
 		}

@@ -48,8 +48,8 @@ func (r request) String() string { return r.name + r.operator + r.version }
 
 func (r request) isPattern() bool { return strings.ContainsAny(r.name, "*?[]!") }
 
-// hasWildVersion is true of foo=1.*, which asks for the newest such version even if another is installed.
-func (r request) hasWildVersion() bool {
+// hasVersionPattern is true of foo=1.*, which asks for the newest such version even if another is installed.
+func (r request) hasVersionPattern() bool {
 	return r.operator == "=" && strings.ContainsAny(r.version, "*?[")
 }
 

@@ -51,7 +51,7 @@ func (e *entry) installed() bool {
 // hasFiles reports whether anything is left of the package, if only its configuration.
 func (e *entry) hasFiles() bool { return e != nil && e.state != "not-installed" }
 
-// unpacked is also true of a package whose installation broke off.
+// unpacked reports whether the package's files are in place, even if its installation was interrupted.
 func (e *entry) unpacked() bool { return e.hasFiles() && e.state != "config-files" }
 
 func (e *entry) held() bool { return e != nil && e.selection == "hold" }
@@ -64,7 +64,7 @@ type status struct {
 }
 
 func readStatus(ctx context.Context, h resource.Host) (*status, error) {
-	// The file is behind while dpkg's journal has entries, and only dpkg can replay them.
+	// While dpkg's journal has entries, the status file is out of date, and only dpkg can replay them.
 	if journal, _ := os.ReadDir(h.Root + "/var/lib/dpkg/updates"); len(journal) > 0 {
 		if text, err := h.Output(ctx, "dpkg-query", "--status"); err == nil {
 			return parseStatus(text), nil

@@ -34,7 +34,8 @@ func (m *Manager) Offered(ctx context.Context, names []string) (map[string]pkg.V
 	return versions, err
 }
 
-// Provided implements pkg.Catalog. A package also answers to its files, and to its name with an architecture or a version.
+// Provided implements pkg.Catalog. A package also provides its files, and its name with an
+// architecture or a version.
 func (m *Manager) Provided(ctx context.Context, names []string) (provided []string, err error) {
 	m.work.installed, err = m.Describe(ctx)
 	if err != nil {

@@ -87,25 +87,25 @@ func explain(argv []string, output process.Output) error {
 	if output.ExitCode == 0 {
 		return nil
 	}
-	said := output.Stdout + output.Stderr
+	printed := output.Stdout + output.Stderr
 	missing := slices.Concat(
-		linesBetween(said, "No match for argument: ", ""),
-		linesBetween(said, "All matches were filtered out by exclude filtering for argument: ", ""),
-		linesBetween(said, "No package ", " available."), // yum
+		linesBetween(printed, "No match for argument: ", ""),
+		linesBetween(printed, "All matches were filtered out by exclude filtering for argument: ", ""),
+		linesBetween(printed, "No package ", " available."), // yum
 	)
-	unknownGroups := linesBetween(said, "Module or Group '", "' is not available.")
+	unknownGroups := linesBetween(printed, "Module or Group '", "' is not available.")
 	switch {
-	case strings.Contains(said, "There are no enabled repo"):
+	case strings.Contains(printed, "There are no enabled repo"):
 		return ErrNoRepositories
-	case strings.Contains(said, "No group marked for upgrade"):
+	case strings.Contains(printed, "No group marked for upgrade"):
 		return errGroupNotInstalled
 	case len(unknownGroups) > 0:
 		return fmt.Errorf("No group %s available.", strings.Join(unknownGroups, ", "))
 	case strings.Contains(output.Stderr, "Problem"):
 		return fmt.Errorf("Depsolve Error occurred: %s", strings.TrimSuffix(strings.TrimPrefix(output.Stderr, "Error: "), "\n"))
-	case strings.Contains(said, "GPG check FAILED"):
+	case strings.Contains(printed, "GPG check FAILED"):
 		return fmt.Errorf("%w: %s", ErrSignature, output.Stderr)
-	case len(missing) > 0 && !strings.Contains(said, "\nTransaction Summary"): // with a table, they were skipped
+	case len(missing) > 0 && !strings.Contains(printed, "\nTransaction Summary"): // with a table, they were skipped
 		return MissingError(missing)
 	}
 	return resource.Failure(argv, output)
@@ -122,14 +122,14 @@ func linesBetween(text, prefix, suffix string) (middles []string) {
 	return middles
 }
 
-// isLocked knows rpm's refusal, and that of dnf5 before 5.4, which does not wait for its own lock.
+// isLocked recognises rpm's lock error, and that of dnf5 before 5.4, which does not wait for its own lock.
 func isLocked(output process.Output) bool {
-	said := output.Stdout + output.Stderr
-	if strings.Contains(said, "scriptlet failed") { // a package's script met the lock, so work has begun
+	printed := output.Stdout + output.Stderr
+	if strings.Contains(printed, "scriptlet failed") { // a package's script met the lock, so work has begun
 		return false
 	}
-	return strings.Contains(said, "Failed to obtain rpm transaction lock") ||
-		strings.Contains(said, "can't create transaction lock") && strings.Contains(said, "Resource temporarily unavailable")
+	return strings.Contains(printed, "Failed to obtain rpm transaction lock") ||
+		strings.Contains(printed, "can't create transaction lock") && strings.Contains(printed, "Resource temporarily unavailable")
 }
 
 // unknownRepositories returns the ids that dnf 4, yum or dnf5 has refused.

@@ -43,8 +43,8 @@ func (m *Manager) isEnabled(s stream) bool {
 	return false
 }
 
-// upgradeGroups upgrades those that are installed. Each takes a run of its own,
-// since dnf gives up on a list at the first that is not.
+// upgradeGroups upgrades the groups that are installed. Each gets a run of its own, since dnf stops at
+// the first that is not.
 func (m *Manager) upgradeGroups(ctx context.Context, specs []string) error {
 	for _, spec := range specs {
 		var err error

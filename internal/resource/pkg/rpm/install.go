@@ -24,7 +24,7 @@ func (m *Manager) install(ctx context.Context, specs []string, latest bool) erro
 	var installs, upgrades, downgrades []string
 	for _, t := range targets {
 		switch {
-		case t.outranked && !m.options.AllowDowngrade:
+		case t.isDowngrade && !m.options.AllowDowngrade:
 		case m.options.OnlyUpgrade:
 			if t.present && !t.isFile || t.upgrades {
 				upgrades = append(upgrades, t.argument)
@@ -36,7 +36,7 @@ func (m *Manager) install(ctx context.Context, specs []string, latest bool) erro
 			if t.present && latest && !t.isFile {
 				upgrades = append(upgrades, t.argument)
 			}
-			if t.outranked && m.program == yum3 { // yum's install skips an older version
+			if t.isDowngrade && m.program == yum3 { // yum's install skips an older version
 				downgrades = append(downgrades, t.argument)
 			}
 		}

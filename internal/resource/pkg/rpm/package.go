@@ -91,15 +91,16 @@ func (p Package) matches(spec string) bool {
 
 func (p Package) evr() evr { return evr{p.epoch(), p.Version, p.Release} }
 
-// occupies reports whether other is a version of p, for an architecture that cannot be installed beside it.
-func (p Package) occupies(other Package) bool {
+// sameSlot reports whether other is a version of the same package, for an architecture that cannot be
+// installed beside p's.
+func (p Package) sameSlot(other Package) bool {
 	return p.Name == other.Name && (p.dotArch() == other.dotArch() || p.dotArch() == ".noarch" || other.dotArch() == ".noarch")
 }
 
-// outranks reports whether p is a newer version of one of some packages, and none of them is as new.
-func (p Package) outranks(others []Package) bool {
-	isAsNew := func(other Package) bool { return p.occupies(other) && other.evr().compare(p.evr()) >= 0 }
-	return slices.ContainsFunc(others, p.occupies) && !slices.ContainsFunc(others, isAsNew)
+// isNewerThan reports whether others has a version of p's package, and all such versions are older than p.
+func (p Package) isNewerThan(others []Package) bool {
+	isAsNew := func(other Package) bool { return p.sameSlot(other) && other.evr().compare(p.evr()) >= 0 }
+	return slices.ContainsFunc(others, p.sameSlot) && !slices.ContainsFunc(others, isAsNew)
 }
 
 // parsePackage returns a package as dnf's tables give it, or false if those words are not one.
@@ -126,7 +127,7 @@ func transactionBetween(before, after []Package) Transaction {
 	t := Transaction{Added: without(after, before)}
 	gone := without(before, after)
 	for _, p := range t.Added {
-		if i := slices.IndexFunc(gone, p.occupies); i >= 0 {
+		if i := slices.IndexFunc(gone, p.sameSlot); i >= 0 {
 			t.Removed = append(t.Removed, gone[i])
 			gone = slices.Delete(gone, i, i+1)
 		}

@@ -13,15 +13,15 @@ import (
 	"example.com/drover/internal/sys/draft"
 )
 
-// target is one spec, and how it stands on the host.
+// target is one spec, and its state on the host.
 type target struct {
 	spec     string // for a file, the full name of its package
 	argument string // for dnf: the spec, or the file's path
 	isFile   bool
 
-	present   bool // an installed package answers to it
-	outranked bool // it names an older version than the one installed
-	upgrades  bool // it names a newer one
+	present     bool // an installed package matches or provides it
+	isDowngrade bool // it names an older version than the one installed
+	upgrades    bool // it names a newer one
 }
 
 func isFile(spec string) bool {
@@ -33,9 +33,9 @@ func isPattern(spec string) bool { return strings.ContainsAny(spec, "*?[") }
 // isBoolean is true of a dependency such as (a or b), which only dnf can evaluate.
 func isBoolean(spec string) bool { return strings.HasPrefix(spec, "(") }
 
-// survey finds how specs stand. It asks the repositories, once, only about those
-// that rpm's database leaves in doubt, so most tasks with nothing to do start no dnf.
-// Only if ranked does it compare the versions that specs name with the installed ones.
+// survey finds the state of each spec. It queries the repositories at most once, and only for specs
+// that rpm's database cannot decide, so most tasks with nothing to do start no dnf. With ranked, it
+// also compares the versions that specs name with the installed ones.
 func (m *Manager) survey(ctx context.Context, specs []string, ranked bool) (targets []*target, err error) {
 	var unmatched []*target
 	for _, spec := range specs {
@@ -55,17 +55,18 @@ func (m *Manager) survey(ctx context.Context, specs []string, ranked bool) (targ
 	if err := m.findProviders(ctx, unmatched); err != nil {
 		return nil, err
 	}
-	var doubtful []*target
+	var ambiguous []*target
 	for _, t := range unmatched {
 		mayBeAName := t.present && !strings.ContainsAny(t.spec, "/<=>(")
 		if mayBeAName || ranked && m.mayBeAVersion(t.spec) {
-			doubtful = append(doubtful, t)
+			ambiguous = append(ambiguous, t)
 		}
 	}
-	return targets, m.settle(ctx, doubtful)
+	return targets, m.lookUpInRepositories(ctx, ambiguous)
 }
 
-// mayBeAVersion is true of java-17 beside an installed java, and also for java-17-openjdk, which is a name.
+// mayBeAVersion reports whether spec could be an installed package's name with a version, such as
+// java-17. It is also true of some plain names, such as java-17-openjdk.
 func (m *Manager) mayBeAVersion(spec string) bool {
 	return !isPattern(spec) && slices.ContainsFunc(m.work.installed, func(p Package) bool {
 		rest, ok := strings.CutPrefix(spec, p.Name+"-")
@@ -73,9 +74,9 @@ func (m *Manager) mayBeAVersion(spec string) bool {
 	})
 }
 
-// settle looks targets up in the repositories. A package's own name comes before
-// what another provides: curl is not curl-minimal, if there is a curl.
-func (m *Manager) settle(ctx context.Context, targets []*target) error {
+// lookUpInRepositories decides ambiguous targets. A package's own name wins over what another
+// provides: if there is a package curl, then curl-minimal does not satisfy it.
+func (m *Manager) lookUpInRepositories(ctx context.Context, targets []*target) error {
 	if len(targets) == 0 {
 		return nil
 	}
@@ -99,8 +100,8 @@ func (m *Manager) settle(ctx context.Context, targets []*target) error {
 
 // rank compares the packages that a target names with the installed ones.
 func (m *Manager) rank(t *target, named []Package) {
-	t.outranked = slices.ContainsFunc(m.work.installed, func(p Package) bool { return p.outranks(named) })
-	t.upgrades = slices.ContainsFunc(named, func(p Package) bool { return p.outranks(m.work.installed) })
+	t.isDowngrade = slices.ContainsFunc(m.work.installed, func(p Package) bool { return p.isNewerThan(named) })
+	t.upgrades = slices.ContainsFunc(named, func(p Package) bool { return p.isNewerThan(m.work.installed) })
 }
 
 // openFile reads the name of the package in a file, which it downloads if need be.

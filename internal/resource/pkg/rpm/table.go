@@ -93,6 +93,6 @@ func cutArch(word string) (name, arch string) {
 
 // applyTo returns the packages of a system after the transaction.
 func (t table) applyTo(before []Package) []Package {
-	kept := slices.DeleteFunc(without(before, t.removed), func(p Package) bool { return slices.ContainsFunc(t.replacing, p.occupies) })
+	kept := slices.DeleteFunc(without(before, t.removed), func(p Package) bool { return slices.ContainsFunc(t.replacing, p.sameSlot) })
 	return append(kept, without(slices.Concat(t.added, t.replacing), kept)...)
 }
