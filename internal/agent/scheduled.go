@@ -16,7 +16,8 @@ import (
 	saltargs "example.com/drover/internal/salt/args"
 )
 
-// controllerModules are the built-in modules that hosts do not have. A test holds the list to the controller's.
+// controllerModules are the built-in modules that run only on a controller. A test checks the list
+// against the controller's.
 const controllerModules = "add_host assert debug fail fetch group_by import_role import_tasks include_role include_tasks include_vars " +
 	"meta pause raw reboot script set_fact set_stats synchronize template validate_argument_spec wait_for_connection"
 
@@ -86,7 +87,7 @@ func (a *automation) runScheduled(task *schedule.Task) {
 	}
 }
 
-// withoutArguments masks those of some work, and their copies in its return.
+// withoutArguments masks the arguments of work, and their copies in returned.
 func withoutArguments(work job.Work, returned *job.Return) job.Work {
 	work, environment := saltargs.HideEnvironment(builtin.Shared(), work)
 	environment.Mask(returned)
@@ -123,7 +124,7 @@ func (a *automation) checkReturners(task *schedule.Task) {
 	}
 }
 
-// newJobID tells apart the runs that start in one microsecond.
+// newJobID returns a unique id, even for runs that start in the same microsecond.
 func (a *automation) newJobID() string {
 	a.mu.Lock()
 	defer a.mu.Unlock()

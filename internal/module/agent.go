@@ -32,9 +32,9 @@ type Agent interface {
 	// Logger is where the operator's own messages go.
 	Logger() *slog.Logger
 
-	// Grains are the collected grains, under the static ones and those that were set.
+	// Grains are the collected grains, overridden by the static ones and by those that were set.
 	Grains() *value.Dict
-	// SetGrains stores grains for good, drops stored ones, and tells the server.
+	// SetGrains stores some grains permanently, deletes others, and tells the server.
 	SetGrains(ctx context.Context, set *value.Dict, drop ...string) error
 	// RefreshGrains collects the grains again, and tells the server.
 	RefreshGrains(ctx context.Context) error
@@ -65,7 +65,7 @@ type Agent interface {
 	StopJob(id string, signal syscall.Signal) bool
 }
 
-// Preparer is an Agent that has work to do before a run of states.
+// Preparer is an Agent that must be prepared before each run of states.
 type Preparer interface {
 	// Prepare returns the host as one run sees it: with one view of file_roots, and the
 	// server's settings for states. It also returns the user's own modules, as functions.

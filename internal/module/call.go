@@ -40,7 +40,7 @@ func (c *Call) Warn(format string, args ...any) {
 	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
 }
 
-// Host returns the host as a resource takes it.
+// Host returns the part of the call that the resource packages need.
 func (c *Call) Host() resource.Host { return resource.Host{Check: c.Check, Env: c.Env, Warn: c.Warn} }
 
 // HostAt is Host with its system files under root, which is empty but in tests.

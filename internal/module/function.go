@@ -61,8 +61,8 @@ func (c *Call) Change(v any, do func() error) (any, error) {
 	return Changed(true, v), nil
 }
 
-// Invoke runs another of Salt's functions as part of this call: as the same user, and dry if this is.
-// Its warnings become this call's.
+// Invoke runs another of Salt's functions as part of this call: as the same user, and in check mode if
+// this call is. Its warnings are added to this call's.
 func (c *Call) Invoke(ctx context.Context, function string, positional []any, named *value.Dict) (*Return, error) {
 	m := c.Modules.Find(function)
 	if !m.IsFunction() {
@@ -83,10 +83,10 @@ func (c *Call) Invoke(ctx context.Context, function string, positional []any, na
 	return returned, err
 }
 
-// ErrExitCode is the error of a function whose command did not exit with 0. Its value stands all the same.
+// ErrExitCode is the error of a function whose command did not exit with 0. The function's value is still valid.
 var ErrExitCode = errors.New("non-zero return code")
 
-// Value is Invoke as a template sees it: the bare value as plain data, and an error only if there is none.
+// Value is Invoke for templates. It returns the bare value as plain data, and an error only if there is no value.
 func (c *Call) Value(ctx context.Context, function string, positional []any, named *value.Dict) (any, error) {
 	returned, err := c.Invoke(ctx, function, positional, named)
 	if returned == nil || err != nil && !errors.Is(err, ErrExitCode) {
@@ -95,7 +95,7 @@ func (c *Call) Value(ctx context.Context, function string, positional []any, nam
 	return value.From(returned.Value), nil
 }
 
-// Fork returns a call like this one, for work that has warnings of its own or runs beside it.
+// Fork returns a copy of the call with no warnings, for work that runs concurrently or reports its own.
 func (c *Call) Fork() *Call {
 	forked := *c
 	forked.warnings = nil
@@ -113,7 +113,8 @@ func (c *Call) GivenNone(name string) bool { return c.Given(name) && c.given.Get
 func (c *Call) OpenSource(ctx context.Context, address, env string) (io.ReadCloser, error) {
 	path, isServed := strings.CutPrefix(address, "salt://")
 	if !isServed {
-		if path = strings.TrimPrefix(address, "file://"); !strings.HasPrefix(path, "/") {
+		path = strings.TrimPrefix(address, "file://")
+		if !strings.HasPrefix(path, "/") {
 			return nil, fmt.Errorf("%q is neither a salt:// address nor an absolute path", address)
 		}
 		return os.Open(path)

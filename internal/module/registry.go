@@ -48,8 +48,8 @@ func (r *Registry) Find(name string) *Module { return r.byName[ShortName(name)] 
 // HasFamily reports whether there is a function or state whose name begins with family and a dot.
 func (r *Registry) HasFamily(family string) bool { return r.families[family] }
 
-// All returns the modules that users call, sorted by name. Those that serve only
-// a controller's half have names that begin with "_".
+// All returns the modules that users call, sorted by name. It leaves out those whose names begin with
+// "_", which only the controller calls.
 func (r *Registry) All() []*Module {
 	var all []*Module
 	for _, name := range slices.Sorted(maps.Keys(r.byName)) {

@@ -29,7 +29,7 @@ type Return struct {
 	Result
 	Value   any `json:"return"`
 	Retcode int `json:"retcode"`
-	// Masked, if set, has the fields that are stored in place of the real ones.
+	// Masked, if set, holds the fields to store in the job history in place of the real ones.
 	Masked *value.Dict `json:"masked,omitempty"`
 }
 

@@ -26,13 +26,16 @@ type Spec struct {
 	// Private keeps the result out of the job history: only the live caller sees it.
 	Private bool
 
-	// Effect says what repeating a call would do. A resumed run goes by it.
+	// Effect says what repeating a call would do. A resumed run uses it to decide what to repeat.
 	Effect Effect
-	// Batchable marks a module that makes one call and sets no fact, so that a loop's items may travel together.
+	// Batchable marks a module that makes one call and sets no fact, so that a loop's items can be
+	// sent in one request.
 	Batchable bool
-	// MindsProcesses says when another user's idle helper would be in a call's way.
+	// MindsProcesses says which calls could be disturbed by an idle helper process of another user:
+	// userdel, for one, refuses to remove a user who has a process.
 	MindsProcesses When
-	// HalfOf names the modules whose half on the host this is. Permission for one of them covers it.
+	// HalfOf names the modules that call this one to do their work on the host. Permission for one of
+	// them covers it.
 	HalfOf []string
 	// Agent is set for a function that works on an agent's own state, rather than on its host.
 	Agent AgentUse
@@ -50,7 +53,7 @@ type Spec struct {
 	VariableArg VariableArg
 	// UsesShell marks a module whose `executable` defaults to the host's shell.
 	UsesShell bool
-	// Backend is set for a generic module that stands for one of several.
+	// Backend is set for a generic module, such as package, that delegates to one of several.
 	Backend Backend
 	// GathersFacts marks the module that runs before any fact is defined.
 	GathersFacts bool
@@ -63,9 +66,9 @@ type AgentUse uint8
 const (
 	// AboutAgent runs as the agent's own user, whatever sudo_user says. Each of the others implies it.
 	AboutAgent AgentUse = 1 << iota
-	// InDaemon works on what only the daemon has, so `drover call` passes it on.
+	// InDaemon needs state that only the daemon has, so `drover call` forwards it there.
 	InDaemon
-	// ForDevices tells nothing of the machine, so a proxy answers it for its device.
+	// ForDevices marks a function that reveals nothing about the machine, so a proxy may answer it for its device.
 	ForDevices
 )
 
@@ -80,7 +83,7 @@ func ForAgent(use AgentUse, functions []*Module) []*Module {
 // VariableArg names an argument, and the variable that supplies it.
 type VariableArg struct{ Name, Variable string }
 
-// Backend is the fact that names the module for which a generic one stands.
+// Backend is the fact whose value names the module to run in place of a generic one, such as apt for package.
 type Backend string
 
 // The backends.
@@ -120,18 +123,18 @@ const (
 	Acts
 )
 
-// When says which of a module's calls something holds for.
+// When selects some of a module's calls.
 type When int
 
 // The values of When.
 const (
 	Never When = iota
 	Always
-	// WhenRemoving is for a package manager: the scripts of a package that goes may remove its user.
+	// WhenRemoving is for a package manager, because a package's removal scripts may delete its user.
 	WhenRemoving
 )
 
-// Holds reports whether a call with these arguments is one of those.
+// Holds reports whether w selects a call with these arguments.
 func (w When) Holds(args *value.Dict) bool {
 	if w == WhenRemoving {
 		return args.Has("upgrade") || !slices.Contains([]string{"", "present", "installed"}, args.Text("state"))

@@ -56,8 +56,12 @@ func (t *inventoryTool) run(ctx context.Context, args []string) error {
 	}
 	// Most of what a listing allocates is in use until it is printed, so frequent collections would free little.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	pattern := "all"
+	if len(args) > 0 {
+		pattern = args[0]
+	}
 	return t.With(ctx, func(w *workspace.Workspace) error {
-		text, err := t.text(w, append(args, "all")[0])
+		text, err := t.text(w, pattern)
 		if err != nil {
 			return err
 		}

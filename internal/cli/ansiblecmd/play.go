@@ -73,7 +73,8 @@ func (t *playTool) run(ctx context.Context, paths []string) error {
 		return errors.New("--in-doubt needs --resume: without it, every task runs again")
 	}
 	cfg := t.Config
-	cfg.TagsRun, cfg.TagsSkip = withTags(cfg.TagsRun, t.tags), withTags(cfg.TagsSkip, t.skipTags)
+	cfg.TagsRun = withTags(cfg.TagsRun, t.tags)
+	cfg.TagsSkip = withTags(cfg.TagsSkip, t.skipTags)
 	t.Connects = !t.syntaxCheck && t.listing == play.Listing{}
 	t.NoServer = t.syntaxCheck
 	t.Options.Server.About = session.DescribeRun("play", cmp.Or(t.Options.Limit, "all"), t.Options.Check, paths...)

@@ -22,7 +22,7 @@ import (
 // serverKeyName is what Salt calls the key that agents pin.
 const serverKeyName = "master.pub"
 
-// keySection is how Salt speaks of the keys in one state.
+// keySection holds the words that Salt's output uses for the keys in one state.
 type keySection struct {
 	state           link.KeyState
 	name, adjective string

@@ -22,7 +22,7 @@ const (
 	progressSteps = 20
 )
 
-// saltReturns tells of a job's returns as salt does.
+// saltReturns prints a job's returns as the salt command does.
 type saltReturns struct {
 	*saltJob
 	started *api.Started
@@ -66,7 +66,7 @@ func (s *saltJob) follow(ctx context.Context, client *api.Client, started *api.S
 	return app.ExitError{Code: saltcall.ExitFailed, Cause: errors.New("ERROR: Minions returned with non-zero exit code")}
 }
 
-// inBatches reports whether the output is that of a batch as it rolls.
+// inBatches reports whether returns are printed batch by batch, as they arrive.
 func (r *saltReturns) inBatches() bool { return r.started.Batch != "" && !r.static }
 
 func (r *saltReturns) released(hosts []string) {

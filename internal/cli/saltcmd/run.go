@@ -39,8 +39,11 @@ func RunCommand(a *app.App) *cobra.Command {
 }
 
 func (s *saltRun) run(ctx context.Context, client *api.Client, args []string) error {
-	if s.doc || len(args) == 0 {
-		return s.describe(append(args, "")[0])
+	if len(args) == 0 {
+		return s.describe("")
+	}
+	if s.doc {
+		return s.describe(args[0])
 	}
 	if s.timeout > 0 {
 		var cancel context.CancelFunc

@@ -166,7 +166,8 @@ func parseSignature(text string) signature {
 		case strings.HasPrefix(name, "**"):
 			s.keywords = true
 		case strings.HasPrefix(name, "*"):
-			s.rest, keywordOnly = name != "*", true
+			s.rest = name != "*"
+			keywordOnly = true
 		default:
 			var fallback any
 			if rest, optional := strings.CutPrefix(text, "="); optional {
@@ -258,8 +259,8 @@ func (s *signature) bindKeywords(c *Call, taken int, keywords *value.Dict) error
 	return nil
 }
 
-// index reads v where Python wants an integer. What is out of range is
-// clamped, far beyond every limit but with room left for arithmetic.
+// index reads v where Python wants an integer. A huge value is clamped to a bound that is past every
+// limit, yet leaves room for arithmetic.
 func index(v any) (int, bool) {
 	const bound = int64(^uint(0) >> 2)
 	switch v := number(v).(type) {

@@ -34,7 +34,7 @@ type Options struct {
 	Load func(s *Scope, name string) (File, error)
 	// Decrypt opens a !vault string.
 	Decrypt func(*value.Encrypted) (string, error)
-	// Secrets hears of the passwords that are read, and of what is made of a secret.
+	// Secrets is told of each password that is read, and of each value that is derived from a secret.
 	Secrets *redact.Secrets
 	// Warn is given warnings for the operator, from any goroutine.
 	Warn func(string)
@@ -104,13 +104,13 @@ type program struct {
 	testsConstant    bool   // see Environment.TestsConstant
 	bindsPlugins     bool   // whether it holds a filter or test that a foreign one could replace
 	foreignVersion   any    // at the time of compiling
-	lacking          []lack
+	lacking          []pluginUse
 	literals         []string
 	calls            []literalCall
 }
 
-// lack is the use of a filter or test that is not the environment's own.
-type lack struct {
+// pluginUse is a use of a filter or test that is not built in.
+type pluginUse struct {
 	line       int
 	kind, name string
 }
@@ -248,7 +248,7 @@ func (u *unit) locate(at site, err error) error {
 	if _, isJump := errors.AsType[jumpStmt](err); err == nil || isJump {
 		return err
 	}
-	// A runaway recursion would otherwise list every turn it took.
+	// Locate a runaway recursion only once, or the message would list every level.
 	if _, located := errors.AsType[*locatedError](err); located && errors.Is(err, errRunaway) {
 		return err
 	}

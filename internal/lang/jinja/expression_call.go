@@ -107,7 +107,7 @@ func (e *filterExpr) eval(f *frame) (any, error) {
 	}
 	result, err := e.filter.apply(f.render, input, args, keywords)
 	if err != nil {
-		return nil, blame(err, "the %s '%s' failed", e.kind, e.name)
+		return nil, wrapUnlocated(err, "the %s '%s' failed", e.kind, e.name)
 	}
 	if isStandardFilter {
 		return asGenerator(e.name, result), nil
@@ -134,8 +134,8 @@ func (e *defaultExpr) eval(f *frame) (any, error) {
 	return input, err
 }
 
-// blame says what failed, unless err already names a place in a template.
-func blame(err error, format string, args ...any) error {
+// wrapUnlocated says what failed, unless err already names a place in a template.
+func wrapUnlocated(err error, format string, args ...any) error {
 	if _, located := errors.AsType[*locatedError](err); located {
 		return err
 	}
@@ -184,7 +184,7 @@ func (e *callExpr) call(f *frame) (any, error) {
 		return callee.call(f.render, args, keywords)
 	case *Undefined:
 		if reason := UndefinedReason(callee.Err()); reason != "" && f.scope.env.options.StrictCalls {
-			return nil, errors.New(reason) // of no type that a macro or block would put off
+			return nil, errors.New(reason) // a plain error, so that a macro or block cannot postpone it
 		}
 		return callee, nil
 	}
@@ -218,7 +218,7 @@ func (f *Function) call(r *render, args []any, keywords *value.Dict) (any, error
 	}
 	result, err := f.filter.apply(r, f.receiver, args, keywords)
 	if err != nil {
-		return nil, blame(err, "%s()", f.name)
+		return nil, wrapUnlocated(err, "%s()", f.name)
 	}
 	if f.filter.sharesResult {
 		return r.adoptResolved(result, origin{r.scope, f.name + "()"}), nil

@@ -6,8 +6,8 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// methodSet is an object with methods whose package cannot import this one:
-// dates come out of YAML, which programs without templates read too.
+// methodSet is an object with methods whose package does not import this one. The date types are such,
+// since programs that read YAML should not have to link Jinja.
 type methodSet interface {
 	// Method returns a method and its parameters, written as for NewFilter. run
 	// is nil if there is no such method.

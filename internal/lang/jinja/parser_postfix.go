@@ -187,7 +187,7 @@ func (p *parser) plugin(kind string, input expression) *filterExpr {
 	e.filter = p.env.own(kind, e.name)
 	p.program.bindsPlugins = p.program.bindsPlugins || e.filter != nil
 	if e.filter == nil {
-		p.program.lacking = append(p.program.lacking, lack{line, kind, e.name})
+		p.program.lacking = append(p.program.lacking, pluginUse{line, kind, e.name})
 	} else if choice, ok := input.(*choiceExpr); ok && e.filter.tolerance == AnyUndefined {
 		choice.mayBeUndefined = true
 	}
@@ -209,6 +209,6 @@ func (p *parser) noteNamedPlugin(e *filterExpr) {
 		return
 	}
 	if name, ok := constantText(e.positional[position]); ok && p.env.own(kind, name) == nil {
-		p.program.lacking = append(p.program.lacking, lack{p.peek().line, kind, name})
+		p.program.lacking = append(p.program.lacking, pluginUse{p.peek().line, kind, name})
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 func (r *render) standard() bool { return r.scope.env.options.Standard }
 
-// falseOfUndefined are the tests that ask nothing of their value but what it is.
+// falseOfUndefined lists the type tests, which are false for an undefined value.
 var falseOfUndefined = strings.Fields("none boolean integer float number string mapping sequence escaped true false sameas list")
 
 // storingMethods only keep or hand back their arguments, which may therefore be undefined.
@@ -64,7 +64,7 @@ func (p *parser) autoescapeStatement() statement {
 	return p.enclosed("endautoescape")
 }
 
-// propagate puts off the use of an undefined value, where the language does that.
+// propagate turns an undefined error into an undefined value, except in standard Jinja, where it stays an error.
 func (r *render) propagate(v any, err error) (any, error) {
 	if r.standard() {
 		return v, err
@@ -139,7 +139,7 @@ type origins struct {
 	settled bool
 }
 
-// note follows text that was written at a place. If it stands there literally, its lines are the source's.
+// note records the origin of the lines in text. Literal text advances a source line for each of its own.
 func (o *origins) note(text string, at value.Position, isLiteral bool) {
 	for line := range strings.Lines(text) {
 		if !o.settled {

@@ -23,7 +23,8 @@ type builder struct {
 	text, file string
 	authored   bool
 	observer   Observer
-	// strict refuses what looks like syntax and is text. Ansible reads it as text, so its files only warn.
+	// strict refuses curly quotes and non-breaking spaces in place of syntax. Ansible reads them as
+	// text, so in its files they only warn.
 	strict  bool
 	dialect func(text string, plain bool) any
 	origin  func(line int) value.Position

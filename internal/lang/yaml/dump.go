@@ -61,7 +61,7 @@ const (
 	mapTag = "!!map"
 )
 
-// A node is a value on its way out.
+// node is a value that is ready to be written.
 type node struct {
 	tag      string
 	text     string

@@ -18,7 +18,7 @@ import (
 // vault values, and its dicts remember their lines. An empty document is nil.
 func Parse(text, file string) (any, error) { return ParseObserved(text, file, Observer{}) }
 
-// Observer hears of what a file has that its value does not show. Each function may be nil.
+// Observer is told of things in a file that the parsed value does not show. Each function may be nil.
 type Observer struct {
 	// Warn is told of keys that a mapping has twice, and of what ParseSettings refuses.
 	Warn func(string)

@@ -33,7 +33,7 @@ func (at root) modules() []*module.Module {
 	)
 }
 
-// outcome is the part of a result that tells of the tools that were run.
+// outcome is the part of a result that holds the output of useradd and the like.
 type outcome struct {
 	module.Result
 	RC     int    `json:"rc,omitempty"`

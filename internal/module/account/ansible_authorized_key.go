@@ -49,7 +49,7 @@ type authorizedArgs struct {
 	ValidateCerts bool    `arg:"validate_certs" json:"validate_certs" default:"true" doc:"Refuse a server whose certificate is not trusted."`
 }
 
-// keyResult is a module's arguments, with what became of its file.
+// keyResult builds a result from a module's arguments, its diff, and the description of the file at described.
 func keyResult(args any, changed bool, diff *module.Diff, described string) *value.Dict {
 	result := value.From(args).(*value.Dict)
 	result.Set("changed", changed)
@@ -82,7 +82,8 @@ func runAuthorizedKey(ctx context.Context, call *module.Call, args *authorizedAr
 		return nil, err
 	}
 	lines := args.edit(managed.Lines(before), keys)
-	changed, after := !slices.Equal(lines, managed.Lines(before)), managed.JoinLines(lines)
+	changed := !slices.Equal(lines, managed.Lines(before))
+	after := managed.JoinLines(lines)
 	var diff *module.Diff
 	if changed && call.Diff {
 		diff = &module.Diff{Before: before, After: after, BeforeHeader: path, AfterHeader: path}
@@ -110,7 +111,8 @@ func (a *authorizedArgs) keys(ctx context.Context, call *module.Call) (keys []au
 		return nil, errors.New("a line break in key_options or comment would begin another key: remove it")
 	}
 	for _, line := range managed.Lines(textfile.TrimBOM(text)) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		key, ok := parseAuthorizedKey(line)
@@ -149,7 +151,8 @@ func (a *authorizedArgs) edit(lines []string, keys []authorizedKey) []string {
 	})
 	for _, key := range keys {
 		if present && !settled[key.blob] {
-			lines, settled[key.blob] = append(lines, wanted[key.blob].String()), true
+			lines = append(lines, wanted[key.blob].String())
+			settled[key.blob] = true
 		}
 	}
 	return lines

@@ -45,7 +45,7 @@ func (at root) runGroup(ctx context.Context, call *module.Call, args *groupArgs)
 		changes, err = group.Remove(ctx, args.Force)
 	}
 	r := &groupResult{outcome: outcomeOf(accounts, changes)}
-	if call.Check && existed != present { // Ansible says no more of a creation or removal that it does not make
+	if call.Check && existed != present { // Ansible omits the other fields in a dry run that would create or remove it
 		return r, err
 	}
 	r.Name, r.State = args.Name, args.State

@@ -82,7 +82,7 @@ func (at root) runUser(ctx context.Context, call *module.Call, args *userArgs) (
 		r.Force, r.Remove = &args.Force, &args.Remove
 		changes, err = user.Remove(ctx, account.Removal{Files: args.Remove, Force: args.Force})
 	}
-	if call.Check && existed != present { // Ansible says no more of a creation or removal that it does not make
+	if call.Check && existed != present { // Ansible omits the other fields in a dry run that would create or remove it
 		r = &userResult{}
 	}
 	r.outcome = outcomeOf(accounts, changes)
@@ -116,7 +116,7 @@ func (a *userArgs) goal() account.UserGoal {
 	}
 }
 
-// ensure fills in the parts of the result that tell of the user.
+// ensure creates or updates the user, and describes them in r.
 func (a *userArgs) ensure(ctx context.Context, user *account.User, r *userResult) (resource.Changes, error) {
 	if a.Password != nil {
 		r.Password = "NOT_LOGGING_PASSWORD"

@@ -107,8 +107,8 @@ func (at root) saltFunctions() []*module.Module {
 	)
 }
 
-// succeeded is the value of a function that changes an account: whether it could.
-func succeeded(changes resource.Changes, err error) (any, error) {
+// boolResult returns true if the change was made without error, as Salt's account functions do.
+func boolResult(changes resource.Changes, err error) (any, error) {
 	return module.Changed(err == nil && len(changes) > 0, err == nil), err
 }
 
@@ -133,12 +133,12 @@ func (at root) existingUser(call *module.Call, name string) (*account.User, erro
 func (at root) addUser(ctx context.Context, call *module.Call, a *addUserArgs) (any, error) {
 	user, err := at.findUser(call, a.Name)
 	if err != nil {
-		return succeeded(nil, err)
+		return boolResult(nil, err)
 	}
 	if user.Entry != nil {
-		return succeeded(nil, fmt.Errorf("User '%s' already exists", a.Name))
+		return boolResult(nil, fmt.Errorf("User '%s' already exists", a.Name))
 	}
-	return succeeded(user.Ensure(ctx, account.UserGoal{
+	return boolResult(user.Ensure(ctx, account.UserGoal{
 		UID: a.UID, NonUnique: !a.Unique, System: a.System, Group: a.GID, Groups: module.SplitNames(a.Groups...),
 		Home: a.Home, CreateHome: a.CreateHome, Shell: a.Shell, OwnGroup: a.UserGroup, Unlogged: a.NoLogInit,
 		Comment: joinComment(a.FullName, a.RoomNumber, a.WorkPhone, a.HomePhone, a.Other),
@@ -148,9 +148,9 @@ func (at root) addUser(ctx context.Context, call *module.Call, a *addUserArgs) (
 func (at root) deleteUser(ctx context.Context, call *module.Call, a *deleteUserArgs) (any, error) {
 	user, err := at.existingUser(call, a.Name)
 	if err != nil {
-		return succeeded(nil, err)
+		return boolResult(nil, err)
 	}
-	return succeeded(user.Remove(ctx, account.Removal{Files: a.Remove, Force: a.Force}))
+	return boolResult(user.Remove(ctx, account.Removal{Files: a.Remove, Force: a.Force}))
 }
 
 // changeUser changes an account, and never creates one.
@@ -159,7 +159,7 @@ func (at root) changeUser(ctx context.Context, call *module.Call, name string, g
 	if err != nil {
 		return nil, err
 	}
-	return succeeded(user.Ensure(ctx, goal))
+	return boolResult(user.Ensure(ctx, goal))
 }
 
 func (at root) setUID(ctx context.Context, call *module.Call, a *uidArgs) (any, error) {
@@ -190,12 +190,14 @@ func (at root) setFullName(ctx context.Context, call *module.Call, a *fullNameAr
 	}
 	parts := splitComment(user.Entry.Comment)
 	parts[0] = a.FullName
-	return succeeded(user.Ensure(ctx, account.UserGoal{Comment: joinComment(parts...)}))
+	return boolResult(user.Ensure(ctx, account.UserGoal{Comment: joinComment(parts...)}))
 }
 
 // splitComment returns the five parts of an account's description.
 func splitComment(comment string) []string {
-	return append(strings.SplitN(comment, ",", 5), "", "", "", "")[:5]
+	parts := make([]string, 5)
+	copy(parts, strings.SplitN(comment, ",", len(parts)))
+	return parts
 }
 
 func joinComment(parts ...string) *string {

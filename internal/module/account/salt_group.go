@@ -28,28 +28,28 @@ func (at root) existingGroup(call *module.Call, name string) (*account.Group, er
 func (at root) addGroup(ctx context.Context, call *module.Call, a *addGroupArgs) (any, error) {
 	group, err := at.findGroup(call, a.Name)
 	if err != nil {
-		return succeeded(nil, err)
+		return boolResult(nil, err)
 	}
 	if group.Entry != nil {
-		return succeeded(nil, fmt.Errorf("Group %s already exists", a.Name))
+		return boolResult(nil, fmt.Errorf("Group %s already exists", a.Name))
 	}
-	return succeeded(group.Ensure(ctx, account.GroupGoal{GID: a.GID, System: a.System}))
+	return boolResult(group.Ensure(ctx, account.GroupGoal{GID: a.GID, System: a.System}))
 }
 
 func (at root) deleteGroup(ctx context.Context, call *module.Call, a *nameArgs) (any, error) {
 	group, err := at.existingGroup(call, a.Name)
 	if err != nil {
-		return succeeded(nil, err)
+		return boolResult(nil, err)
 	}
-	return succeeded(group.Remove(ctx, false))
+	return boolResult(group.Remove(ctx, false))
 }
 
 func (at root) setGID(ctx context.Context, call *module.Call, a *gidArgs) (any, error) {
 	group, err := at.existingGroup(call, a.Name)
 	if err != nil {
-		return succeeded(nil, err)
+		return boolResult(nil, err)
 	}
-	return succeeded(group.Ensure(ctx, account.GroupGoal{GID: &a.GID}))
+	return boolResult(group.Ensure(ctx, account.GroupGoal{GID: &a.GID}))
 }
 
 func (at root) joinGroup(ctx context.Context, call *module.Call, a *memberArgs) (any, error) {
@@ -72,10 +72,10 @@ func (at root) leaveGroup(ctx context.Context, call *module.Call, a *memberArgs)
 func (at root) setMembers(ctx context.Context, call *module.Call, a *membersArgs) (any, error) {
 	group, err := at.existingGroup(call, a.Name)
 	if err != nil {
-		return succeeded(nil, err)
+		return boolResult(nil, err)
 	}
 	members := module.SplitNames(a.Members...)
-	return succeeded(group.ChangeMembers(ctx, members, without(group.Entry.Members, members...)))
+	return boolResult(group.ChangeMembers(ctx, members, without(group.Entry.Members, members...)))
 }
 
 func without(names []string, unwanted ...string) []string {

@@ -90,7 +90,8 @@ func hashLike(scheme, password string, options crypt.Options) (string, error) {
 	return crypt.Hash(scheme, password, options)
 }
 
-// rehash returns the hash that is there now if it is of this password, and otherwise a new one.
+// rehash returns the current hash if it matches password, so that nothing changes. Otherwise it
+// returns a new hash.
 func rehash(password, now string) (string, error) {
 	now = strings.TrimLeft(now, "!")
 	parts := strings.Split(now, "$")

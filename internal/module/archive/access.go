@@ -17,17 +17,19 @@ import (
 	"example.com/drover/internal/resource/file/tree"
 )
 
-// Ansible runs tar or unzip, then sets the task's owner and group, and then its mode.
-// This file works out where those steps end, so that an entry is written once.
+// Ansible runs tar or unzip, then sets the task's owner and group, and then its mode. This file
+// computes the final outcome of those steps, so that each entry is written only once.
 
-// entry returns the owner, mode and time that an entry should end with. now is what has its name, if anything.
+// entry returns the owner, mode and time that an entry should end with. now is the existing file of
+// that name, or nil.
 func (u *unpacker) entry(name string, stored *tar.Header, now fs.FileInfo) (tree.Entry, error) {
 	e := tree.Entry{Name: name, UID: tree.Keep, GID: tree.Keep, Mode: int(stored.Mode & 0o7777), Modified: stored.ModTime}
 	uid, gid := u.ownUID, u.ownGID
 	if u.ownUID == 0 && !u.ownOwner && stored.Uid != noOwner {
 		uid, gid = stored.Uid, stored.Gid
 		if !u.numericOnly {
-			uid, gid = u.owners.User(stored.Uname, uid), u.owners.Group(stored.Gname, gid)
+			uid = u.owners.User(stored.Uname, uid)
+			gid = u.owners.Group(stored.Gname, gid)
 		}
 		e.UID, e.GID = uid, gid
 	}
@@ -75,8 +77,8 @@ func (u *unpacker) folderSetgid(name string, now fs.FileInfo) int {
 	return tree.Mode(now) & unix.S_ISGID
 }
 
-// changedHands reports whether a file that should belong to whoever unpacks it has been given to another.
-func (u *unpacker) changedHands(e tree.Entry, now fs.FileInfo) bool {
+// hasOtherOwner reports whether a file that should belong to the unpacking user now has another owner or group.
+func (u *unpacker) hasOtherOwner(e tree.Entry, now fs.FileInfo) bool {
 	if now == nil || !u.isZip && u.ownUID != 0 { // Ansible ignores the owners of a tar file that a user unpacks
 		return false
 	}
@@ -97,8 +99,8 @@ func (u *unpacker) inheritsGroup(name string, gid int) bool {
 	return gid == inherited && (folder.Mode()&fs.ModeSetgid != 0 || runtime.GOOS != "linux")
 }
 
-// dressKept gives the task's owner, group and mode to something that the archive does not replace.
-func (u *unpacker) dressKept(name string, now fs.FileInfo) (changed bool, err error) {
+// applyAttributes gives the task's owner, group and mode to something that the archive does not replace.
+func (u *unpacker) applyAttributes(name string, now fs.FileInfo) (changed bool, err error) {
 	uid, gid := tree.Owners(now)
 	e, err := u.withAttributes(tree.Entry{Name: name, UID: uid, GID: gid, Mode: tree.Mode(now)}, uid, gid, now.IsDir())
 	if err != nil {
@@ -119,14 +121,15 @@ func (u *unpacker) dressKept(name string, now fs.FileInfo) (changed bool, err er
 	return false, nil // opening a device can act on it
 }
 
-// dressImplied dresses the outermost folders that have no entry of their own, as Ansible does.
-func (u *unpacker) dressImplied() error {
+// applyToImpliedFolders sets the task's attributes on top-level folders that have no entry of their
+// own, as Ansible does.
+func (u *unpacker) applyToImpliedFolders() error {
 	for name := range u.implied {
 		now := u.out.Peek(name)
 		if u.seen[name] || now == nil || !now.IsDir() {
 			continue
 		}
-		changed, err := u.dressKept(name, now)
+		changed, err := u.applyAttributes(name, now)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -141,7 +144,10 @@ func (u *unpacker) dressImplied() error {
 // label sets the SELinux context and flags, if any were asked for.
 func (u *unpacker) label(ctx context.Context) error {
 	rest := u.attributes
-	rest.Mode, rest.Owner, rest.Group, rest.UnsafeWrites = nil, nil, nil, false
+	rest.Mode = nil
+	rest.Owner = nil
+	rest.Group = nil
+	rest.UnsafeWrites = false
 	if rest == (fileargs.Attributes{}) {
 		return nil
 	}

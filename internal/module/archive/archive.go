@@ -48,8 +48,8 @@ func runArchive(ctx context.Context, call *module.Call, args *archiveArgs) (*arc
 	}
 	paths = slices.Compact(paths)
 	p := &packer{archiveArgs: args, call: call, root: commonFolder(paths)}
-	p.lone = !args.ForceArchive && len(paths) == 1 && !slices.ContainsFunc(args.Path, isPattern) && !managed.Peek(paths[0], true).IsFolder()
-	if p.lone {
+	p.isSingleFile = !args.ForceArchive && len(paths) == 1 && !slices.ContainsFunc(args.Path, isPattern) && !managed.Peek(paths[0], true).IsFolder()
+	if p.isSingleFile {
 		result.DestState = "compress"
 		if args.Dest == "" {
 			args.Dest = paths[0] + "." + args.Format
@@ -77,7 +77,8 @@ func runArchive(ctx context.Context, call *module.Call, args *archiveArgs) (*arc
 		return nil, err
 	}
 	corrected, err := args.For(call).Apply(ctx, args.Dest, false)
-	result.Changed, result.Info = result.Changed || len(corrected) > 0, fileargs.Describe(args.Dest)
+	result.Changed = result.Changed || len(corrected) > 0
+	result.Info = fileargs.Describe(args.Dest)
 	return result, err
 }
 
@@ -86,7 +87,8 @@ func (p *packer) pack(ctx context.Context, result *archiveResult, paths []string
 	if len(result.Missing) > 0 {
 		result.DestState = "incomplete"
 	}
-	if result.Changed, err = p.save(ctx); err != nil || !p.Remove {
+	result.Changed, err = p.save(ctx)
+	if err != nil || !p.Remove {
 		return err
 	}
 	result.Changed = true
@@ -128,7 +130,8 @@ func (p *packer) gather(top string) error {
 		}
 		excluded := func(pattern string) bool { return pyre.Fnmatch(pattern, path) || pyre.Fnmatch(pattern, p.nameOf(path)) }
 		if !slices.ContainsFunc(p.ExclusionPatterns, excluded) {
-			p.members, p.packed[path] = append(p.members, path), struct{}{}
+			p.members = append(p.members, path)
+			p.packed[path] = struct{}{}
 		}
 		return nil
 	})

@@ -18,7 +18,7 @@ var (
 
 	optionsWithValue = strings.Fields("--strip-components --exclude --transform --xform --owner --group --mode --add-file --warning")
 	// idleTarOptions ask for what happens anyway, or change only what tar prints.
-	idleTarOptions = strings.Fields(`--wildcards --wildcards-match-slash --recursion --show-transformed-names --show-stored-names
+	ignoredTarOptions = strings.Fields(`--wildcards --wildcards-match-slash --recursion --show-transformed-names --show-stored-names
 		--overwrite --overwrite-dir --unlink-first -U --delay-directory-restore --no-xattrs --no-acls --no-selinux --force-local
 		--verbose -v --warning --sparse -S --auto-compress -a -z --gzip --gunzip -j --bzip2 -J --xz --lzma --lzip --zstd`)
 	versionControlNames = strings.Fields(`CVS RCS SCCS .git .gitignore .gitattributes .gitmodules .cvsignore .svn .arch-ids {arch}
@@ -136,7 +136,8 @@ func (s *selection) readTarOption(name, text string) error {
 		s.top = cmp.Or(text, archiveEnding.ReplaceAllString(s.archiveName, ""))
 	case "--owner", "--group", "--mode": // tar heeds these only when it packs
 	case "--anchored", "--no-anchored":
-		s.anchored, s.unanchored = name == "--anchored", name == "--no-anchored"
+		s.anchored = name == "--anchored"
+		s.unanchored = name == "--no-anchored"
 	case "--no-wildcards":
 		s.literal = true
 	case "--ignore-case":
@@ -164,7 +165,7 @@ func (s *selection) readTarOption(name, text string) error {
 	case "--keep-newer-files":
 		s.keepNewer = true
 	default:
-		if !slices.Contains(idleTarOptions, name) {
+		if !slices.Contains(ignoredTarOptions, name) {
 			return errUnknownOption
 		}
 	}

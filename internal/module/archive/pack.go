@@ -23,15 +23,15 @@ type packer struct {
 	*archiveArgs
 	call *module.Call
 	root string
-	// lone is set for a single file, which is compressed without tar around it.
-	lone    bool
-	members []string
-	packed  map[string]struct{}
+	// isSingleFile is set for a single file, which is compressed without tar around it.
+	isSingleFile bool
+	members      []string
+	packed       map[string]struct{}
 }
 
 func (p *packer) nameOf(path string) string { return strings.TrimPrefix(path, p.root) }
 
-func (p *packer) bare() bool { return p.lone && p.Format != "zip" && p.Format != "tar" }
+func (p *packer) bare() bool { return p.isSingleFile && p.Format != "zip" && p.Format != "tar" }
 
 // save writes the archive, unless the one that is there holds the same.
 func (p *packer) save(ctx context.Context) (changed bool, err error) {
@@ -47,7 +47,8 @@ func (p *packer) save(ctx context.Context) (changed bool, err error) {
 	return true, p.For(p.call).Write(ctx, &managed.File{Path: p.Dest, Content: content})
 }
 
-// current compares names, modes and content, since compressed bytes differ from one program to the next.
+// current reports whether the archive at dest is up to date. It compares names, modes and content,
+// because the compressed bytes differ from one program to the next.
 func (p *packer) current(ctx context.Context) bool {
 	old, err := os.Open(p.Dest)
 	if err != nil {
@@ -62,7 +63,8 @@ func (p *packer) current(ctx context.Context) bool {
 	theirs, ours := map[string]string{}, map[string]string{}
 	if p.bare() {
 		var plain io.ReadCloser
-		if plain, err = kind.decompress(ctx, p.call, old); err == nil {
+		plain, err = kind.decompress(ctx, p.call, old)
+		if err == nil {
 			defer plain.Close()
 			theirs[p.nameOf(p.members[0])], err = p.fingerprint(&tar.Header{}, plain)
 		}

@@ -66,8 +66,8 @@ type reading struct {
 	specialBits bool
 }
 
-// visitor hears of each entry in turn. A zip file's entries are described as
-// tar's are, with noOwner for their owner.
+// visitor is called for each entry in turn. A zip file's entries are described by tar headers too,
+// with noOwner as their owner.
 type visitor func(entry *tar.Header, content io.Reader) error
 
 const noOwner = -1
@@ -127,7 +127,10 @@ func filter(ctx context.Context, call *module.Call, in io.Reader, out io.Writer,
 	}
 	var complaint process.Tail
 	cmd := exec.CommandContext(ctx, path, flags) // process.Run would keep the output in memory
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = call.Env, in, out, &complaint
+	cmd.Env = call.Env
+	cmd.Stdin = in
+	cmd.Stdout = out
+	cmd.Stderr = &complaint
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s failed (%w): %s", program, err, complaint.String())
 	}

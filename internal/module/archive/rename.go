@@ -21,7 +21,7 @@ func (s *selection) readRenames(script string) error {
 	for script != "" {
 		if rest, found := strings.CutPrefix(script, "flags="); found {
 			scope, script, _ = strings.Cut(rest, ";")
-			scope = narrow("", scope)
+			scope = applyScopeFlags("", scope)
 			continue
 		}
 		var parts []string
@@ -62,7 +62,7 @@ func (s *selection) readRenames(script string) error {
 		}
 		replacement := strings.NewReplacer("$", "$$", `\&`, "&", "&", "${0}").Replace(parts[1])
 		replacement = regexp.MustCompile(`\\(\d)`).ReplaceAllString(replacement, "$${$1}")
-		s.renames = append(s.renames, rename{pattern, replacement, strings.Contains(flags, "g"), narrow(scope, flags)})
+		s.renames = append(s.renames, rename{pattern, replacement, strings.Contains(flags, "g"), applyScopeFlags(scope, flags)})
 	}
 	return nil
 }
@@ -78,8 +78,8 @@ func (r rename) apply(name string) string {
 	return name[:at[0]] + string(r.pattern.ExpandString(nil, r.replacement, name, at)) + name[at[1]:]
 }
 
-// narrow applies flags to a scope: a small letter adds itself, and a capital takes that away.
-func narrow(scope, flags string) string {
+// applyScopeFlags applies flags to a scope: a small letter adds itself, and a capital takes that away.
+func applyScopeFlags(scope, flags string) string {
 	for _, flag := range flags {
 		if unicode.IsUpper(flag) {
 			scope = strings.ReplaceAll(scope, string(unicode.ToLower(flag)), "")

@@ -60,26 +60,30 @@ func (s *selection) covers(pattern, name string, unanchored bool) bool {
 		pattern = quoteWildcards.Replace(pattern)
 	}
 	pattern, name = path.Clean(pattern), path.Clean(name)
-	for more := true; more; more = more && unanchored {
+	for {
 		if pyre.Fnmatch(pattern, name) || !s.shallow && pyre.Fnmatch(pattern+"/*", name) {
 			return true
 		}
-		_, name, more = strings.Cut(name, "/")
+		_, rest, hasFolder := strings.Cut(name, "/")
+		if !hasFolder || !unanchored {
+			return false
+		}
+		name = rest
 	}
-	return false
 }
 
 var quoteWildcards = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
 
-// placed returns the name that an entry or a hard link's target gets, or "" if nothing is left of it.
-func (s *selection) placed(name, kind string) string {
+// targetName returns the name that an entry or a hard link's target gets, or "" if nothing is left of it.
+func (s *selection) targetName(name, kind string) string {
 	isFolder := strings.HasSuffix(name, "/")
 	name = strings.TrimLeft(s.renamed(name, kind), "/")
-	if name == "" && isFolder && !s.isZip { // tar takes a folder without a name for dest
+	if name == "" && isFolder && !s.isZip { // tar treats a folder with an empty name as dest itself
 		name = "./"
 	}
 	for range s.strip {
-		if _, name, _ = strings.Cut(name, "/"); name == "" {
+		_, name, _ = strings.Cut(name, "/")
+		if name == "" {
 			break
 		}
 		name = strings.TrimLeft(name, "/")

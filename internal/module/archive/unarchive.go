@@ -48,7 +48,7 @@ type UnarchiveArgs struct {
 	fileargs.Attributes
 }
 
-// OnHost reports whether the host finds src itself.
+// OnHost reports whether src is on the host or is a URL, rather than a file on the controller.
 func (a *UnarchiveArgs) OnHost() (bool, error) {
 	if a.Copy != nil && a.RemoteSrc != nil {
 		return false, errors.New("parameters are mutually exclusive: ('copy', 'remote_src')")
@@ -94,7 +94,8 @@ func runUnarchive(ctx context.Context, call *module.Call, args *UnarchiveArgs) (
 	if err == nil {
 		err = u.finish(ctx)
 	}
-	result.Changed, result.Info = len(u.changed) > 0, fileargs.Describe(args.Dest)
+	result.Changed = len(u.changed) > 0
+	result.Info = fileargs.Describe(args.Dest)
 	if err != nil && !u.hasEntries && ctx.Err() == nil && (!u.isZip || errors.Is(err, zip.ErrFormat)) {
 		// Playbooks look for the first four words.
 		return nil, fmt.Errorf("Failed to find handler for %s, so nothing was unpacked: %w", args.Src, err)
@@ -116,7 +117,8 @@ func (a *UnarchiveArgs) newUnpacker(call *module.Call, isZip bool) (*unpacker, e
 		isZip: isZip, archiveName: filepath.Base(a.Src), include: a.Include, exclude: a.Exclude,
 		keepNewer: a.KeepNewer && !isZip, omitNewer: a.KeepNewer && isZip,
 		umasked: os.Geteuid() != 0, found: map[string]bool{},
-		// tar puts a folder in the place of a link to one. Under / that would take /lib and /bin from the host.
+		// tar replaces a link to a folder with a real folder. Under / that would break a host whose
+		// /lib and /bin are links.
 		keepLinks: isZip || managed.RealPath(a.Dest) == "/",
 	}
 	if err := chosen.readEnvironment(call.Env); err != nil {

@@ -32,7 +32,7 @@ type unpacker struct {
 	ownUID, ownGID int
 	owners         *tree.OwnerNames
 
-	// hasEntries is set once the archive has shown one, wanted or not.
+	// hasEntries is set once any entry has been read, even an excluded one.
 	hasEntries      bool
 	listed, changed []string
 	// seen has the names that were placed, and implied the outermost folders above them.
@@ -45,7 +45,8 @@ func newUnpacker(call *module.Call, dest string, chosen selection, attributes fi
 		ownUID: os.Geteuid(), ownGID: os.Getegid(),
 		owners: tree.NewOwnerNames(), seen: map[string]bool{}, implied: map[string]bool{},
 	}
-	if u.uid, u.gid, err = attributes.For(call).Owners(); err != nil && !call.Check { // an earlier task may yet create them
+	u.uid, u.gid, err = attributes.For(call).Owners()
+	if err != nil && !call.Check { // an earlier task may yet create them
 		return nil, err
 	}
 	u.out, err = tree.Open(dest, call.Check)
@@ -56,12 +57,12 @@ func (u *unpacker) close() { u.out.Close() }
 
 func (u *unpacker) add(stored *tar.Header, content io.Reader) error {
 	u.hasEntries = true
-	name := u.placed(stored.Name, entryName)
+	name := u.targetName(stored.Name, entryName)
 	if !u.wants(stored.Name) || u.isZip && name == "" || u.omits(name, stored) {
 		return nil
 	}
 	u.listed = append(u.listed, name)
-	if name == "" { // Ansible takes an entry that is stripped of its whole name for dest
+	if name == "" { // Ansible treats an entry whose whole name is stripped as dest itself
 		u.implied["."] = true
 		return nil
 	}
@@ -84,7 +85,7 @@ func (u *unpacker) add(stored *tar.Header, content io.Reader) error {
 	return nil
 }
 
-// omits reports whether keep_newer takes a zip file's entry out of the task altogether.
+// omits reports whether keep_newer excludes a zip file's entry entirely, so that it is not even listed.
 func (u *unpacker) omits(name string, stored *tar.Header) bool {
 	if !u.omitNewer {
 		return false
@@ -93,7 +94,7 @@ func (u *unpacker) omits(name string, stored *tar.Header) bool {
 	return now != nil && now.Mode().IsRegular() && now.ModTime().Unix() > stored.ModTime.Unix()
 }
 
-// keeps reports whether tar or unzip would leave alone what has an entry's name.
+// keeps reports whether tar or unzip would leave alone the existing file of an entry's name.
 func (u *unpacker) keeps(name string, stored *tar.Header, now fs.FileInfo) bool {
 	switch {
 	case now == nil:
@@ -116,7 +117,7 @@ func (u *unpacker) keeps(name string, stored *tar.Header, now fs.FileInfo) bool 
 func (u *unpacker) place(name string, stored *tar.Header, content io.Reader) (changed bool, err error) {
 	now := u.out.Peek(name)
 	if u.keeps(name, stored, now) {
-		return u.dressKept(name, now)
+		return u.applyAttributes(name, now)
 	}
 	e, err := u.entry(name, stored, now)
 	if err != nil {
@@ -128,7 +129,7 @@ func (u *unpacker) place(name string, stored *tar.Header, content io.Reader) (ch
 	case tar.TypeSymlink:
 		return u.out.Symlink(e, u.renamed(stored.Linkname, symlinkTarget))
 	case tar.TypeLink:
-		return u.out.HardLink(name, path.Clean(u.placed(stored.Linkname, hardLinkTarget)))
+		return u.out.HardLink(name, path.Clean(u.targetName(stored.Linkname, hardLinkTarget)))
 	case tar.TypeFifo:
 		return u.out.Node(e, unix.S_IFIFO, 0)
 	case tar.TypeChar:
@@ -138,10 +139,10 @@ func (u *unpacker) place(name string, stored *tar.Header, content io.Reader) (ch
 	case typeContinued:
 		return false, errors.New("it is continued from another volume")
 	}
-	if u.changedHands(e, now) { // only root could give it back, but whoever may write the folder can replace it
+	if u.hasOtherOwner(e, now) { // only root could chown it back, but anyone who may write the folder can replace it
 		return true, u.out.File(e, content)
 	}
-	return u.out.Update(e, stored.Size, content) // POSIX has an unknown type unpacked as a file
+	return u.out.Update(e, stored.Size, content) // POSIX says to unpack an unknown type as a file
 }
 
 // placeFolder decides what becomes of a link that has the folder's name.
@@ -167,7 +168,7 @@ func (u *unpacker) finish(ctx context.Context) error {
 	if !u.hasEntries {
 		return errors.New("it has no entries: a download that failed may have left only zeros")
 	}
-	if err := u.dressImplied(); err != nil {
+	if err := u.applyToImpliedFolders(); err != nil {
 		return err
 	}
 	if err := u.out.Finish(); err != nil {

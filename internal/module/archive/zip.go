@@ -91,7 +91,8 @@ func (r reading) zipEntry(member *zip.File, zone *time.Location) *tar.Header {
 		entry.Mode |= int64(member.ExternalAttrs >> 16 & 0o7000)
 	}
 	if member.CreatorVersion>>8 != madeOnUnix || member.ExternalAttrs>>16 == 0 {
-		entry.Name, entry.Mode = strings.ReplaceAll(entry.Name, `\`, "/"), int64(0o666&^managed.Umask())
+		entry.Name = strings.ReplaceAll(entry.Name, `\`, "/")
+		entry.Mode = int64(0o666 &^ managed.Umask())
 		if strings.HasSuffix(entry.Name, "/") {
 			entry.Mode = int64(0o777 &^ managed.Umask())
 		} else if member.ExternalAttrs&dosReadOnly != 0 {

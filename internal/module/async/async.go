@@ -37,7 +37,7 @@ type asyncStatusArgs struct {
 	ID   string  `arg:"jid,required" doc:"The job's ansible_job_id."`
 	Mode string  `arg:"mode" choices:"status,cleanup" default:"status" doc:"Report on the job, or erase its record."`
 	Dir  string  `arg:"_async_dir,path" default:"~/.ansible_async"`
-	Wait float64 `arg:"_wait"` // seconds to hold the answer back while the job runs
+	Wait float64 `arg:"_wait"` // the most seconds to wait for the job to finish
 }
 
 // Modules returns the package's modules.
@@ -75,7 +75,8 @@ func asyncStatus(ctx context.Context, _ *module.Call, args *asyncStatusArgs) (an
 	}
 }
 
-// withOutput gives a status the fields that playbooks read before the job has any.
+// withOutput adds an empty stdout and stderr where they are missing, because playbooks read them
+// before the job has finished.
 func withOutput(state *value.Dict) *value.Dict {
 	for _, name := range []string{"stdout", "stderr"} {
 		if !state.Has(name) {
@@ -86,9 +87,9 @@ func withOutput(state *value.Dict) *value.Dict {
 }
 
 func readJob(path string) (*value.Dict, error) {
-	state, owned, err := readJobFile(path)
-	if err == nil && !owned && !value.Truthy(state.Get("finished")) {
-		state, owned, err = readJobFile(path) // it may have finished just then
+	state, isLocked, err := readJobFile(path)
+	if err == nil && !isLocked && !value.Truthy(state.Get("finished")) {
+		state, isLocked, err = readJobFile(path) // it may have finished just then
 	}
 	if err != nil {
 		return nil, err
@@ -99,20 +100,20 @@ func readJob(path string) (*value.Dict, error) {
 		state.Set("finished", !state.Has("started") || value.Truthy(state.Get("finished")))
 	case format != int64(Format):
 		return nil, fmt.Errorf("%s is in format %v, from a later release: upgrade drover to read it", path, format)
-	case !owned && !value.Truthy(state.Get("finished")):
+	case !isLocked && !value.Truthy(state.Get("finished")):
 		return nil, errors.New("the job ended without a result: it was killed, or the host restarted")
 	}
 	return state, nil
 }
 
 // readJobFile also reports whether a job's process still holds the file.
-func readJobFile(path string) (state *value.Dict, owned bool, err error) {
+func readJobFile(path string) (state *value.Dict, isLocked bool, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, false, err
 	}
 	defer file.Close()
-	owned = statefile.TryLock(file, statefile.Shared) != nil
+	isLocked = statefile.TryLock(file, statefile.Shared) != nil
 	data, err := io.ReadAll(file)
 	if err != nil {
 		return nil, false, err
@@ -121,5 +122,5 @@ func readJobFile(path string) (state *value.Dict, owned bool, err error) {
 	if err := state.UnmarshalJSON(data); err != nil {
 		return nil, false, fmt.Errorf("%s: %w", path, err)
 	}
-	return state, owned, nil
+	return state, isLocked, nil
 }

@@ -27,7 +27,7 @@ import (
 	"example.com/drover/internal/module/wait"
 )
 
-// Shared is Modules, made once, for those who add nothing to it.
+// Shared returns one cached registry of Modules. Callers must not add to it.
 var Shared = sync.OnceValue(Modules)
 
 // Modules returns every module that runs on a host.

@@ -120,7 +120,7 @@ func (a *commonArgs) run(ctx context.Context, call *module.Call, argv []string, 
 			return r, fmt.Errorf("Unable to change directory before execution: %s: %w", a.Chdir, errors.Unwrap(err))
 		}
 	}
-	if a.settledWithoutRunning(r, call.Check) {
+	if a.shouldSkip(r, call.Check) {
 		r.RC = new(0)
 		return r, nil
 	}
@@ -135,7 +135,8 @@ func (a *commonArgs) run(ctx context.Context, call *module.Call, argv []string, 
 	output, err := process.Run(ctx, command)
 	if notStarted, ok := errors.AsType[*fs.PathError](err); ok {
 		errno, _ := errors.AsType[syscall.Errno](err)
-		r.Cmd, r.RC = words.Join(argv), new(int(errno))
+		r.Cmd = words.Join(argv)
+		r.RC = new(int(errno))
 		return r, fmt.Errorf("Error executing command: %s: %s", notStarted.Path, capitalised(notStarted.Err.Error()))
 	}
 	r.record(output, start.In(call.Env.Zone()), a.StripEmptyEnds)
@@ -145,8 +146,9 @@ func (a *commonArgs) run(ctx context.Context, call *module.Call, argv []string, 
 	return r, err
 }
 
-// settledWithoutRunning fills r if creates, removes or check mode keeps the command from running.
-func (a *commonArgs) settledWithoutRunning(r *result, check bool) bool {
+// shouldSkip reports whether creates, removes or check mode keeps the command from running. If so, it
+// puts the reason in r.
+func (a *commonArgs) shouldSkip(r *result, check bool) bool {
 	verb := "Did"
 	if check {
 		verb = "Would"
@@ -177,7 +179,8 @@ func (r *result) record(output process.Output, start time.Time, stripEnds bool) 
 	r.Delta = new(fmt.Sprintf("%d:%s", int(took.Hours()), time.Time{}.Add(took).Format("04:05.000000")))
 	r.Stdout, r.Stderr = output.Stdout, output.Stderr
 	if stripEnds {
-		r.Stdout, r.Stderr = strings.TrimRight(r.Stdout, "\r\n"), strings.TrimRight(r.Stderr, "\r\n")
+		r.Stdout = strings.TrimRight(r.Stdout, "\r\n")
+		r.Stderr = strings.TrimRight(r.Stderr, "\r\n")
 	}
 }
 

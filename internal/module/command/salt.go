@@ -11,13 +11,13 @@ import (
 	"example.com/drover/internal/module"
 )
 
-// templating says how a command or a script is rendered before it runs.
-type templating struct {
+// templateOptions says how a command or a script is rendered before it runs.
+type templateOptions struct {
 	Template string `arg:"template" doc:"Render it first, with this engine: jinja."`
 	Saltenv  string `arg:"saltenv" doc:"The environment of file_roots."`
 }
 
-func (t templating) render(ctx context.Context, call *module.Call, template module.Template) (string, error) {
+func (t templateOptions) render(ctx context.Context, call *module.Call, template module.Template) (string, error) {
 	if t.Template == "" {
 		return template.Text, nil
 	}
@@ -31,7 +31,7 @@ func (t templating) render(ctx context.Context, call *module.Call, template modu
 type lineArgs struct {
 	Cmd         any  `arg:"cmd,required" doc:"The command line, or a list of its words."`
 	PythonShell bool `arg:"python_shell" default:"true" doc:"Run it through the shell; if false, it is only split into words. From a template or a state, the default is false."`
-	templating
+	templateOptions
 }
 
 type saltArgs struct {
@@ -61,19 +61,19 @@ func saltFunctions() []*module.Module {
 		}
 	}
 	return []*module.Module{
-		running("cmd.run"+order, "Run a command line and return its output, both streams together.", line(true, stdout)),
-		running("cmd.shell cmd cwd stdin runas group shell env clean_env",
+		cmdFunc("cmd.run"+order, "Run a command line and return its output, both streams together.", line(true, stdout)),
+		cmdFunc("cmd.shell cmd cwd stdin runas group shell env clean_env",
 			"Run a command line as cmd.run does, and always through a shell.", runThroughShell),
-		running("cmd.run_all"+order, "Run a command line and return its pid, exit code, stdout and stderr.", line(false, whole)),
-		running("cmd.run_stdout"+order, "Run a command line and return its stdout.", line(false, stdout)),
-		running("cmd.run_stderr"+order, "Run a command line and return its stderr.", line(false, func(f finished) any { return f.Stderr })),
-		running("cmd.retcode"+order, "Run a command line and return its exit code.", line(false, func(f finished) any { return f.Retcode })),
-		running("cmd.run_bg cmd cwd runas group shell python_shell env clean_env", "Start a command line and return its pid.", runInBackground),
-		running("cmd.script source args cwd stdin runas group shell", "Run a script and return its pid, exit code, stdout and stderr.", script(whole)),
-		running("cmd.script_retcode source args cwd stdin runas group shell", "Run a script and return its exit code.",
+		cmdFunc("cmd.run_all"+order, "Run a command line and return its pid, exit code, stdout and stderr.", line(false, whole)),
+		cmdFunc("cmd.run_stdout"+order, "Run a command line and return its stdout.", line(false, stdout)),
+		cmdFunc("cmd.run_stderr"+order, "Run a command line and return its stderr.", line(false, func(f finished) any { return f.Stderr })),
+		cmdFunc("cmd.retcode"+order, "Run a command line and return its exit code.", line(false, func(f finished) any { return f.Retcode })),
+		cmdFunc("cmd.run_bg cmd cwd runas group shell python_shell env clean_env", "Start a command line and return its pid.", runInBackground),
+		cmdFunc("cmd.script source args cwd stdin runas group shell", "Run a script and return its pid, exit code, stdout and stderr.", script(whole)),
+		cmdFunc("cmd.script_retcode source args cwd stdin runas group shell", "Run a script and return its exit code.",
 			script(func(f finished) any { return f.Retcode })),
-		running("cmd.exec_code lang code cwd args", "Run code in an interpreter and return its stdout.", execCode(stdout)),
-		running("cmd.exec_code_all lang code cwd args", "Run code in an interpreter and return its pid, exit code, stdout and stderr.", execCode(whole)),
+		cmdFunc("cmd.exec_code lang code cwd args", "Run code in an interpreter and return its stdout.", execCode(stdout)),
+		cmdFunc("cmd.exec_code_all lang code cwd args", "Run code in an interpreter and return its pid, exit code, stdout and stderr.", execCode(whole)),
 		module.Function("cmd.which cmd", "Return the path of a program, or None.",
 			func(_ context.Context, call *module.Call, args *programArgs) (any, error) {
 				return which(call, args.Name), nil
@@ -89,8 +89,8 @@ func saltFunctions() []*module.Module {
 	}
 }
 
-// running is module.Function for what a dry run must skip.
-func running[A any](signature, summary string, run func(context.Context, *module.Call, *A) (*module.Return, error)) *module.Module {
+// cmdFunc is like module.Function, but a dry run skips the function.
+func cmdFunc[A any](signature, summary string, run func(context.Context, *module.Call, *A) (*module.Return, error)) *module.Module {
 	spec := module.FunctionSpec(signature, summary)
 	spec.NoCheckMode = true
 	spec.MindsProcesses = module.Always
@@ -139,7 +139,7 @@ func (a *saltArgs) runLine(ctx context.Context, call *module.Call, pick func(fin
 	return a.start(ctx, call, a.Background, line, argv, pick)
 }
 
-// start is run, but for a command that may be left in the background.
+// start runs the command, or with background, starts it and returns its pid.
 func (s *supervision) start(
 	ctx context.Context, call *module.Call, background bool, title string, argv []string, pick func(finished) any,
 ) (*module.Return, error) {

@@ -66,10 +66,12 @@ func (l *launch) command(ctx context.Context, call *module.Call, argv []string) 
 	if err != nil {
 		return c, err
 	}
-	if c.User, err = l.credential(ctx, call, user); err != nil {
+	c.User, err = l.credential(ctx, call, user)
+	if err != nil {
 		return c, err
 	}
-	if c.Env, err = l.environment(ctx, call, user); err != nil {
+	c.Env, err = l.environment(ctx, call, user)
+	if err != nil {
 		return c, err
 	}
 	c.Dir, err = l.folder(call, user)
@@ -88,7 +90,7 @@ func (l *launch) user() (*passwd.User, error) {
 	return user, nil
 }
 
-// credential is nil if the command runs as this process does.
+// credential returns the user and groups to run as, or nil if they are this process's own.
 func (l *launch) credential(ctx context.Context, call *module.Call, user *passwd.User) (*syscall.Credential, error) {
 	c := &syscall.Credential{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid()), NoSetGroups: true}
 	if user != nil && user.UID != os.Geteuid() {
@@ -101,7 +103,8 @@ func (l *launch) credential(ctx context.Context, call *module.Call, user *passwd
 		}
 		c.Gid = uint32(group.GID)
 	}
-	switch isOwnUser := c.NoSetGroups; {
+	isOwnUser := c.NoSetGroups
+	switch {
 	case isOwnUser && int(c.Gid) == os.Getegid():
 		return nil, nil
 	case os.Geteuid() != 0:
@@ -120,7 +123,7 @@ func (l *launch) credential(ctx context.Context, call *module.Call, user *passwd
 
 func (l *launch) environment(ctx context.Context, call *module.Call, user *passwd.User) (process.Environment, error) {
 	env := call.Env
-	if l.CleanEnv || user != nil { // what root inherited is not for another user to read
+	if l.CleanEnv || user != nil { // another user must not see the variables that root inherited
 		inherited := os.Environ()
 		env = slices.DeleteFunc(append(process.Environment{}, env...), func(entry string) bool { return slices.Contains(inherited, entry) })
 	}

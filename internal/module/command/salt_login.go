@@ -15,7 +15,7 @@ import (
 	"example.com/drover/internal/sys/process"
 )
 
-// loginTimeout bounds a profile that waits for something.
+// loginTimeout limits a login, in case the user's profile hangs.
 const loginTimeout = time.Minute
 
 // loginEnvironment returns what a login gives the user: PAM's variables, and those

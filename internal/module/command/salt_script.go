@@ -42,7 +42,7 @@ type scriptOptions struct {
 	Args       string      `arg:"args" doc:"The arguments, as one would write them for a shell."`
 	Context    *value.Dict `arg:"context" doc:"Variables for the template."`
 	Background bool        `arg:"bg" doc:"Start the script and do not wait for it."`
-	templating
+	templateOptions
 	supervision
 }
 

@@ -35,7 +35,8 @@ type supervision struct {
 	RaiseErr        bool    `arg:"raise_err" doc:"Make an exit code other than 0 an error, which stops a template."`
 }
 
-// timeoutError is the error of a command that was ended for taking too long. As in Salt, its value stands.
+// timeoutError is the error of a command that was ended for taking too long. As in Salt, the function
+// still returns the output so far.
 type timeoutError struct {
 	title   string
 	seconds float64
@@ -79,10 +80,13 @@ func (s *supervision) run(ctx context.Context, call *module.Call, title string, 
 	if err := s.decode(&output); err != nil {
 		return nil, err
 	}
-	f.Retcode, f.Stdout, f.Stderr = output.ExitCode, s.tidy(output.Stdout), s.tidy(output.Stderr)
+	f.Retcode = output.ExitCode
+	f.Stdout = s.tidy(output.Stdout)
+	f.Stderr = s.tidy(output.Stderr)
 	switch {
 	case errors.Is(err, timedOut):
-		f.Retcode, f.Stdout = 1, strings.TrimSuffix(timedOut.Error()+"\n"+f.Stdout, "\n")
+		f.Retcode = 1
+		f.Stdout = strings.TrimSuffix(timedOut.Error()+"\n"+f.Stdout, "\n")
 	case err != nil:
 		f.Retcode = 1
 	case slices.Contains(successes, f.Retcode), containsAny(output.Stdout, s.SuccessStdout), containsAny(output.Stderr, s.SuccessStderr):
@@ -116,7 +120,8 @@ func (s *supervision) decode(output *process.Output) error {
 func (s *supervision) connect(call *module.Call, command *process.Command) {
 	command.MergeStderr = s.RedirectStderr
 	if !s.HideOutput {
-		command.Stdout, command.Stderr = call.Streams.Stdout, call.Streams.Stderr
+		command.Stdout = call.Streams.Stdout
+		command.Stderr = call.Streams.Stderr
 	}
 	switch {
 	case s.Stdin == "":

@@ -54,13 +54,13 @@ type runStateArgs struct {
 	Background bool     `arg:"bg" doc:"Start the command and do not wait for it."`
 	Root       string   `arg:"root" doc:"A folder to run in with chroot. It has /dev, /proc and /sys meanwhile."`
 	Binds      []string `arg:"binds" doc:"Further folders of the host's to show inside root."`
-	templating
+	templateOptions
 	supervision
 }
 
 func runState(ctx context.Context, call *module.Call, args *runStateArgs) (*module.StateResult, error) {
 	return args.judge(call, &args.launch, `Command "%s"`, args.Background, func(name string) (*module.Return, error) {
-		line := lineArgs{Cmd: name, PythonShell: true, templating: args.templating}
+		line := lineArgs{Cmd: name, PythonShell: true, templateOptions: args.templateOptions}
 		title, argv, err := line.prepare(ctx, call, &args.launch)
 		if err != nil {
 			return nil, err

@@ -96,11 +96,13 @@ func runCron(ctx context.Context, call *module.Call, h resource.Host, args *cron
 	}
 	result, text := &cronResult{CronFile: args.CronFile}, managed.JoinLines(lines)
 	result.Jobs, result.Envs = names(lines)
-	if result.Changed = text != tab.text; !result.Changed {
+	result.Changed = text != tab.text
+	if !result.Changed {
 		return result, nil
 	}
 	if args.Backup && !h.Check {
-		if result.BackupFile, err = tab.backup(); err != nil {
+		result.BackupFile, err = tab.backup()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +113,11 @@ func runCron(ctx context.Context, call *module.Call, h resource.Host, args *cron
 	if tab.path == "" || args.Env || strings.TrimSpace(text) != "" {
 		return result, tab.save(ctx, text)
 	}
-	result.Jobs, result.Envs, result.State, diff.After, diff.AfterHeader = nil, nil, "absent", "", "/dev/null"
+	result.Jobs = nil
+	result.Envs = nil
+	result.State = "absent"
+	diff.After = ""
+	diff.AfterHeader = "/dev/null"
 	if h.Check {
 		return result, nil
 	}
@@ -149,7 +155,8 @@ func (a *cronArgs) editJob(lines []string) ([]string, error) {
 			i++
 		}
 		if !placed {
-			edited, placed = append(edited, wanted...), true
+			edited = append(edited, wanted...)
+			placed = true
 		}
 	}
 	if !placed {
@@ -168,7 +175,8 @@ func (a *cronArgs) editVariable(lines []string) ([]string, error) {
 		return lines, nil
 	}
 	if anchor := a.InsertAfter + a.InsertBefore; at < 0 && anchor != "" {
-		if at = slices.IndexFunc(lines, declares(anchor)); at < 0 {
+		at = slices.IndexFunc(lines, declares(anchor))
+		if at < 0 {
 			return nil, fmt.Errorf("Variable named '%s' not found.", anchor)
 		}
 		if a.InsertAfter != "" {

@@ -54,7 +54,7 @@ func (t *crontab) save(ctx context.Context, text string) error {
 	return usertab.Write(ctx, t.host, t.user, text)
 }
 
-// backup keeps its copy out of /etc/cron.d, where some crons would run it.
+// backup writes a copy to the temporary folder. In /etc/cron.d, some crons would run the copy too.
 func (t *crontab) backup() (string, error) {
 	file, err := os.CreateTemp(t.host.Env.TempDir(), "crontab")
 	if err != nil {

@@ -29,10 +29,10 @@ func saltFunctions() []*module.Module {
 		module.Function("cron.set_special user special cmd commented comment identifier", "Add or change a job with a time such as @daily.", setJob),
 		module.Function("cron.rm_job user cmd", "Remove a job.", removeJob),
 		module.Function("cron.set_env user name value", "Set a variable.", func(ctx context.Context, call *module.Call, a *envArgs) (any, error) {
-			return answer(editTable(ctx, call, a.User, a.put))
+			return saltReturn(editTable(ctx, call, a.User, a.put))
 		}),
 		module.Function("cron.rm_env user name", "Remove a variable.", func(ctx context.Context, call *module.Call, a *envArgs) (any, error) {
-			return answer(editTable(ctx, call, a.User, a.remove))
+			return saltReturn(editTable(ctx, call, a.User, a.remove))
 		}),
 	}
 }
@@ -41,10 +41,10 @@ type userArgs struct {
 	User string `arg:"user" default:"root" doc:"Whose crontab it is."`
 }
 
-// rememberedUser is the key, and remembered the value, under which a run keeps a table while its file stays the same.
+// A state run caches each user's table until its file changes. cacheKey is the user's name.
 type (
-	rememberedUser string
-	remembered     struct {
+	cacheKey    string
+	cachedTable struct {
 		version os.FileInfo
 		text    string
 	}
@@ -55,16 +55,16 @@ func readTable(ctx context.Context, call *module.Call, user string) (string, err
 	if call.State == nil || version == nil {
 		return usertab.Read(ctx, call.Host(), user)
 	}
-	if kept, found := call.State.Memory.Load(rememberedUser(user)); found {
-		old := kept.(remembered).version
+	if kept, found := call.State.Memory.Load(cacheKey(user)); found {
+		old := kept.(cachedTable).version
 		if os.SameFile(old, version) && old.ModTime().Equal(version.ModTime()) && old.Size() == version.Size() {
-			return kept.(remembered).text, nil
+			return kept.(cachedTable).text, nil
 		}
 	}
 	text, err := usertab.Read(ctx, call.Host(), user)
 	// File times are coarse, so a table that has just been written may be written again unnoticed.
 	if err == nil && time.Since(version.ModTime()) > time.Second {
-		call.State.Memory.Store(rememberedUser(user), remembered{version, text})
+		call.State.Memory.Store(cacheKey(user), cachedTable{version, text})
 	}
 	return text, err
 }
@@ -87,7 +87,7 @@ func editTable(ctx context.Context, call *module.Call, user string, edit func(*t
 	return result, usertab.Write(ctx, call.Host(), user, t.String())
 }
 
-func answer(result outcome, err error) (any, error) {
+func saltReturn(result outcome, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,10 @@ func (e entry) describe() *value.Dict {
 
 func listTable(ctx context.Context, call *module.Call, a *userArgs) (any, error) {
 	text, err := readTable(ctx, call, a.User)
-	t, jobs, special, variables := parseTable(text), value.NewList(), value.NewList(), value.NewList()
+	t := parseTable(text)
+	jobs := value.NewList()
+	special := value.NewList()
+	variables := value.NewList()
 	for _, e := range t.entries {
 		switch {
 		case len(e.times) == 1:
@@ -143,7 +146,7 @@ func getEntry(ctx context.Context, call *module.Call, a *findArgs) (any, error) 
 
 func removeJob(ctx context.Context, call *module.Call, a *findArgs) (any, error) {
 	sought := entry{times: []string{"*"}, text: a.Cmd, identifier: cmp.Or(a.Identifier, a.Cmd)}
-	return answer(editTable(ctx, call, a.User, func(t *table) (outcome, error) { return t.remove(sought), nil }))
+	return saltReturn(editTable(ctx, call, a.User, func(t *table) (outcome, error) { return t.remove(sought), nil }))
 }
 
 type timing struct {
@@ -157,9 +160,11 @@ type timing struct {
 	Commented bool    `arg:"commented" doc:"Comment the job out."`
 }
 
-// put gives a job these times.
+// put adds job to the table with these times, or updates the job that it matches.
 func (a *timing) put(t *table, job entry) (outcome, error) {
-	job.comment, job.disabled, job.times = a.Comment, a.Commented, []string{a.Special}
+	job.comment = a.Comment
+	job.disabled = a.Commented
+	job.times = []string{a.Special}
 	if a.Special != "" {
 		return t.put(job)
 	}
@@ -178,7 +183,8 @@ func (a *timing) put(t *table, job entry) (outcome, error) {
 	return t.put(job)
 }
 
-// pickTime keeps a random value that has been picked before.
+// pickTime resolves "random" in one field of a time. It keeps a value that was picked before, so that
+// the job does not move at each run.
 func pickTime(field, old string, low, high int) (string, error) {
 	switch {
 	case len(strings.Fields(field)) != 1:
@@ -202,7 +208,7 @@ type setJobArgs struct {
 
 func setJob(ctx context.Context, call *module.Call, a *setJobArgs) (any, error) {
 	job := entry{text: strings.TrimSpace(a.Cmd), identifier: a.Identifier}
-	return answer(editTable(ctx, call, a.User, func(t *table) (outcome, error) { return a.put(t, job) }))
+	return saltReturn(editTable(ctx, call, a.User, func(t *table) (outcome, error) { return a.put(t, job) }))
 }
 
 type envArgs struct {

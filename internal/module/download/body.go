@@ -41,7 +41,8 @@ func (a *URIArgs) newRequest(call *module.Call) (request download.Request, relea
 		modified = old.Modified
 	}
 	request = a.request(call, a.Timeout, modified)
-	request.Method, request.Redirects = strings.ToUpper(a.Method), redirectPolicies[a.FollowRedirects]
+	request.Method = strings.ToUpper(a.Method)
+	request.Redirects = redirectPolicies[a.FollowRedirects]
 	request.CAFile, request.UnixSocket = a.CAPath, a.UnixSocket
 	if strings.Trim(request.Method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") != "" {
 		return request, nil, errors.New("Parameter 'method' needs to be a single word in uppercase, like GET or POST.")

@@ -20,7 +20,7 @@ import (
 // maxChecksumList bounds a list of checksums.
 const maxChecksumList = 16 << 20
 
-// checksum is a digest in the making, and what it must come to.
+// checksum is a running digest and the value that it is expected to reach.
 type checksum struct {
 	hash.Hash
 	expected string
@@ -33,8 +33,8 @@ func (c *checksum) matches(path string) bool {
 	return err == nil && actual == c.expected
 }
 
-// checksumOf reads get_url's argument. It returns nil for an empty one.
-func (t *transfer) checksumOf(ctx context.Context, argument string) (*checksum, error) {
+// parseChecksum reads get_url's argument. It returns nil for an empty one.
+func (t *transfer) parseChecksum(ctx context.Context, argument string) (*checksum, error) {
 	if argument == "" {
 		return nil, nil
 	}

@@ -46,7 +46,7 @@ type clientArgs struct {
 	Force          bool        `arg:"force" doc:"Fetch afresh, even if dest exists or a cache has a copy."`
 }
 
-// checkHeaders refuses a value that has no text of its own, such as a variable that came to nothing.
+// checkHeaders refuses a header whose value is None, a dict or a list. That is usually a mistake in a variable.
 func (a *clientArgs) checkHeaders() error {
 	for name, v := range a.Headers.Fields() {
 		switch v.(type) {
@@ -76,7 +76,7 @@ func (a *clientArgs) request(call *module.Call, timeout int, modified time.Time)
 	}
 }
 
-// send words a failure as Ansible does, since roles look for these words.
+// send makes a request. Its error has Ansible's wording, because roles match on that.
 func send(ctx context.Context, request download.Request) (*download.Response, error) {
 	response, err := download.Do(ctx, request)
 	if err != nil {
@@ -85,7 +85,7 @@ func send(ctx context.Context, request download.Request) (*download.Response, er
 	return response, nil
 }
 
-// summary words an answer as Ansible does.
+// summary describes a response in Ansible's wording.
 func summary(got *download.Response) string {
 	if got.Succeeded() {
 		return fmt.Sprintf("OK (%s bytes)", cmp.Or(got.Header.Get("Content-Length"), "unknown"))
@@ -93,7 +93,7 @@ func summary(got *download.Response) string {
 	return got.Failure()
 }
 
-// fileName is what the server calls its answer, or else the name from the URL. It never has a folder in it.
+// fileName returns the name from Content-Disposition, or else the one from the URL. It never includes a folder.
 func fileName(got *download.Response, fromURL string) string {
 	_, encoded, _ := mime.ParseMediaType(got.Header.Get("Content-Disposition")) // for filename*
 	name := path.Base(cmp.Or(got.Header.Parameter("Content-Disposition", "filename"), encoded["filename"], fromURL))

@@ -52,7 +52,7 @@ func runGetURL(ctx context.Context, call *module.Call, args *getURLArgs) (*value
 	}
 	t := &transfer{getURLArgs: args, call: call, settings: args.For(call), result: value.DictOf(
 		"changed", false, "checksum_dest", nil, "checksum_src", nil, "dest", args.Dest, "elapsed", int64(0), "url", args.URL)}
-	want, err := t.checksumOf(ctx, args.Checksum)
+	want, err := t.parseChecksum(ctx, args.Checksum)
 	if err == nil {
 		t.want = want
 		err = t.run(ctx)
@@ -78,7 +78,7 @@ func (t *transfer) run(ctx context.Context) error {
 	case !t.Force && t.want.matches(t.Dest):
 		return t.keep(ctx)
 	default:
-		t.Force = true // a cache may be what holds the wrong content
+		t.Force = true // the wrong content may have come from a cache
 	}
 	request := t.request(t.call, t.Timeout, modified)
 	if t.call.Check {
@@ -123,7 +123,7 @@ func (t *transfer) noContent(ctx context.Context, got *download.Response) error 
 	return err
 }
 
-// save touches dest only once the content has proved to be right and new.
+// save replaces dest only if the downloaded content has the right checksum and differs from what is there.
 func (t *transfer) save(ctx context.Context, got *download.Response) (err error) {
 	before, dryRun := "", t.call.Check
 	if managed.Peek(t.Dest, true) != nil {

@@ -70,7 +70,7 @@ func formPart(call *module.Call, name string, part any) (textproto.MIMEHeader, s
 	return header, content, err
 }
 
-// guessType looks past the ending of a compressor, as Python does.
+// guessType returns the MIME type for a path. As Python does, it ignores an extension such as .gz.
 func guessType(path string) string {
 	for _, ending := range []string{".gz", ".bz2", ".xz"} {
 		path = strings.TrimSuffix(path, ending)

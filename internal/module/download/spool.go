@@ -20,7 +20,8 @@ func spool(call *module.Call, folder string, fill func(io.Writer) error) (*os.Fi
 	if err != nil {
 		return nil, managed.Failure("create a temporary file in", folder, err)
 	}
-	if err = os.Remove(file.Name()); err == nil {
+	err = os.Remove(file.Name())
+	if err == nil {
 		err = fill(file)
 	}
 	if err == nil {
@@ -38,7 +39,7 @@ func SpoolRequest(ctx context.Context, call *module.Call, request download.Reque
 	return spool(call, "", func(w io.Writer) error { return download.To(ctx, w, request) })
 }
 
-// SpoolOffer is the same for one of the files that a call offers.
+// SpoolOffer is like SpoolRequest, for one of the files that the controller offers.
 func SpoolOffer(call *module.Call, index int) (*os.File, error) {
 	return spool(call, "", func(w io.Writer) error {
 		return call.Receive([]int{index}, func(_ int, content io.Reader) error { return managed.Pour(w, content) })

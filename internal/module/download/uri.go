@@ -94,7 +94,8 @@ var redirectPolicies = map[string]download.Redirects{
 }
 
 func (a *URIArgs) exchange(ctx context.Context, call *module.Call, request download.Request, accepted *value.List) (*value.Dict, error) {
-	result, start := value.DictOf("changed", false, "redirected", false, "url", a.URL), time.Now()
+	result := value.DictOf("changed", false, "redirected", false, "url", a.URL)
+	start := time.Now()
 	status := int64(noStatus)
 	var msg string
 	if a.ReturnContent {
@@ -105,7 +106,8 @@ func (a *URIArgs) exchange(ctx context.Context, call *module.Call, request downl
 		msg = err.Error()
 	} else {
 		defer got.Body.Close()
-		status, msg = int64(cmp.Or(got.Status, http.StatusOK)), summary(got)
+		status = int64(cmp.Or(got.Status, http.StatusOK))
+		msg = summary(got)
 		report(result, got)
 	}
 	good := slices.Contains(accepted.Items, any(status))
@@ -126,7 +128,7 @@ func (a *URIArgs) exchange(ctx context.Context, call *module.Call, request downl
 func report(result *value.Dict, got *download.Response) {
 	for _, header := range got.Header {
 		field := strings.ReplaceAll(strings.ToLower(header.Name), "-", "_")
-		// A server has no say in a task's outcome, or in the host's facts.
+		// A header must not override the task's outcome or the host's facts.
 		if strings.HasPrefix(strings.TrimLeft(field, "_"), "ansible_") || slices.Contains(reservedFields, field) {
 			continue
 		}

@@ -67,7 +67,8 @@ func (a *blockArgs) block() string {
 func (a *blockArgs) edit(text string) (string, error) {
 	lines := slices.Collect(strings.Lines(text))
 	begin, end := lastIndex(lines, a.marker(a.MarkerBegin)), lastIndex(lines, a.marker(a.MarkerEnd))
-	from, to := min(begin, end), max(begin, end)+1
+	from := min(begin, end)
+	to := max(begin, end) + 1
 	if from < 0 {
 		var err error
 		if from, err = a.insertionPoint(text, lines); err != nil {
@@ -76,7 +77,8 @@ func (a *blockArgs) edit(text string) (string, error) {
 		to = from
 	}
 	block := a.block()
-	head, tail := endLine(strings.Join(lines[:from], "")), strings.Join(lines[to:], "")
+	head := endLine(strings.Join(lines[:from], ""))
+	tail := strings.Join(lines[to:], "")
 	if block != "" && a.PrependNewline && from > 0 && lines[from-1] != "\n" {
 		head += "\n"
 	}
@@ -99,7 +101,8 @@ func lastIndex(lines []string, wanted string) int {
 func isMultiline(pattern string) bool {
 	for strings.HasPrefix(pattern, "(?") {
 		var flags string
-		if flags, pattern, _ = strings.Cut(pattern[2:], ")"); strings.Trim(flags, "aiLmsux") != "" {
+		flags, pattern, _ = strings.Cut(pattern[2:], ")")
+		if strings.Trim(flags, "aiLmsux") != "" {
 			return false
 		}
 		if strings.Contains(flags, "m") {
@@ -134,9 +137,13 @@ func (a *blockArgs) insertionPoint(text string, lines []string) (int, error) {
 		return min(strings.Count(text[:end], "\n")+1, len(lines)), nil
 	}
 	for i, line := range slices.Backward(lines) {
-		if match, err := anchor.Search(line); match != nil && before || err != nil {
-			return i, err
-		} else if match != nil {
+		match, err := anchor.Search(line)
+		switch {
+		case err != nil:
+			return 0, err
+		case match != nil && before:
+			return i, nil
+		case match != nil:
 			return i + 1, nil
 		}
 	}

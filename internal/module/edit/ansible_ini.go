@@ -109,12 +109,14 @@ func runINI(ctx context.Context, call *module.Call, args *iniArgs) (*iniResult, 
 	if call.Diff {
 		result.Diff.Before, result.Diff.After = before, after
 	}
-	result.Msg, result.Changed = msg, msg != unchanged || before != "" && !strings.HasSuffix(before, "\n")
+	result.Msg = msg
+	result.Changed = msg != unchanged || before != "" && !strings.HasSuffix(before, "\n")
 	settings := args.For(call)
 	switch {
 	case result.Changed && !call.Check:
 		file := &managed.File{Path: args.Path, Follow: args.Follow, Content: strings.NewReader(after), Backup: args.Backup}
-		if _, err = managed.MakeFolders(filepath.Dir(args.Path)); err == nil {
+		_, err = managed.MakeFolders(filepath.Dir(args.Path))
+		if err == nil {
 			err = settings.Write(ctx, file)
 		}
 		result.BackupFile = file.BackupPath

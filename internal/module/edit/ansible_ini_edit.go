@@ -21,8 +21,10 @@ type assignment struct {
 // parse reads a line as an assignment to option, if it is one.
 func parse(line, option string) (a assignment, ok bool) {
 	const blanks = " \t"
-	if line = strings.TrimLeft(line, blanks); isComment(line) && !isComment(option) {
-		a.commented, line = true, strings.TrimLeft(line[1:], blanks)
+	line = strings.TrimLeft(line, blanks)
+	if isComment(line) && !isComment(option) {
+		a.commented = true
+		line = strings.TrimLeft(line[1:], blanks)
 	}
 	rest, named := strings.CutPrefix(line, option)
 	rest, assigned := strings.CutPrefix(strings.TrimLeft(rest, blanks), "=")
@@ -72,7 +74,8 @@ func (a *iniArgs) meetsConditions(section []string) bool {
 func (a *iniArgs) edit(lines []string) (edited []string, msg string) {
 	start, end, found := a.findSection(lines)
 	section, msg := slices.Clone(lines[start:end]), unchanged
-	switch present := a.State == "present"; {
+	present := a.State == "present"
+	switch {
 	case !found && present:
 		return a.addSection(lines)
 	case !found:
@@ -121,10 +124,12 @@ func (a *iniArgs) linesOf(option string, values []string) (lines []string) {
 	return lines
 }
 
-// setOption leaves each value that is there on its line, gives the option's
-// other lines to the values that are missing, and adds the rest at the end.
+// setOption keeps the lines that already have a wanted value. It reuses the option's other lines for
+// the missing values, and appends any that remain.
 func (a *iniArgs) setOption(section []string) ([]string, string) {
-	msg, missing, bare := unchanged, slices.Clone(a.Values), len(a.Values) == 0
+	msg := unchanged
+	missing := slices.Clone(a.Values)
+	bare := len(a.Values) == 0
 	rewrite := func(i int, line string) {
 		if section[i] != line {
 			section[i], msg = line, optionChanged
@@ -150,8 +155,10 @@ func (a *iniArgs) setOption(section []string) ([]string, string) {
 		}
 	}
 	if a.Exclusive && !a.AllowNoValue {
-		for ; len(spare) > 0 && len(missing) > 0; spare, missing = spare[1:], missing[1:] {
+		for len(spare) > 0 && len(missing) > 0 {
 			rewrite(spare[0], a.format(a.Option, missing[0]))
+			spare = spare[1:]
+			missing = missing[1:]
 		}
 		for _, i := range slices.Backward(spare) {
 			section, msg = slices.Delete(section, i, i+1), optionChanged

@@ -75,7 +75,8 @@ func runLineInFile(ctx context.Context, call *module.Call, args *lineArgs) (*res
 		text = strings.Join(e.lines, "")
 	}
 	err = d.saveLines(ctx, text, msg)
-	d.result.Backup, d.result.BackupFile = new(d.result.BackupFile), ""
+	d.result.Backup = new(d.result.BackupFile)
+	d.result.BackupFile = ""
 	return &d.result, err
 }
 
@@ -88,7 +89,8 @@ type lineEditor struct {
 // edit changes the lines and says how, or returns "".
 func (e *lineEditor) edit(r *result) (msg string, err error) {
 	if e.Regexp != nil {
-		if e.regexp, err = compile("regexp", *e.Regexp, 0); err != nil {
+		e.regexp, err = compile("regexp", *e.Regexp, 0)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -168,7 +170,8 @@ func (e *lineEditor) replace(index int, match *pyre.Match) (msg string, err erro
 			return "", fmt.Errorf("cannot fill in the backreferences of line: %w", err)
 		}
 	}
-	if line = strings.TrimSuffix(line, "\n") + "\n"; e.lines[index] == line {
+	line = strings.TrimSuffix(line, "\n") + "\n"
+	if e.lines[index] == line {
 		return "", nil
 	}
 	e.lines[index] = line

@@ -81,21 +81,24 @@ type document struct {
 // open reads the file, which may be missing. The document is never nil.
 func (a *fileArgs) open(call *module.Call) (d *document, err error) {
 	d = &document{fileArgs: a, call: call}
-	if d.charset, err = charset.Find(a.Encoding); err != nil {
+	d.charset, err = charset.Find(a.Encoding)
+	if err != nil {
 		return d, err
 	}
 	if managed.Peek(a.Path, true).IsFolder() {
 		d.result.RC = new(rcFolder)
 		return d, fmt.Errorf("Path %s is a directory !", a.Path)
 	}
-	if d.text, err = managed.ReadAll(a.Path, maxEdited); managed.IsMissing(err) {
+	d.text, err = managed.ReadAll(a.Path, maxEdited)
+	if managed.IsMissing(err) {
 		return d, nil
 	} else if err != nil {
 		return d, err
 	}
 	d.exists = true
 	if d.charset != encoding.Nop {
-		if d.text, err = d.charset.NewDecoder().String(d.text); err != nil {
+		d.text, err = d.charset.NewDecoder().String(d.text)
+		if err != nil {
 			return d, fmt.Errorf("%s is not in %s: %w", a.Path, a.Encoding, err)
 		}
 	}
@@ -113,7 +116,8 @@ func (d *document) missing(noun string) error {
 	return fmt.Errorf("%s %s does not exist !", noun, d.Path)
 }
 
-// save writes text if msg says what changed, and gives the file its attributes.
+// save sets the file's attributes. It also writes text, unless msg is empty, which means that the
+// content is unchanged.
 func (d *document) save(ctx context.Context, text, msg string) error {
 	settings := d.For(d.call)
 	// As in Ansible, the content goes to what a link leads to, the attributes to the link.

@@ -86,7 +86,8 @@ func (a *AssembleArgs) fragments(folder string) ([]string, error) {
 			return nil, err
 		}
 		if status := managed.Peek(path, true); match != nil && status.IsRegular() && (!a.IgnoreHidden || entry.Name()[0] != '.') {
-			paths, size = append(paths, path), size+status.Size
+			paths = append(paths, path)
+			size = size + status.Size
 		}
 	}
 	if size > maxAssembled {

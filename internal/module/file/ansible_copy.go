@@ -61,7 +61,7 @@ func (a *CopyArgs) ContentBytes() ([]byte, error) {
 	return []byte(value.Str(a.Content)), nil
 }
 
-// Shape says what the files that a call offers stand for.
+// Shape says whether the files that a call offers are one file, inline content or a folder.
 type Shape string
 
 // The shapes, and the argument of ReceiveFunction that holds one.

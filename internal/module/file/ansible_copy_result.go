@@ -28,7 +28,7 @@ type copyResult struct {
 	*fileargs.Info
 }
 
-// validation is what a validator that refused had to say.
+// validation is the output of a validate command that rejected the content.
 type validation struct {
 	ExitStatus int    `json:"exit_status"`
 	Stdout     string `json:"stdout"`
@@ -79,11 +79,14 @@ func (s *singleCopy) report(src string, err error) *copyResult {
 		r.explain(err, s.args.Checksum)
 		return r
 	case !f.Stale:
-		r.Path, r.Diff = r.Dest, s.attributesDiff(f, r.Dest)
+		r.Path = r.Dest
+		r.Diff = s.attributesDiff(f, r.Dest)
 	case s.call.Check:
 		return &copyResult{Result: outcome, Diff: r.Diff}
 	default:
-		r.Src, r.MD5, r.Backup = src, hex.EncodeToString(s.md5.Sum(nil)), f.BackupPath()
+		r.Src = src
+		r.MD5 = hex.EncodeToString(s.md5.Sum(nil))
+		r.Backup = f.BackupPath()
 	}
 	r.Info = fileargs.Describe(r.Dest)
 	return r
@@ -116,7 +119,7 @@ func shownDest(f *file.Copy) string {
 // Digests works out both of the checksums that results give.
 type Digests struct{ sha1, md5 hash.Hash }
 
-// NewDigests returns the digests of nothing.
+// NewDigests returns digests to which nothing has been written yet.
 func NewDigests() Digests { return Digests{sha1.New(), md5.New()} }
 
 func (d Digests) Write(data []byte) (int, error) {

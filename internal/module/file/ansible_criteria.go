@@ -52,22 +52,26 @@ type criteria struct {
 func (a *criteriaArgs) compile() (c *criteria, err error) {
 	c = &criteria{criteriaArgs: a, now: time.Now()}
 	var ok bool
-	if c.age, ok = quantity(a.Age, "smhdw", 1, 60, 3600, 86400, 7*86400); !ok {
+	c.age, ok = quantity(a.Age, "smhdw", 1, 60, 3600, 86400, 7*86400)
+	if !ok {
 		return nil, fmt.Errorf("failed to process age: %q is not a whole number followed by s, m, h, d or w", *a.Age)
 	}
-	if c.size, ok = quantity(a.Size, "bkmgt", 1, 1<<10, 1<<20, 1<<30, 1<<40); !ok {
+	c.size, ok = quantity(a.Size, "bkmgt", 1, 1<<10, 1<<20, 1<<30, 1<<40)
+	if !ok {
 		return nil, fmt.Errorf("failed to process size: %q is not a whole number followed by b, k, m, g or t", *a.Size)
 	}
 	if a.Mode != nil {
 		if _, isText := a.Mode.(string); !isText {
 			return nil, fmt.Errorf("argument 'mode' is not a string and conversion is not allowed, value is of type %s", value.TypeName(a.Mode))
 		}
-		if c.mode, err = managed.ParseMode(a.Mode, 0, false); err != nil {
+		c.mode, err = managed.ParseMode(a.Mode, 0, false)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if a.Contains != "" && a.FileType == "file" {
-		if c.contains, err = pyre.Compile(a.Contains, 0); err != nil {
+		c.contains, err = pyre.Compile(a.Contains, 0)
+		if err != nil {
 			return nil, fmt.Errorf("contains: %w", err)
 		}
 	}

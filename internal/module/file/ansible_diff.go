@@ -38,7 +38,8 @@ func newContentDiff(f *file.Copy, src string) *contentDiff {
 	case isBinary(f.Old):
 		d.OldBinary = 1
 	default:
-		d.BeforeHeader, d.Before = f.Dest, cmp.Or(f.Old.Text, new(""))
+		d.BeforeHeader = f.Dest
+		d.Before = cmp.Or(f.Old.Text, new(""))
 	}
 	switch {
 	case f.New.Size > maxDiffed:
@@ -65,7 +66,7 @@ func stateDiff(path string, was file.Kind, state string) *fileargs.Diff {
 	return diff
 }
 
-// noteChanges adds the changes to the file module's diff, but for those below a folder.
+// noteChanges adds the changes to the file module's diff, except those to files below a folder.
 func (a *fileArgs) noteChanges(diff *fileargs.Diff, found *file.Found, changes resource.Changes) {
 	for _, c := range changes {
 		if c.Old == nil || found.Status != nil && c.Subject != found.Path {
@@ -94,7 +95,7 @@ func (a *fileArgs) noteChanges(diff *fileargs.Diff, found *file.Found, changes r
 	}
 }
 
-// folderContent is what removing a folder takes with it.
+// folderContent lists what is removed together with a folder.
 type folderContent struct {
 	Folders []string `json:"directories"`
 	Files   []string `json:"files"`

@@ -45,7 +45,7 @@ func runFile(ctx context.Context, call *module.Call, args *fileArgs) (*fileResul
 	return r, err
 }
 
-// ensure fills in the result, and leaves in a.Path the path that it is about.
+// ensure brings the path to the wanted state and fills in r. It updates a.Path to the path that it acted on.
 func (a *fileArgs) ensure(ctx context.Context, call *module.Call, r *fileResult) error {
 	found, err := a.find()
 	if err != nil {
@@ -92,7 +92,7 @@ func (a *fileArgs) ensure(ctx context.Context, call *module.Call, r *fileResult)
 	return nil
 }
 
-// find looks at the path, and settles the state if none was given.
+// find examines the path, and chooses a state if none was given.
 func (a *fileArgs) find() (*file.Found, error) {
 	hasSrc := a.Src != nil && *a.Src != ""
 	if hasSrc && a.State != "link" && a.State != "absent" && managed.Peek(a.Path, true).IsFolder() {
@@ -135,7 +135,7 @@ func (a *fileArgs) goal(call *module.Call, found *file.Found) (goal file.Goal, e
 	return goal, err
 }
 
-// nameDest is for the states whose results call the path dest.
+// nameDest sets dest in the result, for the states in which Ansible reports dest rather than path.
 func (a *fileArgs) nameDest(r *fileResult, goal file.Goal) {
 	switch goal.Kind {
 	case file.AnyKind:

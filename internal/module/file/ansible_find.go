@@ -48,7 +48,7 @@ type finder struct {
 	call     *module.Call
 	criteria *criteria
 	result   findResult
-	// users and groups spare a look-up for each file.
+	// users and groups cache names by id.
 	users, groups map[int]string
 }
 
@@ -163,9 +163,10 @@ func (f *finder) consider(path, name string) error {
 	if f.result.Matched > maxFound {
 		return fmt.Errorf("more than %d files match: narrow the search, or set limit", maxFound)
 	}
-	found := foundFile{describe(path, status), remembered(f.groups, status.GID, groupName), remembered(f.users, status.UID, userName)}
+	found := foundFile{describe(path, status), cachedName(f.groups, status.GID, groupName), cachedName(f.users, status.UID, userName)}
 	if f.GetChecksum && status.IsRegular() {
-		if found.Checksum, err = managed.Checksum(path, f.newHash()); err != nil {
+		found.Checksum, err = managed.Checksum(path, f.newHash())
+		if err != nil {
 			f.skip(path, err)
 		}
 	}
@@ -173,7 +174,7 @@ func (f *finder) consider(path, name string) error {
 	return nil
 }
 
-func remembered(names map[int]string, id int, lookUp func(int) string) string {
+func cachedName(names map[int]string, id int, lookUp func(int) string) string {
 	name, known := names[id]
 	if !known {
 		name = lookUp(id)

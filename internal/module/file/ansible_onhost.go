@@ -48,9 +48,13 @@ func copyOnHost(ctx context.Context, call *module.Call, args *CopyArgs) (*copyRe
 	}
 	copied := copier.Files[0]
 	if copied.Kept {
-		r.Msg, r.MD5, r.Checksum = "file already exists", nil, nil
+		r.Msg = "file already exists"
+		r.MD5 = nil
+		r.Checksum = nil
 	}
-	r.Changed, r.Dest, r.Backup = len(copier.Changes) > 0, shownDest(copied), copied.BackupPath()
+	r.Changed = len(copier.Changes) > 0
+	r.Dest = shownDest(copied)
+	r.Backup = copied.BackupPath()
 	r.Info = fileargs.Describe(r.Dest)
 	return r, nil
 }
@@ -79,7 +83,8 @@ func copyFolderOnHost(ctx context.Context, call *module.Call, args *CopyArgs, to
 	if err := copier.Mirror(ctx, root, r.Dest); err != nil {
 		return r, err
 	}
-	r.Changed, r.Info = len(copier.Changes) > 0, fileargs.Describe(r.Dest)
+	r.Changed = len(copier.Changes) > 0
+	r.Info = fileargs.Describe(r.Dest)
 	return r, nil
 }
 

@@ -23,7 +23,7 @@ type Entry struct {
 	Path      string
 }
 
-// Survey is that of the resource, for files that are to be offered.
+// Survey lists a folder as file.Survey does, in the form in which files are offered to a host.
 func Survey(folder, prefix string, follow bool) ([]Entry, error) {
 	found, err := file.Survey(folder, prefix, follow)
 	entries := make([]Entry, len(found))

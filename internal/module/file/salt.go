@@ -45,7 +45,7 @@ func existing(path string, follow bool) (*managed.Status, error) {
 	return status, managed.Failure("examine", path, err)
 }
 
-// regular refuses a pipe or device, which could be read for ever.
+// regular returns the status of a regular file. It refuses a pipe or device, because reading one might never end.
 func regular(path string) (*managed.Status, error) {
 	status, err := existing(path, true)
 	if err == nil && !status.IsRegular() {
@@ -63,7 +63,7 @@ func contentOf(path string) (string, error) {
 
 func unchanged(v any) (any, error) { return module.Changed(false, v), nil }
 
-// returning gives a function the value v, unless it failed.
+// returning builds a function's return with the value v, or passes on its error.
 func returning(v any, changes resource.Changes, err error) (any, error) {
 	if err != nil {
 		return nil, err

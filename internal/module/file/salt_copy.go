@@ -83,6 +83,6 @@ func move(ctx context.Context, call *module.Call, args *pairArgs) (any, error) {
 		}
 	}
 	changes, err := file.Move(ctx, call.Host(), from, to)
-	said := value.DictOf("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", args.Source, args.Dest))
-	return returning(said, changes, err)
+	reply := value.DictOf("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", args.Source, args.Dest))
+	return returning(reply, changes, err)
 }

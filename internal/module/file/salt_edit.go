@@ -27,7 +27,7 @@ type showArgs struct {
 	ShowChanges bool `arg:"show_changes" default:"true" doc:"Show how the content differs."`
 }
 
-// shown is the difference, or only whether there is one.
+// shown returns the diff or, without show_changes, only whether there is one.
 func (a showArgs) shown(old, edited string) any {
 	if !a.ShowChanges {
 		return old != edited

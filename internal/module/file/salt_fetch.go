@@ -34,7 +34,8 @@ type sourceArgs struct {
 	Saltenv string `arg:"saltenv" doc:"The environment of file_roots."`
 }
 
-// missingAs gives a template the value by which Salt says that a source is missing. The operator gets the error.
+// missingAs handles a missing source as Salt does: a template or state gets the value missing, and the
+// operator gets the error.
 func missingAs(call *module.Call, missing any, err error) (any, error) {
 	if call.Invoked && errors.Is(err, fs.ErrNotExist) {
 		return missing, nil
@@ -145,7 +146,8 @@ func getTemplate(ctx context.Context, call *module.Call, args *getTemplateArgs) 
 	return onlyIf(err, returned), err
 }
 
-// eachFile calls do with the files of a folder of file_roots, and their names from that folder's own on.
+// eachFile calls do for each file below a folder of file_roots. The name that it passes starts with
+// that folder's name.
 func (a *sourceArgs) eachFile(ctx context.Context, call *module.Call, include, exclude []string, do func(*source.File, string) error) error {
 	dir, env := source.Served(call, a.Source, a.Saltenv)
 	entries, _, err := servedTree(ctx, call, env, dir, true)

@@ -128,7 +128,7 @@ func (a *saltFindArgs) show(c candidate) any {
 	return fields
 }
 
-// criteria returns the tests that were asked for, the dearest last.
+// criteria returns the tests that were asked for, with the most expensive last.
 func (a *saltFindArgs) criteria(now time.Time) (all []criterion, err error) {
 	add := func(given bool, meets func(candidate) bool) {
 		if given {
@@ -191,7 +191,8 @@ func (a *saltFindArgs) patterns() (all []criterion, err error) {
 	}), err
 }
 
-// among looks each id up once, since that may start a program.
+// among returns a test of whether an id is one of the wanted names or numbers. It caches the answers,
+// because a look-up may start a program.
 func among(wanted []string, nameOf func(int) any) func(int) bool {
 	known := map[int]bool{}
 	return func(id int) bool {
@@ -206,11 +207,15 @@ func among(wanted []string, nameOf func(int) any) func(int) bool {
 // after - a greatest. Without a sign, it allows up to one more of the last unit.
 func parseBound(parameter, text string, units map[byte]float64, defaultUnit byte) (func(float64) bool, error) {
 	var total, unit float64
-	for rest := strings.ToLower(strings.ReplaceAll(strings.TrimLeft(text, "+-"), " ", "")); rest != ""; {
+	rest := strings.ToLower(strings.ReplaceAll(strings.TrimLeft(text, "+-"), " ", ""))
+	for rest != "" {
 		after := strings.TrimLeft(rest, "0123456789.")
 		amount, err := strconv.ParseFloat(rest[:len(rest)-len(after)], 64)
-		if unit, rest = units[defaultUnit], after; rest != "" {
-			unit, rest = units[rest[0]], rest[1:]
+		unit = units[defaultUnit]
+		rest = after
+		if rest != "" {
+			unit = units[rest[0]]
+			rest = rest[1:]
 		}
 		if err != nil || unit == 0 {
 			return nil, fmt.Errorf("invalid %s: %q", parameter, text)

@@ -18,9 +18,9 @@ import (
 
 func inspectFunctions() []*module.Module {
 	return []*module.Module{
-		asking("file.file_exists", "Return whether a path leads to a regular file.", true, (*managed.Status).IsRegular),
-		asking("file.directory_exists", "Return whether a path leads to a folder.", true, (*managed.Status).IsFolder),
-		asking("file.is_link", "Return whether a path is a symbolic link.", false, (*managed.Status).IsLink),
+		pathTest("file.file_exists", "Return whether a path leads to a regular file.", true, (*managed.Status).IsRegular),
+		pathTest("file.directory_exists", "Return whether a path leads to a folder.", true, (*managed.Status).IsFolder),
+		pathTest("file.is_link", "Return whether a path is a symbolic link.", false, (*managed.Status).IsLink),
 		property("file.get_mode", "Return a file's permissions, in octal.", func(s *managed.Status) any { return managed.Octal(s.Mode) }),
 		property("file.get_user", "Return the name of a file's owner.", func(s *managed.Status) any { return userOrID(s.UID) }),
 		property("file.get_group", "Return the name of a file's group.", func(s *managed.Status) any { return groupOrID(s.GID) }),
@@ -36,7 +36,7 @@ func inspectFunctions() []*module.Module {
 	}
 }
 
-func asking(name, summary string, follow bool, is func(*managed.Status) bool) *module.Module {
+func pathTest(name, summary string, follow bool, is func(*managed.Status) bool) *module.Module {
 	return module.Function(name+" path", summary, func(_ context.Context, _ *module.Call, args *pathArgs) (any, error) {
 		return is(managed.Peek(args.Path, follow)), nil
 	})
@@ -57,7 +57,7 @@ func property(name, summary string, of func(*managed.Status) any) *module.Module
 	})
 }
 
-// userOrID is the number if nobody has it.
+// userOrID returns a user's name, or the number if no user has it.
 func userOrID(uid int) any {
 	if user := passwd.UserByID(uid); user != nil {
 		return user.Name

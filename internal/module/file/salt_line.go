@@ -50,11 +50,11 @@ func editLine(ctx context.Context, call *module.Call, args *lineArgs) (any, erro
 	if edited == old {
 		return unchanged(false)
 	}
-	var said any = true
+	var reply any = true
 	if args.ShowChanges {
-		said = difference(old, edited)
+		reply = difference(old, edited)
 	}
-	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupOf(args.Path)}, said)
+	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupOf(args.Path)}, reply)
 }
 
 // backupOf is empty if no backup is wanted.
@@ -65,7 +65,7 @@ func (a *lineEditArgs) backupOf(path string) string {
 	return managed.RealPath(path) + time.Now().Format(".2006-01-02-15-04-05")
 }
 
-// edit is given lines with their endings, and may change them.
+// edit applies the mode to lines, which include their endings. It may modify the slice.
 func (a *lineEditArgs) edit(lines []string) ([]string, error) {
 	mode := strings.ToLower(a.Mode)
 	switch {
@@ -153,7 +153,8 @@ func (a *lineEditArgs) text(model string) string {
 
 func endingOf(line string) string { return line[len(strings.TrimRight(line, "\r\n")):] }
 
-// insertAt gives text the ending that the file's lines have. A file that lacks its last one goes on lacking it.
+// insertAt inserts text as a line, with the ending that the file's lines have. If the file has no
+// final newline, none is added.
 func insertAt(lines []string, index int, text string) []string {
 	ending := "\n"
 	if len(lines) > 0 && strings.HasSuffix(lines[0], "\r\n") {

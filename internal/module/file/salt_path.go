@@ -29,7 +29,7 @@ func pathFunctions() []*module.Module {
 		ofType("file.is_fifo", "Return whether a path leads to a pipe.", unix.S_IFIFO),
 		ofType("file.is_chrdev", "Return whether a path leads to a character device.", unix.S_IFCHR),
 		ofType("file.is_blkdev", "Return whether a path leads to a block device.", unix.S_IFBLK),
-		asking("file.is_hardlink", "Return whether a file has several names.", false, func(s *managed.Status) bool { return s != nil && s.Links > 1 }),
+		pathTest("file.is_hardlink", "Return whether a file has several names.", false, func(s *managed.Status) bool { return s != nil && s.Links > 1 }),
 		module.Function("file.lstat path", "Return what lstat says of a path, or an empty dict.", lstat),
 		module.Function("file.access path mode", "Return whether this user may use a path in some way.", mayAccess),
 		module.Function("file.path_exists_glob path", "Return whether any path matches a glob.", pathExistsGlob),

@@ -45,14 +45,14 @@ func replace(ctx context.Context, call *module.Call, args *replaceArgs) (any, er
 	if err != nil {
 		return nil, err
 	}
-	var said any = edited != old
+	var reply any = edited != old
 	if args.ShowChanges {
-		said = difference(old, edited)
+		reply = difference(old, edited)
 	}
 	if edited == old || args.DryRun {
-		return unchanged(said)
+		return unchanged(reply)
 	}
-	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupOf(call, args.Path)}, said)
+	return args.store(ctx, call, file.Edit{Path: args.Path, Old: &old, New: edited, Backup: args.backupOf(call, args.Path)}, reply)
 }
 
 func (a *substitutionArgs) substitute(expression *expressionArgs, old string) (string, error) {

@@ -46,7 +46,8 @@ func (a *expressionArgs) compile(flags pyre.Flags) (*pyre.Regexp, error) {
 		flag, isName := named[strings.ToUpper(name)]
 		if !isName {
 			sum, err := value.ToInt(name)
-			if flag = pyre.Flags(sum); err != nil || flag&^all != 0 {
+			flag = pyre.Flags(sum)
+			if err != nil || flag&^all != 0 {
 				return nil, fmt.Errorf("Invalid re flag given: %s. Use IGNORECASE, MULTILINE, DOTALL, VERBOSE or ASCII", name)
 			}
 		}
@@ -120,7 +121,8 @@ type grepArgs struct {
 func grep(ctx context.Context, call *module.Call, args *grepArgs) (any, error) {
 	var options []string
 	for _, option := range args.Options {
-		if option = strings.TrimSpace(option); !strings.HasPrefix(option, "-") || option == "--" {
+		option = strings.TrimSpace(option)
+		if !strings.HasPrefix(option, "-") || option == "--" {
 			return nil, fmt.Errorf("%q is not an option of grep; join an option to its value, as in -A2", option)
 		}
 		options = append(options, option)
@@ -133,10 +135,10 @@ func grep(ctx context.Context, call *module.Call, args *grepArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	said := strings.TrimRight(output.Stderr, "\n")
+	reply := strings.TrimRight(output.Stderr, "\n")
 	if output.ExitCode != 0 && output.ExitCode != 1 { // 1 is for no match
-		err = fmt.Errorf("grep failed: %s", said)
+		err = fmt.Errorf("grep failed: %s", reply)
 	}
-	all := value.DictOf("pid", pid, "retcode", output.ExitCode, "stdout", strings.TrimRight(output.Stdout, "\n"), "stderr", said)
+	all := value.DictOf("pid", pid, "retcode", output.ExitCode, "stdout", strings.TrimRight(output.Stdout, "\n"), "stderr", reply)
 	return &module.Return{Value: all, Retcode: output.ExitCode}, err
 }

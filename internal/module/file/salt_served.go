@@ -12,8 +12,8 @@ import (
 	"example.com/drover/internal/resource/file"
 )
 
-// servedTree lists a folder of file_roots, under names that begin below it. With follow, a link stands
-// for what it leads to, and stays a link only if that is nothing.
+// servedTree lists a folder of file_roots, with names relative to that folder. With follow, each link
+// is reported as its target, unless it is dangling.
 func servedTree(ctx context.Context, call *module.Call, env, dir string, follow bool) (entries []wire.File, exists bool, err error) {
 	if call.Agent == nil {
 		return nil, false, module.ErrNoAgent

@@ -41,13 +41,14 @@ type verifyArgs struct {
 	VerifySSL bool   `arg:"verify_ssl" default:"true" doc:"Check the server's certificate."`
 }
 
-// find needs no digest, as Salt's cp functions do not. Without one, a URL is downloaded anew.
+// find locates the source. As in Salt's cp functions, a digest is optional: without one, a URL is
+// downloaded again each time.
 func (a *sourceArgs) find(ctx context.Context, call *module.Call, request source.Request) (*source.File, error) {
 	request.Source, request.Env, request.SkipVerify, request.Refresh = a.Source, a.Saltenv, request.Hash == "", true
 	return source.Find(ctx, call, request)
 }
 
-// ifFound is how Salt tells a template that a source is missing: by a value, rather than an error.
+// ifFound returns missing rather than an error if the source does not exist, as Salt's functions do.
 func ifFound(v any, err error, missing any) (any, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return missing, nil
@@ -218,7 +219,7 @@ func applyTemplate(ctx context.Context, call *module.Call, args *applyTemplateAr
 	return call.RenderText(ctx, args.Engine, module.Template{Text: args.Text, Env: args.Saltenv, Variables: variables})
 }
 
-// streamed describes a source without holding it in memory.
+// streamed returns a file.Source that reads from the source each time, rather than holding it in memory.
 func streamed(ctx context.Context, from *source.File) (file.Source, error) {
 	read := func(use func(io.Reader) error) error {
 		content, err := from.Open(ctx)
@@ -248,7 +249,7 @@ type templateArgs struct {
 	Defaults any `arg:"defaults" doc:"Variables for the template, where context has none of that name."`
 }
 
-// over lays the variables over those that a state gives of itself.
+// over returns the state's own variables, overridden by defaults and then by context.
 func (a *templateArgs) over(own *value.Dict) (*value.Dict, error) {
 	defaults, isDict := a.Defaults.(*value.Dict)
 	if !isDict && value.Truthy(a.Defaults) {

@@ -29,7 +29,7 @@ func treeFunctions() []*module.Module {
 	}
 }
 
-// onlyIf leaves a function that failed without a value, so that its message is shown.
+// onlyIf returns v, or nil if there was an error, so that the error's message is shown in place of a value.
 func onlyIf(err error, v any) any {
 	if err != nil {
 		return nil

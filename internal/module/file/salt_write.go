@@ -57,11 +57,11 @@ type inPlace struct {
 	UnsafeWrites bool `arg:"unsafe_writes" doc:"Write into the file itself where it cannot be replaced, as with one mounted into a container."`
 }
 
-// store makes an edit, and returns said as the function's value.
-func (p inPlace) store(ctx context.Context, call *module.Call, edit file.Edit, said any) (any, error) {
+// store writes an edit to the file, and returns reply as the function's value.
+func (p inPlace) store(ctx context.Context, call *module.Call, edit file.Edit, reply any) (any, error) {
 	edit.UnsafeWrites = p.UnsafeWrites
 	changes, err := file.Rewrite(ctx, call.Host(), edit)
-	return returning(said, changes, err)
+	return returning(reply, changes, err)
 }
 
 type rewriteArgs struct {
@@ -71,27 +71,27 @@ type rewriteArgs struct {
 
 func write(ctx context.Context, call *module.Call, args *rewriteArgs) (any, error) {
 	text, count := args.text()
-	said := fmt.Sprintf(`Wrote %d lines to "%s"`, count, args.Path)
+	reply := fmt.Sprintf(`Wrote %d lines to "%s"`, count, args.Path)
 	edit := file.Edit{Path: args.Path, New: text}
 	if status := managed.Peek(args.Path, true); status.IsRegular() && status.Size == int64(len(text)) {
 		if old, err := contentOf(args.Path); err == nil {
 			edit.Old = &old
 		}
 	}
-	return args.store(ctx, call, edit, said)
+	return args.store(ctx, call, edit, reply)
 }
 
 func appendLines(_ context.Context, call *module.Call, args *linesArgs) (any, error) {
 	text, count := args.text()
-	said := fmt.Sprintf(`Wrote %d lines to "%s"`, count, args.Path)
+	reply := fmt.Sprintf(`Wrote %d lines to "%s"`, count, args.Path)
 	if count == 0 {
-		return unchanged(said)
+		return unchanged(reply)
 	}
 	if endsInMidLine(args.Path) {
 		text = "\n" + text
 	}
 	changes, err := file.Append(call.Host(), args.Path, text)
-	return returning(said, changes, err)
+	return returning(reply, changes, err)
 }
 
 func endsInMidLine(path string) bool {
@@ -110,9 +110,9 @@ func endsInMidLine(path string) bool {
 
 func prepend(ctx context.Context, call *module.Call, args *rewriteArgs) (any, error) {
 	text, count := args.text()
-	said := fmt.Sprintf(`Prepended %d lines to "%s"`, count, args.Path)
+	reply := fmt.Sprintf(`Prepended %d lines to "%s"`, count, args.Path)
 	if count == 0 {
-		return unchanged(said)
+		return unchanged(reply)
 	}
 	edit := file.Edit{Path: args.Path, New: text}
 	if managed.Peek(args.Path, true) != nil {
@@ -122,5 +122,5 @@ func prepend(ctx context.Context, call *module.Call, args *rewriteArgs) (any, er
 		}
 		edit.Old, edit.New = &old, text+old
 	}
-	return args.store(ctx, call, edit, said)
+	return args.store(ctx, call, edit, reply)
 }

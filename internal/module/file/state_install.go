@@ -165,8 +165,8 @@ func (a *installArgs) check(ctx context.Context, call *module.Call, content file
 			return fmt.Errorf("check_cmd execution failed\n%w", err)
 		}
 		if output.ExitCode != 0 {
-			said := strings.TrimSpace(strings.TrimSpace(output.Stdout) + "\n" + output.Stderr)
-			return errors.New(strings.TrimSpace("check_cmd execution failed\n" + said))
+			reply := strings.TrimSpace(strings.TrimSpace(output.Stdout) + "\n" + output.Stderr)
+			return errors.New(strings.TrimSpace("check_cmd execution failed\n" + reply))
 		}
 	}
 	return nil

@@ -105,7 +105,7 @@ func (a *patchArgs) text(ctx context.Context, call *module.Call) (string, error)
 	return from.Render(ctx, value.Str(a.Template), variables)
 }
 
-func runPatch(ctx context.Context, call *module.Call, options []string, patch string) (said *value.Dict, succeeded bool, err error) {
+func runPatch(ctx context.Context, call *module.Call, options []string, patch string) (reply *value.Dict, succeeded bool, err error) {
 	command, err := call.Host().Command(append([]string{"patch"}, options...)...)
 	if err != nil {
 		return nil, false, err
@@ -113,6 +113,6 @@ func runPatch(ctx context.Context, call *module.Call, options []string, patch st
 	var pid int
 	command.Stdin, command.Started = strings.NewReader(patch), func(started int) { pid = started }
 	output, err := process.Run(ctx, command)
-	said = value.DictOf("pid", pid, "retcode", output.ExitCode, "stdout", strings.TrimSpace(output.Stdout), "stderr", strings.TrimSpace(output.Stderr))
-	return said, err == nil && output.ExitCode == 0, err
+	reply = value.DictOf("pid", pid, "retcode", output.ExitCode, "stdout", strings.TrimSpace(output.Stdout), "stderr", strings.TrimSpace(output.Stderr))
+	return reply, err == nil && output.ExitCode == 0, err
 }

@@ -41,7 +41,8 @@ func (d *Diff) NoteAttributes(asked Attributes, changes ...resource.Change) {
 	}
 }
 
-// NoteLinkMode records the mode that was asked for a link itself. Ansible shows it, though no link can take one.
+// NoteLinkMode records the mode that was requested for a link itself. Ansible shows it in the diff,
+// although a link's mode cannot be changed.
 func (d *Diff) NoteLinkMode(asked Attributes, now uint32) {
 	if asked.Mode == nil {
 		return

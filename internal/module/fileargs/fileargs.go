@@ -1,5 +1,5 @@
-// Package fileargs holds the arguments and results that all of Ansible's modules
-// which manage a file share, and converts them to and from those of resource/file.
+// Package fileargs holds the arguments and results that are common to Ansible's file-managing modules,
+// and converts them to and from the types of resource/file.
 package fileargs
 
 import (

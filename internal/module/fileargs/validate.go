@@ -12,14 +12,14 @@ import (
 	"example.com/drover/internal/sys/process"
 )
 
-// InvalidError is a validator's refusal of new content.
+// InvalidError means that the validate command rejected the new content.
 type InvalidError struct{ process.Output }
 
 func (e *InvalidError) Error() string {
 	return fmt.Sprintf("failed to validate: rc:%d error:%s", e.ExitCode, e.Stderr)
 }
 
-// Validator returns what runs the command of a validate argument, or nil if there is none.
+// Validator returns a function that runs the command in a validate argument, or nil if the command is empty.
 func Validator(call *module.Call, command string) managed.Validator {
 	if command == "" {
 		return nil

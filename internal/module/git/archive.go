@@ -12,7 +12,7 @@ import (
 	"example.com/drover/internal/sys/draft"
 )
 
-// writeArchive saves the tree that is checked out, unless the archive holds it already.
+// writeArchive saves the checked-out tree as an archive, unless the existing archive is identical.
 func (c *checkout) writeArchive(ctx context.Context) error {
 	format := map[string]string{".zip": "zip", ".gz": "tar.gz", ".tar": "tar", ".tgz": "tgz"}[filepath.Ext(c.Archive)]
 	if format == "" {

@@ -115,7 +115,8 @@ func (c *checkout) create(ctx context.Context) (err error) {
 	} else if err = c.clone(ctx); err == nil {
 		err = c.settle(ctx)
 	}
-	if c.result.Changed = err == nil; c.result.Changed && c.call.Diff {
+	c.result.Changed = err == nil
+	if c.result.Changed && c.call.Diff {
 		c.result.Diff = map[string]string{"prepared": ">> Newly checked out " + c.result.After}
 	}
 	return err
@@ -206,7 +207,8 @@ func (c *checkout) setAddress(ctx context.Context) error {
 		verb = "add"
 	}
 	moved := strings.TrimRight(address, "/") != strings.TrimRight(c.Repo, "/")
-	c.result.RemoteURLChanged, c.result.Changed = &moved, c.result.Changed || moved
+	c.result.RemoteURLChanged = &moved
+	c.result.Changed = c.result.Changed || moved
 	if !moved || c.call.Check {
 		return nil
 	}

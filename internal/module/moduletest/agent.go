@@ -35,9 +35,9 @@ func Function(t testing.TB, modules []*module.Module, call *module.Call, words .
 	return RunCall(t, modules, m.Name, call, pairs...)
 }
 
-// Step is a function's words, between bars, and what it must answer: its value
-// as Python spells it, after "changed " if it changes the host; or "failed: "
-// and a part of its message; or "skipped".
+// Step is a call and its expected answer. The call is the function and its arguments, separated by
+// "|". The answer is one of: the value as Python prints it, preceded by "changed " if the host
+// changes; "failed: " and a part of the message; or "skipped".
 type Step [2]string
 
 // Steps runs the steps in order, each in a copy of call.
@@ -74,7 +74,7 @@ type Agent struct {
 	// Own are the modules that it has, and Served those that it would fetch.
 	Own, Served []string
 	Running     []*value.Dict
-	// Log tells what it was asked to do that leaves no other trace.
+	// Log records the requests that change no other field.
 	Log []string
 }
 
@@ -89,7 +89,7 @@ func (a *Agent) RefreshGrains(context.Context) error         { return a.note("gr
 func (a *Agent) Pillar(context.Context) (*value.Dict, error) { return a.Cached, nil }
 func (a *Agent) RefreshPillar(context.Context) error         { return a.note("pillar") }
 func (a *Agent) Modules() []string                           { return a.Own }
-func (a *Agent) Logger() *slog.Logger                           { return slog.New(slog.DiscardHandler) }
+func (a *Agent) Logger() *slog.Logger                        { return slog.New(slog.DiscardHandler) }
 func (a *Agent) RefreshModules() error                       { return a.note("modules") }
 func (a *Agent) Jobs(context.Context) []*value.Dict          { return a.Running }
 
@@ -138,7 +138,9 @@ func (a *Agent) Open(_ context.Context, env, path string) (io.ReadCloser, error)
 }
 
 func (a *Agent) SyncModules(context.Context, string) (changed []string, err error) {
-	changed, a.Own, a.Served = a.Served, append(a.Own, a.Served...), nil
+	changed = a.Served
+	a.Own = append(a.Own, a.Served...)
+	a.Served = nil
 	return changed, nil
 }
 

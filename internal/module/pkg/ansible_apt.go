@@ -172,8 +172,8 @@ func (t *aptTask) ensure(ctx context.Context, goal pkg.Goal) error {
 	return err
 }
 
-// report puts the last transaction into the result. Ansible's changed and diff
-// are apt-get's own account, so they are not made from the resource's changes.
+// report puts the last transaction into the result. As in Ansible, changed and diff come from
+// apt-get's output, not from the changes that the resource reports.
 func (t *aptTask) report() {
 	last := t.manager.Last
 	if last == nil {
@@ -209,8 +209,8 @@ func isUnknown(err error) bool {
 	return unknown
 }
 
-// ansibleWouldUpdate reports whether Ansible would have updated the lists to
-// install its own library. On fresh images, roles depend on that by accident.
+// ansibleWouldUpdate reports whether Ansible would have updated the package lists in order to install
+// python3-apt. On fresh images, many roles unknowingly depend on that update.
 func (t *aptTask) ansibleWouldUpdate(ctx context.Context) bool {
 	if !t.AutoInstall || t.UpdateCache != nil || t.call.Check || t.cache.Updated {
 		return false

@@ -174,7 +174,7 @@ func describeTransaction(t rpm.Transaction, downloadOnly bool) (lines []string) 
 	return lines
 }
 
-// dnfFailure gives an error the words that playbooks test for, or names the argument that helps.
+// dnfFailure rewords an error to match what playbooks test for, or adds the argument that would help.
 func dnfFailure(err error) (*dnfResult, error) {
 	switch {
 	case errors.Is(err, rpm.ErrNoRepositories):

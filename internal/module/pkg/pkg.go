@@ -1,5 +1,5 @@
-// Package pkg holds Ansible's modules and Salt's functions for packages. The work is
-// resource/pkg's. The modules for repositories, keys and pip are in the folders below.
+// Package pkg holds Ansible's modules and Salt's functions for packages, as thin layers over
+// resource/pkg. The modules for repositories, keys and pip are in its subpackages.
 package pkg
 
 import (
@@ -56,7 +56,8 @@ func modulesAt(root string) []*module.Module {
 	return slices.Concat(managers, others, module.MindingProcesses(saltFunctions(root)), debian.Modules(root), redhat.Modules(root), pip.Modules(root))
 }
 
-// packageModule is Ansible's package. It takes any argument of the host's manager, so it is that module under another name.
+// packageModule is Ansible's generic package module. It passes its arguments on to the module for the
+// host's package manager.
 type packageModule struct {
 	root     string
 	managers *module.Registry

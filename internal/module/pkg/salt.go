@@ -84,7 +84,7 @@ type targetArgs struct {
 	Pkgs []any    `arg:"pkgs" doc:"A list of packages, in place of name; each may be {NAME: VERSION}."`
 }
 
-// specs returns the packages. The version is for those in name.
+// specs returns the packages to act on. version applies only to those given in name.
 func (a *targetArgs) specs(version string) (specs []pkg.Spec, err error) {
 	add := func(name, version string) {
 		if version == "latest" {

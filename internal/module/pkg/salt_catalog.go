@@ -173,7 +173,8 @@ func describeDebs(ctx context.Context, m *apt.Manager, names []string) (map[stri
 func describeRPMs(ctx context.Context, m *rpm.Manager, names []string) (map[string]map[string]string, error) {
 	var keys, tags []string
 	for key, tag := range rpmTags {
-		keys, tags = append(keys, key), append(tags, tag)
+		keys = append(keys, key)
+		tags = append(tags, tag)
 	}
 	described := map[string]map[string]string{}
 	for _, name := range names {

@@ -21,7 +21,7 @@ type repoArgs struct {
 	Settings  *value.Dict `arg:"*" doc:"For dnf, any setting of a .repo file, such as baseurl or gpgkey. An empty one is removed."`
 }
 
-// enabled returns nil if the arguments do not say.
+// enabled combines the arguments enabled and disabled. It returns nil if neither is given.
 func (a *repoArgs) enabled() *bool {
 	if a.Disabled != nil {
 		return new(!*a.Disabled)

@@ -36,11 +36,12 @@ type aptRepositories struct {
 	host resource.Host
 }
 
-// aptRepository is what a name stands for.
+// aptRepository is a repository's name, resolved into source entries.
 type aptRepository struct {
 	name    string
 	archive *aptsource.PPA
-	// spellings are the entries by which it may be known. There are none if the name is no source.
+	// spellings are the alternative entries that may stand for it. There are none if the name is not a
+	// valid source.
 	spellings []aptsource.Entry
 }
 
@@ -122,7 +123,7 @@ func (r *aptRepositories) ensure(ctx context.Context, name string) (*value.Dict,
 	old := cmp.Or(sources.Find(wanted), sources.Find(repo.spellings...))
 	changes := value.DictOf("repo", repo.name)
 	if old != nil {
-		wanted = r.keeping(wanted, old.Entry, repo)
+		wanted = r.mergeWithExisting(wanted, old.Entry, repo)
 		changes = entryChanges(old.Entry, wanted)
 	}
 	if changes.Len() == 0 && r.lacksKeyring(wanted) {
@@ -144,8 +145,9 @@ func (r *aptRepositories) ensure(ctx context.Context, name string) (*value.Dict,
 	return changes, r.save(ctx, sources)
 }
 
-// keeping returns wanted with what the arguments leave to the entry that is there.
-func (r *aptRepositories) keeping(wanted, old aptsource.Entry, repo aptRepository) aptsource.Entry {
+// mergeWithExisting returns wanted, with the parts that the arguments do not specify taken from the
+// existing entry.
+func (r *aptRepositories) mergeWithExisting(wanted, old aptsource.Entry, repo aptRepository) aptsource.Entry {
 	if repo.archive != nil {
 		return r.override(aptsource.Entry{
 			Type: old.Type, URI: old.URI, Suite: old.Suite, Options: old.Options, Components: old.Components, Comment: old.Comment, Enabled: true,
@@ -186,12 +188,14 @@ func (r *aptRepositories) remove(ctx context.Context, name string) (*value.Dict,
 	}
 	changes := value.NewDict(0)
 	for _, e := range repo.spellings {
-		found := []bool{sources.Remove(e)}
+		removed := sources.Remove(e)
 		if repo.archive != nil {
 			e.Type = "deb-src"
-			found = append(found, sources.Remove(e))
+			if sources.Remove(e) {
+				removed = true
+			}
 		}
-		if slices.Contains(found, true) {
+		if removed {
 			changes.Set("repo", repo.name)
 		}
 	}

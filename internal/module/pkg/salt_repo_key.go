@@ -50,9 +50,10 @@ func (r *aptRepositories) lacksKeyring(e aptsource.Entry) bool {
 	return r.hasKey() && filepath.IsAbs(path) && managed.Peek(path, true) == nil
 }
 
-// keyringOf returns the path of the keyring for an entry's key, or "" for those that apt trusts for every source.
+// keyringOf returns the keyring to put an entry's key in, or "" for apt's global keyrings.
 func (r *aptRepositories) keyringOf(e aptsource.Entry) (string, error) {
-	path, isGlobal := e.Option("signed-by"), r.AptKey && r.host.Has("apt-key")
+	path := e.Option("signed-by")
+	isGlobal := r.AptKey && r.host.Has("apt-key")
 	switch {
 	case isGlobal && !r.lacksKeyring(e):
 		return "", nil

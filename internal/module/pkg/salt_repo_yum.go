@@ -29,7 +29,8 @@ func (r *yumRepositories) find(id string) (*rpm.Repository, error) {
 }
 
 func describeSection(section rpm.Section) *value.Dict {
-	described, settings := value.NewDict(0), section.Settings()
+	described := value.NewDict(0)
+	settings := section.Settings()
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		described.Set(key, settings[key])
 	}
@@ -84,7 +85,8 @@ func spellSetting(key string, v any) string {
 	return strings.Join(lines, "\n")
 }
 
-// wanted returns the settings that the arguments give, and those that they displace.
+// wanted returns the settings that the arguments give. baseurl and mirrorlist exclude each other, so
+// giving one clears the other.
 func (r *yumRepositories) wanted() (settings []rpm.Setting, err error) {
 	given := value.NewDict(0)
 	given.Update(r.Settings)
@@ -94,7 +96,9 @@ func (r *yumRepositories) wanted() (settings []rpm.Setting, err error) {
 	if enabled := r.enabled(); enabled != nil {
 		given.Set("enabled", *enabled)
 	}
-	switch hasBase, hasMirrors := value.Truthy(given.Get("baseurl")), value.Truthy(given.Get("mirrorlist")); {
+	hasBase := value.Truthy(given.Get("baseurl"))
+	hasMirrors := value.Truthy(given.Get("mirrorlist"))
+	switch {
 	case hasBase && hasMirrors:
 		return nil, errors.New("Only one of 'mirrorlist' and 'baseurl' can be specified")
 	case hasBase:
@@ -111,7 +115,7 @@ func (r *yumRepositories) wanted() (settings []rpm.Setting, err error) {
 	return settings, nil
 }
 
-// isSame knows that dnf has several words for yes and for no.
+// isSame compares two values of a setting. dnf accepts several spellings of yes and of no.
 func isSame(current, wanted string) bool {
 	meaning, err := value.ToBool(current)
 	return current == wanted || err == nil && current != "" && wanted == spellSetting("", meaning)
@@ -148,7 +152,8 @@ func (r *yumRepositories) ensure(ctx context.Context, id string) (*value.Dict, e
 }
 
 func (r *yumRepositories) edit(repo *rpm.Repository, settings []rpm.Setting) *value.Dict {
-	changes, before := value.NewDict(0), describeSection(repo.Section)
+	changes := value.NewDict(0)
+	before := describeSection(repo.Section)
 	for _, setting := range settings {
 		if !isSame(before.Text(setting.Key), setting.Value) {
 			repo.Section = repo.With(setting)

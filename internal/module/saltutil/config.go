@@ -30,7 +30,8 @@ func configFunctions() []*module.Module {
 
 func wholeConfig(config *value.Dict, _ *module.Call, _ *struct{}) (any, error) { return config, nil }
 
-// configTests belong to the family test, and so run as its other functions do.
+// configTests returns the test.* functions that read the configuration. Like the rest of test.*, they
+// are not marked AboutAgent.
 func configTests() []*module.Module {
 	return []*module.Module{
 		reading(configOf, "test.get_opts", "Return the agent's configuration.", wholeConfig),
@@ -67,7 +68,8 @@ func (a *layerArgs) layers(call *module.Call) (layers []source) {
 	return append(layers, saltDefaults)
 }
 
-// find returns the first value that keys lead to. If there is a combine, that lays it over the later ones.
+// find looks keys up in each layer. Without combine, it returns the first value found. With it, it
+// merges all the values, and earlier layers win.
 func (a *layerArgs) find(ctx context.Context, call *module.Call, keys []string, combine func(low, high any) any) (any, error) {
 	result, isFound := a.value(call), false
 	for _, from := range a.layers(call) {
@@ -120,11 +122,13 @@ type optionArgs struct {
 }
 
 func configOption(ctx context.Context, call *module.Call, args *optionArgs) (any, error) {
-	if args.Default == nil && !args.Wildcard { // to this function of Salt's, None is no default
+	if args.Default == nil && !args.Wildcard { // Salt's config.option treats a default of None as not given
 		args.Default = ""
 	}
 	if args.OmitAll {
-		args.OmitConfig, args.OmitGrains, args.OmitPillar = true, true, true
+		args.OmitConfig = true
+		args.OmitGrains = true
+		args.OmitPillar = true
 	}
 	if !args.Wildcard {
 		return args.find(ctx, call, []string{args.Key}, nil)

@@ -65,7 +65,8 @@ type table struct {
 	Base    any         `arg:"base" doc:"The key of an entry to lay the chosen one over."`
 }
 
-// choose merges into the table's own entry unless there is a base, as Salt does.
+// choose returns the table's entry for the value at key. As in Salt, merge modifies that entry in
+// place, unless there is a base.
 func (t table) choose(data *value.Dict, key string) (any, error) {
 	by, found := nested.Get(data, key, ":")
 	chosen := nested.Choose(t.Table, by, found, t.Default, t.Base)

@@ -32,7 +32,7 @@ func grainWriters() []*module.Module {
 	}
 }
 
-// draft is a change to the grains that has yet to be stored.
+// draft is a change to the grains that has not been stored yet.
 type draft struct {
 	now, set *value.Dict
 	drop     []string
@@ -44,7 +44,8 @@ func writing[A any](signature, summary string, edit func(*draft, *A) (any, error
 	})
 }
 
-// rewrite stores what edit makes of the grains. It is not generic, so it is compiled once.
+// rewrite applies edit to the grains and stores the outcome. It is separate from writing, which is
+// generic, so that it is compiled only once.
 func rewrite(ctx context.Context, call *module.Call, edit func(*draft) (any, error)) (any, error) {
 	if call.Agent == nil {
 		return nil, module.ErrNoAgent
@@ -81,8 +82,8 @@ func (d *draft) changes() bool {
 	return slices.ContainsFunc(d.drop, d.now.Has)
 }
 
-// put sets or deletes what keys lead to, and returns the whole grain under its
-// name. Only with force does it replace something on the way that is not a dict.
+// put sets or deletes the nested value at keys, and returns the whole top-level grain under its name.
+// A value on the path that is not a dict is replaced only with force.
 func (d *draft) put(keys []string, v any, remove, force bool) (*value.Dict, error) {
 	if len(keys) > value.MaxDepth/2 {
 		return nil, fmt.Errorf("a key may have %d parts at most", value.MaxDepth/2)

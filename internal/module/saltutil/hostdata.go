@@ -20,7 +20,7 @@ func dataFunctions() []*module.Module {
 // source gives a host's grains or its pillar.
 type source func(context.Context, *module.Call) (*value.Dict, error)
 
-// reading makes a function that answers from what a source gives.
+// reading makes a function that computes its answer from a source's data.
 func reading[A any](from source, signature, summary string, answer func(*value.Dict, *module.Call, *A) (any, error)) *module.Module {
 	return module.Function(signature, summary, func(ctx context.Context, call *module.Call, args *A) (any, error) {
 		data, err := from(ctx, call)

@@ -28,7 +28,7 @@ func refreshFunctions() []*module.Module {
 	}
 }
 
-// refreshing makes a function that a dry run skips: what it would fetch is not known until it has.
+// refreshing makes a function that a dry run skips, because it cannot tell what would change without fetching it.
 func refreshing[A any](signature, summary string, run func(context.Context, module.Agent, *A) (any, error)) *module.Module {
 	return function(signature, summary, func(ctx context.Context, call *module.Call, args *A) (any, error) {
 		if call.Check {
@@ -63,7 +63,7 @@ type syncArgs struct {
 	Refresh bool   `arg:"refresh" default:"true" doc:"In sync_all, refresh the pillar too. Modules are usable at once in any case."`
 }
 
-// sync names what changed as Salt does: modules.NAME.
+// sync fetches the user's modules, and returns those that changed in Salt's form: modules.NAME.
 func (a *syncArgs) sync(ctx context.Context, agent module.Agent) (labels []string, err error) {
 	changed, err := agent.SyncModules(ctx, a.Saltenv)
 	for _, name := range changed {

@@ -155,7 +155,8 @@ func runSystemd(ctx context.Context, h resource.Host, args *unitArgs) (*result, 
 	if args.Name == "" {
 		return &result{Status: value.NewDict(0)}, nil
 	}
-	unit, wanted := service.NewUnit(h, args.Name, options), args.asGoal()
+	unit := service.NewUnit(h, args.Name, options)
+	wanted := args.asGoal()
 	wanted.Masked = args.Masked
 	status, err := unit.Inspect(ctx, wanted)
 	if err != nil {
@@ -167,7 +168,7 @@ func runSystemd(ctx context.Context, h resource.Host, args *unitArgs) (*result, 
 	}
 	r := &result{Name: &args.Name, State: args.endState(), Enabled: args.Enabled, Status: status}
 	r.Changed = len(changes) > 0
-	if !status.Has("ActiveState") { // no manager was there to bring it anywhere
+	if !status.Has("ActiveState") { // systemd is not running, so report the state that was asked for
 		r.State = args.State
 	}
 	return r, nil

@@ -12,8 +12,8 @@ import (
 	"example.com/drover/internal/resource/service"
 )
 
-// maxAsking bounds the status commands that run at once.
-const maxAsking = 8
+// maxStatusCommands bounds the status commands that run at once.
+const maxStatusCommands = 8
 
 type serviceFact struct {
 	Name   string `json:"name"`
@@ -50,7 +50,7 @@ func runFacts(ctx context.Context, h resource.Host, _ *struct{}) (*module.Result
 
 func scriptFacts(ctx context.Context, h resource.Host) (facts []*serviceFact, err error) {
 	var group errgroup.Group
-	group.SetLimit(maxAsking)
+	group.SetLimit(maxStatusCommands)
 	openRC := service.HasOpenRC(h)
 	for _, script := range service.Scripts(h) {
 		fact := &serviceFact{Name: script.Name(), State: "stopped", Source: "sysv"}

@@ -12,7 +12,7 @@ import (
 	"example.com/drover/internal/resource/service"
 )
 
-// script returns an init script with the task's options added to some others.
+// script returns the named init script, with the task's arguments added to options.
 func (a *scriptArgs) script(h resource.Host, name string, options service.ScriptOptions) (*service.Script, error) {
 	arguments, err := words.Split(a.Arguments)
 	if err != nil {
@@ -70,7 +70,9 @@ func runSysvinit(ctx context.Context, h resource.Host, args *sysvinitArgs) (*sys
 		}
 		status := stepResult{Changed: changed}
 		if last := script.Last; last != nil {
-			status.RC, status.Stdout, status.Stderr = &last.ExitCode, &last.Stdout, &last.Stderr
+			status.RC = &last.ExitCode
+			status.Stdout = &last.Stdout
+			status.Stderr = &last.Stderr
 		}
 		r.Changed, r.Status[name] = r.Changed || changed, status
 		return nil

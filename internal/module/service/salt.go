@@ -102,7 +102,8 @@ func find(h resource.Host, name, signature string, options service.UnitOptions) 
 	return service.Find(h, name, options)
 }
 
-// open returns a service that is about to be changed. As Salt does, it has systemd read a unit file that has changed.
+// open returns a service that is about to be changed. As in Salt, systemd first reloads the unit's
+// file if that has changed.
 func (a *saltControlArgs) open(ctx context.Context, h resource.Host, signature string, g service.Goal) (service.Service, error) {
 	if err := checkName(a.Name); err != nil {
 		return nil, err
@@ -138,7 +139,7 @@ func ensure(ctx context.Context, h resource.Host, args *saltControlArgs, g servi
 	if err != nil {
 		return nil, err
 	}
-	// Salt's reload starts nothing.
+	// Unlike Ansible's reload, Salt's does not start a stopped service.
 	if g.Run == service.Reload || g.Run == service.ForceReload {
 		running, err := isRunning(ctx, s)
 		if !running && g.Run == service.ForceReload {
@@ -165,7 +166,8 @@ func isRunning(ctx context.Context, s service.Service) (bool, error) {
 	return activity == service.Running, err
 }
 
-// isEnabled takes systemd's word, as Salt does, even for a unit that is enabled only until the next boot.
+// isEnabled reports whether a service starts at boot. As in Salt, a unit that is enabled only until
+// the next boot counts too.
 func isEnabled(ctx context.Context, s service.Service) (bool, error) {
 	boot, err := s.Boot(ctx)
 	return boot != service.Disabled, err

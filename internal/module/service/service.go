@@ -1,4 +1,4 @@
-// Package service holds Ansible's modules and Salt's functions for services. The work is resource/service's.
+// Package service holds Ansible's modules and Salt's functions for services, as thin layers over resource/service.
 package service
 
 import (

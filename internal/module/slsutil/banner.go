@@ -11,7 +11,7 @@ import (
 	"example.com/drover/internal/module"
 )
 
-// The default words are Salt's: with others, a first run would rewrite every file that has a banner.
+// The default text is Salt's. With any other, the first run would rewrite every file that has a banner.
 type bannerArgs struct {
 	Width   int     `arg:"width" default:"72" doc:"The width of a line."`
 	Comment string  `arg:"commentchar" default:"#" doc:"What begins and ends a line."`
@@ -26,7 +26,8 @@ type bannerArgs struct {
 const maxBannerWidth = 4096
 
 func banner(ctx context.Context, call *module.Call, args *bannerArgs) (any, error) {
-	left, right := strings.TrimRight(args.Comment, " \t"), strings.TrimSpace(args.Comment)
+	left := strings.TrimRight(args.Comment, " \t")
+	right := strings.TrimSpace(args.Comment)
 	room := args.Width - utf8.RuneCountInString(left+right) - 2
 	if room <= 0 || args.Width > maxBannerWidth {
 		return nil, fmt.Errorf("width must leave room for text, and be at most %d", maxBannerWidth)

@@ -8,7 +8,8 @@ import (
 	"example.com/drover/internal/module"
 )
 
-// environFunctions only read: the environment is the whole process's, which other calls share. It may hold secrets.
+// environFunctions returns the environ.* functions. None sets a variable, because all calls share the
+// process's environment. Their results are private, because it may hold secrets.
 func environFunctions() []*module.Module {
 	return []*module.Module{
 		private(module.Function("environ.get key default", "Return a variable of the environment.", getVariable)),

@@ -21,7 +21,7 @@ type slsArgs struct {
 	module.StateOptions
 }
 
-// show returns a list of reasons beside its error if the files do not compile.
+// show compiles the sls files. If they do not compile, it returns both an error and the list of reasons.
 func (a *slsArgs) show(ctx context.Context, call *module.Call, view module.StateView) (*module.Return, error) {
 	names := module.Names(a.Names)
 	if len(names) == 0 {

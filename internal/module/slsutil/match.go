@@ -29,7 +29,7 @@ func matchFunctions() []*module.Module {
 	return all
 }
 
-// expression takes a list for one of ids.
+// expression returns a target as text. A list is taken as a list of ids.
 func expression(target any) string {
 	var parts []string
 	for _, part := range value.AsList(target) {
@@ -53,7 +53,7 @@ type matcher struct {
 	otherID
 }
 
-// first returns the index of the first target that means the host, or -1.
+// first returns the index of the first target that matches the host, or -1.
 func (m matcher) first(ctx context.Context, call *module.Call, targets []any) (int, error) {
 	for i, target := range targets {
 		matches, err := call.StateSystem.Matches(ctx, call, module.Target{Kind: m.Kind, Expression: expression(target), ID: m.ID})
@@ -74,7 +74,7 @@ type overlay struct {
 	joining
 }
 
-// choose returns the value beside the first of targets that means the host, or else fallback.
+// choose returns the value for the first target that matches the host, or else fallback.
 func (o overlay) choose(ctx context.Context, call *module.Call, m matcher, targets, values []any, fallback any) (any, error) {
 	i, err := m.first(ctx, call, targets)
 	switch {
@@ -132,7 +132,8 @@ func ifElse(ctx context.Context, call *module.Call, args *ifElseArgs) (any, erro
 	}
 	var targets, values []any
 	for i := 1; i < len(args.Choices); i += 2 {
-		targets, values = append(targets, args.Choices[i-1]), append(values, args.Choices[i])
+		targets = append(targets, args.Choices[i-1])
+		values = append(values, args.Choices[i])
 	}
 	return args.choose(ctx, call, args.matcher, targets, values, args.Choices[len(args.Choices)-1])
 }

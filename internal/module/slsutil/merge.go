@@ -23,7 +23,7 @@ func mergeFunctions() []*module.Module {
 	}
 }
 
-// asDict is stricter than an argument of that type, which takes None and some texts.
+// asDict accepts only a real dict. An argument of type dict would also accept None and some text.
 func asDict(v any) (*value.Dict, error) {
 	d, isDict := v.(*value.Dict)
 	if !isDict {

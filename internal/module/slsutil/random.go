@@ -65,7 +65,7 @@ func (a *randomTextArgs) alphabet() (alphabet []rune) {
 	return alphabet
 }
 
-// randomText is fit for passwords.
+// randomText uses crypto/rand, so it is safe for passwords.
 func randomText(args *randomTextArgs) (any, error) {
 	alphabet := args.alphabet()
 	if len(alphabet) == 0 || args.Length < 0 || args.Length > maxRandomText {
@@ -94,7 +94,7 @@ func shadowHash(args *shadowArgs) (any, error) {
 	}
 	options := crypt.Options{Salt: args.Salt}
 	if strings.HasPrefix(args.Algorithm, "sha") {
-		options.Rounds = 5000 // the C library's, with which a given salt gives the hash that the host has
+		options.Rounds = 5000 // the C library's default, so that the same salt gives the hash that the host already has
 	}
 	return crypt.Hash(args.Algorithm, *args.Password, options)
 }

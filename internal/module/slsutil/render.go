@@ -42,7 +42,8 @@ func render(ctx context.Context, call *module.Call, args *renderArgs) (_ any, er
 		Renderers: args.Renderers, HonourShebang: true, Variables: args.Variables,
 	}
 	if args.Path != "" {
-		if template.Text, err = readText(ctx, call, args.Path, args.Env); err != nil {
+		template.Text, err = readText(ctx, call, args.Path, args.Env)
+		if err != nil {
 			return nil, err
 		}
 	}

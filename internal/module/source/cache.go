@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// maxName keeps a cached file's name, with the ending of its ETag's, within what file systems allow.
+	// maxName limits a cached file's name, leaving room for etagEnding within what file systems allow.
 	maxName    = 200
 	etagEnding = ".etag"
 	// defaultCache is Salt's, which only root can write.
@@ -95,7 +95,7 @@ func (f *File) get(ctx context.Context, header download.Header) (*download.Respo
 	return download.Do(ctx, download.Request{URL: f.Address, Env: f.call.Env, Header: header, Insecure: f.request.Insecure, KeepEncoding: true})
 }
 
-// reachable asks with GET, since many servers and signed URLs refuse HEAD.
+// reachable reports whether the URL can be fetched. It uses GET, because many servers and signed URLs refuse HEAD.
 func (f *File) reachable(ctx context.Context) bool {
 	if f.isCached() {
 		return true

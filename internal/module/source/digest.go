@@ -19,7 +19,8 @@ import (
 // Digest is a checksum in lower-case hexadecimal, with Python's name for its type.
 type Digest struct{ Type, Sum string }
 
-// digestOf returns the digest that a word is, going by its length, or else the zero Digest.
+// digestOf parses a hexadecimal digest, and infers its type from its length. It returns the zero
+// Digest for any other word.
 func digestOf(word string) Digest {
 	kind := map[int]string{32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}[len(word)]
 	word = strings.ToLower(word)
@@ -64,7 +65,7 @@ func Expected(ctx context.Context, call *module.Call, request Request) (Digest, 
 	return (&File{Address: value.Str(request.Source), call: call, request: request}).expectedDigest(ctx)
 }
 
-// Hash is the request's, or else the one that a list gave with this source.
+// Hash returns the hash that a list of sources paired with this one, or else the request's.
 func (f *File) Hash() string { return f.request.Hash }
 
 func (f *File) expectedDigest(ctx context.Context) (Digest, error) {
@@ -91,7 +92,7 @@ func (f *File) listedDigest(ctx context.Context, address string) (Digest, error)
 		text, err = list.Text(ctx)
 	}
 	if err != nil {
-		// The cause is not wrapped, or a list of sources would pass over this source as missing.
+		// Do not wrap the cause. If it were fs.ErrNotExist, a list of sources would skip this source as missing.
 		return Digest{}, fmt.Errorf("cannot read the source hash file %s: %s", list, err.Error())
 	}
 	bare, _, _ := strings.Cut(f.Address, "?")
@@ -102,8 +103,9 @@ func (f *File) listedDigest(ctx context.Context, address string) (Digest, error)
 	return digest, nil
 }
 
-// findDigest returns the strongest digest that a list has for the first of the names that it knows, or else its first digest.
-// A name without a folder stands for that file in any folder.
+// findDigest returns the strongest digest that a list gives for the earliest of names that it
+// mentions. If it mentions none, it returns the list's first digest. A name without a folder matches
+// that file in any folder.
 func findDigest(list string, names ...string) Digest {
 	var first Digest
 	best := make([]Digest, len(names))
@@ -128,7 +130,8 @@ func digestIn(line string) Digest {
 	return Digest{}
 }
 
-// mentions knows the lines of sha256sum, with and without --tag, and those that put the name first.
+// mentions reports whether a line names a file. It understands the output of sha256sum, with and
+// without --tag, and lines that put the name first.
 func mentions(line, name string) bool {
 	line = " " + strings.Join(strings.Fields(line), " ") + " "
 	return name != "" && name != "." && slices.ContainsFunc([]string{" ", "*", "(", "/"}, func(before string) bool {

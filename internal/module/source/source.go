@@ -68,12 +68,12 @@ func (a *Args) Request(dest string) Request {
 type File struct {
 	// Address is as the operator wrote it, and may hold a password.
 	Address string
-	// Digest is what the content must come to. It is zero if nothing says.
+	// Digest is the checksum that the content must have. It is zero if none was given.
 	Digest Digest
 
 	call    *module.Call
 	request Request
-	held    []byte // nil unless it is all of a small file of file_roots
+	held    []byte // the whole content of a small file of file_roots; otherwise nil
 	path    string // empty until there is a verified local file
 }
 
@@ -91,16 +91,15 @@ func Find(ctx context.Context, call *module.Call, request Request) (*File, error
 			f.request.Hash = pair.Text(f.Address)
 		}
 		err := f.prepare(ctx)
-		switch {
-		case errors.As(err, new(missingError)), f.IsRemote() && !f.reachable(ctx):
-		default:
-			return f, err
+		if errors.As(err, new(missingError)) || f.IsRemote() && !f.reachable(ctx) {
+			continue
 		}
+		return f, err
 	}
 	return nil, ErrNoneFound
 }
 
-// missingError says that a source is not there, as opposed to its list of digests.
+// missingError means that the source itself does not exist. A missing list of digests is a different error.
 type missingError string
 
 func (e missingError) Error() string { return string(e) }

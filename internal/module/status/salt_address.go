@@ -87,7 +87,8 @@ type lookUpArgs struct {
 
 const dnsPort = 53
 
-// lookUp gives no addresses for a name that does not exist. A server that does not answer is an error, lest a template write an empty list.
+// lookUp returns an empty list for a name that does not exist. A server that does not answer is an
+// error, so that a template does not write an empty list by mistake.
 func lookUp(family string) func(context.Context, *module.Call, *lookUpArgs) (any, error) {
 	return func(ctx context.Context, _ *module.Call, args *lookUpArgs) (any, error) {
 		addresses, err := args.addresses(ctx, family)
@@ -98,7 +99,8 @@ func lookUp(family string) func(context.Context, *module.Call, *lookUpArgs) (any
 		slices.SortFunc(addresses, netip.Addr.Compare)
 		var texts []string
 		for _, ip := range slices.Compact(addresses) {
-			if ip = ip.Unmap(); ip.Is4() == (family == "ip4") {
+			ip = ip.Unmap()
+			if ip.Is4() == (family == "ip4") {
 				texts = append(texts, ip.String())
 			}
 		}

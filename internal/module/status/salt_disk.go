@@ -48,7 +48,7 @@ func df(ctx context.Context, call *module.Call, args ...string) ([]usage, error)
 		return nil, err
 	}
 	all := parseDF(output.Stdout)
-	if len(all) == 0 && output.ExitCode != 0 { // it also fails over one mount that it may not read
+	if len(all) == 0 && output.ExitCode != 0 { // df also exits with 1 if a single mount is unreadable
 		return nil, fmt.Errorf("df failed: %s", strings.TrimSpace(output.Stderr))
 	}
 	return all, nil

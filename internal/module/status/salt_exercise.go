@@ -168,7 +168,9 @@ func collatz(_ context.Context, args *collatzArgs) (any, error) {
 	if args.Start < 1 {
 		return nil, fmt.Errorf("start must be at least 1, and is %d", args.Start)
 	}
-	began, one, three := time.Now(), big.NewInt(1), big.NewInt(3)
+	began := time.Now()
+	one := big.NewInt(1)
+	three := big.NewInt(3)
 	var steps []any
 	for n := big.NewInt(args.Start); n.Cmp(one) != 0; {
 		steps = append(steps, value.Int(new(big.Int).Set(n)))

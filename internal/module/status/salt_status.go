@@ -54,7 +54,7 @@ func fromProc(name, summary, file string, parse func(string) any) *module.Module
 	})
 }
 
-// number leaves as text what is not one.
+// number parses an integer or a float, and returns any other text as it is.
 func number(text string) any {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return n
@@ -65,9 +65,10 @@ func number(text string) any {
 	return text
 }
 
-// labelled gives each of the names to the number in its place.
+// labelled pairs each name with the number at the same position.
 func labelled(names, numbers string) *value.Dict {
-	d, fields := value.NewDict(0), strings.Fields(numbers)
+	d := value.NewDict(0)
+	fields := strings.Fields(numbers)
 	for i, name := range strings.Fields(names) {
 		if i < len(fields) {
 			d.Set(name, number(fields[i]))

@@ -39,7 +39,7 @@ func ownModules(call *module.Call) []string {
 	return call.Agent.Modules()
 }
 
-// names returns, sorted and once each, what label makes of every function's name, if args wants that.
+// names applies label to every function's name, and returns the distinct results that match args, sorted.
 func (c catalogue) names(call *module.Call, args *catalogueArgs, label func(string) string) []string {
 	names := slices.Clone(ownModules(call))
 	for _, m := range c.registry.All() {
@@ -88,7 +88,8 @@ func (c catalogue) argspec(_ context.Context, _ *module.Call, args *catalogueArg
 	return specs, nil
 }
 
-// signatureOf is Python's: defaults belong to the last of args, and what is empty is None.
+// signatureOf describes a function as Python's getargspec does: the defaults belong to the last
+// arguments, and an empty part is None.
 func signatureOf(m *module.Module) *value.Dict {
 	spec := value.DictOf("args", nil, "defaults", nil, "varargs", nil, "kwargs", nil)
 	names, defaults := value.NewList(), value.NewList()
@@ -130,7 +131,7 @@ func inCallOrder(m *module.Module) []module.Param {
 func defaultOf(p module.Param) any {
 	switch {
 	case p.Default != "":
-		v, _ := module.Convert(p.Name, p.Type, p.Default) // it is converted on every call
+		v, _ := module.Convert(p.Name, p.Type, p.Default) // cannot fail, or every call would
 		return value.From(v)
 	case p.Type == "bool":
 		return false

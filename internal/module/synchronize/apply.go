@@ -39,14 +39,16 @@ func (r *Rules) Apply(ctx context.Context, call *module.Call, listing Listing, d
 	items := slices.Clone(listing.Items)
 	rx := &receiver{Rules: r, folder: dest, owners: tree.NewOwnerNames()}
 	if len(items) == 1 && items[0].Kind != wire.Folder && !strings.HasSuffix(dest, "/") && !managed.Peek(dest, true).IsFolder() {
-		rx.folder, items[0].Name = filepath.Dir(dest), filepath.Base(dest)
+		rx.folder = filepath.Dir(dest)
+		items[0].Name = filepath.Base(dest)
 	}
 	err := rx.open(call)
 	if err != nil {
 		return nil, err
 	}
 	defer rx.out.Close()
-	if err = rx.receive(ctx, call.Check, items, fetch); err == nil && (r.delete || r.deleteExcluded) {
+	err = rx.receive(ctx, call.Check, items, fetch)
+	if err == nil && (r.delete || r.deleteExcluded) {
 		err = rx.prune(items)
 	}
 	if err == nil {
@@ -68,7 +70,8 @@ func (r *receiver) open(call *module.Call) (err error) {
 	if group != "" {
 		chown.Group = &group
 	}
-	if r.uid, r.gid, err = chown.For(call.Host()).Owners(); err != nil && !call.Check {
+	r.uid, r.gid, err = chown.For(call.Host()).Owners()
+	if err != nil && !call.Check {
 		return err
 	}
 	r.groups, _ = os.Getgroups()
@@ -103,7 +106,8 @@ func (r *receiver) receive(ctx context.Context, dryRun bool, items []Item, fetch
 		}
 		if item.Kind == wire.Regular && !r.current(item, now) {
 			if now == nil || !r.update || now.ModTime().UnixNano() <= item.Modified {
-				wanted, entries[i] = append(wanted, i), e
+				wanted = append(wanted, i)
+				entries[i] = e
 				r.note(">f", item, e, now)
 			}
 		} else if err := r.place(item, e, now); err != nil {
@@ -127,7 +131,8 @@ func (r *receiver) entry(item Item, now fs.FileInfo) (tree.Entry, error) {
 		item.User, item.Group = "", ""
 	}
 	if r.owner && isRoot {
-		if e.UID = r.uid; e.UID == tree.Keep {
+		e.UID = r.uid
+		if e.UID == tree.Keep {
 			e.UID = r.owners.User(item.User, item.UID)
 		}
 	}
@@ -152,7 +157,7 @@ func (r *receiver) entry(item Item, now fs.FileInfo) (tree.Entry, error) {
 	return e, err
 }
 
-// current is rsync's quick check of a file.
+// current reports whether a file is up to date: by size and time as in rsync's quick check, or by checksum.
 func (r *receiver) current(item Item, now fs.FileInfo) bool {
 	switch {
 	case now == nil || !now.Mode().IsRegular() || now.Size() != item.Size:
@@ -164,7 +169,7 @@ func (r *receiver) current(item Item, now fs.FileInfo) bool {
 	return r.sizeOnly || now.ModTime().Unix() == time.Unix(0, item.Modified).Unix()
 }
 
-// place does all that needs no content.
+// place creates a folder or link, or corrects the attributes of a file whose content is up to date.
 func (r *receiver) place(item Item, e tree.Entry, now fs.FileInfo) (err error) {
 	var changed bool
 	kind := ".f"
@@ -226,16 +231,17 @@ func (r *receiver) clear(folder string, listed map[string]bool) (emptied bool, e
 	emptied = err == nil
 	for _, child := range children {
 		name, suffix := path.Join(folder, child.Name()), ""
-		goes := !listed[name] && (r.deleteExcluded || !r.excludes(name, child.IsDir()))
-		if goes && child.IsDir() {
+		isDeleted := !listed[name] && (r.deleteExcluded || !r.excludes(name, child.IsDir()))
+		if isDeleted && child.IsDir() {
 			suffix = "/"
 			if err == nil {
-				goes, err = r.clear(name, listed)
+				isDeleted, err = r.clear(name, listed)
 			}
 		}
-		emptied = emptied && goes
-		if goes && err == nil {
-			r.lines, err = append(r.lines, "*deleting   "+name+suffix), r.out.Remove(name)
+		emptied = emptied && isDeleted
+		if isDeleted && err == nil {
+			r.lines = append(r.lines, "*deleting   "+name+suffix)
+			err = r.out.Remove(name)
 		}
 	}
 	return emptied, err

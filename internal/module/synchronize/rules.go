@@ -12,7 +12,7 @@ import (
 	"example.com/drover/internal/resource/file/managed"
 )
 
-// Rules are the arguments, with archive and rsync_opts worked in.
+// Rules are the effective options, after applying archive and rsync_opts.
 type Rules struct {
 	recursive, links, perms, times, owner, group bool
 	dirs, copyLinks, checksum, sizeOnly          bool
@@ -29,7 +29,7 @@ type pattern struct {
 	include, foldersOnly bool
 }
 
-// Rules checks the arguments, and names any that need the real rsync.
+// Rules checks the arguments. It returns an error for any that would need the real rsync.
 func (a *Args) Rules() (*Rules, error) {
 	or := func(given *bool) bool { return *cmp.Or(given, &a.Archive) }
 	r := &Rules{
@@ -55,7 +55,10 @@ func (a *Args) Rules() (*Rules, error) {
 }
 
 func (r *Rules) readOption(option string) (known bool) {
-	name, text, _ := strings.Cut(strings.Replace(option, " ", "=", max(0, 1-strings.Count(option, "="))), "=")
+	name, text, hasEquals := strings.Cut(option, "=")
+	if !hasEquals {
+		name, text, _ = strings.Cut(option, " ")
+	}
 	text = strings.Trim(text, `'"`)
 	switches := map[string]*bool{
 		"perms": &r.perms, "times": &r.times, "owner": &r.owner, "group": &r.group, "links": &r.links, "recursive": &r.recursive,
@@ -112,7 +115,7 @@ func compile(text string) (p pattern, err error) {
 	return p, err
 }
 
-// excludes goes by the first pattern that matches.
+// excludes reports whether a name is excluded. The first pattern that matches decides.
 func (r *Rules) excludes(name string, isFolder bool) bool {
 	for _, p := range r.patterns {
 		if (isFolder || !p.foldersOnly) && p.MatchString(name) {

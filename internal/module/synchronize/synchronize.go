@@ -25,7 +25,7 @@ const (
 	ListFunction = "_synchronize_list"
 	// SendFunction sends the content of a Listing's items, one after another.
 	SendFunction = "_synchronize_send"
-	// LocalFunction does it all on the host.
+	// LocalFunction synchronizes two folders that are both on the host.
 	LocalFunction = "_synchronize_here"
 )
 

@@ -18,6 +18,14 @@ import (
 
 const defaultPriority = 50
 
+// alternativesMessages describe each command. Their arguments are the choice and the group's name.
+var alternativesMessages = map[string]string{
+	"--install": "Install alternative '%s' for '%s'.",
+	"--set":     "Set alternative '%s' for '%s'.",
+	"--auto":    "Set alternative to auto for '%[2]s'.",
+	"--remove":  "Remove alternative '%s' from '%s'.",
+}
+
 type alternativesArgs struct {
 	Name        string  `arg:"name,required" doc:"The name of the group of alternatives."`
 	Path        string  `arg:"path,path" doc:"The file that is one alternative."`
@@ -74,10 +82,9 @@ func runAlternatives(ctx context.Context, call *module.Call, h resource.Host, ar
 		if _, err := alternatives.Update(ctx, h, command...); err != nil {
 			return result, err
 		}
-		result.Changed, result.Msg = true, strings.TrimSpace(result.Msg+" "+fmt.Sprintf(map[string]string{
-			"--install": "Install alternative '%s' for '%s'.", "--set": "Set alternative '%s' for '%s'.",
-			"--auto": "Set alternative to auto for '%[2]s'.", "--remove": "Remove alternative '%s' from '%s'.",
-		}[command[0]], choice, args.Name))
+		result.Changed = true
+		done := fmt.Sprintf(alternativesMessages[command[0]], choice, args.Name)
+		result.Msg = strings.TrimSpace(result.Msg + " " + done)
 	}
 	if call.Diff && result.Changed {
 		result.Diff = &module.Diff{Before: describeGroup(g), After: value.DictOf("state", args.State, "path", choice)}
@@ -122,7 +129,8 @@ func (a *alternativesArgs) plan(g *alternatives.Group, choice string, followers 
 	return commands, nil
 }
 
-// sameFollowers overlooks links that are not known: Red Hat's program does not show them.
+// sameFollowers compares two sets of followers. It ignores a follower's link where that is unknown,
+// because Red Hat's alternatives does not print it.
 func sameFollowers(wanted, have []alternatives.Follower) bool {
 	return len(wanted) == len(have) && !slices.ContainsFunc(wanted, func(f alternatives.Follower) bool {
 		return !slices.Contains(have, f) && !slices.Contains(have, alternatives.Follower{Name: f.Name, Path: f.Path})

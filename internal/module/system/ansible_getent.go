@@ -58,7 +58,7 @@ func runGetent(ctx context.Context, h resource.Host, args *getentArgs) (*module.
 	return result, cmp.Or(err, resource.Failure(argv, output))
 }
 
-// parse gives a key that has several entries a list of them.
+// parse reads getent's output. A key that has several entries gets a list of them.
 func (a *getentArgs) parse(output string) *value.Dict {
 	if slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, a.Database) {
 		a.Split = cmp.Or(a.Split, ":")
@@ -73,7 +73,8 @@ func (a *getentArgs) parse(output string) *value.Dict {
 			continue
 		}
 		key := fields[0]
-		if all[key] = append(all[key], value.Strings(fields[1:])); len(all[key]) == 1 {
+		all[key] = append(all[key], value.Strings(fields[1:]))
+		if len(all[key]) == 1 {
 			entries.Set(key, all[key][0])
 		} else {
 			entries.Set(key, value.NewList(all[key]...))

@@ -58,7 +58,8 @@ func runMount(ctx context.Context, h resource.Host, args *mountArgs) (*mountResu
 		return nil, err
 	}
 	boot := "yes"
-	if args.Opts = cmp.Or(args.Opts, "defaults"); !args.Boot && args.State != "ephemeral" && !slices.Contains(strings.Split(args.Opts, ","), "noauto") {
+	args.Opts = cmp.Or(args.Opts, "defaults")
+	if !args.Boot && args.State != "ephemeral" && !slices.Contains(strings.Split(args.Opts, ","), "noauto") {
 		args.Opts, boot = args.Opts+",noauto", "no"
 	}
 	m := &mounter{args, h, &mountResult{

@@ -108,14 +108,16 @@ func (a *sysctlArgs) edit(lines []string, wanted string) (edited []string, diffe
 			edited = append(edited, line)
 			continue
 		}
-		if name, text = strings.TrimSpace(name), strings.TrimSpace(text); name == a.Name {
+		name, text = strings.TrimSpace(name), strings.TrimSpace(text)
+		if name == a.Name {
 			old, text = new(text), wanted
 			if a.State == "absent" {
 				continue
 			}
 		}
 		if _, repeated := at[name]; !repeated {
-			at[name], edited = len(edited), append(edited, "")
+			at[name] = len(edited)
+			edited = append(edited, "")
 		}
 		edited[at[name]] = name + "=" + text
 	}

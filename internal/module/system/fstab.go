@@ -55,7 +55,8 @@ func (m *mounter) editFstab(ctx context.Context, before string) (edited bool, er
 		return false, nil
 	}
 	if m.Backup && !m.host.Check {
-		if m.result.BackupFile, err = managed.Backup(m.Fstab, m.host.Env.Zone()); err != nil {
+		m.result.BackupFile, err = managed.Backup(m.Fstab, m.host.Env.Zone())
+		if err != nil {
 			return false, err
 		}
 	}

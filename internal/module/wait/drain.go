@@ -29,7 +29,7 @@ func (w *waiter) drained(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	overlooked, err := addressesOf(ctx, w.ExcludeHosts...)
+	excluded, err := addressesOf(ctx, w.ExcludeHosts...)
 	if err != nil {
 		return false, err
 	}
@@ -46,7 +46,7 @@ func (w *waiter) drained(ctx context.Context) (bool, error) {
 		local, peer := parseEndpoint(fields[1]), parseEndpoint(fields[2])
 		state, _ := strconv.ParseUint(fields[3], 16, 8)
 		active := state >= 1 && int(state) <= len(tcpStates) && slices.Contains(w.ActiveStates, tcpStates[state-1])
-		if active && int(local.Port()) == *w.Port && !slices.Contains(overlooked, peer.Addr()) &&
+		if active && int(local.Port()) == *w.Port && !slices.Contains(excluded, peer.Addr()) &&
 			slices.ContainsFunc(own, func(a netip.Addr) bool { return a.IsUnspecified() || a == local.Addr() }) {
 			return false, nil
 		}

@@ -111,7 +111,7 @@ func (w *waiter) poll(ctx context.Context, deadline time.Time) error {
 		longest = first
 	}
 	for range delay.RetryUntil(ctx, first, longest, deadline) {
-		if done, err := w.look(ctx, deadline); done || err != nil {
+		if done, err := w.isDone(ctx, deadline); done || err != nil {
 			return cmp.Or(err, context.Cause(ctx))
 		}
 	}
@@ -140,20 +140,20 @@ func (w *waiter) awaited() string {
 	return subject
 }
 
-func (w *waiter) look(ctx context.Context, deadline time.Time) (done bool, err error) {
+func (w *waiter) isDone(ctx context.Context, deadline time.Time) (done bool, err error) {
 	if w.State == "drained" {
 		return w.drained(ctx)
 	}
 	var there bool
 	if w.Path != nil {
-		there, err = w.lookAtFile()
+		there, err = w.checkFile()
 	} else {
-		there, err = w.lookAtPort(ctx, deadline)
+		there, err = w.checkPort(ctx, deadline)
 	}
 	return there != w.gone(), err
 }
 
-func (w *waiter) lookAtFile() (there bool, err error) {
+func (w *waiter) checkFile() (there bool, err error) {
 	if _, err := managed.Stat(*w.Path, true); err != nil || w.pattern == nil {
 		if managed.IsMissing(err) {
 			return false, nil
@@ -169,7 +169,7 @@ func (w *waiter) lookAtFile() (there bool, err error) {
 	return w.match != nil, err
 }
 
-func (w *waiter) lookAtPort(ctx context.Context, deadline time.Time) (there bool, err error) {
+func (w *waiter) checkPort(ctx context.Context, deadline time.Time) (there bool, err error) {
 	// Even the last attempt gets a second, or a port that is open could seem closed.
 	dialer := net.Dialer{Timeout: max(min(Seconds(w.ConnectTimeout), time.Until(deadline)), time.Second)}
 	conn, refusal := resolver.Dial(ctx, &dialer, "tcp", net.JoinHostPort(w.Host, strconv.Itoa(*w.Port)))
@@ -196,7 +196,8 @@ func (w *waiter) lookAtPort(ctx context.Context, deadline time.Time) (there bool
 }
 
 func (w *waiter) report(result *value.Dict) {
-	groups, named := value.NewList(), value.NewDict(0)
+	groups := value.NewList()
+	named := value.NewDict(0)
 	for i := 1; w.match != nil && i <= w.pattern.Groups(); i++ {
 		var group any
 		if text, matched := w.match.Group(i); matched {

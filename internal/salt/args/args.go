@@ -42,8 +42,8 @@ func Parse(m *module.Module, words []string, verbatim ...string) (positional []a
 	return positional, named
 }
 
-// Keyword is Parse for one word among arguments that need no parsing. It is empty
-// unless the word is KEY=VALUE. isFirst says that nothing has given a command yet.
+// Keyword parses one word as KEY=VALUE, for callers whose other arguments are already parsed. It
+// returns an empty dict for any other word. isFirst is true if no command has been given yet.
 func Keyword(m *module.Module, word string, isFirst bool) *value.Dict {
 	words := []string{word}
 	if !isFirst {
@@ -53,14 +53,15 @@ func Keyword(m *module.Module, word string, isFirst bool) *value.Dict {
 	return named
 }
 
-// accepts leaves `A=1` a word of the command of one of Ansible's modules. For any
-// other function a key that it lacks is still a key, so that the error names it.
+// accepts reports whether KEY=VALUE with this key is a named argument. For one of Ansible's modules
+// that takes a command, an unknown key is part of that command, as in `A=1 make`. Elsewhere it counts
+// as an argument, so that the error can name it.
 func accepts(m *module.Module, key string) bool {
 	return m == nil || m.IsFunction() || !m.FreeForm && len(m.Positional) == 0 || m.Param(key) != nil
 }
 
-// isCommandLine reports whether words[i], which reads as a keyword, is a command
-// such as `A=1 make`. Salt would fail for want of one.
+// isCommandLine reports whether words[i] looks like KEY=VALUE but is really the command, as in `A=1
+// make`. Salt would take it for a keyword, and then fail because the command is missing.
 func isCommandLine(m *module.Module, words []string, i int) bool {
 	if i > 0 || !m.IsFunction() || len(m.Positional) == 0 || m.Positional[0] != "cmd" {
 		return false
@@ -70,8 +71,8 @@ func isCommandLine(m *module.Module, words []string, i int) bool {
 	return m.Param(key) == nil && strings.ContainsAny(text, " \t;") && !slices.ContainsFunc(words[1:], givesCommand)
 }
 
-// isKeyword follows Salt, to which text of several lines is never KEY=VALUE,
-// unless the function has a parameter of that very name.
+// isKeyword reports whether KEY=TEXT is a named argument. As in Salt, text of several lines is not,
+// unless the function declares a parameter with that name.
 func isKeyword(m *module.Module, key, text string) bool {
 	if strings.Contains(text, "\n") && (m == nil || m.IsFunction() && declared(m, key) == nil) {
 		return false

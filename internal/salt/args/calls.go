@@ -34,7 +34,7 @@ func Calls(known *module.Registry, functions string, words []string, separator s
 	return calls, nil
 }
 
-// NewCall leaves out what is empty.
+// NewCall returns a call whose Args and Kwargs are nil rather than empty.
 func NewCall(function string, positional []any, named *value.Dict) job.Call {
 	call := job.Call{Function: function}
 	if len(positional) > 0 {
@@ -46,11 +46,15 @@ func NewCall(function string, positional []any, named *value.Dict) job.Call {
 	return call
 }
 
-// Unbind is the call whose arguments m.Bind turns into args, as it would be typed.
+// Unbind is the inverse of m.Bind: it returns the call that a user would type to give m these arguments.
 func Unbind(m *module.Module, args *value.Dict) job.Call {
 	var positional []any
 	named := args.Clone()
-	if first := append(m.Positional[:len(m.Positional):len(m.Positional)], module.RawParams)[0]; named.Has(first) {
+	first := module.RawParams
+	if len(m.Positional) > 0 {
+		first = m.Positional[0]
+	}
+	if named.Has(first) {
 		v, _ := named.Delete(first)
 		positional = []any{v}
 		if first == module.RestParam {

@@ -10,8 +10,8 @@ import (
 	"example.com/drover/internal/protocol/job"
 )
 
-// Environment is the values that some work gives to environment variables, or to the pillar of a state run.
-// That is how a secret is usually handed over, so they are stored and shown nowhere.
+// Environment holds the values that a job passes in environment variables, or in the pillar of a state
+// run. Secrets are usually passed that way, so these values are neither stored nor shown.
 type Environment struct {
 	secrets redact.Secrets
 }
@@ -37,8 +37,9 @@ func HideEnvironment(modules *module.Registry, work job.Work) (job.Work, *Enviro
 	return work, hidden
 }
 
-// takeFrom replaces a call's arguments, which others share, and reports whether it had an environment.
-// It goes by the family's name, so that a misspelt function, or one that only a newer agent has, leaks nothing either.
+// takeFrom masks the environment in a call's arguments, and reports whether there was one. It copies
+// the arguments, because they are shared. It goes by the part of the name before the dot, so that
+// nothing leaks from a misspelt function either, or from one that only a newer agent has.
 func (e *Environment) takeFrom(modules *module.Registry, call *job.Call) (found bool) {
 	switch family, _, _ := strings.Cut(module.ShortName(call.Function), "."); family {
 	case "cmd":
@@ -48,7 +49,8 @@ func (e *Environment) takeFrom(modules *module.Registry, call *job.Call) (found 
 			at = slices.Index(m.Positional, "env")
 		}
 		if given := call.Positional(); at >= 0 && at < len(given) && value.Truthy(given[at]) {
-			call.Args, found = value.NewList(slices.Clone(given)...), true
+			call.Args = value.NewList(slices.Clone(given)...)
+			found = true
 			call.Args.Items[at] = e.take(given[at])
 		}
 	case "state":
@@ -56,7 +58,8 @@ func (e *Environment) takeFrom(modules *module.Registry, call *job.Call) (found 
 	case "schedule":
 		for _, name := range []string{"job_kwargs", "kwargs"} {
 			if masked, has := e.takeScheduled(call.Kwargs.Dict(name)); has {
-				call.Kwargs, found = call.Kwargs.Clone(), true
+				call.Kwargs = call.Kwargs.Clone()
+				found = true
 				call.Kwargs.Set(name, masked)
 			}
 		}
@@ -80,7 +83,7 @@ func (e *Environment) takeNamed(kwargs *value.Dict, name string) (*value.Dict, b
 	return masked, true
 }
 
-// take notes the values that the host will read from an `env`, and returns it masked.
+// take records the values in an `env` argument as secrets, and returns the argument with them masked.
 func (e *Environment) take(env any) any {
 	dicts, _ := module.Variables(env) // the host refuses what cannot be read
 	for _, variables := range dicts {
@@ -114,13 +117,15 @@ func (e *Environment) mask(v any) any {
 	return redact.Mask
 }
 
-// Mask takes the values, and those of a state run's pillar, out of a return that quotes some, and marks it as withheld. e may be nil.
+// Mask removes the recorded values, and those of a state run's pillar, from a return. If it finds any,
+// it marks the return as withheld. e may be nil.
 func (e *Environment) Mask(r *job.Return) {
 	r.MaskStates()
 	if e == nil {
 		return
 	}
-	r.Message, r.Results = e.secrets.Text(r.Message), slices.Clone(r.Results)
+	r.Message = e.secrets.Text(r.Message)
+	r.Results = slices.Clone(r.Results)
 	for i, result := range r.Results {
 		r.Results[i] = result.Clone()
 		for name, v := range result.Fields() {

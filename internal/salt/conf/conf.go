@@ -81,7 +81,7 @@ func literal(v any) any {
 	return v
 }
 
-// Rules say what becomes of the keys that a struct lacks.
+// Rules say how to treat the keys of a file that the target struct has no field for.
 type Rules struct {
 	// Refused are Salt's keys that would change what is done, each with what to do instead.
 	Refused map[string]string
@@ -154,7 +154,7 @@ func Roots(settings *value.Dict, key, file string) (roots.Roots, error) {
 	return all, nil
 }
 
-// Beside returns an absolute path for one that is written in a file.
+// Beside returns path as an absolute path. A relative one starts from the folder of the file that names it.
 func Beside(file, path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)

@@ -8,8 +8,8 @@ import (
 	"example.com/drover/internal/lang/value"
 )
 
-// usualValues are those of a setting that ask for what Drover does anyway. Where
-// there are none, that is any value that is false or empty.
+// usualValues lists the values of a setting that ask for what Drover does anyway. An empty list stands
+// for any value that is false or empty.
 type usualValues []string
 
 // fixedForHost are Salt's settings that decide a host's id, grains, functions or states, and that Drover lacks.
@@ -36,7 +36,7 @@ var fixedForHost = map[string]usualValues{
 	"use_yamlloader_old":      nil,
 }
 
-// fixedForFiles are those that count only where pillar is compiled and files are served.
+// fixedForFiles are like fixedForHost, but matter only where pillar is compiled and files are served.
 var fixedForFiles = map[string]usualValues{
 	"decrypt_pillar":                 nil,
 	"ext_pillar":                     nil,

@@ -13,9 +13,9 @@ import (
 	"example.com/drover/internal/sys/statefile"
 )
 
-// ReadMinion returns the settings in a folder that is laid out as /etc/salt is.
-// A key in minion.d/*.conf replaces that of the file minion. The files grains and
-// minion_id have what no setting gives. Any of them may be missing.
+// ReadMinion returns the settings in a folder that is laid out as /etc/salt is. A key in
+// minion.d/*.conf overrides the same key in the file minion. The files grains and minion_id supply
+// what no setting gives. Any of these files may be missing.
 func ReadMinion(dir string) (settings *value.Dict, from string, err error) {
 	from = filepath.Join(dir, "minion")
 	if settings, err = readIfThere(from); err != nil {

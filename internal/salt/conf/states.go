@@ -22,9 +22,10 @@ type States struct {
 	LstripBlocks bool        `arg:"jinja_lstrip_blocks" doc:"Set lstrip_blocks in both of those."`
 }
 
-// ForAgents returns those of a server's settings that its agents' states go by.
+// ForAgents returns the settings of a server that also apply to its agents' state runs.
 func ForAgents(settings *value.Dict) *value.Dict {
-	schema, shared := module.Describe[States](module.Spec{}), value.NewDict(0)
+	schema := module.Describe[States](module.Spec{})
+	shared := value.NewDict(0)
 	for key, v := range settings.Fields() {
 		if key == "nodegroups" || schema.Param(key) != nil {
 			shared.Set(key, v)

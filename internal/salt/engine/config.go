@@ -64,7 +64,8 @@ func (e *Engine) read(given *value.Dict) (err error) {
 	if err := schema.Decode("engine", given, &o); err != nil {
 		return err
 	}
-	if e.Argv, err = conf.Argv(o.Command); err != nil {
+	e.Argv, err = conf.Argv(o.Command)
+	if err != nil {
 		return fmt.Errorf("cmd: %w", err)
 	}
 	for name, v := range o.Env.Fields() {

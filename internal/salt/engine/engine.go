@@ -33,14 +33,15 @@ const (
 	maxLine = 1 << 20
 	// maxLogLine bounds what is logged of a line of standard error.
 	maxLogLine = 4 << 10
-	// linger is how long an engine's last lines are awaited, since what it has detached may hold its pipes.
+	// linger is how long to wait for an engine's last lines after it exits. A process that it has left
+	// behind could keep its pipes open for ever.
 	linger = time.Second
 )
 
 // Bus is a daemon's events.
 type Bus interface {
-	// Subscribe returns what passes each event from now on to send, until ctx ends
-	// or send fails. However long send blocks, the memory that this takes is bounded.
+	// Subscribe starts collecting events. follow passes each one to send, until ctx ends or send
+	// fails. Memory use is bounded however long send blocks.
 	Subscribe(ctx context.Context) (follow func(send func(link.Event) error) error, err error)
 	Publish(ctx context.Context, tag string, data *value.Dict) error
 }
@@ -70,7 +71,7 @@ func restarting(ctx context.Context, log *slog.Logger, run func() error) {
 	}
 }
 
-// run lasts as long as one process, and says why that ended.
+// run starts the engine's process once, waits for it to end, and returns the reason.
 func (e *Engine) run(daemon context.Context, bus Bus, log *slog.Logger) error {
 	var pumps sync.WaitGroup
 	defer pumps.Wait()
@@ -117,7 +118,8 @@ func (e *Engine) run(daemon context.Context, bus Bus, log *slog.Logger) error {
 	} else {
 		log.Error("an engine has processes that cannot be ended", "pid", cmd.Process.Pid)
 	}
-	defer time.AfterFunc(linger, func() { closeAll(pipes[:]) }).Stop()
+	giveUp := time.AfterFunc(linger, func() { closeAll(pipes[:]) })
+	defer giveUp.Stop()
 	reading.Wait()
 	return context.Cause(ctx)
 }
@@ -135,7 +137,8 @@ func (e *Engine) start() (cmd *exec.Cmd, ours [3]*os.File, err error) {
 		Args: e.Argv, Dir: e.Dir, Env: env, Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	cmd.Path, failures[3] = env.LookPath(e.Argv[0])
-	if err = errors.Join(failures[:]...); err == nil {
+	err = errors.Join(failures[:]...)
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -163,10 +166,12 @@ func (e *Engine) writer(stdin io.Writer) func(link.Event) error {
 // eachLine passes on the lines that are not blank. Of one past limit, it passes only the beginning.
 func eachLine(r io.Reader, limit int, visit func(line []byte, whole bool)) {
 	lines := bufio.NewReaderSize(r, limit)
-	for skipping := false; ; {
+	skipping := false // true within the rest of a line that was too long
+	for {
 		line, err := lines.ReadSlice('\n')
 		cut := errors.Is(err, bufio.ErrBufferFull)
-		if line = bytes.TrimSpace(line); len(line) > 0 && !skipping {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && !skipping {
 			visit(line, !cut)
 		}
 		skipping = cut

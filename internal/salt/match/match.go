@@ -49,7 +49,7 @@ type Options struct {
 // Verdict says whether a host is targeted.
 type Verdict int
 
-// Unknown means that the answer hangs on grains or pillar that we lack.
+// The verdicts. Unknown means that the answer depends on grains or pillar that are not available.
 const (
 	No Verdict = iota
 	Yes
@@ -96,7 +96,8 @@ type candidate struct {
 
 func (c *candidate) pillar() *value.Dict {
 	if c.Pillar != nil {
-		c.fetched, c.Pillar = c.Pillar(), nil
+		c.fetched = c.Pillar()
+		c.Pillar = nil
 	}
 	return c.fetched
 }

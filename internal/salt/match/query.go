@@ -39,7 +39,8 @@ func newQuery(text, delimiter, style string) (*query, error) {
 		}
 		// What follows the colon in os:(?:a|b is not the pattern that was meant.
 		usable = usable || err == nil && (i == 1 || !strings.ContainsAny(text[:len(text)-len(rest)], "(["))
-		q.rest, q.patterns = append(q.rest, rest), append(q.patterns, pattern)
+		q.rest = append(q.rest, rest)
+		q.patterns = append(q.patterns, pattern)
 	}
 	if !usable {
 		return nil, firstErr
@@ -105,7 +106,8 @@ func (q *query) withinDict(d *value.Dict, used int) Verdict {
 	if key == "*" {
 		result := No
 		for _, child := range d.All() {
-			if result = result.or(q.within(child, used+1)); result == Yes {
+			result = result.or(q.within(child, used+1))
+			if result == Yes {
 				break
 			}
 		}

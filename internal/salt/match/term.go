@@ -3,10 +3,10 @@ package match
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 	"net/netip"
 	"strings"
 
+	"example.com/drover/internal/lang/pyip"
 	"example.com/drover/internal/lang/pyre"
 	"example.com/drover/internal/lang/value"
 )
@@ -80,7 +80,7 @@ func regex(pattern string, flags pyre.Flags) (func(string) Verdict, error) {
 }
 
 func subnet(text string) (test, error) {
-	network, err := parseNetwork(text)
+	network, err := pyip.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not an IP address or a network such as 192.0.2.0/24", quote(text))
 	}
@@ -103,23 +103,4 @@ func subnet(text string) (test, error) {
 		}
 		return No
 	}, nil
-}
-
-// parseNetwork reads an address, alone or with a prefix length or a netmask.
-func parseNetwork(text string) (netip.Prefix, error) {
-	first, size, hasSize := strings.Cut(text, "/")
-	address, err := netip.ParseAddr(first)
-	if err != nil || !hasSize {
-		return netip.PrefixFrom(address, address.BitLen()), err
-	}
-	if netmask, err := netip.ParseAddr(size); err == nil && netmask.Is4() && address.Is4() {
-		var mask uint32
-		for _, octet := range netmask.As4() {
-			mask = mask<<8 | uint32(octet)
-		}
-		if ones := bits.OnesCount32(mask); ones == bits.LeadingZeros32(^mask) {
-			return netip.PrefixFrom(address, ones), nil
-		}
-	}
-	return netip.ParsePrefix(text)
 }

@@ -44,21 +44,22 @@ func (p *page) highstate(data any, o Options) {
 	}
 }
 
-// Heading, State and Summary return the parts of the highstate outputter, for a run that is shown as it goes.
+// Heading returns the first line of the highstate outputter. With State and Summary, it lets a caller
+// show a run while that is in progress.
 func Heading(host string, o Options) string {
 	p := &page{color: o.Color}
 	p.line(0, green, host+":", "")
 	return p.String()
 }
 
-// State is described under Heading.
+// State returns what the highstate outputter shows for one state.
 func State(s event.State, o Options) string {
 	p := &page{color: o.Color}
 	p.state(s, o)
 	return p.String()
 }
 
-// Summary is described under Heading.
+// Summary returns the totals with which the highstate outputter ends.
 func Summary(host string, states []event.State, o Options) string {
 	p := &page{color: o.Color}
 	p.summary(host, states)
@@ -88,8 +89,8 @@ func hostColor(states []event.State) string {
 	return color
 }
 
-// look returns a state's colour, its result in the full form, and that in the terse one.
-func look(s event.State) (color, result, word string) {
+// stateStyle returns a state's colour, its result in the full form, and that in the terse one.
+func stateStyle(s event.State) (color, result, word string) {
 	switch {
 	case s.Outcome == event.Failed:
 		return red, "False", "Failed"
@@ -106,7 +107,7 @@ func (p *page) state(s event.State, o Options) {
 	if byID {
 		s.Name = s.ID
 	}
-	color, result, word := look(s)
+	color, result, word := stateStyle(s)
 	duration := value.FormatFloat(s.Duration) + " ms"
 	switch {
 	case o.HideClean && s.Outcome == event.OK && len(s.Warnings) == 0:

@@ -68,7 +68,9 @@ func (o Options) indent(fallback int) int {
 func asJSON(data any, indent int) (string, error) {
 	style := value.JSONStyle{ItemSeparator: ", ", KeySeparator: ": "}
 	if indent >= 0 {
-		style.Multiline, style.Indent, style.ItemSeparator = true, strings.Repeat(" ", indent), ","
+		style.Multiline = true
+		style.Indent = strings.Repeat(" ", indent)
+		style.ItemSeparator = ","
 	}
 	text, err := style.Append(nil, data)
 	if err != nil {

@@ -50,7 +50,8 @@ func Configure(settings *value.Dict, file string, kinds map[string]Kind) (sinks 
 	}
 	sinks = map[string]Sink{}
 	for name, options := range all.Fields() {
-		if sinks[name], err = newSink(name, options, file, kinds); err != nil {
+		sinks[name], err = newSink(name, options, file, kinds)
+		if err != nil {
 			return nil, nil, all.PositionOf(name).Errorf("the returner %s: %w", name, err)
 		}
 	}

@@ -14,7 +14,8 @@ import (
 const (
 	firstPause = 250 * time.Millisecond
 	maxPause   = 30 * time.Second
-	// maxUnsaved is how many entries that it does not want a returner may read again after a crash.
+	// maxUnsaved is how many entries a returner may skip before it saves its position. After a crash
+	// it reads those again.
 	maxUnsaved = 1000
 )
 
@@ -48,7 +49,8 @@ func Open(ctx context.Context, sinks map[string]Sink, feed Feed, log *slog.Logge
 		}
 		f := &follower{Group: g, name: name, sink: sink, place: place}
 		if expiring, expires := feed.(Expiring); expires {
-			if f.owed, err = expiring.Owed(ctx, name); err != nil {
+			f.owed, err = expiring.Owed(ctx, name)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -68,7 +70,8 @@ func (g *Group) Run(ctx context.Context) {
 
 func (f *follower) follow(ctx context.Context) {
 	defer f.sink.Close()
-	for saved := f.place; ctx.Err() == nil; {
+	saved := f.place
+	for ctx.Err() == nil {
 		changed := f.feed.Changed()
 		var entry *Entry
 		if !f.persist(ctx, func() (err error) {
@@ -118,7 +121,8 @@ func (f *follower) set(place uint64, behind bool) {
 	f.moved = make(chan struct{})
 }
 
-// awaitTurn waits until the returners that a job names earlier have had an entry, or are behind.
+// awaitTurn keeps a job's returners in the order that it names them. It waits until each earlier one
+// has handled the entry at place, or has fallen behind.
 func (g *Group) awaitTurn(ctx context.Context, place uint64, earlier []string) bool {
 	for {
 		g.mu.Lock()

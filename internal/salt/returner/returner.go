@@ -30,7 +30,8 @@ type Entry struct {
 // NewEntry describes returns as the job history has them: what is secret must be out of j and returns already.
 func NewEntry(j *job.Job, returns []job.Return) *Entry {
 	target, kind := j.SaltTarget()
-	function, arguments := j.SaltFunction(), j.SaltArguments(false)
+	function := j.SaltFunction()
+	arguments := j.SaltArguments(false)
 	entry := &Entry{Returners: j.Returners, Load: value.DictOf(
 		"jid", j.ID, "fun", function, "arg", j.SaltArguments(true), "tgt", target, "tgt_type", kind, "user", j.User,
 	)}
@@ -51,8 +52,8 @@ func NewEntry(j *job.Job, returns []job.Return) *Entry {
 
 // Sink is a returner's destination. It is used by one goroutine.
 type Sink interface {
-	// Send delivers records in order, and says how many of them it has. After an
-	// error it is given the rest again, but for the next one if that is ErrRejected.
+	// Send delivers records in order, and returns how many it delivered. After an error it is called
+	// again with the rest. If the error is ErrRejected, the record that caused it is dropped first.
 	Send(ctx context.Context, load *value.Dict, records []*value.Dict) (sent int, err error)
 	// Close releases what Send has opened.
 	Close()

@@ -46,7 +46,8 @@ func (f *file) Send(_ context.Context, _ *value.Dict, records []*value.Dict) (in
 	if err != nil || !before.Mode().IsRegular() {
 		return 0, fmt.Errorf("%s is not a regular file", f.Path)
 	}
-	if _, err = out.Write(lines); err == nil {
+	_, err = out.Write(lines)
+	if err == nil {
 		err = out.Sync()
 	}
 	if err != nil {

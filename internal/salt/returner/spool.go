@@ -49,7 +49,9 @@ func OpenSpool(dir string, log *slog.Logger) (*Spool, error) {
 	for _, file := range files {
 		place, nameErr := strconv.ParseUint(file.Name(), 10, 64)
 		if info, err := file.Info(); err == nil && nameErr == nil {
-			s.held, s.bytes, s.last = append(s.held, spooled{place, info.Size()}), s.bytes+info.Size(), place
+			s.held = append(s.held, spooled{place, info.Size()})
+			s.bytes = s.bytes + info.Size()
+			s.last = place
 		} else {
 			_ = os.Remove(filepath.Join(dir, file.Name())) // half written; it is tried again at the next start
 		}
@@ -71,7 +73,8 @@ func (s *Spool) Add(entry *Entry) error {
 		return err
 	}
 	s.last++
-	s.held, s.bytes = append(s.held, spooled{s.last, int64(len(content))}), s.bytes+int64(len(content))
+	s.held = append(s.held, spooled{s.last, int64(len(content))})
+	s.bytes = s.bytes + int64(len(content))
 	for len(s.held) > maxSpooled || s.bytes > maxSpoolBytes {
 		s.log.Error("the returners' spool is full, and its oldest result is dropped", "file", s.path(s.held[0].place))
 		s.remove(0)
@@ -118,7 +121,8 @@ func (s *Spool) Next(_ context.Context, after uint64) (*Entry, error) {
 	return s.read(s.held[i].place), nil
 }
 
-// read returns an entry that nobody wants in place of a damaged one, which must not block the rest.
+// read loads the entry at a place. For a damaged one it returns an entry that names no returner, so
+// that later entries are not blocked.
 func (s *Spool) read(place uint64) *Entry {
 	entry := &Entry{Place: place}
 	if _, err := statefile.Load(s.path(place), spoolFormat, entry); err != nil {
@@ -143,7 +147,8 @@ func (s *Spool) Advance(_ context.Context, name string, place uint64) error {
 	if !slices.Contains(entry.Returners, name) {
 		return nil
 	}
-	if entry.Returners = slices.DeleteFunc(entry.Returners, func(other string) bool { return other == name }); len(entry.Returners) > 0 {
+	entry.Returners = slices.DeleteFunc(entry.Returners, func(other string) bool { return other == name })
+	if len(entry.Returners) > 0 {
 		return statefile.Save(s.path(place), spoolFormat, entry)
 	}
 	s.remove(i)

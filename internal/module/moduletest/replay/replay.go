@@ -1,6 +1,6 @@
-// Package replay holds modules that work on files to what ansible-core 2.20 did.
-// A recording has one case a line: the task, Ansible's result under --diff, and
-// how the folder changed. In it "@" is the folder, and "*" is any value.
+// Package replay compares the file modules with recordings of ansible-core 2.20. A recording has one
+// case a line: the task, Ansible's result under --diff, and how the folder changed. In it "@" stands
+// for the folder, and "*" for any value.
 package replay
 
 import (
@@ -32,8 +32,8 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-// Run replays a recording. Beyond what Ansible did, it wants a dry run to change
-// nothing and foresee the outcome, and a second run to find nothing to do.
+// Run replays a recording. It also checks that a dry run changes nothing and predicts the outcome, and
+// that a second run finds nothing to do.
 func Run(t *testing.T, recording string, run Task) {
 	data, err := os.ReadFile(recording)
 	if err != nil {
@@ -66,7 +66,9 @@ func (c *recorded) replay(t *testing.T, run Task) {
 	if err := prepare(c.folder, c.Text("setup")); err != nil {
 		t.Fatal(err)
 	}
-	name, args, want := c.Text("module"), c.Dict.Dict("args"), c.Dict.Dict("result")
+	name := c.Text("module")
+	args := c.Dict.Dict("args")
+	want := c.Dict.Dict("result")
 	before := c.snapshot(t)
 	dry := run(t, name, args, true)
 	if changes := c.changesSince(t, before); changes.Len() > 0 {
@@ -89,7 +91,7 @@ func (c *recorded) replay(t *testing.T, run Task) {
 	}
 }
 
-// compareResult lets a failure say more than Ansible's, as long as it has its words.
+// compareResult compares results. A failure's message need only contain Ansible's.
 func compareResult(t *testing.T, got, want *value.Dict) {
 	if !want.Has("failed") {
 		compare(t, "result", got, want)

@@ -67,7 +67,7 @@ func runKey(ctx context.Context, h resource.Host, args *keyArgs) (*keyResult, er
 	return r, nil
 }
 
-// identify checks the arguments. If they lack an id, it fetches the keys for the first one's.
+// identify checks the arguments. If they give no id, it fetches the keys and takes the id of the first.
 func (a *keyArgs) identify(ctx context.Context, h resource.Host) ([]pgp.Key, error) {
 	switch {
 	case len(module.Names([]string{a.Data, a.File, a.Keyserver, a.URL})) > 1:

@@ -16,7 +16,7 @@ import (
 	"example.com/drover/internal/resource/pkg/aptsource"
 )
 
-// RetryArgs say how hard to try for new lists of packages.
+// RetryArgs control the retries when updating the package lists.
 type RetryArgs struct {
 	Retries  int `arg:"update_cache_retries" default:"5" doc:"How many times to try to update the lists."`
 	MaxDelay int `arg:"update_cache_retry_max_delay" default:"12" doc:"The most seconds between two tries; the wait doubles up to this."`
@@ -93,7 +93,8 @@ func (a *repositoryArgs) edit(h resource.Host, archive *aptsource.PPA) ([]*aptso
 	line := aptsource.ParseLine(a.Repo)
 	spellings, name := []string{line.Source}, aptsource.SuggestedName(line.Source)
 	if archive != nil {
-		spellings, name = archive.Sources(), aptsource.Underscored(a.Repo+"_"+archive.Codename)
+		spellings = archive.Sources()
+		name = aptsource.Underscored(a.Repo + "_" + archive.Codename)
 	} else if !line.Enabled {
 		return nil, fmt.Errorf("Invalid repository string: %s", a.Repo)
 	}
@@ -126,7 +127,8 @@ func (a *repositoryArgs) edit(h resource.Host, archive *aptsource.PPA) ([]*aptso
 	return slices.DeleteFunc(files, func(f *aptsource.File) bool { return !f.Changed }), nil
 }
 
-// save puts the files back if apt cannot use them, since one bad source stops every later update.
+// save writes the files. If apt then cannot update, it restores them, because one bad source makes
+// every later update fail.
 func (a *repositoryArgs) save(ctx context.Context, h resource.Host, files []*aptsource.File) (err error) {
 	for _, f := range files {
 		err = errors.Join(err, f.Write(ctx, h, f.Text(), a.Mode))

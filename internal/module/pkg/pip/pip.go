@@ -76,7 +76,7 @@ func run(ctx context.Context, h resource.Host, args *pipArgs) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.Dir = cmp.Or(args.Chdir, h.Env.TempDir()) // the login folder may be closed to a become user
+	h.Dir = cmp.Or(args.Chdir, h.Env.TempDir()) // a become user may have no access to the login folder
 	t := &task{Host: h, pipArgs: args}
 	created := false
 	if args.Virtualenv != nil {
@@ -160,8 +160,8 @@ func (t *task) inEnvironment(name string) string { return filepath.Join(t.enviro
 
 func (t *task) python() []string { return strings.Fields(cmp.Or(t.Python, "python3")) }
 
-// safePath keeps Python from importing out of the working folder, which by
-// default is one where any user can leave a pip.py. Its -P is too new to rely on.
+// safePath keeps Python from importing from the working folder. By default that is the temporary
+// folder, where any user could leave a pip.py. Python's -P option does the same, but only since 3.11.
 const safePath = "import sys; sys.path = [p for p in sys.path if p]; "
 
 func (t *task) execute(ctx context.Context, argv []string) (process.Output, error) {
@@ -173,7 +173,7 @@ func (t *task) execute(ctx context.Context, argv []string) (process.Output, erro
 	if err != nil {
 		return process.Output{}, err
 	}
-	if t.Umask != "" { // this process's own is shared with other calls
+	if t.Umask != "" { // set in a shell, because this process's umask is shared with other calls
 		command.Argv = slices.Concat([]string{"sh", "-c", `umask "$0" && exec "$@"`, t.Umask, command.Path}, argv[1:])
 		command.Path = "/bin/sh"
 	}
@@ -210,7 +210,7 @@ func (t *task) findPip(ctx context.Context) ([]string, error) {
 	if t.Virtualenv != nil {
 		candidates = []string{t.inEnvironment("pip3"), t.inEnvironment("pip")}
 	} else if t.Executable == "" {
-		// Finding the library costs a fraction of importing it.
+		// Locating pip is much faster than importing it.
 		const probe = safePath + "import importlib.util as u; sys.exit(not u.find_spec('pip'))"
 		if _, err := t.Output(ctx, append(t.python(), "-c", probe)...); err == nil {
 			return append(t.python(), "-m", "pip"), nil
@@ -233,7 +233,7 @@ func (t *task) list(ctx context.Context) (process.Output, error) {
 	return output, cmp.Or(err, resource.Failure(t.listCommand(), output))
 }
 
-// predict says whether a real run would change anything; where only pip could tell, it says yes.
+// predict reports whether a real run would change anything. Where only running pip could tell, it assumes so.
 func (t *task) predict(ctx context.Context, wanted []pip.Requirement) (*result, error) {
 	if t.ExtraArgs != "" || t.Requirements != nil || t.State == "latest" || t.State == "forcereinstall" {
 		return &result{Result: module.Result{Changed: true}}, nil
@@ -270,7 +270,8 @@ func (t *task) apply(ctx context.Context, wanted []pip.Requirement) (*result, er
 	if err != nil {
 		return nil, err
 	}
-	// pip installs what comes from a repository every time, and says so every time.
+	// pip reinstalls a package from version control on every run and reports that as a change, so
+	// compare the lists.
 	compares := t.Requirements != nil || slices.ContainsFunc(wanted, pip.Requirement.IsFromRepository)
 	var before process.Output
 	if compares {
@@ -284,7 +285,8 @@ func (t *task) apply(ctx context.Context, wanted []pip.Requirement) (*result, er
 		return nil, err
 	}
 	r := &result{Cmd: argv}
-	output.Stdout, output.Stderr = t.stdout+output.Stdout, t.stderr+output.Stderr
+	output.Stdout = t.stdout + output.Stdout
+	output.Stderr = t.stderr + output.Stderr
 	if output.ExitCode != 0 {
 		var msg string
 		if output.Stdout != "" {

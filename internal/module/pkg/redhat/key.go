@@ -79,7 +79,7 @@ func (a *keyArgs) read(ctx context.Context, h resource.Host) (keys []pgp.Key, er
 	return keys, nil
 }
 
-func (a *keyArgs) vouchesFor(key pgp.Key) bool {
+func (a *keyArgs) allowsFingerprint(key pgp.Key) bool {
 	wanted := module.Names(a.Fingerprint)
 	return len(wanted) == 0 || slices.ContainsFunc(wanted, func(text string) bool {
 		fingerprint, _ := pgp.ParseID(text)
@@ -92,7 +92,7 @@ func (a *keyArgs) add(ctx context.Context, h resource.Host, missing []pgp.Key) (
 		if key.Packets == nil {
 			return nil, errors.New("When importing a key, a valid file must be given")
 		}
-		if !a.vouchesFor(key) {
+		if !a.allowsFingerprint(key) {
 			return nil, fmt.Errorf("The specified fingerprint, '%s', does not match any key fingerprints in '%s'",
 				strings.Join(a.Fingerprint, ", "), strings.Join(key.Fingerprints, ", "))
 		}

@@ -86,7 +86,8 @@ func (a *repositoryArgs) check() error {
 
 // edit returns a file's new text, in which other repositories are as they were.
 func (a *repositoryArgs) edit(text string) string {
-	sections, wanted := rpm.ParseSections(text), a.section()
+	sections := rpm.ParseSections(text)
+	wanted := a.section()
 	i := slices.IndexFunc(sections, func(s rpm.Section) bool { return s.ID == a.Name })
 	switch {
 	case a.State == "absent" && i < 0, a.State == "present" && i >= 0 && maps.Equal(sections[i].Settings(), wanted.Settings()):

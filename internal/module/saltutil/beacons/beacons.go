@@ -55,7 +55,8 @@ func list(r *entrylist.Roster, _ *module.Call, args *listArgs) (any, error) {
 		if isPillar := entry.Origin == entrylist.Pillar; isPillar && !args.Pillar || !isPillar && !args.Others {
 			continue
 		}
-		settings, shown := entrylist.Settings(entry.Config), value.NewList()
+		settings := entrylist.Settings(entry.Config)
+		shown := value.NewList()
 		if !entry.Enabled || settings.Has("enabled") {
 			settings.Set("enabled", entry.Enabled)
 		}

@@ -10,18 +10,19 @@ import (
 
 // Mode says how a change is made.
 type Mode struct {
-	// Persist makes it outlast the daemon.
+	// Persist keeps the change after the daemon restarts.
 	Persist bool
 	// Dry only finds out whether it can be made.
 	Dry bool
 }
 
-// change applies an edit unless vet objects, or it cannot be stored. Both run with r.mu.
-func (r *Roster) change(mode Mode, vet func() error, edit func(e *edits, isLive bool)) error {
+// change applies edit to the live entries and, with mode.Persist, to the stored ones. Nothing changes
+// if validate or saving fails. Both callbacks run with r.mu held.
+func (r *Roster) change(mode Mode, validate func() error, edit func(e *edits, isLive bool)) error {
 	defer r.Changed()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := vet(); err != nil || mode.Dry {
+	if err := validate(); err != nil || mode.Dry {
 		return err
 	}
 	if mode.Persist {
@@ -68,11 +69,11 @@ func (r *Roster) Replace(name string, config any, mode Mode) error {
 	return r.put(name, config, mode, func() error { return r.editable(name) })
 }
 
-func (r *Roster) put(name string, config any, mode Mode, vet func() error) error {
+func (r *Roster) put(name string, config any, mode Mode, validate func() error) error {
 	if err := r.check(name, config, RunTime); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	return r.change(mode, vet, func(e *edits, _ bool) {
+	return r.change(mode, validate, func(e *edits, _ bool) {
 		if _, existed := r.find(name); !existed || Settings(config).Has(enabledKey) {
 			delete(e.Switches, name)
 		}
@@ -80,7 +81,7 @@ func (r *Roster) put(name string, config any, mode Mode, vet func() error) error
 	})
 }
 
-// Delete removes an entry. One of the configuration file is back after a restart.
+// Delete removes an entry. An entry from the configuration file comes back after a restart.
 func (r *Roster) Delete(name string, mode Mode) error {
 	return r.change(mode, func() error { return r.editable(name) }, func(e *edits, isLive bool) {
 		e.Entries.Delete(name)
@@ -121,13 +122,13 @@ func (r *Roster) Switch(name string, on bool, mode Mode) (changed bool, err erro
 // SwitchAll enables or disables the roster, and leaves each entry's own switch as it is.
 func (r *Roster) SwitchAll(on bool, mode Mode) (changed bool, err error) {
 	err = r.change(mode, func() error {
-		changed = r.switched(enabledKey, r.file, r.stored.Pillar) != on
+		changed = r.isEnabled(enabledKey, r.file, r.stored.Pillar) != on
 		return nil
 	}, func(e *edits, _ bool) { e.Switches[enabledKey] = on })
 	return changed, err
 }
 
-// Save makes every change so far outlast the daemon.
+// Save stores all changes so far, so that they survive a restart.
 func (r *Roster) Save(dry bool) error {
 	return r.change(Mode{Persist: true, Dry: dry}, func() error { return nil }, func(e *edits, _ bool) { *e = r.live.clone() })
 }
@@ -149,7 +150,7 @@ func (a ChangeArgs) Mode(call *module.Call) Mode {
 	return Mode{Persist: a.Persist, Dry: a.Test || call.Check}
 }
 
-// Answer is what Salt's functions say of a change. changes may be nil.
+// Answer builds the dict with which Salt's functions report a change. changes may be nil.
 func (m Mode) Answer(changed bool, err error, comment string, changes *value.Dict) (any, error) {
 	if err != nil {
 		return value.DictOf("comment", err.Error(), "result", false), err

@@ -1,6 +1,6 @@
-// Package entrylist keeps named entries that come from the pillar, the
-// configuration file and changes at run time, each winning over the one before.
-// The schedule is one roster, and the beacons are another.
+// Package entrylist keeps a list of named entries, such as an agent's schedule or its beacons. Entries
+// come from the pillar, the configuration file and changes at run time; each of these overrides the
+// one before.
 package entrylist
 
 import (
@@ -20,7 +20,8 @@ const (
 	format     = 1
 	maxEntries = 1000
 	maxName    = 128
-	// enabledKey switches an entry, and beside the entries, all of them.
+	// enabledKey enables or disables an entry when it is in that entry's settings, and all entries
+	// when it is at the top level.
 	enabledKey = "enabled"
 )
 
@@ -64,7 +65,7 @@ type stored struct {
 
 type edits struct {
 	Entries *value.Dict `json:"entries"`
-	// Switches override the enabled of an entry, or under enabledKey, of the roster.
+	// Switches override the enabled setting of each entry. The one under enabledKey applies to the whole roster.
 	Switches map[string]bool `json:"switches"`
 }
 
@@ -74,7 +75,7 @@ func (e edits) clone() edits {
 	return edits{e.Entries.Clone(), switches}
 }
 
-// Entry is one as it applies now. Config is shared: do not change it.
+// Entry is an entry as it is currently in effect. Config is shared: do not change it.
 type Entry struct {
 	Name           string
 	Config         any
@@ -82,11 +83,13 @@ type Entry struct {
 	Enabled, Saved bool
 }
 
-// Open refuses a configuration that has a faulty entry.
+// Open loads a roster from the configuration and its stored changes. It fails if an entry of the
+// configuration is invalid.
 func Open(options Options, config *value.Dict) (*Roster, error) {
 	r := &Roster{Options: options, hidden: map[string]bool{}}
 	var faults []error
-	if r.file, faults = r.section(config, File, nil); len(faults) > 0 {
+	r.file, faults = r.section(config, File, nil)
+	if len(faults) > 0 {
 		return nil, errors.Join(faults...)
 	}
 	if _, err := statefile.Load(r.Path, format, &r.stored); err != nil {
@@ -96,7 +99,8 @@ func Open(options Options, config *value.Dict) (*Roster, error) {
 	return r, nil
 }
 
-// section returns the entries of a document. In place of a faulty one it has that of before, if any.
+// section returns the valid entries of a document. For an invalid entry it keeps the version in
+// before, if there is one.
 func (r *Roster) section(document *value.Dict, origin Origin, before *value.Dict) (good *value.Dict, faults []error) {
 	given := document.Dict(r.Key)
 	if given == nil && value.Truthy(document.Get(r.Key)) || given.Len() > maxEntries {
@@ -130,7 +134,7 @@ func (r *Roster) check(name string, config any, origin Origin) error {
 	return r.Check(name, config, origin)
 }
 
-// Settings reads a dict, or a list of dicts as one. It returns nil for anything else.
+// Settings returns config as one dict: a list of dicts is merged. It returns nil for anything else.
 func Settings(config any) *value.Dict {
 	parts := value.AsList(config)
 	all := value.NewDict(len(parts))
@@ -162,7 +166,7 @@ func (r *Roster) SetPillar(pillar *value.Dict) {
 	}
 }
 
-// Entries returns them by name, and whether the roster as a whole is enabled.
+// Entries returns the entries sorted by name, and whether the roster as a whole is enabled.
 func (r *Roster) Entries() (all []Entry, enabled bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -178,11 +182,12 @@ func (r *Roster) Entries() (all []Entry, enabled bool) {
 			all = append(all, entry)
 		}
 	}
-	return all, r.switched(enabledKey, r.file, r.stored.Pillar)
+	return all, r.isEnabled(enabledKey, r.file, r.stored.Pillar)
 }
 
-// switched needs r.mu.
-func (r *Roster) switched(name string, settings ...*value.Dict) bool {
+// isEnabled returns the run-time switch for name, or else the first enabled setting found, or else
+// true. The caller holds r.mu.
+func (r *Roster) isEnabled(name string, settings ...*value.Dict) bool {
 	if on, found := r.live.Switches[name]; found {
 		return on
 	}
@@ -207,15 +212,17 @@ func (r *Roster) find(name string) (Entry, bool) {
 	case name == enabledKey:
 		return e, false
 	case r.live.Entries.Has(name):
-		e.Config, e.Origin = r.live.Entries.Get(name), RunTime
+		e.Config = r.live.Entries.Get(name)
+		e.Origin = RunTime
 		e.Saved = value.Equal(e.Config, r.stored.Entries.Get(name))
 	case r.file.Has(name) && !r.hidden[name]:
-		e.Config, e.Origin = r.file.Get(name), File
+		e.Config = r.file.Get(name)
+		e.Origin = File
 	case r.stored.Pillar.Has(name):
 		e.Config = r.stored.Pillar.Get(name)
 	default:
 		return e, false
 	}
-	e.Enabled = r.switched(name, Settings(e.Config))
+	e.Enabled = r.isEnabled(name, Settings(e.Config))
 	return e, true
 }

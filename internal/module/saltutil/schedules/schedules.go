@@ -58,7 +58,8 @@ func function[A any](signature, summary string, run func(Scheduler, *module.Call
 
 // describe returns an entry as Salt shows it.
 func describe(entry entrylist.Entry) *value.Dict {
-	given, shown := value.DictOf("maxrunning", 1, "jid_include", true), value.NewDict(0)
+	given := value.DictOf("maxrunning", 1, "jid_include", true)
+	shown := value.NewDict(0)
 	given.Update(canonical(entrylist.Settings(entry.Config)))
 	given.Update(value.DictOf("name", entry.Name, "enabled", entry.Enabled))
 	for _, p := range Schema().Params() {
@@ -71,7 +72,8 @@ func describe(entry entrylist.Entry) *value.Dict {
 
 // canonical spells job_args and job_kwargs as the configuration does.
 func canonical(given *value.Dict) *value.Dict {
-	spelt, keys := value.NewDict(given.Len()), Schema()
+	spelt := value.NewDict(given.Len())
+	keys := Schema()
 	for name, v := range given.Fields() {
 		if p := keys.Param(name); p != nil {
 			name = p.Name
@@ -171,7 +173,8 @@ func modify(s Scheduler, call *module.Call, args *entryArgs) (any, error) {
 	}
 	enabled, err := value.ToBool(config.Get("enabled"))
 	before, after := describe(old), describe(entrylist.Entry{Name: args.Name, Config: config, Enabled: enabled})
-	if err = errors.Join(err, Schema().CheckNames(config)); err != nil || value.Equal(before, after) {
+	err = errors.Join(err, Schema().CheckNames(config))
+	if err != nil || value.Equal(before, after) {
 		return mode.Answer(false, err, "Job "+args.Name+" in correct state", value.NewDict(0))
 	}
 	changes := value.DictOf(args.Name, value.DictOf("old", before, "new", after))
@@ -184,7 +187,8 @@ func remove(s Scheduler, call *module.Call, args *entrylist.NameArgs) (any, erro
 }
 
 func purge(s Scheduler, call *module.Call, args *entrylist.ChangeArgs) (any, error) {
-	mode, changes := args.Mode(call), value.NewDict(0)
+	mode := args.Mode(call)
+	changes := value.NewDict(0)
 	names, err := s.List().Clear(mode)
 	for _, name := range names {
 		changes.Set(name, "removed")

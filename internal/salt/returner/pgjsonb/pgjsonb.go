@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// Asking first spares a user who may only insert the error of CREATE.
+	// Check first, because CREATE fails for a user who may only insert, even if the tables exist.
 	hasTables    = `SELECT to_regclass('jids') IS NOT NULL AND to_regclass('salt_returns') IS NOT NULL`
 	createTables = `
 		CREATE TABLE IF NOT EXISTS jids (jid varchar(255) PRIMARY KEY, load jsonb NOT NULL);
@@ -131,11 +131,13 @@ func (s *sink) connect(ctx context.Context) (err error) {
 	if s.conn != nil {
 		return nil
 	}
-	if s.conn, err = pgx.ConnectConfig(ctx, s.config); err != nil {
+	s.conn, err = pgx.ConnectConfig(ctx, s.config)
+	if err != nil {
 		return err
 	}
 	var ready bool
-	if err = s.conn.QueryRow(ctx, hasTables).Scan(&ready); err == nil && !ready {
+	err = s.conn.QueryRow(ctx, hasTables).Scan(&ready)
+	if err == nil && !ready {
 		_, err = s.conn.Exec(ctx, createTables)
 	}
 	return err
