@@ -19,25 +19,25 @@ type interfaces []facts.Interface
 func interfaceFunctions() []*module.Module {
 	const order = " interface include_loopback cidr type"
 	return []*module.Module{
-		surveying("network.interfaces", "Describe the network interfaces.", interfaces.describe),
-		surveying("network.ip_addrs"+order, "Return the host's IPv4 addresses.", addresses(netip.Addr.Is4)),
-		surveying("network.ipaddrs"+order, "The same as network.ip_addrs.", addresses(netip.Addr.Is4)),
-		surveying("network.ip_addrs6"+order, "Return the host's IPv6 addresses.", addresses(netip.Addr.Is6)),
-		surveying("network.ipaddrs6"+order, "The same as network.ip_addrs6.", addresses(netip.Addr.Is6)),
-		surveying("network.subnets interfaces", "Return the host's IPv4 subnets.", subnets(netip.Addr.Is4)),
-		surveying("network.subnets6 interfaces", "Return the host's IPv6 subnets.", subnets(netip.Addr.Is6)),
-		surveying("network.in_subnet cidr", "Return whether the host has an address in a subnet.", interfaces.inSubnet),
-		surveying("network.hw_addr iface", "Return an interface's hardware address.", ofOne(func(i facts.Interface) any { return i.MAC })),
-		surveying("network.hwaddr iface", "The same as network.hw_addr.", ofOne(func(i facts.Interface) any { return i.MAC })),
-		surveying("network.interface iface", "Describe an interface's IPv4 addresses.", ofOne(func(i facts.Interface) any {
+		interfaceFunction("network.interfaces", "Describe the network interfaces.", interfaces.describe),
+		interfaceFunction("network.ip_addrs"+order, "Return the host's IPv4 addresses.", addresses(netip.Addr.Is4)),
+		interfaceFunction("network.ipaddrs"+order, "The same as network.ip_addrs.", addresses(netip.Addr.Is4)),
+		interfaceFunction("network.ip_addrs6"+order, "Return the host's IPv6 addresses.", addresses(netip.Addr.Is6)),
+		interfaceFunction("network.ipaddrs6"+order, "The same as network.ip_addrs6.", addresses(netip.Addr.Is6)),
+		interfaceFunction("network.subnets interfaces", "Return the host's IPv4 subnets.", subnets(netip.Addr.Is4)),
+		interfaceFunction("network.subnets6 interfaces", "Return the host's IPv6 subnets.", subnets(netip.Addr.Is6)),
+		interfaceFunction("network.in_subnet cidr", "Return whether the host has an address in a subnet.", interfaces.inSubnet),
+		interfaceFunction("network.hw_addr iface", "Return an interface's hardware address.", ofOne(func(i facts.Interface) any { return i.MAC })),
+		interfaceFunction("network.hwaddr iface", "The same as network.hw_addr.", ofOne(func(i facts.Interface) any { return i.MAC })),
+		interfaceFunction("network.interface iface", "Describe an interface's IPv4 addresses.", ofOne(func(i facts.Interface) any {
 			items, _ := value.Items(describe(i).Get("inet"))
 			return items
 		})),
-		surveying("network.interface_ip iface", "Return an interface's first IPv4 address.", ofOne(firstIPv4)),
+		interfaceFunction("network.interface_ip iface", "Return an interface's first IPv4 address.", ofOne(firstIPv4)),
 	}
 }
 
-func surveying[A any](signature, summary string, answer func(interfaces, *A) (any, error)) *module.Module {
+func interfaceFunction[A any](signature, summary string, answer func(interfaces, *A) (any, error)) *module.Module {
 	return module.Function(signature, summary, func(ctx context.Context, _ *module.Call, args *A) (any, error) {
 		all, err := facts.Interfaces(ctx)
 		if err != nil {
@@ -148,7 +148,7 @@ func addresses(inFamily func(netip.Addr) bool) func(interfaces, *addressArgs) (a
 		var found []string
 		for _, prefix := range chosen.prefixes(inFamily) {
 			ip := prefix.Addr()
-			isPublic := ip.IsGlobalUnicast() && !ip.IsPrivate()
+			isPublic := !pyip.IsPrivate(ip)
 			if (args.Loopback || !ip.IsLoopback()) && (args.Subnet == "" || subnet.Contains(ip)) && (args.Type == "" || isPublic == (args.Type == "public")) {
 				found = append(found, ip.String())
 			}

@@ -36,7 +36,10 @@ func TestInterfaces(t *testing.T) {
 	v4 := addresses(netip.Addr.Is4)
 	expect(`['10.0.0.9', '192.0.2.5']`)(v4(host, &addressArgs{}))
 	expect(`['127.0.0.1']`)(v4(host, &addressArgs{Interfaces: []string{"lo"}, Loopback: true}))
-	expect(`['10.0.0.9']`)(v4(host, &addressArgs{Type: "private"}))
+	// As for network.is_private, a range that is reserved for documentation is not public.
+	expect(`['10.0.0.9', '192.0.2.5']`)(v4(host, &addressArgs{Type: "private"}))
+	routed := interfaces{{Name: "eth0", Addresses: []facts.Address{at("192.0.2.5/24"), at("193.0.2.5/24")}}}
+	expect(`['193.0.2.5']`)(v4(routed, &addressArgs{Type: "public"}))
 	expect(`['192.0.2.5']`)(v4(host, &addressArgs{Subnet: "192.0.0.0/16"}))
 	expect(`"x" is not an address, or a subnet such as 192.0.2.0/24`)(v4(host, &addressArgs{Subnet: "x"}))
 	expect(`['2001:db8::1']`)(addresses(netip.Addr.Is6)(host, &addressArgs{}))
