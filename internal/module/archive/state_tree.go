@@ -31,7 +31,7 @@ func (x *extraction) list(ctx context.Context) error {
 	x.content = &contents{kinds: map[string]byte{}}
 	seen := map[string]bool{}
 	return x.chosen.walk(ctx, x.call, x.file, func(entry *tar.Header, _ io.Reader) error {
-		placed := x.chosen.placed(entry.Name, entryName)
+		placed := x.chosen.targetName(entry.Name, entryName)
 		if placed == "" || !x.chosen.wants(entry.Name) {
 			return nil
 		}
