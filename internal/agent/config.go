@@ -108,10 +108,12 @@ func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Con
 	}
 	c := &Config{Settings: *settings, Dir: dir, Raw: raw, Log: log, from: from}
 	c.family = newFamily(c)
-	if c.sinks, _, err = returner.Configure(raw, from, returner.Kinds()); err != nil {
+	c.sinks, _, err = returner.Configure(raw, from, returner.Kinds())
+	if err != nil {
 		return nil, err
 	}
-	if c.engines, err = engine.Configure(raw, from); err != nil {
+	c.engines, err = engine.Configure(raw, from)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.checkExecutors(c.Executors, c.Splay); err != nil {
@@ -121,7 +123,8 @@ func NewConfig(dir string, raw *value.Dict, from string, log *slog.Logger) (*Con
 		return nil, raw.PositionOf("startup_states").Errorf("%w", err)
 	}
 	c.traffic = new(link.Traffic)
-	if c.LocalFiles, err = conf.Roots(raw, "file_roots", from); err != nil {
+	c.LocalFiles, err = conf.Roots(raw, "file_roots", from)
+	if err != nil {
 		return nil, err
 	}
 	c.LocalPillar, err = conf.Roots(raw, "pillar_roots", from)

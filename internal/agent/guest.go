@@ -23,7 +23,8 @@ import (
 // RunIfHelper is executor.RunIfHelper for a program that can also act as an agent, for a controller.
 func RunIfHelper() { executor.RunIfHelperWith(guests{}) }
 
-// guests runs each call on a Host of its own, whose server is the controller. The pillar stays in its memory.
+// guests handles calls on a host that has no agent. Each call gets a temporary Host, with the
+// controller in the role of its server. The pillar is kept only in memory.
 type guests struct{}
 
 // Call implements wire.Handler.
@@ -36,7 +37,8 @@ func (guests) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (
 		return wire.Failure(err), nil
 	}
 	source := &controller{ask: streams.Ask, dir: config.Dir}
-	if source.host, err = NewHost(ctx, config, call.Guest.ID, source); err != nil {
+	source.host, err = NewHost(ctx, config, call.Guest.ID, source)
+	if err != nil {
 		return wire.Failure(err), nil
 	}
 	defer source.host.Close()
@@ -45,7 +47,8 @@ func (guests) Call(ctx context.Context, call *wire.Call, streams wire.Streams) (
 	return source.host.Call(ctx, &own, streams)
 }
 
-// guestConfig shares the folder of the host's agent or salt-call, and with it their grains and their turn to run states.
+// guestConfig uses the same folder as the host's agent or salt-call, so that they share their grains
+// and the lock on state runs.
 func guestConfig() (*Config, error) {
 	place := FindPlace()
 	if cache, isCached := helper.CacheDir(); isCached && os.Geteuid() != 0 && statefile.OwnFolder(place.Dir) != nil {
@@ -76,7 +79,7 @@ type controller struct {
 	ask func(question []byte, w io.Writer) error
 }
 
-// Ask takes the whole answer before it returns, since a call has one question open at a time.
+// Ask reads the whole answer before it returns, because a call can have only one request outstanding.
 func (c *controller) Ask(_ context.Context, ask *link.Ask) (io.ReadCloser, error) {
 	switch {
 	case ask.Profile != nil:
@@ -106,7 +109,8 @@ func (c *controller) spool(question []byte) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Remove(file.Name()); err == nil {
+	err = os.Remove(file.Name())
+	if err == nil {
 		err = c.ask(question, file)
 	}
 	if err == nil {

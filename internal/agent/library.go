@@ -155,7 +155,8 @@ func (l *library) fetch(ctx context.Context, from module.Roots, env string, m li
 	if err != nil || isThere && bytes.Equal(have, content) {
 		return false, err
 	}
-	if _, _, err = runnable(m.Name, content); err == nil {
+	_, _, err = runnable(m.Name, content)
+	if err == nil {
 		err = os.MkdirAll(l.dir(), 0o700)
 	}
 	if err == nil {

@@ -15,7 +15,8 @@ import (
 // SaltDir is where Salt keeps a minion's configuration.
 const SaltDir = "/etc/salt"
 
-// Place says where a program that acts as this host's agent, without being its daemon, finds what it needs.
+// Place says where to find the agent's folder and settings. It is for programs, such as salt-call,
+// that act as the agent without being its daemon.
 type Place struct {
 	// Dir is the agent's folder, which need not exist.
 	Dir string
@@ -23,7 +24,7 @@ type Place struct {
 	SaltDir string
 }
 
-// FindPlace returns the place for a user who names none. On a host that has no agent, the settings are Salt's.
+// FindPlace returns the default place. On a host that has no agent, the settings are read from /etc/salt.
 func FindPlace() Place {
 	if dir := os.Getenv("DROVER_AGENT_DIR"); dir != "" {
 		return Place{Dir: dir}

@@ -79,7 +79,8 @@ func (a *automation) runScheduled(task *schedule.Task) {
 		record.Return.Results = nil
 	}
 	if err = a.backlog.Add(&link.Ask{Record: record}); err != nil {
-		record.Return.Results, record.Return.Message = nil, "the job ran, but its result cannot be sent: "+err.Error()
+		record.Return.Results = nil
+		record.Return.Message = "the job ran, but its result cannot be sent: " + err.Error()
 		err = a.backlog.Add(&link.Ask{Record: record})
 	}
 	if err != nil {

@@ -19,7 +19,8 @@ import (
 	"example.com/drover/internal/salt/state"
 )
 
-// errStatesAsOther is the refusal of a run with become or sudo_user. The other user's helper has no way to the server.
+// errStatesAsOther refuses a state run with become or sudo_user, because the other user's helper
+// cannot reach the server.
 var errStatesAsOther = errors.New("through an agent, states run only as the agent's own user: " +
 	"leave out become and sudo_user, and give `runas` to the states that need another user")
 
@@ -43,7 +44,7 @@ type runHost struct {
 
 func (r *runHost) Roots() module.Roots { return r.roots }
 
-// Config has the server's settings, but for those that the host has itself. Nodegroups are the server's in any case.
+// Config adds the server's settings to the host's. The host's own win, except for nodegroups.
 func (r *runHost) Config() *value.Dict {
 	config := r.Host.Config()
 	for key, v := range r.settings.Fields() {
@@ -56,15 +57,17 @@ func (r *runHost) Config() *value.Dict {
 
 // Prepare implements module.Preparer.
 func (h *Host) Prepare(ctx context.Context, request *module.StateRequest) (module.Agent, []*module.Module, error) {
-	run, env := &runHost{Host: h, roots: h.Roots()}, cmp.Or(request.Env, h.config.Env)
+	run := &runHost{Host: h, roots: h.Roots()}
+	env := cmp.Or(request.Env, h.config.Env)
 	if !h.config.Masterless {
 		view, err := filecache.Open(ctx, h.source, run.roots, h.config.Dir, env)
 		if err != nil {
 			return nil, nil, err
 		}
-		run.roots, run.settings = view, view.Settings()
+		run.roots = view
+		run.settings = view.Settings()
 	}
-	// A guest has had no chance to sync before.
+	// A guest is new for each call, so it has never synced.
 	if request.IsHighstate() || h.config.isGuest {
 		if err := h.syncFrom(ctx, run.roots, env); err != nil {
 			return nil, nil, fmt.Errorf("cannot sync %s: %w", link.ModulesDir, err)
@@ -104,7 +107,8 @@ func (h *Host) ownFunction(name string) *module.Module {
 	return m
 }
 
-// startupCall returns nil if there are no startup_states. It waits its turn, since nobody is there to try again.
+// startupCall returns the call for startup_states, or nil if there are none. It queues behind any
+// other state run, because nobody would retry it.
 func (s *Settings) startupCall() (*job.Call, error) {
 	call := &job.Call{Kwargs: value.DictOf("queue", true)}
 	switch {
@@ -113,16 +117,18 @@ func (s *Settings) startupCall() (*job.Call, error) {
 	case s.StartupStates == "highstate":
 		call.Function = "state.highstate"
 	case s.StartupStates == "sls" && len(s.StartupSLS) > 0:
-		call.Function, call.Args = "state.sls", value.NewList(value.Strings(s.StartupSLS))
+		call.Function = "state.sls"
+		call.Args = value.NewList(value.Strings(s.StartupSLS))
 	case s.StartupStates == "top" && s.StartupTop != "":
-		call.Function, call.Args = "state.top", value.NewList(s.StartupTop)
+		call.Function = "state.top"
+		call.Args = value.NewList(s.StartupTop)
 	default:
 		return nil, errors.New("startup_states must be highstate, or sls with sls_list, or top with top_file")
 	}
 	return call, nil
 }
 
-// applyStartupStates does so once in the life of the daemon, however many servers it has.
+// applyStartupStates runs startup_states once per daemon, even if it has several servers.
 func (a *automation) applyStartupStates() {
 	config := a.host.config
 	if call, _ := config.startupCall(); call != nil && config.family.started.CompareAndSwap(false, true) { // NewConfig has checked it

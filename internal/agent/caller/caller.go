@@ -32,7 +32,8 @@ type Caller struct {
 // function that needs pillar, a file or an event connects to the server.
 func Open(ctx context.Context, config *agent.Config, local bool) (c *Caller, err error) {
 	c = &Caller{isLocal: local || config.FileClient == "local"}
-	if c.server, err = agent.Borrow(config); err != nil {
+	c.server, err = agent.Borrow(config)
+	if err != nil {
 		return nil, err
 	}
 	var source agent.Source = c.server

@@ -20,7 +20,8 @@ type index struct {
 	entries []link.Indexed
 }
 
-// fetchIndex names the index that the cache has, which is then not sent again.
+// fetchIndex gets an environment's index. It sends the hash of the cached one, so that the server can
+// skip an index that has not changed.
 func (v *View) fetchIndex(ctx context.Context, env string) (*index, error) {
 	name := "index-" + hashOf([]byte(env))
 	encoded, _ := os.ReadFile(v.store.path(name)) // a missing or damaged one matches no digest
@@ -30,7 +31,8 @@ func (v *View) fetchIndex(ctx context.Context, env string) (*index, error) {
 		return nil, err
 	}
 	defer answer.Close()
-	lines, x := bufio.NewReader(answer), new(index)
+	lines := bufio.NewReader(answer)
+	x := new(index)
 	head, err := lines.ReadBytes('\n')
 	if err != nil {
 		return nil, err
@@ -75,7 +77,8 @@ func (x *index) below(dir string) []link.Indexed {
 	return x.entries[start:end]
 }
 
-// covers reports whether the index speaks for a name: it is within the roots, and in no folder that is unlisted.
+// covers reports whether the index can say if a name exists: the name is within the roots, and not
+// below an unlisted folder.
 func (x *index) covers(name string) bool {
 	if strings.HasPrefix(name, "/") || strings.HasPrefix(name+"/", "../") {
 		return false

@@ -27,7 +27,7 @@ const (
 	maxAge   = 30 * 24 * time.Hour
 	// blockSize is what the smallest file is taken to occupy.
 	blockSize = 4096
-	// touchInterval spares the disk a write for each use of a file.
+	// touchInterval limits how often a file's time of last use is written to disk.
 	touchInterval = time.Hour
 )
 
@@ -44,7 +44,7 @@ func hashOf(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// path keeps a name from the server within the folder.
+// path returns a file's path in the store. The name comes from the server, so only its last element is used.
 func (s store) path(name string) string { return filepath.Join(s.dir, filepath.Base("/"+name)) }
 
 func (s store) has(hash string) bool {
@@ -52,7 +52,7 @@ func (s store) has(hash string) bool {
 	return err == nil
 }
 
-// open returns nil unless the store has that content, whole.
+// open returns the file with that hash, or nil if it is missing or damaged.
 func (s store) open(hash string) *os.File {
 	file, err := os.Open(s.path(hash))
 	if err != nil {
@@ -63,12 +63,12 @@ func (s store) open(hash string) *os.File {
 		return nil
 	}
 	if info, err := file.Stat(); err == nil && time.Since(info.ModTime()) > touchInterval {
-		_ = os.Chtimes(file.Name(), time.Time{}, time.Now()) // or else it is fetched again sooner
+		_ = os.Chtimes(file.Name(), time.Time{}, time.Now()) // on failure, the file is only evicted sooner
 	}
 	return file
 }
 
-// verify leaves the file at its start.
+// verify checks a file's hash, and rewinds it.
 func verify(file *os.File, hash string) error {
 	info, err := file.Stat()
 	if err != nil {
@@ -93,7 +93,8 @@ func (s store) put(name string, content []byte) error {
 	return statefile.Cache(s.path(name), bytes.NewReader(content))
 }
 
-// receive stores content that is too large to hold, and returns it to be read. What would crowd out the rest is not kept.
+// receive streams a large file to disk, and returns it open for reading. A file larger than half of
+// the store's limit is not kept.
 func (s store) receive(hash string, size int64, content io.Reader) (*os.File, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
@@ -103,7 +104,8 @@ func (s store) receive(hash string, size int64, content io.Reader) (*os.File, er
 		return nil, err
 	}
 	defer os.Remove(file.Name())
-	if _, err = io.Copy(file, io.LimitReader(content, size+1)); err == nil {
+	_, err = io.Copy(file, io.LimitReader(content, size+1))
+	if err == nil {
 		err = verify(file, hash)
 	}
 	if err == nil && size <= s.limit/2 {
@@ -116,12 +118,12 @@ func (s store) receive(hash string, size int64, content io.Reader) (*os.File, er
 	return file, nil
 }
 
-// prune does what it can: a file left over costs only its space.
+// prune evicts the least recently used files. It ignores errors, since a leftover file only takes up space.
 func (s store) prune() {
 	entries, _ := os.ReadDir(s.dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && entry.Name()[0] != '.' { // a draft is its writer's to remove
+		if info, err := entry.Info(); err == nil && entry.Name()[0] != '.' { // a temporary file is removed by its writer
 			files = append(files, info)
 		}
 	}

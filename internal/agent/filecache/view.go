@@ -23,7 +23,7 @@ import (
 	"example.com/drover/internal/salt/roots"
 )
 
-// These bound what is fetched beside a file that is needed, in the hope that it will be needed too.
+// These limit prefetching: the size of each extra file, and their total size.
 const (
 	maxNeighbour  = 128 << 10
 	maxNeighbours = 2 << 20
@@ -64,7 +64,7 @@ func Open(ctx context.Context, source Source, direct module.Roots, dir, env stri
 	return v, nil
 }
 
-// Settings are those of the server that states go by.
+// Settings returns the server's settings that apply to state runs.
 func (v *View) Settings() *value.Dict { return v.head.Settings }
 
 // Environments implements module.Roots.
@@ -78,7 +78,7 @@ func (v *View) index(ctx context.Context, env string) (*index, error) {
 	}
 	x, err := v.fetchIndex(ctx, env)
 	if err != nil {
-		// Not wrapped, so that it cannot pass for a file that is missing.
+		// Not wrapped, so that callers do not mistake it for a missing file.
 		return nil, fmt.Errorf("cannot list the environment %s of file_roots: %v", env, err) //nolint:errorlint
 	}
 	v.indexes[env] = x
@@ -87,7 +87,8 @@ func (v *View) index(ctx context.Context, env string) (*index, error) {
 
 // List implements module.Roots.
 func (v *View) List(ctx context.Context, env, dir string) ([]wire.File, error) {
-	env, dir = cmp.Or(env, v.env), path.Clean(dir)
+	env = cmp.Or(env, v.env)
+	dir = path.Clean(dir)
 	x, err := v.index(ctx, env)
 	if err != nil {
 		return nil, err
@@ -105,7 +106,8 @@ func (v *View) List(ctx context.Context, env, dir string) ([]wire.File, error) {
 
 // Open implements module.Roots.
 func (v *View) Open(ctx context.Context, env, name string) (io.ReadCloser, error) {
-	env, name = cmp.Or(env, v.env), path.Clean(name)
+	env = cmp.Or(env, v.env)
+	name = path.Clean(name)
 	x, err := v.index(ctx, env)
 	if err != nil {
 		return nil, err
@@ -154,8 +156,8 @@ func (v *View) openSmall(ctx context.Context, env string, x *index, entry *link.
 	return nil, errMismatch
 }
 
-// withNeighbours adds the small files of the same top folder, which is usually one formula.
-// The rest of the tree is for other hosts, and is not left on this one.
+// withNeighbours returns the needed file and the small files of the same top folder, which is usually
+// one formula. The rest of the tree may be meant for other hosts, so it is not copied to this one.
 func (v *View) withNeighbours(x *index, needed *link.Indexed) []link.Indexed {
 	folder, _, isInFolder := strings.Cut(needed.Name, "/")
 	if !isInFolder {
@@ -173,7 +175,7 @@ func (v *View) withNeighbours(x *index, needed *link.Indexed) []link.Indexed {
 	return bundle
 }
 
-// fetchBundle keeps those of the files that are as the index had them.
+// fetchBundle fetches several files in one request, and stores those whose hash still matches the index.
 func (v *View) fetchBundle(ctx context.Context, env string, entries []link.Indexed) error {
 	ask := &link.BundleAsk{Env: env}
 	for _, entry := range entries {

@@ -22,7 +22,8 @@ import (
 	"example.com/drover/internal/sys/statefile"
 )
 
-// supplier returns what serves files and pillar to hosts without an agent. It looks at nothing until one needs it.
+// supplier returns the function that serves files and pillar to hosts without an agent. It reads
+// nothing until a host first asks.
 func (w *Workspace) supplier() taskexec.Supplier {
 	open := sync.OnceValues(w.openController)
 	return func(ctx context.Context, host string) (func([]byte, io.Writer) error, error) {

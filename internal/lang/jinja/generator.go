@@ -9,8 +9,9 @@ import (
 // generating are the filters that give a generator in the standard language, where Ansible gives a list.
 var generating = []string{"map", "select", "reject", "selectattr", "rejectattr", "batch", "slice"}
 
-// generator is true even when it is empty, and gives its items only once. Templates that
-// were written for Salt have been tried with that. What Python would refuse, such as its length, is allowed.
+// generator imitates a Python generator, because Salt templates may rely on how one behaves: it is
+// true even when empty, and yields its items only once. Unlike Python's, it also has a length and the
+// like.
 type generator struct {
 	internal
 	items []any

@@ -38,8 +38,8 @@ func Join(base, name string) string {
 	return base + "/" + name
 }
 
-// Glob is Python's, sorted: a wildcard does not match a leading dot. What has
-// no wildcard is returned whether or not it exists.
+// Glob is Python's glob.glob with sorted results: a wildcard does not match a leading dot. A pattern
+// without a wildcard is returned whether or not it exists.
 func Glob(pattern string) (paths []string) {
 	const wildcards = "*?["
 	if !strings.ContainsAny(pattern, wildcards) {

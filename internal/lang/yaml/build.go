@@ -189,7 +189,8 @@ func (b *builder) items(nodes []*syntax.Node, trusted bool) ([]any, error) {
 	items := make([]any, len(nodes))
 	for i, n := range nodes {
 		var err error
-		if items[i], err = b.build(n, trusted); err != nil {
+		items[i], err = b.build(n, trusted)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -83,7 +83,8 @@ type representer struct {
 
 // container numbers anchors as PyYAML does, in the order of their first aliases.
 func (s *representer) container(id any, tag string, children []any, depth int) (n *node, err error) {
-	if n = s.seen[id]; n != nil && s.Anchored != nil && s.Anchored(id) {
+	n = s.seen[id]
+	if n != nil && s.Anchored != nil && s.Anchored(id) {
 		if n.anchor == "" {
 			s.anchors++
 			n.anchor = fmt.Sprintf("id%03d", s.anchors)

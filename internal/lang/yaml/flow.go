@@ -6,8 +6,9 @@ import (
 	"sync"
 )
 
-// PyYAML lets a value in brackets go on at any indentation, and writes such lines itself: `key: {{ data | yaml }}` gives them
-// whenever the data is long. The library insists on the standard, so a document that it refuses gets those lines indented.
+// PyYAML lets a value in brackets continue at any indentation, and writes such lines itself: `key: {{
+// data | yaml }}` produces them whenever the data is long. Our YAML library follows the standard and
+// rejects them, so a rejected document is tried again with those lines indented.
 
 // maxFlowIndent bounds the spaces that are added to one line.
 const maxFlowIndent = 256
@@ -56,7 +57,8 @@ func indentFlow(text string) string {
 	return out.String()
 }
 
-// flowLength returns the length of the value in brackets or quotes with which text begins. One that never ends is all of it.
+// flowLength returns the length of the bracketed or quoted value at the start of text. If that is
+// never closed, it returns the length of text.
 func flowLength(text string) int {
 	depth, startsToken := 0, true
 	for i := 0; i < len(text); i++ {

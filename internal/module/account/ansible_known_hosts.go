@@ -97,7 +97,7 @@ func (a *knownArgs) editKey(lines []string, name string, key knownHost, text str
 		return rival && (key.marker == "" || old.blob == key.blob)
 	})
 	if a.HashHost {
-		text = strings.Replace(text, key.hosts, hashAnew(name), 1)
+		text = strings.Replace(text, key.hosts, hashWithNewSalt(name), 1)
 	}
 	return append(lines, text)
 }

@@ -24,13 +24,15 @@ func parseKnownHost(line string) (entry knownHost, ok bool) {
 	if len(fields) < 3 || fields[0][0] == '#' {
 		return entry, false
 	}
-	entry.hosts, entry.kind, entry.blob = fields[0], fields[1], fields[2]
+	entry.hosts = fields[0]
+	entry.kind = fields[1]
+	entry.blob = fields[2]
 	return entry, true
 }
 
 func (k knownHost) hashed() bool { return strings.HasPrefix(k.hosts, hashedPrefix) }
 
-func hashAnew(name string) string {
+func hashWithNewSalt(name string) string {
 	salt := make([]byte, sha1.Size)
 	rand.Read(salt)
 	return hashHost(name, salt)
@@ -61,7 +63,7 @@ func (k knownHost) covers(name string) (covered bool) {
 	return covered
 }
 
-// includes reports whether the line already says all that another does of a host.
+// includes reports whether the line has the same key as other, for all of other's hosts.
 func (k knownHost) includes(other knownHost) bool {
 	if k.hashed() || other.hashed() || k.hosts == other.hosts {
 		return k.blob == other.blob

@@ -80,7 +80,7 @@ func knownName(host string, port int) string {
 
 func (s *scanning) hostsField(host string) string {
 	if s.Hash {
-		return hashAnew(knownName(host, s.Port))
+		return hashWithNewSalt(knownName(host, s.Port))
 	}
 	return knownName(host, s.Port)
 }
@@ -139,7 +139,8 @@ func openKeyFile(call *module.Call, user, path string) (*keyFile, error) {
 		}
 	}
 	text, exists, err := managed.ReadText(file.path)
-	file.lines, file.exists = managed.Lines(text), exists
+	file.lines = managed.Lines(text)
+	file.exists = exists
 	return file, err
 }
 
@@ -152,9 +153,11 @@ func (f *keyFile) save(ctx context.Context, call *module.Call) error {
 	attributes := managed.Attributes{Mode: "0644"} // the system's is for every user to read
 	if f.owner != nil {
 		attributes.Mode = "0600"
-		attributes.Owner, attributes.Group = new(strconv.Itoa(f.owner.UID)), new(strconv.Itoa(f.owner.GID))
+		attributes.Owner = new(strconv.Itoa(f.owner.UID))
+		attributes.Group = new(strconv.Itoa(f.owner.GID))
 	}
-	settings, folder := attributes.For(call.Host()), filepath.Dir(f.path)
+	settings := attributes.For(call.Host())
+	folder := filepath.Dir(f.path)
 	made, err := managed.MakeFolders(folder)
 	if err == nil && len(made) > 0 && f.owner != nil {
 		_, err = settings.WithMode("0700").Apply(ctx, folder, false)
@@ -165,7 +168,7 @@ func (f *keyFile) save(ctx context.Context, call *module.Call) error {
 	return settings.Write(ctx, &managed.File{Path: f.path, Content: strings.NewReader(text)})
 }
 
-// keysOf passes over authorities and revoked keys.
+// keysOf returns a host's keys, without @cert-authority and @revoked lines.
 func (f *keyFile) keysOf(name string) (keys []knownHost) {
 	for _, line := range f.lines {
 		if key, ok := parseKnownHost(line); ok && key.marker == "" && key.covers(name) {

@@ -40,7 +40,8 @@ type entry struct {
 
 func (e entry) isJob() bool { return len(e.times) > 0 }
 
-// rank is the order that Salt writes in: variables, jobs with fields, jobs with a word, and then any comments that end the table.
+// rank gives the order in which Salt writes entries: variables, jobs with five fields, jobs such as
+// @daily, and then any comments that end the table.
 func (e entry) rank() int {
 	switch {
 	case e.name != "":
@@ -135,7 +136,8 @@ const (
 
 func (o outcome) isChange() bool { return o != present && o != absent }
 
-// is reports whether e is the job that is sought. One that has no identifier goes by its command.
+// is reports whether e is the job or variable that is sought. A job without an identifier is matched
+// by its command.
 func (e entry) is(sought entry) bool {
 	switch {
 	case e.isJob() != sought.isJob():
@@ -148,7 +150,7 @@ func (e entry) is(sought entry) bool {
 	return e.identifier == sought.identifier
 }
 
-// put adds an entry, or replaces the one that it stands for.
+// put adds an entry, or replaces the one that it matches.
 func (t *table) put(wanted entry) (outcome, error) {
 	if strings.ContainsAny(wanted.name+wanted.text+wanted.identifier+strings.Join(wanted.times, ""), "\r\n") {
 		return "", errors.New("a line break inside the command, identifier or time would become a line of its own in the crontab: remove it")

@@ -74,7 +74,9 @@ func parseINI(text, separator string) *iniFile {
 	}
 	section := ""
 	for _, line := range managed.Lines(bare) {
-		trimmed, entry, last := strings.TrimSpace(line), iniEntry{lines: []string{line}}, len(f.entries)-1
+		trimmed := strings.TrimSpace(line)
+		entry := iniEntry{lines: []string{line}}
+		last := len(f.entries) - 1
 		switch {
 		case trimmed == "":
 		case isComment(trimmed):
@@ -84,7 +86,8 @@ func parseINI(text, separator string) *iniFile {
 			f.entries[last].value += "\n" + line
 			continue
 		case trimmed[0] == '[' && strings.Contains(trimmed, "]"):
-			section, entry.isHeading = strings.TrimSpace(trimmed[1:strings.LastIndexByte(trimmed, ']')]), true
+			section = strings.TrimSpace(trimmed[1:strings.LastIndexByte(trimmed, ']')])
+			entry.isHeading = true
 		default:
 			entry.option, entry.value = f.split(trimmed)
 		}

@@ -138,7 +138,8 @@ func getTemplate(ctx context.Context, call *module.Call, args *getTemplateArgs) 
 		return nil, err
 	}
 	if args.Dest == "" {
-		args.Dest, args.MakeDirs = source.CachePath(call, "rendered:"+from.Address, ""), true
+		args.Dest = source.CachePath(call, "rendered:"+from.Address, "")
+		args.MakeDirs = true
 	}
 	// What is rendered may hold the pillar's secrets, so it is private, as in Salt.
 	private := file.CopyGoal{Attributes: managed.Attributes{Mode: int64(0o600)}}

@@ -44,7 +44,10 @@ type verifyArgs struct {
 // find locates the source. As in Salt's cp functions, a digest is optional: without one, a URL is
 // downloaded again each time.
 func (a *sourceArgs) find(ctx context.Context, call *module.Call, request source.Request) (*source.File, error) {
-	request.Source, request.Env, request.SkipVerify, request.Refresh = a.Source, a.Saltenv, request.Hash == "", true
+	request.Source = a.Source
+	request.Env = a.Saltenv
+	request.SkipVerify = request.Hash == ""
+	request.Refresh = true
 	return source.Find(ctx, call, request)
 }
 

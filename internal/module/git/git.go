@@ -113,7 +113,7 @@ func (c *checkout) create(ctx context.Context) (err error) {
 	if c.call.Check || !c.Clone {
 		c.result.After, err = c.remoteCommit(ctx)
 	} else if err = c.clone(ctx); err == nil {
-		err = c.settle(ctx)
+		err = c.checkOutVersion(ctx)
 	}
 	c.result.Changed = err == nil
 	if c.result.Changed && c.call.Diff {
@@ -145,7 +145,7 @@ func (c *checkout) refresh(ctx context.Context) error {
 	if c.call.Check {
 		c.result.After, err = c.remoteCommit(ctx)
 	} else if err = c.fetch(ctx); err == nil {
-		err = c.settle(ctx)
+		err = c.checkOutVersion(ctx)
 	}
 	if err != nil || before == c.result.After {
 		return err
@@ -157,7 +157,8 @@ func (c *checkout) refresh(ctx context.Context) error {
 	return nil
 }
 
-// difference fetches nothing, so in a dry run it may have only the commits' names.
+// difference returns the diff between two commits. A dry run has not fetched the new one, so it may
+// only name them.
 func (c *checkout) difference(ctx context.Context, before, after string) string {
 	output, err := c.run(ctx, "diff", "--no-ext-diff", before, after, "--")
 	if err != nil || output.ExitCode != 0 || output.Stdout == "" {

@@ -13,10 +13,10 @@ import (
 	"example.com/drover/internal/resource/file/managed"
 )
 
-// target is what version means. Without a branch or tag, it is a commit.
+// target is the branch or tag that version names. If both are empty, version is a commit.
 type target struct{ branch, tag string }
 
-// advertise asks the remote, once, for the refs that a name may be.
+// advertise asks the remote which refs match a name, and caches the answer.
 func (c *checkout) advertise(ctx context.Context, name string) (map[string]string, error) {
 	if c.advertised != nil {
 		return c.advertised, nil
@@ -133,8 +133,8 @@ func (c *checkout) fetch(ctx context.Context) error {
 	return err
 }
 
-// settle brings the working tree and its submodules to version, which has been fetched.
-func (c *checkout) settle(ctx context.Context) error {
+// checkOutVersion brings the working tree and its submodules to version, which has been fetched.
+func (c *checkout) checkOutVersion(ctx context.Context) error {
 	t, err := c.resolve(ctx)
 	if err != nil {
 		return err
@@ -160,7 +160,7 @@ func (c *checkout) settle(ctx context.Context) error {
 	return err
 }
 
-// verify comes before the checkout, so that an update never puts unsigned files in place.
+// verify checks the signature. It runs before the checkout, so that an update never puts unsigned files in place.
 func (c *checkout) verify(ctx context.Context, t target, revision string) error {
 	if !c.VerifyCommit {
 		return nil

@@ -53,7 +53,8 @@ func runHostname(ctx context.Context, h resource.Host, args *hostnameArgs) (*hos
 		return nil, err
 	}
 	result := &hostnameResult{Name: args.Name}
-	if result.Changed = running != args.Name || kept != args.Name; result.Changed {
+	result.Changed = running != args.Name || kept != args.Name
+	if result.Changed {
 		if running == args.Name {
 			running = kept
 		}
@@ -73,11 +74,13 @@ func (a *hostnameArgs) set(ctx context.Context, h resource.Host, file system.Set
 	switch {
 	case h.Check:
 	case a.Use == "systemd" || (a.Use == "" || a.Use == "debian") && system.BootedWithSystemd(h):
-		if _, err = h.Output(ctx, "hostnamectl", "--pretty", "--static", "set-hostname", a.Name); err == nil {
+		_, err = h.Output(ctx, "hostnamectl", "--pretty", "--static", "set-hostname", a.Name)
+		if err == nil {
 			_, err = h.Output(ctx, "hostnamectl", "--transient", "set-hostname", a.Name)
 		}
 	default:
-		if _, err = h.Output(ctx, "hostname", a.Name); err == nil {
+		_, err = h.Output(ctx, "hostname", a.Name)
+		if err == nil {
 			err = file.Write(ctx, h, a.Name)
 		}
 	}

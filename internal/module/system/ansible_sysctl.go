@@ -98,7 +98,8 @@ func runSysctl(ctx context.Context, h resource.Host, args *sysctlArgs) (*module.
 	return result, nil
 }
 
-// edit spells every setting as Ansible does. Of two lines for one setting, the last counts, as it does at boot.
+// edit sets or removes the setting, and reformats all the others as Ansible does. If a setting has two
+// lines, the last wins, as it does at boot.
 func (a *sysctlArgs) edit(lines []string, wanted string) (edited []string, differs bool) {
 	at, old := map[string]int{}, (*string)(nil)
 	for _, line := range lines {

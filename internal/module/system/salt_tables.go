@@ -24,7 +24,10 @@ func tableFunctions() []*module.Module {
 	return []*module.Module{
 		hosts("hosts.list_hosts", "Return the hosts file, by address.", listHosts),
 		hosts("hosts.get_ip alias", "Return a name's first address in the hosts file.", func(table *system.Hosts, a *pairArgs) any {
-			return append(table.Addresses(a.Name), "")[0]
+			if addresses := table.Addresses(a.Name); len(addresses) > 0 {
+				return addresses[0]
+			}
+			return ""
 		}),
 		hosts("hosts.get_alias ip", "List an address's names in the hosts file.", func(table *system.Hosts, a *pairArgs) any {
 			return value.Strings(table.Names(a.Address))

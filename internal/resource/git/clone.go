@@ -14,7 +14,7 @@ import (
 	"example.com/drover/internal/resource/file/managed"
 )
 
-// The properties of a clone, whose subject is its folder. All are strings, but as noted.
+// The properties of a clone. Their subject is its folder, and their values are strings unless noted.
 const (
 	// EmptiedProperty and DiscardedProperty are true: for a folder that was cleared, and for local work that was given up.
 	EmptiedProperty   resource.Property = "emptied"
@@ -120,7 +120,7 @@ func withoutLogin(address string) string {
 	return strings.Replace(Masked(address, address), "********@", "", 1)
 }
 
-// SetAddress has the remote point to Address. A login that only the stored one has is no difference.
+// SetAddress points the remote at Address. A stored address that differs only by having a login is left alone.
 func (c *Clone) SetAddress(ctx context.Context) error {
 	output, err := c.Run(ctx, "config", "--local", "--get", "remote."+c.Remote+".url")
 	old := strings.TrimSpace(output.Stdout)
@@ -149,7 +149,7 @@ func (c *Clone) Switch(ctx context.Context, branch string) error {
 	return c.change(ctx, BranchProperty, old, branch, "checkout", branch, "--")
 }
 
-// Detaching says how Detach may go about it.
+// Detaching holds the options of Detach.
 type Detaching struct{ Fetch, Reset, Force bool }
 
 // Detach checks out a branch, tag or commit, on no branch.

@@ -95,7 +95,8 @@ func matches(pattern, name string) bool {
 
 // FetchBare brings the branches and tags of a repository without a working tree up to date.
 func (c *Clone) FetchBare(ctx context.Context, refs map[string]string, force bool) error {
-	local, old := parseRefs(c.Ask(ctx, "show-ref")), c.Commit(ctx, "HEAD")
+	local := parseRefs(c.Ask(ctx, "show-ref"))
+	old := c.Commit(ctx, "HEAD")
 	isStale := false
 	for ref, object := range refs {
 		isKept := strings.HasPrefix(ref, "refs/heads/") || strings.HasPrefix(ref, "refs/tags/")
@@ -120,7 +121,8 @@ type Following struct {
 	Track bool
 	// ForceCheckout gives up edits that keep Branch from being checked out.
 	ForceCheckout bool
-	// Reset gives up edits and commits that keep it from moving, and Clean gives up edits in any case.
+	// Reset discards edits and commits that keep the branch from moving. Clean discards edits even if
+	// it need not move.
 	Reset, Clean bool
 }
 
@@ -136,7 +138,8 @@ func (c *Clone) Follow(ctx context.Context, wanted Revision, how Following) erro
 	if commit == "" && !c.Host.Check {
 		return fmt.Errorf("Fetch did not successfully retrieve rev '%s' from the remote", wanted.Commit)
 	}
-	old, current := c.Commit(ctx, "HEAD"), c.Branch(ctx)
+	old := c.Commit(ctx, "HEAD")
+	current := c.Branch(ctx)
 	branch, start := cmp.Or(how.Branch, current), old
 	if branch != current {
 		start = c.Commit(ctx, "refs/heads/"+branch)

@@ -34,7 +34,7 @@ func (r *Runner) Run(ctx context.Context, args ...string) (process.Output, error
 // webLogin finds a login with any characters in it. url.Parse refuses many that git takes.
 var webLogin = regexp.MustCompile(`^https?://([^/]+@)`)
 
-// Masked returns text with stars for the login that an address has.
+// Masked returns text with the address's user and password replaced by stars.
 func Masked(text, address string) string {
 	if found := webLogin.FindStringSubmatch(address); found != nil {
 		return strings.ReplaceAll(text, found[1], "********@")
@@ -45,7 +45,8 @@ func Masked(text, address string) string {
 // Output returns what a command printed, or an error if it failed.
 func (r *Runner) Output(ctx context.Context, args ...string) (string, error) {
 	output, err := r.Run(ctx, args...)
-	if err = cmp.Or(err, resource.Failure(append([]string{"git"}, args...), output)); err == nil {
+	err = cmp.Or(err, resource.Failure(append([]string{"git"}, args...), output))
+	if err == nil {
 		return strings.TrimSpace(output.Stdout), nil
 	}
 	if masked := Masked(err.Error(), r.Address); masked != err.Error() {
@@ -54,7 +55,7 @@ func (r *Runner) Output(ctx context.Context, args ...string) (string, error) {
 	return "", err
 }
 
-// Ask is Output for a question whose failure means "none".
+// Ask is like Output, but returns "" if the command fails.
 func (r *Runner) Ask(ctx context.Context, args ...string) string {
 	output, _ := r.Output(ctx, args...)
 	return output

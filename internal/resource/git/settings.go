@@ -21,7 +21,7 @@ func (s *Settings) command(args ...string) []string {
 	return append([]string{"config", "--local"}, args...)
 }
 
-// query returns the records that a question prints. To find none is no error.
+// query runs git config, and returns the records that it prints. Finding none is not an error.
 func (s *Settings) query(ctx context.Context, args ...string) ([]string, error) {
 	argv := s.command(append([]string{"--null"}, args...)...)
 	output, err := s.Run(ctx, argv...)

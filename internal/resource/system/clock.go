@@ -31,7 +31,7 @@ func (c *Clock) Knows(name string) bool {
 	return filepath.IsLocal(name) && managed.Peek(c.Root+zoneFolder+name, true).IsRegular()
 }
 
-// Follows reports whether the clock has a zone's rules, under whichever of its names.
+// Follows reports whether /etc/localtime has a zone's rules, even under another name for that zone.
 func (c *Clock) Follows(name string) bool {
 	wanted, err := os.ReadFile(c.Root + zoneFolder + name)
 	now, _ := os.ReadFile(c.Root + "/etc/localtime") // a missing one differs

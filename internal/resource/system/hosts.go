@@ -64,7 +64,8 @@ func (h *Hosts) Addresses(name string) (addresses []string) {
 func (h *Hosts) first(address string) *HostLine {
 	at := slices.IndexFunc(h.Lines, func(line HostLine) bool { return line.Address == address })
 	if at < 0 {
-		at, h.Lines = len(h.Lines), append(h.Lines, HostLine{Address: address})
+		at = len(h.Lines)
+		h.Lines = append(h.Lines, HostLine{Address: address})
 	}
 	return &h.Lines[at]
 }
@@ -72,14 +73,16 @@ func (h *Hosts) first(address string) *HostLine {
 // Add gives an address one more name.
 func (h *Hosts) Add(address, name string) {
 	line := h.first(address)
-	line.Names, line.Text = append(line.Names, name), ""
+	line.Names = append(line.Names, name)
+	line.Text = ""
 }
 
 // Remove takes a name from an address.
 func (h *Hosts) Remove(address, name string) {
 	for i := range h.Lines {
 		if line := &h.Lines[i]; line.Address == address && slices.Contains(line.Names, name) {
-			line.Names, line.Text = slices.DeleteFunc(line.Names, func(other string) bool { return other == name }), ""
+			line.Names = slices.DeleteFunc(line.Names, func(other string) bool { return other == name })
+			line.Text = ""
 		}
 	}
 }

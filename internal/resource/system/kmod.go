@@ -16,7 +16,7 @@ const (
 	AtBootProperty resource.Property = "at boot"
 )
 
-// IsLoaded counts a module that is built in. The kernel reads - and _ in a name alike.
+// IsLoaded reports whether a module is loaded or built in. The kernel treats - and _ in a name alike.
 func IsLoaded(h resource.Host, name string) bool {
 	read := func(path string) string {
 		text, _, _ := managed.ReadText(h.Root + path) // a kernel without modules has neither list

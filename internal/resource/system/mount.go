@@ -53,7 +53,8 @@ func ReadMounts(path string) (mounts []Mount, err error) {
 	return mounts, err
 }
 
-// ActiveMounts reads the kernel's list, which a dead server cannot hang.
+// ActiveMounts reads the kernel's list of mounts. Unlike a stat of the mount point, that cannot hang
+// on a dead file server.
 func ActiveMounts(h resource.Host) []Mount {
 	mounts, _ := ReadMounts(h.Root + "/proc/self/mounts") // without /proc, none is known
 	return mounts
@@ -90,7 +91,8 @@ func IsSwapping(h resource.Host, device string) bool {
 	return slices.ContainsFunc(areas, func(area Mount) bool { return area.Device == DevicePath(device) })
 }
 
-// EnsureEntry makes wanted the entry of fstab that matches picks out, or with nil removes all such. Other lines stay as they are.
+// EnsureEntry replaces the first entry of fstab that matches with wanted, or adds it. If wanted is
+// nil, it removes all that match. Other lines stay as they are.
 func EnsureEntry(ctx context.Context, h resource.Host, fstab string, matches func(Mount) bool, wanted *Mount) (resource.Changes, error) {
 	text, _, err := managed.ReadText(fstab)
 	if err != nil {

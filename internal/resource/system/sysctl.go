@@ -45,7 +45,8 @@ func RunSysctl(ctx context.Context, h resource.Host, ignoreUnknown bool, operand
 	return errors.Join(err, resource.Failure(argv, output))
 }
 
-// EnsureSysctl gives the kernel a value and then, so that none which it refuses is kept for the next boot, a file if one is named.
+// EnsureSysctl sets a value in the kernel and then, if file is not empty, saves it there. In that
+// order, a value that the kernel refuses is not kept for the next boot.
 func EnsureSysctl(ctx context.Context, h resource.Host, name, wanted, file string) (changes resource.Changes, err error) {
 	if strings.ContainsAny(name+wanted, "\r\n") {
 		return nil, errors.New("a line break in the name or value would begin another setting: remove it")
@@ -76,7 +77,7 @@ func EnsureSysctl(ctx context.Context, h resource.Host, name, wanted, file strin
 	return changes, err
 }
 
-// withSetting leaves every line as it is, but those that give the setting another value.
+// withSetting corrects the lines that give the setting another value, or adds one. It also returns the old value.
 func withSetting(lines []string, name, wanted string) (edited []string, old any) {
 	for i, line := range lines {
 		if key, text, found := strings.Cut(line, "="); found && strings.TrimSpace(key) == name {

@@ -117,7 +117,8 @@ func (p place) remove() error {
 	err := unix.Unlinkat(p.folder, p.name, 0)
 	if err != nil && p.peek().IsFolder() {
 		if err = unix.Unlinkat(p.folder, p.name, unix.AT_REMOVEDIR); err != nil {
-			if err = p.empty(); err == nil {
+			err = p.empty()
+			if err == nil {
 				err = unix.Unlinkat(p.folder, p.name, unix.AT_REMOVEDIR)
 			}
 		}

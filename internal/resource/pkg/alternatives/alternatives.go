@@ -30,7 +30,9 @@ type Group struct {
 
 // parse reads --display, as both Debian's and Red Hat's programs print it.
 func parse(text string) *Group {
-	g, links, last := &Group{Choices: map[string]*Choice{}}, map[string]string{}, &Choice{}
+	g := &Group{Choices: map[string]*Choice{}}
+	links := map[string]string{}
+	last := &Choice{}
 	for i, line := range managed.Lines(text) {
 		line = strings.TrimSpace(line)
 		verb, rest, _ := strings.Cut(line, " ")

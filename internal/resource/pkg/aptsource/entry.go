@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Entry is a source taken apart.
+// Entry is a parsed source line.
 type Entry struct {
 	Type, URI, Suite string
 	// Options are those between brackets, each as NAME=VALUE.
@@ -14,7 +14,7 @@ type Entry struct {
 	Enabled             bool
 }
 
-// Entry reports false for a line that is no source.
+// Entry parses the line. It reports false if the line is not a source.
 func (l Line) Entry() (Entry, bool) {
 	e := Entry{Comment: l.Comment, Enabled: l.Enabled}
 	var rest string
@@ -28,7 +28,9 @@ func (l Line) Entry() (Entry, bool) {
 	if len(words) < 2 {
 		return Entry{}, false
 	}
-	e.URI, e.Suite, e.Components = words[0], words[1], words[2:]
+	e.URI = words[0]
+	e.Suite = words[1]
+	e.Components = words[2:]
 	return e, true
 }
 

@@ -21,7 +21,8 @@ const MainFile = "/etc/apt/sources.list"
 
 // Line is a line of a sources.list file.
 type Line struct {
-	// Source has single spaces; it is empty if the line is not one, enabled or not.
+	// Source is the source with its spaces normalised, also for one that is commented out. It is empty
+	// for any other line.
 	Source, Comment string
 	Enabled         bool
 	raw             string
@@ -86,7 +87,7 @@ func ReadFiles(h resource.Host) (files []*File, err error) {
 	return files, nil
 }
 
-// Enable reports whether the file has a source. If it has it only as a comment, it enables that.
+// Enable uncomments a source if necessary, and reports whether the file has it.
 func (f *File) Enable(source string) bool {
 	i := slices.IndexFunc(f.Lines, func(l Line) bool { return l.Source == source })
 	if i >= 0 {

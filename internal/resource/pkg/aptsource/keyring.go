@@ -34,7 +34,8 @@ func ParseKeys(content []byte) ([]pgp.Key, error) {
 	return keys, nil
 }
 
-// Vet checks that fetched keys have an id. It drops the others if they are a key server's, which may send any key.
+// Vet checks that one of the fetched keys has the id. For a key server, which may send any key, it
+// also drops all the others.
 func Vet(offered []pgp.Key, id string, fromKeyserver bool) ([]pgp.Key, error) {
 	if fromKeyserver {
 		offered = slices.DeleteFunc(offered, func(k pgp.Key) bool { return !k.Has(id) })

@@ -41,7 +41,8 @@ func (l *List) All() (all []Placed) {
 	return all
 }
 
-// Find returns the entry that best stands for one of some spellings, or nil. An enabled one comes first, and then an equal one.
+// Find returns the entry that best matches one of spellings, or nil. It prefers an enabled entry, and
+// then an exact match.
 func (l *List) Find(spellings ...Entry) (best *Placed) {
 	bestRank := -1
 	for _, p := range l.All() {
@@ -59,7 +60,8 @@ func (l *List) Find(spellings ...Entry) (best *Placed) {
 	return best
 }
 
-// Put writes an entry in place of old, which may be nil. An empty path is old's, or else MainFile. With alone, the file loses all else.
+// Put writes an entry in place of old, which may be nil. An empty path means old's file, or else
+// MainFile. With alone, all other lines of the file are removed.
 func (l *List) Put(e Entry, old *Placed, path string, alone bool) error {
 	if path == "" && old != nil {
 		path = old.File.Path
@@ -99,8 +101,8 @@ func (p Placed) drop() {
 	p.File.Changed = true
 }
 
-// Remove takes an entry's components from each that overlaps it, and reports whether there was any.
-// If it names architectures, entries for others stay.
+// Remove removes an entry's components from every entry that overlaps it, and reports whether there
+// was one. If e names architectures, entries for other architectures stay.
 func (l *List) Remove(e Entry) (found bool) {
 	for _, p := range slices.Backward(l.All()) {
 		if !p.Overlaps(e) || e.Option("arch") != "" && p.Option("arch") != "" && e.Option("arch") != p.Option("arch") {

@@ -12,7 +12,8 @@ import (
 	"example.com/drover/internal/resource/pkg/apt"
 )
 
-// Answers returns a package's, without its passwords. It asks debconf, whose databases can be anywhere and supply defaults.
+// Answers returns a package's answers, without its passwords. It runs debconf-show, because the
+// databases can be anywhere and debconf supplies defaults.
 func Answers(ctx context.Context, h resource.Host, name string) (*value.Dict, error) {
 	text, err := h.Output(ctx, "debconf-show", name)
 	if err != nil {

@@ -70,7 +70,8 @@ func (r Requirement) Accepts(version string) bool {
 		return true
 	}
 	for specifier := range strings.SplitSeq(specifiers, ",") {
-		if specifier = strings.TrimSpace(specifier); specifier != "" && !satisfies(version, specifier) {
+		specifier = strings.TrimSpace(specifier)
+		if specifier != "" && !satisfies(version, specifier) {
 			return false
 		}
 	}

@@ -30,13 +30,18 @@ var versionPattern = sync.OnceValue(func() *regexp.Regexp {
 		`(-\d+|[-_.]?(?:post|rev|r)[-_.]?\d*)?([-_.]?dev[-_.]?\d*)?(?:\+(.*))?$`)
 })
 
-// parseVersion takes what is no version for version 0.
+// parseVersion treats invalid text as version 0.
 func parseVersion(text string) version {
 	parts := versionPattern().FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
 		parts = make([]string, 8)
 	}
-	epoch, release, pre, preNumber, post, dev := parts[1], parts[2], parts[3], parts[4], parts[5], parts[6]
+	epoch := parts[1]
+	release := parts[2]
+	pre := parts[3]
+	preNumber := parts[4]
+	post := parts[5]
+	dev := parts[6]
 	v := version{epoch: number(epoch), stage: [4]int{final, number(preNumber), noPost, noDev}, local: Canonical(parts[7])}
 	for part := range strings.SplitSeq(release, ".") {
 		v.release = append(v.release, number(part))
@@ -91,7 +96,7 @@ func satisfies(text, specifier string) bool {
 		return order >= 0 && agreesOn(len(want.release)-1)
 	case "<": // <2 does not admit 2rc1
 		return order < 0 && (releaseOrder != 0 || !have.isPre() || want.isPre())
-	case ">": // nor >2, 2.post1
+	case ">": // >2 does not admit 2.post1
 		return order > 0 && (releaseOrder != 0 || !have.isPost() || want.isPost())
 	case "<=":
 		return order <= 0
