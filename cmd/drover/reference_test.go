@@ -92,7 +92,7 @@ func modulesReference(kind string, registry *module.Registry) string {
 	var page strings.Builder
 	page.WriteString("\n| " + kind + " | Purpose |\n|---|---|\n")
 	for _, m := range modules {
-		page.WriteString(row(fmt.Sprintf("[%s](#%s)", m.Name, strings.ReplaceAll(m.Name, ".", "")), prose(m.Summary)))
+		page.WriteString(row(fmt.Sprintf("[%s](#%s)", m.Name, strings.ToLower(strings.ReplaceAll(m.Name, ".", ""))), prose(m.Summary)))
 	}
 	for _, m := range modules {
 		page.WriteString(moduleReference(m))

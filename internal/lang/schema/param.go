@@ -27,6 +27,8 @@ type Param struct {
 	Type     string // as Ansible's documentation would say it
 	Required bool
 	Secret   bool
+	// Verbatim marks one that takes data from a template, but a word on the command line as it is typed.
+	Verbatim bool
 	Default  string
 	Choices  []string
 	Doc      string
@@ -62,7 +64,8 @@ func paramsOf(t reflect.Type, path []int) []Param {
 		p := Param{
 			Name: tag[0], Aliases: splitTag(field.Tag.Get("alias")), Type: typeName(field.Type),
 			Required: slices.Contains(tag[1:], "required"), Secret: slices.Contains(tag[1:], "secret"),
-			Default: field.Tag.Get("default"), Choices: splitTag(field.Tag.Get("choices")),
+			Verbatim: slices.Contains(tag[1:], "verbatim"),
+			Default:  field.Tag.Get("default"), Choices: splitTag(field.Tag.Get("choices")),
 			Doc: field.Tag.Get("doc"), field: index, isFlag: field.Type.Kind() == reflect.Bool,
 		}
 		if slices.Contains(tag[1:], "path") {

@@ -29,7 +29,7 @@ func (t templateOptions) render(ctx context.Context, call *module.Call, template
 }
 
 type lineArgs struct {
-	Cmd         any  `arg:"cmd,required" doc:"The command line, or a list of its words."`
+	Cmd         any  `arg:"cmd,required,verbatim" doc:"The command line, or a list of its words."`
 	PythonShell bool `arg:"python_shell" default:"true" doc:"Run it through the shell; if false, it is only split into words. From a template or a state, the default is false."`
 	templateOptions
 }

@@ -121,7 +121,7 @@ func argument(m *module.Module, name, text string) any {
 		return text
 	case param == nil:
 		return Value(text)
-	case param.Type == "str" || param.Type == "path":
+	case param.Type == "str" || param.Type == "path" || param.Verbatim:
 		return text
 	}
 	parsed := Value(text)
