@@ -182,7 +182,7 @@ func (s *representer) collection(tag string, children []any, depth int) (*node, 
 
 func (s Style) entries(d *value.Dict) []any {
 	keys := d.Keys()
-	if s.SortKeys && !(s.SpareOrdered && d.IsOrdered()) {
+	if s.SortKeys && (!s.SpareOrdered || !d.IsOrdered()) {
 		sortKeys(keys)
 	}
 	entries := make([]any, 0, 2*len(keys))

@@ -31,7 +31,8 @@ func indentFlow(text string) string {
 		line, _, _ := strings.Cut(text, "\n")
 		content := strings.TrimLeft(line, " ")
 		end := len(line)
-		if trimmed := strings.TrimSpace(content); trimmed != "" && trimmed[0] != '#' && !(inText && len(line)-len(content) > parent) {
+		continuesText := inText && len(line)-len(content) > parent
+		if trimmed := strings.TrimSpace(content); trimmed != "" && trimmed[0] != '#' && !continuesText {
 			parts := lineStart().FindStringSubmatch(line)
 			if parts[2] != "" {
 				parent = len(parts[1])

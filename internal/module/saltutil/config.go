@@ -23,7 +23,8 @@ func configFunctions() []*module.Module {
 			"Return a value from the configuration, the grains or the pillar: the first that has it.", configGet),
 		module.Function("config.option value default omit_opts omit_grains omit_pillar omit_master omit_all wildcard",
 			"Return a top key as config.get does.", configOption),
-		module.Function("config.merge value default omit_opts omit_master omit_pillar", "Return a top key, with the lists or dicts that have it joined.", configMerge),
+		module.Function("config.merge value default omit_opts omit_master omit_pillar", "Return a top key, with the lists or dicts that have it joined.",
+			configMerge),
 		reading(configOf, "config.items", "Return the agent's configuration.", wholeConfig),
 	}
 }

@@ -29,7 +29,8 @@ func pillarFunctions() []*module.Module {
 		reading(pillarOf, "pillar.item _args", "Return some keys of the pillar, as of the last refresh.", item),
 		function("pillar.get"+getOrder, "Return one value of the pillar, as of the last refresh.", pillarGet),
 		function("pillar.fetch"+getOrder, "The same as pillar.get.", pillarGet),
-		reading(pillarOf, "pillar.filter_by lookup_dict pillar merge default base", "Return the entry of a table that a value of the pillar selects.", filterByPillar),
+		reading(pillarOf, "pillar.filter_by lookup_dict pillar merge default base",
+			"Return the entry of a table that a value of the pillar selects.", filterByPillar),
 		reading(pillarOf, "pillar.keys key delimiter", "Return the keys of a dict in the pillar.", pillarKeys),
 		reading(pillarOf, "pillar.raw key", "Return the pillar, or one top key, as of the last refresh.", pillarRaw),
 	}

@@ -33,7 +33,8 @@ func banner(ctx context.Context, call *module.Call, args *bannerArgs) (any, erro
 		return nil, fmt.Errorf("width must leave room for text, and be at most %d", maxBannerWidth)
 	}
 	// Jinja's filters wrap and centre as Python does.
-	const layout = `{% for line in (title | wordwrap(room)).splitlines() %}{{ line | center(room) ~ "\n" }}{% endfor %}{{ "\n" ~ text | wordwrap(room) }}`
+	const layout = `{% for line in (title | wordwrap(room)).splitlines() %}{{ line | center(room) ~ "\n" }}{% endfor %}` +
+		`{{ "\n" ~ text | wordwrap(room) }}`
 	oneLine := strings.NewReplacer("\n", " ").Replace
 	variables := value.DictOf("title", oneLine(args.Title), "text", oneLine(args.Text), "room", room)
 	body, err := call.RenderText(ctx, "jinja", module.Template{Text: layout, Variables: variables})

@@ -21,19 +21,22 @@ import (
 
 func hashFunctions() []*module.Module {
 	all := []*module.Module{
-		pure("hashutil.digest instr checksum", "Return the digest of a text.", func(args *digestArgs) (any, error) { return digest(args.Algorithm, []byte(args.Text)) }),
+		pure("hashutil.digest instr checksum", "Return the digest of a text.",
+			func(args *digestArgs) (any, error) { return digest(args.Algorithm, []byte(args.Text)) }),
 		pure("hashutil.digest_file infile checksum", "Return the digest of a file.", digestFile),
 		pure("hashutil.base64_b64encode instr", "Return a text in base64.", func(args *textArgs) (any, error) { return encode([]byte(args.Text)), nil }),
-		pure("hashutil.base64_encodestring instr", "Return a text in lines of base64.", func(args *textArgs) (any, error) { return encodeLines([]byte(args.Text)), nil }),
+		pure("hashutil.base64_encodestring instr", "Return a text in lines of base64.",
+			func(args *textArgs) (any, error) { return encodeLines([]byte(args.Text)), nil }),
 		pure("hashutil.base64_b64decode instr", "Return what some base64 stands for.", decode),
 		pure("hashutil.base64_decodestring instr", "The same as hashutil.base64_b64decode.", decode),
 		private(module.Function("hashutil.base64_encodefile fname", "Return a file in lines of base64.", encodeFile)),
 		pure("hashutil.hmac_compute string shared_secret", "Return a text's HMAC-SHA256.", func(args *signArgs) (any, error) {
 			return hex.EncodeToString(args.sign(sha256.New)), nil
 		}),
-		pure("hashutil.hmac_signature string shared_secret challenge_hmac", "Check a text's HMAC-SHA256, given in base64.", func(args *verifyArgs) (any, error) {
-			return hmac.Equal([]byte(encode(args.sign(sha256.New))), []byte(args.Challenge)), nil
-		}),
+		pure("hashutil.hmac_signature string shared_secret challenge_hmac", "Check a text's HMAC-SHA256, given in base64.",
+			func(args *verifyArgs) (any, error) {
+				return hmac.Equal([]byte(encode(args.sign(sha256.New))), []byte(args.Challenge)), nil
+			}),
 		pure("hashutil.github_signature string shared_secret challenge_hmac", "Check a signature of the form sha256=HEX.", verifyGitHub),
 	}
 	for _, name := range []string{"md5", "sha256", "sha512"} {

@@ -12,7 +12,8 @@ import (
 
 func matchFunctions() []*module.Module {
 	all := []*module.Module{
-		hosted("match.filter_by lookup tgt_type minion_id merge merge_lists default", "Return the first value whose key is a target that means this host.", filterBy),
+		hosted("match.filter_by lookup tgt_type minion_id merge merge_lists default", "Return the first value whose key is a target that means this host.",
+			filterBy),
 		hosted("match.search_by lookup tgt_type minion_id", "Return the keys that list a target which means this host.", searchBy),
 		hosted("match.ifelse _args", "Given pairs of a target and a value, and then a last value, return the first that applies.", ifElse),
 	}

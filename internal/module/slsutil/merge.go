@@ -12,14 +12,16 @@ func mergeFunctions() []*module.Module {
 	return []*module.Module{
 		pure("defaults.merge dest src merge_lists in_place convert_none", "Lay one dict over another, at every depth.", mergeDefaults),
 		pure("defaults.update dest defaults merge_lists in_place convert_none", "Lay each value of a dict over the same defaults.", updateDefaults),
-		pure("defaults.deepcopy source", "Return a copy that shares nothing.", func(args *copyArgs) (any, error) { return value.DeepCopy(args.Source), nil }),
+		pure("defaults.deepcopy source", "Return a copy that shares nothing.",
+			func(args *copyArgs) (any, error) { return value.DeepCopy(args.Source), nil }),
 		pure("slsutil.update dest upd recursive_update merge_lists", "Lay one dict over another, in place.", update),
 		pure("slsutil.merge obj_a obj_b strategy renderer merge_lists", "Return one dict laid over another.", func(args *mergeArgs) (any, error) {
 			return args.merge(args.Low, args.High)
 		}),
-		pure("slsutil.merge_all lst strategy renderer merge_lists", "Return some dicts, each laid over those before.", func(args *mergeAllArgs) (any, error) {
-			return args.merge(value.NewDict(0), args.Dicts...)
-		}),
+		pure("slsutil.merge_all lst strategy renderer merge_lists", "Return some dicts, each laid over those before.",
+			func(args *mergeAllArgs) (any, error) {
+				return args.merge(value.NewDict(0), args.Dicts...)
+			}),
 	}
 }
 

@@ -20,9 +20,11 @@ func randomFunctions() []*module.Module {
 		private(pure("random.shadow_hash crypt_salt password algorithm", "Return a password's hash, as /etc/shadow holds it.", shadowHash)),
 		pure("random.rand_int start end seed", "Return a random integer from start to end.", randomInt),
 		hosted("random.seed range hash", "Return an integer below range that is always the same for this host.", seeded),
-		pure("random.sample value size seed", "Return some items of a list, at random.", func(args *sampleArgs) (any, error) { return args.sample(args.Size) }),
+		pure("random.sample value size seed", "Return some items of a list, at random.",
+			func(args *sampleArgs) (any, error) { return args.sample(args.Size) }),
 		pure("random.shuffle value seed", "Return a list in random order.", func(args *shuffleArgs) (any, error) { return args.sample(len(args.Items)) }),
-		pure("random.hash value algorithm", "Return the digest of a text.", func(args *hashArgs) (any, error) { return digest(args.Algorithm, []byte(args.Text)) }),
+		pure("random.hash value algorithm", "Return the digest of a text.",
+			func(args *hashArgs) (any, error) { return digest(args.Algorithm, []byte(args.Text)) }),
 		pure("random.str_encode value encoder", "Return a text in base64.", func(args *encodeArgs) (any, error) { return encode([]byte(args.Text)), nil }),
 	}
 }
@@ -54,14 +56,16 @@ func (a *randomTextArgs) alphabet() (alphabet []rune) {
 	if a.Chars != "" {
 		return []rune(a.Chars)
 	}
-	for chars, wanted := range map[string]bool{
-		"abcdefghijklmnopqrstuvwxyz": a.Lowercase, "ABCDEFGHIJKLMNOPQRSTUVWXYZ": a.Uppercase, "0123456789": a.Digits,
-		"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~": a.Punctuation, " \t\n\r\v\f": a.Whitespace,
-	} {
+	add := func(wanted bool, chars string) {
 		if wanted || a.Printable {
 			alphabet = append(alphabet, []rune(chars)...)
 		}
 	}
+	add(a.Lowercase, "abcdefghijklmnopqrstuvwxyz")
+	add(a.Uppercase, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	add(a.Digits, "0123456789")
+	add(a.Punctuation, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~")
+	add(a.Whitespace, " \t\n\r\v\f")
 	return alphabet
 }
 

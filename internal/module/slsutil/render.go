@@ -21,7 +21,8 @@ func renderFunctions() []*module.Module {
 		pure("slsutil.serialize serializer obj", "Return a value as YAML, JSON or the like.", serialize),
 		pure("slsutil.deserialize serializer stream_or_string", "Read YAML, JSON or the like.", deserialize),
 		pure("slsutil.boolstr value true false", "Return one of two texts, by whether a value is true.", boolText),
-		hosted("slsutil.banner width commentchar borderchar blockstart blockend title text newline", "Return a comment for the top of a managed file.", banner),
+		hosted("slsutil.banner width commentchar borderchar blockstart blockend title text newline", "Return a comment for the top of a managed file.",
+			banner),
 	}
 }
 
@@ -89,7 +90,13 @@ func serialize(args *serializeArgs) (any, error) {
 		return nil, err
 	}
 	// These are Python's defaults, in place of those of file.serialize.
-	options := map[string]*value.Dict{"yaml": value.DictOf("default_flow_style", nil), "json": value.DictOf("indent", nil, "sort_keys", false)}[args.Name].Clone()
+	options := value.NewDict(0)
+	switch args.Name {
+	case "yaml":
+		options = value.DictOf("default_flow_style", nil)
+	case "json":
+		options = value.DictOf("indent", nil, "sort_keys", false)
+	}
 	options.Update(args.Options)
 	return format.Dump(args.Value, options)
 }

@@ -13,15 +13,18 @@ import (
 
 func treeFunctions() []*module.Module {
 	return []*module.Module{
-		hosted("slsutil.file_exists path saltenv", "Return whether file_roots has a file.", func(ctx context.Context, call *module.Call, args *pathArgs) (any, error) {
-			return args.hasFile(ctx, call, args.Path)
-		}),
-		hosted("slsutil.dir_exists path saltenv", "Return whether file_roots has a folder.", func(ctx context.Context, call *module.Call, args *pathArgs) (any, error) {
-			return args.hasFolder(ctx, call, args.Path)
-		}),
-		hosted("slsutil.path_exists path saltenv", "Return whether file_roots has a file or a folder.", func(ctx context.Context, call *module.Call, args *pathArgs) (any, error) {
-			return args.hasPath(ctx, call, args.Path)
-		}),
+		hosted("slsutil.file_exists path saltenv", "Return whether file_roots has a file.",
+			func(ctx context.Context, call *module.Call, args *pathArgs) (any, error) {
+				return args.hasFile(ctx, call, args.Path)
+			}),
+		hosted("slsutil.dir_exists path saltenv", "Return whether file_roots has a folder.",
+			func(ctx context.Context, call *module.Call, args *pathArgs) (any, error) {
+				return args.hasFolder(ctx, call, args.Path)
+			}),
+		hosted("slsutil.path_exists path saltenv", "Return whether file_roots has a file or a folder.",
+			func(ctx context.Context, call *module.Call, args *pathArgs) (any, error) {
+				return args.hasPath(ctx, call, args.Path)
+			}),
 		hosted("slsutil.findup startpath filenames saltenv", "Return the nearest file of some name, in a folder of file_roots or above it.", findUp),
 	}
 }

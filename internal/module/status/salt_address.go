@@ -20,7 +20,8 @@ func addressFunctions() []*module.Module {
 	return []*module.Module{
 		module.Function("network.calc_net ip_addr netmask", "Return the network that an address is in.", calcNet),
 		module.Function("network.convert_cidr cidr", "Return a network's address, netmask and broadcast address.", convertCIDR),
-		ofAddress("network.is_private", "Return whether an address is in a range that is not public.", func(ip netip.Addr) any { return pyip.IsPrivate(ip) }),
+		ofAddress("network.is_private", "Return whether an address is in a range that is not public.",
+			func(ip netip.Addr) any { return pyip.IsPrivate(ip) }),
 		ofAddress("network.is_loopback", "Return whether an address is a loopback address.", func(ip netip.Addr) any { return ip.IsLoopback() }),
 		ofAddress("network.reverse_ip", "Return the name of an address's PTR record.", reverseName),
 		ofAddress("network.iphexval", "Return an address in hexadecimal.", func(ip netip.Addr) any { return fmt.Sprintf("%X", ip.AsSlice()) }),
@@ -92,7 +93,7 @@ const dnsPort = 53
 func lookUp(family string) func(context.Context, *module.Call, *lookUpArgs) (any, error) {
 	return func(ctx context.Context, _ *module.Call, args *lookUpArgs) (any, error) {
 		addresses, err := args.addresses(ctx, family)
-		if fault, isDNS := errors.AsType[*net.DNSError](err); err != nil && !(isDNS && fault.IsNotFound) {
+		if fault, isDNS := errors.AsType[*net.DNSError](err); err != nil && (!isDNS || !fault.IsNotFound) {
 			return nil, err
 		}
 		// Servers rotate their answers, which would change a rendered file at every run.

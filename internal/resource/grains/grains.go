@@ -50,7 +50,10 @@ func Collect(ctx context.Context) *value.Dict {
 	host, domain, _ := strings.Cut(fqdn, ".")
 	all := value.DictOf("host", host, "domain", domain, "fqdn", fqdn,
 		"saltversion", SaltVersion, "saltversioninfo", releaseInfo(SaltVersion), "droverversion", release.Version())
-	parts := []*value.Dict{machine(found), system(found, facts.OSRelease()), network(interfaces), resolver(found.Dict("ansible_dns")), session(), addresses, disks(), python()}
+	parts := []*value.Dict{
+		machine(found), system(found, facts.OSRelease()), network(interfaces), resolver(found.Dict("ansible_dns")),
+		session(), addresses, disks(), python(),
+	}
 	for _, part := range parts {
 		all.Update(part)
 	}

@@ -23,7 +23,10 @@ func All() map[string]jinja.Filter {
 	for name := range strings.FieldsSeq(sameAsAnsibles) {
 		all[name] = ansibles[name]
 	}
-	for _, more := range []table{listFilters(), textFilters(), regexFilters(), numberFilters(), addressFilters(), serializers(), dictFilters(), randomFilters(), otherFilters()} {
+	for _, more := range []table{
+		listFilters(), textFilters(), regexFilters(), numberFilters(), addressFilters(), serializers(),
+		dictFilters(), randomFilters(), otherFilters(),
+	} {
 		maps.Copy(all, more)
 	}
 	return all

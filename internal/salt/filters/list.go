@@ -21,7 +21,7 @@ func listFilters() table {
 		"flatten":              onItems("levels=None, preserve_nulls=False", flatten),
 		"sorted_ignorecase":    jinja.NewFilter("", func(c *jinja.Call, input any) (any, error) { return c.Filter("sort", input, nil, nil) }),
 		"sequence":             simple(sequence),
-		"is_list":              simple(func(input any) (bool, error) { return value.TypeName(input) == "list", nil }).OrIfUndefined(func() any { return false }),
+		"is_list":              simple(isList).OrIfUndefined(func() any { return false }),
 		"traverse":             jinja.NewFilter("key, default=None, delimiter=':'", traverse).Accepting(jinja.NestedUndefined),
 	}
 }
@@ -149,6 +149,8 @@ func appendFlat(flat, items []any, levels int, keepsNulls bool) []any {
 	}
 	return flat
 }
+
+func isList(input any) (bool, error) { return value.TypeName(input) == "list", nil }
 
 func sequence(input any) (any, error) {
 	switch input.(type) {

@@ -92,7 +92,8 @@ func (r *rendering) render() (*value.Dict, error) {
 	pipeline := pipelines.FindStringSubmatch(strings.Join(names, "|"))
 	if pipeline == nil {
 		const advice = "a pillar file has jinja if it wants, then yaml or json, and then gpg if it wants"
-		return nil, value.Position{File: at.File, Line: 1}.Errorf("%w", explained("the renderer #!%s is not supported; %s", strings.Join(names, "|"), advice))
+		at.Line = 1
+		return nil, at.Errorf("%w", explained("the renderer #!%s is not supported; %s", strings.Join(names, "|"), advice))
 	}
 	usesJinja, isJSON, usesGPG := pipeline[1] != "", pipeline[2] == "json", pipeline[3] != ""
 	var origin func(int) value.Position

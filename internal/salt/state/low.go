@@ -124,9 +124,10 @@ func sortChunks(chunks []*chunk) {
 		case float64:
 			c.order = given
 		case string:
-			if given == "last" {
+			switch given {
+			case "last":
 				c.order += toLast
-			} else if given == "first" {
+			case "first":
 				c.order = 0
 			}
 		}

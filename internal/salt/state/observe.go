@@ -41,6 +41,6 @@ func (a *announcer) announce(o *outcome) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	s, _ := event.ReadState(o.chunk.key(), o.describe()) // our own is well formed
+	s, _ := event.ReadState(o.key(), o.describe()) // our own is well formed
 	a.observe(s)
 }

@@ -17,7 +17,7 @@ func (r *run) report(ctx context.Context) (*module.Return, error) {
 	failed := 0
 	for _, o := range r.started {
 		result := o.wait()
-		results.Set(o.chunk.key(), o.describe())
+		results.Set(o.key(), o.describe())
 		returned.Changed = returned.Changed || result.Changes.Len() > 0 || result.Verdict == module.Pending
 		if result.Verdict == module.Failed {
 			failed++

@@ -58,7 +58,7 @@ func (s *standing) refusal() *module.StateResult {
 		return &module.StateResult{Verdict: module.Failed, Comment: "One or more requisite failed: " + strings.Join(s.failedNames(), ", ")}
 	case s[prereq].total > 0 && s[prereq].pending == 0:
 		return module.Unchanged("No changes detected")
-	case s.lacksFailure() && !(hasChanges && len(s.triggers()) > 0): // as in Salt, onchanges and watch together overrule it
+	case s.lacksFailure() && (!hasChanges || len(s.triggers()) == 0): // as in Salt, onchanges and watch together overrule it
 		return module.Unchanged("State was not run because onfail req did not change")
 	case s[onchanges].total+s[onchangesAny].total > 0 && !hasChanges:
 		return module.Unchanged("State was not run because none of the onchanges reqs changed")

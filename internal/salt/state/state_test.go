@@ -34,6 +34,7 @@ func do(t testing.TB, host *moduletest.Agent, request module.StateRequest) any {
 	returned, err := system.Do(t.Context(), call, &request)
 	if returned == nil {
 		t.Fatal(err)
+		return nil
 	}
 	return returned.Value
 }
