@@ -176,7 +176,7 @@ func (p *plays) begin() (end func()) {
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.count = p.count - 1
+		p.count--
 		p.ended = time.Now()
 	}
 }

@@ -81,7 +81,7 @@ func openJobs(config *Config, host *Host, clock *serverClock, hasRun bool) (j *j
 		r := mayHaveRun("the agent was killed, or the host restarted, while the job ran")
 		if isOnRecord && !survivors[id] {
 			r.Code = job.CodeEnded
-			r.Message = r.Message + "; none of its commands runs any longer"
+			r.Message += "; none of its commands runs any longer"
 		}
 		j.outbox.post(id, r)
 	}

@@ -73,7 +73,8 @@ func decodeLedger(content []byte) (ledgerContent, error) {
 
 	var claimed ledgerHeader
 	var format int
-	_, _ = fmt.Sscanf(string(first), ledgerName+"%d %d %x %d", &format, &claimed.length, &claimed.sum, &claimed.lostUntil) // what is missing differs below
+	// What is missing differs below.
+	_, _ = fmt.Sscanf(string(first), ledgerName+"%d %d %x %d", &format, &claimed.length, &claimed.sum, &claimed.lostUntil)
 	stated := claimed.encode()
 	// A header that differs from ours in its number alone is damaged.
 	isOurs := bytes.HasSuffix(first, stated[len(ledgerName)+1:len(stated)-1])

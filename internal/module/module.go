@@ -43,7 +43,7 @@ func Define[A, R any](spec Spec, run func(context.Context, *Call, *A) (R, error)
 	return define(spec, run)
 }
 
-// DefineOn is Define for a module that needs no more of its call than a resource does. See Call.HostAt for root.
+// DefineOn is Define for a module that needs only a resource.Host. See Call.HostAt for root.
 func DefineOn[A, R any](root string, spec Spec, run func(context.Context, resource.Host, *A) (R, error)) *Module {
 	return Define(spec, func(ctx context.Context, call *Call, args *A) (R, error) { return run(ctx, call.HostAt(root), args) })
 }
@@ -55,8 +55,8 @@ func DefineWithCall[A, R any](root string, spec Spec, run func(context.Context, 
 	})
 }
 
-// define reflects, since generic code would be compiled once for each of hundreds
-// of modules, into a program that every host is sent.
+// define uses reflection, because generic code would be compiled once for each of hundreds of modules
+// and so enlarge the program that is sent to every host.
 func define(spec Spec, function any) *Module {
 	run := reflect.ValueOf(function)
 	argsType := run.Type().In(2).Elem()

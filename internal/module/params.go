@@ -46,7 +46,8 @@ func (m *Module) CheckNames(given *value.Dict) error {
 	return m.Params().CheckNames(m.Name, given)
 }
 
-// HasSecret reports whether a call with so many positional arguments, and these named ones, has a secret one.
+// HasSecret reports whether a call passes a secret parameter. positional is the number of its
+// positional arguments.
 func (m *Module) HasSecret(positional int, kwargs *value.Dict) bool {
 	named := slices.Clone(m.Positional[:min(len(m.Positional), positional)])
 	for name := range kwargs.Fields() {
@@ -65,7 +66,7 @@ func (m *Module) NeedsController(named *value.Dict) bool {
 	if !given {
 		choice = remote.Default
 	}
-	isRemote, _ := value.ToBool(choice) // what is not a yes is a no
+	isRemote, _ := value.ToBool(choice) // an invalid value counts as false
 	return !isRemote
 }
 

@@ -87,7 +87,7 @@ func (a *AssembleArgs) fragments(folder string) ([]string, error) {
 		}
 		if status := managed.Peek(path, true); match != nil && status.IsRegular() && (!a.IgnoreHidden || entry.Name()[0] != '.') {
 			paths = append(paths, path)
-			size = size + status.Size
+			size += status.Size
 		}
 	}
 	if size > maxAssembled {

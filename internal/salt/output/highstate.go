@@ -113,7 +113,8 @@ func (p *page) state(s event.State, o Options) {
 	case o.HideClean && s.Outcome == event.OK && len(s.Warnings) == 0:
 		return
 	case mode == "terse", mode == "mixed" && s.Outcome != event.Failed, mode == "changes" && s.Outcome == event.OK:
-		p.line(2, color, fmt.Sprintf("Name: %s - Function: %s - Result: %s - Started: %s - Duration: %s", s.Name, s.Function, word, s.Started, duration), "")
+		const layout = "Name: %s - Function: %s - Result: %s - Started: %s - Duration: %s"
+		p.line(2, color, fmt.Sprintf(layout, s.Name, s.Function, word, s.Started, duration), "")
 	default:
 		p.line(0, color, stateRule, "")
 		p.labelled(color, "ID", s.ID)

@@ -50,7 +50,7 @@ func OpenSpool(dir string, log *slog.Logger) (*Spool, error) {
 		place, nameErr := strconv.ParseUint(file.Name(), 10, 64)
 		if info, err := file.Info(); err == nil && nameErr == nil {
 			s.held = append(s.held, spooled{place, info.Size()})
-			s.bytes = s.bytes + info.Size()
+			s.bytes += info.Size()
 			s.last = place
 		} else {
 			_ = os.Remove(filepath.Join(dir, file.Name())) // half written; it is tried again at the next start
@@ -74,7 +74,7 @@ func (s *Spool) Add(entry *Entry) error {
 	}
 	s.last++
 	s.held = append(s.held, spooled{s.last, int64(len(content))})
-	s.bytes = s.bytes + int64(len(content))
+	s.bytes += int64(len(content))
 	for len(s.held) > maxSpooled || s.bytes > maxSpoolBytes {
 		s.log.Error("the returners' spool is full, and its oldest result is dropped", "file", s.path(s.held[0].place))
 		s.remove(0)

@@ -17,7 +17,7 @@ import (
 
 // Status is what stat(2) says of a file, in the same types on every system.
 type Status struct {
-	Type, Mode                  uint32 // one of unix.S_IFREG and its kin; the permissions
+	Type, Mode                  uint32 // a type such as unix.S_IFREG; the permissions
 	UID, GID                    int
 	Size, Blocks, BlockSize     int64
 	Device, Inode, Links, Rdev  uint64
@@ -64,7 +64,7 @@ func (s *Status) SameFile(other *Status) bool {
 	return s != nil && other != nil && s.Device == other.Device && s.Inode == other.Inode
 }
 
-// ID tells files apart, so that a walk through links ends.
+// ID identifies a file, so that a walk through links can detect a cycle.
 type ID struct{ device, inode uint64 }
 
 // ID returns the file's identity.
@@ -72,7 +72,7 @@ func (s *Status) ID() ID { return ID{s.Device, s.Inode} }
 
 func (s *Status) access() access { return access{s.UID, s.GID, s.Mode} }
 
-// Peek is Stat for callers to whom a file that cannot be seen is missing: it returns nil.
+// Peek is Stat that returns nil on any error.
 func Peek(path string, follow bool) *Status {
 	status, _ := Stat(path, follow)
 	return status
