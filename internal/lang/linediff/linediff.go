@@ -19,7 +19,7 @@ func Unified(before, after string, context int) string {
 	oldLines, newLines := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
 	context = min(max(context, 0), len(oldLines))
 	var out strings.Builder
-	for _, hunk := range group(compare(oldLines, newLines, change{0, len(oldLines), 0, len(newLines)}), context) {
+	for _, hunk := range group(align(oldLines, newLines), context) {
 		first, last := hunk[0], hunk[len(hunk)-1]
 		lead, trail := min(context, first.oldStart), min(context, len(oldLines)-last.oldEnd)
 		fmt.Fprintf(&out, "@@ -%s +%s @@\n", span(first.oldStart-lead, last.oldEnd+trail), span(first.newStart-lead, last.newEnd+trail))
@@ -35,7 +35,7 @@ func Unified(before, after string, context int) string {
 	return out.String()
 }
 
-// compare returns the changes within a part of both texts. After about a hundred differences the
+// compare returns the changes within a part that is too costly to align. After about a hundred differences the
 // library gives up and reports the rest as one change, so each change is compared again.
 func compare(oldLines, newLines []string, part change) (changes []change) {
 	for _, d := range lcs.DiffLines(oldLines[part.oldStart:part.oldEnd], newLines[part.newStart:part.newEnd]) {
