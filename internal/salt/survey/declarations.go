@@ -64,6 +64,18 @@ func (s *Survey) declarations(path, text string) {
 	}
 }
 
+// pillarFolder matches where trees keep their pillar, and formulas that of their tests.
+var pillarFolder = regexp.MustCompile(`(^|/)_?pillars?/`)
+
+// dropIfPillar takes back the findings from first on if their file is pillar, whose lists of words read like states.
+// A tree may have states in a folder of that name too, so a file with one that Drover knows is not pillar.
+func (s *Survey) dropIfPillar(path string, first int) {
+	hasStates := slices.ContainsFunc(s.findings[first:], func(f Finding) bool { return f.Kind == Native })
+	if pillarFolder.MatchString(path) && !hasStates {
+		s.findings = s.findings[:first]
+	}
+}
+
 // line looks at one line, with those that it stands under.
 func (s *Survey) line(at value.Position, parents []*node, n *node) {
 	if len(parents) > 0 && parents[0].key == "extend" {
@@ -83,6 +95,9 @@ func (s *Survey) line(at value.Position, parents []*node, n *node) {
 }
 
 func (s *Survey) state(at value.Position, name string) *module.Module {
+	if strings.Contains(name, computed) {
+		return nil
+	}
 	m := s.States.Find(name)
 	if m == nil {
 		s.lacking(at, "state", name)

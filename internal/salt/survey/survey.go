@@ -118,7 +118,9 @@ func (s *Survey) file(path string) error {
 		s.template(path, text)
 	}
 	if ending == ".sls" {
+		first := len(s.findings)
 		s.declarations(path, text)
+		s.dropIfPillar(path, first)
 	}
 	return nil
 }
@@ -148,7 +150,7 @@ func (s *Survey) template(path, text string) {
 }
 
 func (s *Survey) function(at value.Position, name string) {
-	if !s.Functions.Find(name).IsFunction() {
+	if !strings.Contains(name, computed) && !s.Functions.Find(name).IsFunction() {
 		s.lacking(at, "function", name)
 	}
 }
@@ -159,6 +161,10 @@ var otherSystems = regexp.MustCompile(`^(win_\w+|mac\w+|chocolatey|reg|lgpo\w*|s
 func (s *Survey) lacking(at value.Position, kind, name string) {
 	if otherSystems.MatchString(name) {
 		s.findings = append(s.findings, Finding{At: at, Kind: kind, Text: "the " + kind + " " + name + " is for another system than Linux"})
+		return
+	}
+	if kind == "state" && name == "git.config" { // formulas keep it in a branch for releases before 2015.8
+		s.findings = append(s.findings, Finding{At: at, Kind: kind, Text: "the state " + name + " is for an older Salt than 3006"})
 		return
 	}
 	s.block(at, kind, "Drover does not have the %s %s", kind, name)
