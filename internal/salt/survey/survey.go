@@ -128,8 +128,8 @@ func (s *Survey) file(path string) error {
 var (
 	// tag matches one of Jinja's, or a comment.
 	tag = regexp.MustCompile(`(?s)\{#.*?#\}|\{%.*?%\}|\{\{.*?\}\}`)
-	// functionUse matches salt['a.b'] and salt.a.b(.
-	functionUse = regexp.MustCompile(`\bsalt(?:\[\s*['"](\w+\.\w+)['"]\s*\]|\.(\w+\.\w+)\()`)
+	// functionUse matches salt['a.b'] and salt.a.b(. Its second group is set where a template only asks whether there is one.
+	functionUse = regexp.MustCompile(`\bsalt(?:\[\s*['"](\w+\.\w+)['"]\s*\](\s*\|\s*d(?:efault)?\b|\s+is\s)?|\.(\w+\.\w+)\()`)
 )
 
 func (s *Survey) template(path, text string) {
@@ -142,8 +142,8 @@ func (s *Survey) template(path, text string) {
 		code := text[span[0]:span[1]]
 		line, counted = line+strings.Count(text[counted:span[0]], "\n"), span[0]
 		for _, use := range functionUse.FindAllStringSubmatch(code, -1) {
-			if !strings.HasPrefix(code, "{#") {
-				s.function(value.Position{File: path, Line: line}, use[1]+use[2])
+			if !strings.HasPrefix(code, "{#") && use[2] == "" {
+				s.function(value.Position{File: path, Line: line}, use[1]+use[3])
 			}
 		}
 	}
