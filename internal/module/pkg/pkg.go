@@ -53,7 +53,8 @@ func modulesAt(root string) []*module.Module {
 			Batchable: true,
 		}, runSelections),
 	}
-	return slices.Concat(managers, others, module.MindingProcesses(saltFunctions(root)), debian.Modules(root), redhat.Modules(root), pip.Modules(root))
+	return slices.Concat(managers, others, module.MindingProcesses(saltFunctions(root)), alternativesFunctions(),
+		debian.Modules(root), redhat.Modules(root), pip.Modules(root))
 }
 
 // packageModule is Ansible's generic package module. It passes its arguments on to the module for the

@@ -23,6 +23,7 @@ func grainWriters() []*module.Module {
 		writing("grains.set key val force destructive delimiter", "Store a grain, which may be nested.", set),
 		writing("grains.append key val convert delimiter", "Add to a grain that is a list.", appendItem),
 		writing("grains.remove key val delimiter", "Take an item out of a grain that is a list.", removeItem),
+		writing("dnsutil.serial zone update", "Return the serial number of a DNS zone, which is kept in a grain.", zoneSerial),
 		writing("grains.delval key destructive force", "Set a grain to None.", func(d *draft, args *delvalArgs) (any, error) {
 			return set(d, &setArgs{delvalArgs: *args})
 		}),
