@@ -129,7 +129,7 @@ func (a *userStateArgs) goal(h resource.Host, now *passwd.User) (goal account.Us
 		return goal, err
 	}
 	groups, err := a.groups()
-	if err != nil || now != nil && a.isInGroups(h, groups) {
+	if err != nil || now != nil && a.isInGroups(h, groups) || now == nil && isOnlyPrimary(groups, goal.Group) {
 		return goal, err
 	}
 	goal.Groups, goal.LeaveOthers = groups, a.RemoveGroups
@@ -205,6 +205,15 @@ func (a *userStateArgs) isInGroups(h resource.Host, groups []string) bool {
 	primary := primaryGroup(h, a.Name)
 	wanted, now := without(groups, primary), without(account.GroupsOf(h, a.Name), primary)
 	return sameNames(wanted, now) || !a.RemoveGroups && len(without(wanted, now...)) == 0
+}
+
+// isOnlyPrimary reports whether a new user needs no group but the primary one, which Salt then does not list them in.
+func isOnlyPrimary(groups []string, primary *string) bool {
+	if primary == nil {
+		return false
+	}
+	group, err := account.LookUpGroup(*primary)
+	return err == nil && len(without(groups, group.Name)) == 0
 }
 
 // checkNumbers refuses a change that would part the user from their files.

@@ -55,19 +55,25 @@ func timezoneSystem(ctx context.Context, call *module.Call, a *zoneArgs) (*modul
 		hardware = "UTC"
 	}
 	result := &module.StateResult{Changes: value.NewDict(2)}
-	var comments []string
+	setZone := func(ctx context.Context, name string) error {
+		if err := clock.SetZone(ctx, name); err != nil {
+			return err
+		}
+		return clock.RecordZone(ctx, name)
+	}
+	var held, comments []string
 	for _, step := range []struct {
 		key, title, verb, setting string
 		wanted                    any
 		holds                     bool
 		set                       func(context.Context, string) error
 	}{
-		{"timezone", "Timezone " + a.Name + " %s", "Set timezone ", a.Name, a.Name, clock.Follows(a.Name), clock.SetZone},
+		{"timezone", "Timezone " + a.Name + " %s", "Set timezone ", a.Name, a.Name, clock.Follows(a.Name), setZone},
 		{"utc", "UTC %s to " + value.Str(a.UTC), "Set UTC to ", hardware, a.UTC, clock.Hardware() == hardware, clock.SetHardware},
 	} {
 		switch {
 		case step.holds:
-			comments = append(comments, fmt.Sprintf(step.title, "already set"))
+			held = append(held, fmt.Sprintf(step.title, "already set"))
 		case call.Check:
 			result.Verdict = module.Pending
 			comments = append(comments, fmt.Sprintf(step.title, "needs to be set"))
@@ -78,6 +84,9 @@ func timezoneSystem(ctx context.Context, call *module.Call, a *zoneArgs) (*modul
 			result.Changes.Set(step.key, step.wanted)
 			comments = append(comments, step.verb+value.Str(step.wanted))
 		}
+	}
+	if comments == nil {
+		comments = held
 	}
 	result.Comment = strings.Join(comments, ", ")
 	return result, nil

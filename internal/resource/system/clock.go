@@ -72,6 +72,16 @@ func (c *Clock) SetZone(ctx context.Context, name string) error {
 	if c.systemd {
 		return c.execute(ctx, "timedatectl", "set-timezone", name)
 	}
+	if err := c.RecordZone(ctx, name); err != nil {
+		return err
+	}
+	c.Done = append(c.Done, "linked /etc/localtime to "+zoneFolder+name)
+	return managed.Symlink(zoneFolder+name, c.Root+"/etc/localtime")
+}
+
+// RecordZone writes the zone's name to those files for it that the host has. Java and Debian's
+// scripts read them, and timedatectl does not write them. Do not call it in a dry run.
+func (c *Clock) RecordZone(ctx context.Context, name string) error {
 	for _, file := range []SettingFile{{Path: "/etc/timezone"}, {"/etc/sysconfig/clock", "ZONE=", `"`}} {
 		if managed.Peek(c.Root+file.Path, true) != nil {
 			if err := file.Write(ctx, c.Host, name); err != nil {
@@ -79,8 +89,7 @@ func (c *Clock) SetZone(ctx context.Context, name string) error {
 			}
 		}
 	}
-	c.Done = append(c.Done, "linked /etc/localtime to "+zoneFolder+name)
-	return managed.Symlink(zoneFolder+name, c.Root+"/etc/localtime")
+	return nil
 }
 
 // SetHardware sets what Hardware returns. Do not call it in a dry run.

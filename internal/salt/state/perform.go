@@ -99,6 +99,10 @@ func (p performer) withRetries(ctx context.Context, c *chunk, triggers []*module
 		result := p.once(ctx, c, triggers)
 		verdict, comment := verdictValue(result.Verdict), result.Comment
 		result.Comment = history + comment
+		if p.call.Check && value.Truthy(c.Args.Get("retry")) {
+			result.Comment += fmt.Sprintf("  The state would be retried every %v seconds (with a splay of up to %v seconds) "+
+				"a maximum of %d times or until a result of %s is returned", policy.Interval, policy.Splay, policy.Attempts, value.Str(policy.Until))
+		}
 		if attempt >= policy.Attempts || verdict == policy.Until || p.call.Check {
 			return result
 		}

@@ -18,7 +18,7 @@ di: {user.present: [uid: 3104, gid: g1, password: $6$g$h]}
 di-shut: {user.present: [name: di, password_lock: true]}
 di-open: {user.present: [name: di, password_lock: false]}
 di-ids: {user.present: [name: di, uid: 3106, gid: 100, allow_uid_change: true, allow_gid_change: true]}
-ed: {user.present: [uid: 3107, gid: g1, empty_password: true]}
+ed: {user.present: [uid: 3107, gid: g1, groups: [g1], empty_password: true]}
 no-group: {user.present: [groups: [none-such]]}
 no-gid: {user.present: [gid: none-such]}
 homeless: {user.present: [name: games, home: /home/games]}
