@@ -31,6 +31,7 @@ func TestStatesOfPackagesAndServices(t *testing.T) {
 		"repositories": {Packages: []string{"debconf-utils", "gnupg"}},
 		"pip":          {Packages: []string{"python3-pip", "virtualenv"}},
 		"apt":          {},
+		"servers":      {Packages: []string{"apache2", "postgresql"}},
 		"dnf":          {Packages: []string{"dnf", "rpm", "createrepo-c", "dnf-plugins-core"}},
 	} {
 		t.Run(name, func(t *testing.T) {

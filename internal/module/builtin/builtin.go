@@ -7,6 +7,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/account"
+	"example.com/drover/internal/module/apache"
 	"example.com/drover/internal/module/archive"
 	"example.com/drover/internal/module/async"
 	"example.com/drover/internal/module/command"
@@ -33,7 +34,7 @@ var Shared = sync.OnceValue(Modules)
 // Modules returns every module that runs on a host.
 func Modules() *module.Registry {
 	registry := module.NewRegistry(slices.Concat(
-		account.Modules(), archive.Modules(), async.Modules(), command.Modules(), cron.Modules(), download.Modules(),
+		account.Modules(), apache.Modules(), archive.Modules(), async.Modules(), command.Modules(), cron.Modules(), download.Modules(),
 		edit.Modules(), file.Modules(), git.Modules(), pkg.Modules(), saltutil.Modules(), schedules.Modules(),
 		beacons.Modules(), service.Modules(), slsutil.Modules(), synchronize.Modules(), system.Modules(), wait.Modules(),
 	)...)

@@ -5,6 +5,7 @@ import (
 
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/module/account"
+	"example.com/drover/internal/module/apache"
 	"example.com/drover/internal/module/archive"
 	"example.com/drover/internal/module/command"
 	"example.com/drover/internal/module/cron"
@@ -12,6 +13,7 @@ import (
 	"example.com/drover/internal/module/file"
 	"example.com/drover/internal/module/git"
 	"example.com/drover/internal/module/pkg"
+	"example.com/drover/internal/module/postgres"
 	"example.com/drover/internal/module/saltutil"
 	"example.com/drover/internal/module/saltutil/schedules"
 	"example.com/drover/internal/module/service"
@@ -23,6 +25,7 @@ import (
 func States() *module.Registry {
 	return module.NewRegistry(slices.Concat(
 		account.States(),
+		apache.States(),
 		archive.States(),
 		command.States(),
 		cron.States(),
@@ -30,6 +33,7 @@ func States() *module.Registry {
 		file.States(),
 		git.States(),
 		pkg.States(),
+		postgres.States(),
 		saltutil.States(),
 		schedules.States(),
 		service.States(),
