@@ -63,7 +63,11 @@ func TestEachFamilySaysWhetherItIsAboutTheAgent(t *testing.T) {
 		"defaults": module.AboutAgent, "slsutil": module.AboutAgent, "match": module.AboutAgent, "log": module.AboutAgent, "random": module.AboutAgent,
 	}
 	for _, m := range Shared().All() {
-		if family, _, _ := strings.Cut(m.Name, "."); m.Agent != want[family] {
+		family, _, _ := strings.Cut(m.Name, ".")
+		if m.Name == "dnsutil.serial" { // it reads and writes a grain
+			family = "grains"
+		}
+		if m.Agent != want[family] {
 			t.Errorf("%s has the flags %03b, and its family %03b", m.Name, m.Agent, want[family])
 		}
 	}

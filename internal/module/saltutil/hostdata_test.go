@@ -127,7 +127,7 @@ func TestWithoutAnAgent(t *testing.T) {
 
 func TestOnlyGrainsReachTheHistory(t *testing.T) {
 	for _, m := range dataFunctions() {
-		if isGrains := m.Name[:7] == "grains."; m.Private == isGrains {
+		if isGrains := m.Name[:7] == "grains." || m.Name == "dnsutil.serial"; m.Private == isGrains {
 			t.Errorf("%s: Private is %v", m.Name, m.Private)
 		}
 	}
