@@ -14,6 +14,7 @@ import (
 	"example.com/drover/internal/server/servertest"
 	"example.com/drover/internal/server/signin"
 	"example.com/drover/internal/server/tokens"
+	"example.com/drover/internal/sys/statefile"
 )
 
 // forEveryone continues the list of users.
@@ -50,7 +51,7 @@ func TestALoginAndItsStreamsEndWithItsAccount(t *testing.T) {
 			}
 		}
 		want(t, api.CodeOf(last), api.Unauthenticated)
-		servertest.Write(t, users, original)
+		must(0, statefile.Write(users, []byte(original), 0o600))(t) // at once: an empty file would end every login
 		want(t, m.statuses(login), turnedAway)
 	}
 	want(t, m.statuses(bystander), admitted)

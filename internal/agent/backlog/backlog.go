@@ -77,7 +77,7 @@ func Open(dir string, log *slog.Logger) (*Backlog, error) {
 			continue
 		}
 		b.items = append(b.items, &item{number: number, size: int(info.Size())})
-		b.bytes = b.bytes + int(info.Size())
+		b.bytes += int(info.Size())
 		b.last = number
 	}
 	return b, nil
@@ -106,7 +106,7 @@ func (b *Backlog) Add(ask *link.Ask) error {
 	defer b.mu.Unlock()
 	b.last++
 	b.items = append(b.items, &item{b.last, len(content), content})
-	b.bytes = b.bytes + len(content)
+	b.bytes += len(content)
 	for len(b.items) > maxCount || b.bytes > maxBytes {
 		b.dropped++
 		if b.dropped == 1 {

@@ -48,7 +48,7 @@ func (b *Bus) Fire(tag string, data *value.Dict) {
 	defer b.mu.Unlock()
 	for f := range b.followers {
 		f.queue = append(f.queue, event)
-		f.bytes = f.bytes + event.size
+		f.bytes += event.size
 		for len(f.queue) > maxBehind || f.bytes > maxBytesBehind {
 			f.pop()
 			f.lost++

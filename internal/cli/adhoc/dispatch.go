@@ -151,7 +151,8 @@ func (d *dispatch) planForAgents(words []string) (err error) {
 	}
 	d.request.Calls, err = saltargs.Calls(d.w.Catalogue.Modules, function, words, ",")
 	if err != nil {
-		return cmdline.Usagef("%s names %d functions: put a comma, as a word of its own, between the arguments of each", function, strings.Count(function, ",")+1)
+		const format = "%s names %d functions: put a comma, as a word of its own, between the arguments of each"
+		return cmdline.Usagef(format, function, strings.Count(function, ",")+1)
 	}
 	if d.Config.Become {
 		d.request.Become = &job.Become{User: d.Config.BecomeFor(d.Config.BecomeMethod).User, Method: d.Config.BecomeMethod}

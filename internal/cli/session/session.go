@@ -66,7 +66,8 @@ func (s *Session) RootsFlags(cmd *cobra.Command) {
 	flags, cfg := cmd.Flags(), s.Config
 	flags.StringArrayVar(&cfg.FileRoots, "file-root", cfg.FileRoots,
 		"a `folder` of states, or ENV=FOLDER, for hosts without an agent; repeatable (default ./salt, or else /srv/salt)")
-	flags.StringArrayVar(&cfg.PillarRoots, "pillar-root", cfg.PillarRoots, "the same for a `folder` of pillar (default ./pillar, or with /srv/salt, /srv/pillar)")
+	flags.StringArrayVar(&cfg.PillarRoots, "pillar-root", cfg.PillarRoots,
+		"the same for a `folder` of pillar (default ./pillar, or with /srv/salt, /srv/pillar)")
 	flags.BoolVar(&cfg.PillarByGrains, "pillar-by-grains", cfg.PillarByGrains, "let that pillar's top.sls choose by grains, which a host can forge")
 }
 

@@ -112,12 +112,13 @@ func dumpJSON(data any, o *jsonOptions) (string, error) {
 	}
 	indent := strings.Repeat(" ", max(o.Indent, 0))
 	style := value.JSONStyle{Multiline: int64(o.Indent) != none, Indent: indent, KeySeparator: ": ", SortKeys: o.SortKeys, ASCII: o.ASCII}
-	if len(o.Separators) == 2 {
+	switch {
+	case len(o.Separators) == 2:
 		style.ItemSeparator = value.Str(o.Separators[0])
 		style.KeySeparator = value.Str(o.Separators[1])
-	} else if o.Separators != nil {
+	case o.Separators != nil:
 		return "", errors.New("separators must be a pair: one for items, and one for keys")
-	} else if !style.Multiline {
+	case !style.Multiline:
 		style.ItemSeparator = ", "
 	}
 	text, err := style.Append(nil, data)

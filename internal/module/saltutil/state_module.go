@@ -43,8 +43,15 @@ func runFunctions(ctx context.Context, call *module.Call, args *moduleArgs) (*mo
 	return args.runListed(ctx, call, keys)
 }
 
+// startNoProgram are the families of functions to which runas means nothing, since in Salt it applies only to programs.
+var startNoProgram = strings.Fields("config cp environ event file grains log pillar saltutil schedule test")
+
 // invoke returns a function's value. That stands beside an error wherever Salt would return it rather than raise.
 func (a *moduleArgs) invoke(ctx context.Context, call *module.Call, name string, positional []any, named *value.Dict) (any, error) {
+	family, _, _ := strings.Cut(name, ".")
+	if value.Truthy(a.Others.Get("runas")) && !call.Modules.Find(name).Declares("runas") && !slices.Contains(startNoProgram, family) {
+		return nil, fmt.Errorf("Drover's %s cannot run as another user: remove runas, or use cmd.run", name)
+	}
 	for _, global := range []string{"runas", "umask"} {
 		if a.Others.Get(global) != nil && !named.Has(global) && call.Modules.Find(name).Declares(global) {
 			named.Set(global, a.Others.Get(global))

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// MaskedField, in the result of a state run that quotes its pillar, has the fields to store in place of the real ones.
+// MaskedField is in the result of a state run that quotes its pillar. It has the fields to store in place of the real ones.
 // Only the host knows the pillar that the run had.
 const MaskedField = "masked"
 

@@ -110,8 +110,8 @@ func (a *keyArgs) add(ctx context.Context, h resource.Host, missing []pgp.Key) (
 		armored = append(armored, pgp.Armor(key.Packets)...)
 	}
 	_, err = file.Write(armored)
-	if errors.Join(err, file.Close()) != nil {
-		return nil, fmt.Errorf("cannot write the key to %s", file.Name())
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, fmt.Errorf("cannot write the key: %w", err)
 	}
 	_, err = h.Output(ctx, "rpm", "--import", file.Name())
 	return &module.Result{Changed: err == nil}, err

@@ -92,11 +92,14 @@ func (m *Manager) Tags(ctx context.Context, name string, tags []string) ([]strin
 	const separator = "\x1f"
 	format := "--queryformat=%{" + strings.Join(tags, "}"+separator+"%{") + "}" + separator
 	text, err := m.host.Output(ctx, m.queryCommand(format, "--", name)...)
-	values := strings.Split(strings.ReplaceAll(text, "(none)", ""), separator)
-	if len(values) < len(tags) {
+	if err != nil {
 		return nil, fmt.Errorf("cannot describe %s: %w", name, err)
 	}
-	return values[:len(tags)], err
+	values := strings.Split(strings.ReplaceAll(text, "(none)", ""), separator)
+	if len(values) < len(tags) {
+		return nil, fmt.Errorf("cannot describe %s: rpm printed %q", name, text)
+	}
+	return values[:len(tags)], nil
 }
 
 // Group is the packages of a group, or of an environment's groups.
