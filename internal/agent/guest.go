@@ -85,7 +85,7 @@ func (c *controller) Ask(_ context.Context, ask *link.Ask) (io.ReadCloser, error
 	case ask.Profile != nil:
 		return io.NopCloser(new(bytes.Buffer)), nil
 	case ask.Pillar != nil:
-		ask = &link.Ask{Pillar: &link.PillarAsk{Env: ask.Pillar.Env, Grains: c.host.Grains()}}
+		ask = &link.Ask{Pillar: &link.PillarAsk{Env: ask.Pillar.Env, Escaped: ask.Pillar.Escaped, Grains: c.host.Grains()}}
 	}
 	question, err := json.Marshal(ask)
 	if err != nil {

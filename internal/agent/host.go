@@ -130,8 +130,8 @@ func (h *Host) RefreshPillar(ctx context.Context) error {
 
 // fetchPillar needs h.pillarTurn.
 func (h *Host) fetchPillar(ctx context.Context) (*value.Dict, error) {
-	pillar := new(value.Dict)
-	if err := h.ask(ctx, &link.Ask{Pillar: &link.PillarAsk{Env: h.config.PillarEnv, Refresh: true}}, pillar); err != nil {
+	pillar, err := h.askPillar(ctx, link.PillarAsk{Env: h.config.PillarEnv, Refresh: true})
+	if err != nil {
 		return nil, err
 	}
 	h.pillar = pillar
@@ -147,8 +147,16 @@ func (h *Host) forgetPillar() {
 
 // RenderPillar implements module.Agent.
 func (h *Host) RenderPillar(ctx context.Context, env string) (*value.Dict, error) {
-	pillar := new(value.Dict)
-	return pillar, h.ask(ctx, &link.Ask{Pillar: &link.PillarAsk{Env: cmp.Or(env, h.config.PillarEnv)}}, pillar)
+	return h.askPillar(ctx, link.PillarAsk{Env: cmp.Or(env, h.config.PillarEnv)})
+}
+
+func (h *Host) askPillar(ctx context.Context, ask link.PillarAsk) (*value.Dict, error) {
+	ask.Escaped = true
+	escaped := new(value.Dict)
+	if err := h.ask(ctx, &link.Ask{Pillar: &ask}, escaped); err != nil {
+		return nil, err
+	}
+	return value.Unescape(escaped).(*value.Dict), nil
 }
 
 // Jobs implements module.Agent.

@@ -110,7 +110,7 @@ const (
 // StateOptions are the arguments that all the state.* functions take.
 type StateOptions struct {
 	Test       *bool       `arg:"test" doc:"Only say what would change."`
-	Pillar     *value.Dict `arg:"pillar" doc:"Values to lay over the pillar."`
+	Pillar     *value.Dict `arg:"pillar,escaped" doc:"Values to lay over the pillar."`
 	Env        string      `arg:"saltenv" doc:"The environment of file_roots."`
 	PillarEnv  string      `arg:"pillarenv" doc:"The environment of pillar_roots."`
 	Exclude    any         `arg:"exclude" doc:"What to leave out: sls names with commas between, or a list of {sls: NAME} and {id: ID}."`

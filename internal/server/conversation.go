@@ -165,7 +165,7 @@ func (c *conversation) Serve(ask *link.Ask, stream *link.Stream) error {
 		if ask.Pillar.Refresh && c.api.Events.Allow(id, 0) {
 			c.api.Events.Emit("minion/refresh/"+id, value.DictOf("Minion data cache refresh", id))
 		}
-		return json.NewEncoder(stream).Encode(rendered)
+		return ask.Pillar.Answer(stream, rendered)
 	}
 	if err := c.supply.Answer(ctx, ask, stream); !errors.Is(err, supply.ErrNotForFiles) {
 		return err

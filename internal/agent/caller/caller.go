@@ -5,7 +5,6 @@ package caller
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 
@@ -93,7 +92,7 @@ func (o *ownFiles) answer(ctx context.Context, ask *link.Ask, w io.Writer) error
 		if err != nil {
 			return err
 		}
-		return json.NewEncoder(w).Encode(rendered)
+		return ask.Pillar.Answer(w, rendered)
 	}
 	if err := o.files.Answer(ctx, ask, w); !errors.Is(err, supply.ErrNotForFiles) {
 		return err

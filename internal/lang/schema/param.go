@@ -29,9 +29,11 @@ type Param struct {
 	Secret   bool
 	// Verbatim marks one that takes data from a template, but a word on the command line as it is typed.
 	Verbatim bool
-	Default  string
-	Choices  []string
-	Doc      string
+	// Escaped marks data that the command line sends as value.Escape has it, since the types of its keys matter.
+	Escaped bool
+	Default string
+	Choices []string
+	Doc     string
 
 	field []int
 	// isFlag marks a bool that is false unless it is given.
@@ -64,8 +66,8 @@ func paramsOf(t reflect.Type, path []int) []Param {
 		p := Param{
 			Name: tag[0], Aliases: splitTag(field.Tag.Get("alias")), Type: typeName(field.Type),
 			Required: slices.Contains(tag[1:], "required"), Secret: slices.Contains(tag[1:], "secret"),
-			Verbatim: slices.Contains(tag[1:], "verbatim"),
-			Default:  field.Tag.Get("default"), Choices: splitTag(field.Tag.Get("choices")),
+			Verbatim: slices.Contains(tag[1:], "verbatim"), Escaped: slices.Contains(tag[1:], "escaped"),
+			Default: field.Tag.Get("default"), Choices: splitTag(field.Tag.Get("choices")),
 			Doc: field.Tag.Get("doc"), field: index, isFlag: field.Type.Kind() == reflect.Bool,
 		}
 		if slices.Contains(tag[1:], "path") {

@@ -10,6 +10,7 @@ package link
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"time"
 
 	"example.com/drover/internal/lang/value"
@@ -194,6 +195,16 @@ type PillarAsk struct {
 	Refresh bool `json:"refresh,omitempty"`
 	// Grains are sent to a controller, which has none stored. A server does not look at them.
 	Grains *value.Dict `json:"grains,omitempty"`
+	// Escaped asks for it as value.Escape has it.
+	Escaped bool `json:"escaped,omitempty"`
+}
+
+// Answer writes a pillar as it was asked for.
+func (a *PillarAsk) Answer(w io.Writer, pillar *value.Dict) error {
+	if a.Escaped {
+		return json.NewEncoder(w).Encode(value.Escape(pillar))
+	}
+	return json.NewEncoder(w).Encode(pillar)
 }
 
 // FileAsk names a file of file_roots, or only an environment.

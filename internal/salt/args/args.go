@@ -114,6 +114,9 @@ func argument(m *module.Module, name, text string) any {
 	case param != nil && (strings.HasPrefix(param.Type, "list") || param.Type == "dict"):
 		switch parsed := Value(text).(type) {
 		case *value.List, *value.Dict:
+			if param.Escaped {
+				return value.Escape(parsed)
+			}
 			return parsed
 		}
 		return text

@@ -83,7 +83,7 @@ func orNone(text string) any {
 }
 
 func (s *Session) overridden(pillar *value.Dict) *value.Dict {
-	merged := own(value.Merged(pillar, s.request.Pillar).(*value.Dict))
+	merged := own(value.Merged(pillar, value.Unescape(s.request.Pillar)).(*value.Dict))
 	if s.options.Text("file_client") == "local" { // Salt's dicts stay ordered ones unless they travel from a master
 		for _, v := range merged.Values() {
 			value.MarkOrdered(v)

@@ -1,18 +1,26 @@
 package state
 
 import (
+	"encoding/base64"
+	"net/url"
 	"os"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"example.com/drover/internal/lang/redact"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/protocol/event"
 )
 
 // masker makes the copy of a run's result that may be stored: one without the values of the pillar.
-type masker struct{ secrets redact.Secrets }
+type masker struct {
+	secrets redact.Secrets
+	// tokens are those that are masked even in a state's name.
+	tokens redact.Secrets
+}
 
 // addMasked gives a run's return its masked copy, if that differs.
 func addMasked(returned *module.Return, err error, pillar *value.Dict) {
@@ -38,14 +46,43 @@ func (m *masker) learn(v any) {
 	switch v := v.(type) {
 	case *value.Dict:
 		items = v.Values()
-	case string, int64:
+	case int64:
 		m.secrets.Add(value.Str(v))
+	case string:
+		m.learnText(v)
 	case value.Bytes:
-		m.secrets.Add(string(v))
+		m.learnText(string(v))
 	}
 	for _, item := range items {
 		m.learn(item)
 	}
+}
+
+// learnText also learns the usual encodings of a text, and the pieces that quoting for a shell, SQL or YAML leaves whole.
+func (m *masker) learnText(text string) {
+	if len(text) < redact.MinLength {
+		return
+	}
+	m.secrets.Add(text)
+	m.secrets.Add(base64.StdEncoding.EncodeToString([]byte(text)))
+	m.secrets.Add(url.QueryEscape(text))
+	m.secrets.Add(url.PathEscape(text))
+	m.secrets.Add(words.Quote(text))
+	if !strings.Contains(text, "\n") {
+		for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(`'"\`, r) }) {
+			m.secrets.Add(piece)
+		}
+	}
+	if looksRandom(text) {
+		m.tokens.Add(text)
+	}
+}
+
+// looksRandom tells a token from the name of a package, path or host.
+func looksRandom(text string) bool {
+	const shortest = 8
+	return len(text) >= shortest && !strings.ContainsAny(text, "/.") &&
+		strings.ContainsFunc(text, unicode.IsDigit) && strings.ContainsFunc(text, unicode.IsLetter)
 }
 
 // values leaves keys as they are, since those are the names of packages, paths and fields.
@@ -83,7 +120,7 @@ func (m *masker) results(results *value.Dict) *value.Dict {
 // name keeps that of a package, path or user, without which the history would say nothing. It masks a command or an address.
 func (m *masker) name(text, function string) string {
 	if !strings.HasPrefix(function, "cmd.") && !strings.ContainsAny(text, " \t\n:=@") {
-		return text
+		return m.tokens.Text(text)
 	}
 	return m.secrets.Text(text)
 }

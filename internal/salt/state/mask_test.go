@@ -24,12 +24,14 @@ func TestTheStoredCopyHasNoPillar(t *testing.T) {
 	add("file", "managed", private, "", "diff", "--- \n+++ \n+aHVudGVyMg==\n")
 	add("cmd", "run", "login hunter2", `Command "login hunter2" run`, "stdout", "pin 73194")
 	add("cmd", "run", "login swordfish", "")
+	add("cmd", "run", `login 'it'"'"'s mine' aHVudGVyMg==`, "")
+	add("test", "nop", "register-TOKEN12345", "")
 	add("pkg", "installed", "shop", "", "shop", value.DictOf("old", "", "new", "2"))
 	returned := &module.Return{Value: results}
-	addMasked(returned, nil, value.DictOf("app", "shop", "pin", 73194, "passwords", value.NewList("hunter2", "swordfish")))
+	addMasked(returned, nil, value.DictOf("app", "shop", "pin", 73194, "passwords", value.NewList("hunter2", "swordfish", "it's mine", "TOKEN12345")))
 
 	stored := value.Repr(returned.Masked)
-	for _, secret := range []string{"hunter2", "swordfish", "73194", "former", "aHVudGVyMg"} {
+	for _, secret := range []string{"hunter2", "swordfish", "73194", "former", "aHVudGVyMg", "s mine", "TOKEN12345"} {
 		if strings.Contains(stored, secret) || !strings.Contains(value.Repr(returned.Value), secret) {
 			t.Errorf("%s must be in the live result alone, and the stored one is %s", secret, stored)
 		}

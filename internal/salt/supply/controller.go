@@ -2,7 +2,6 @@ package supply
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 
@@ -38,6 +37,6 @@ func (c *Controller) Answer(ctx context.Context, id string, question []byte, w i
 		if err != nil {
 			return err
 		}
-		return json.NewEncoder(w).Encode(rendered)
+		return ask.Pillar.Answer(w, rendered)
 	})
 }
