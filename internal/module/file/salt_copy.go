@@ -36,7 +36,8 @@ func (a *pairArgs) examine(follow bool) (*managed.Status, error) {
 
 type copyArgs struct {
 	pairArgs
-	Recurse        bool `arg:"recurse" doc:"Copy a folder, with all that is in it."`
+	// Recurse takes any value, since the postgres formula runs this as a check_cmd, which appends a path.
+	Recurse        any  `arg:"recurse" doc:"Copy a folder, with all that is in it."`
 	RemoveExisting bool `arg:"remove_existing" doc:"With a folder, first remove what is at dst."`
 }
 
@@ -45,7 +46,7 @@ func copyPath(ctx context.Context, call *module.Call, args *copyArgs) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	if source.IsFolder() && !args.Recurse {
+	if source.IsFolder() && !value.Truthy(args.Recurse) {
 		return nil, errors.New("Cannot copy a directory without recurse=True")
 	}
 	if !source.IsFolder() && managed.Peek(args.Dest, true).IsFolder() {

@@ -117,6 +117,8 @@ func TestTrees(t *testing.T) {
 		{"file.file_exists|@/a/l", `False`},
 		{"file.copy|@/a|@/z", `failed: recurse=True`},
 		{"file.copy|@/a|@/a/b/in|True", `failed: inside the other`},
+		{"file.copy|@/a|@/a/b/in|/appended/by/check_cmd", `failed: inside the other`},
+		{"file.copy|@/a|@/z|recurse=false", `failed: recurse=True`},
 		{"file.copy|@/a/b|@/a|True|True", `failed: inside the other`},
 		{"file.copy|@/a|@/z|True", `changed True`},
 		{"file.is_link|@/z/l", `True`},
