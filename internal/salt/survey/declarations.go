@@ -114,6 +114,7 @@ func (s *Survey) argument(at value.Position, m *module.Module, name, written str
 		s.function(at, name)
 	case callsFunctions && name == "name" && dotted.MatchString(written):
 		s.function(at, written)
+	case name == "template" && m.Name == "postgres_database.present": // it names a database
 	case name == "template" && word.MatchString(written) && written != "jinja" && value.Truthy(yaml.Implicit(written)):
 		s.block(at, "renderer", "Drover does not have the template engine %s", written)
 	case slices.Contains(m.Lacks, name) && (written == "" || value.Truthy(yaml.Implicit(written))):
