@@ -12,6 +12,7 @@ import (
 
 	"example.com/drover/internal/protocol/link"
 	"example.com/drover/internal/protocol/wire"
+	"example.com/drover/internal/sys/process"
 )
 
 // conversation is the link.Handler of one connection.
@@ -116,7 +117,7 @@ var releaseStartupMemory = sync.OnceFunc(releaseMemory)
 func releaseMemory() {
 	runtime.GC() // a pool's content outlasts one collection
 	debug.FreeOSMemory()
-	releaseProgram()
+	process.ReleasePages()
 }
 
 // settleDelay is long enough for a run's return to have been sent.

@@ -20,6 +20,7 @@ import (
 	"example.com/drover/internal/module/builtin"
 	"example.com/drover/internal/protocol/job"
 	"example.com/drover/internal/salt/roots"
+	"example.com/drover/internal/sys/process"
 )
 
 // saltCall is one run of salt-call.
@@ -73,6 +74,9 @@ func (s *saltCall) run(ctx context.Context, args []string) (err error) {
 	work.Calls, err = s.words.Calls(args)
 	if err != nil {
 		return err
+	}
+	if job.AppliesStates(args[0]) { // it may last minutes, and needs little of what starting has touched
+		process.ReleasePages()
 	}
 	host, err := s.open(ctx)
 	if err != nil {

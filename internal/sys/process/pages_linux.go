@@ -1,4 +1,4 @@
-package agent
+package process
 
 import (
 	"fmt"
@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// releaseProgram unmaps the pages of the program that starting has touched. Most
+// ReleasePages unmaps the pages of the program that starting has touched. Most
 // are never needed again, and the rest come back from the page cache.
-func releaseProgram() {
+func ReleasePages() {
 	mappings, _ := os.ReadFile("/proc/self/smaps") // without it, they stay
 	var start, end uintptr
 	var readOnlyFile bool
