@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-
-	"golang.org/x/text/unicode/norm"
+	"strings"
+	"unicode"
 
 	"example.com/drover/internal/lang/value"
 )
@@ -22,7 +22,7 @@ var (
 	scramVerifier = regexp.MustCompile(`^SCRAM-SHA-256\$(\d{1,6}):([^$]+)\$`)
 )
 
-// verifierOf returns what the server should store for a password, which is `stored` if that is right
+// verifierOf returns what to give the server for a password, which is `stored` if that is right
 // already, and empty for False. Hashing here keeps the password out of the server's log.
 func verifierOf(role string, password, method any, stored string) (string, error) {
 	text := value.Str(password)
@@ -43,12 +43,15 @@ func verifierOf(role string, password, method any, stored string) (string, error
 			return stored, nil
 		}
 	}
+	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return text, nil // SCRAM normalizes such a password first, with Unicode tables that the server has
+	}
 	return scram(text, []byte(rand.Text()), 4096)
 }
 
 // scram makes the verifier of RFC 5803.
 func scram(password string, salt []byte, rounds int) (string, error) {
-	salted, err := pbkdf2.Key(sha256.New, norm.NFKC.String(password), salt, rounds, sha256.Size)
+	salted, err := pbkdf2.Key(sha256.New, password, salt, rounds, sha256.Size)
 	if err != nil {
 		return "", err
 	}

@@ -125,7 +125,11 @@ func rolePresent(noun string) func(context.Context, *client, *roleArgs) (*module
 		if err != nil {
 			return nil, err
 		}
-		statements := slices.Concat([]string{"BEGIN", verb + identifier(a.Name) + options}, a.grants(have, edits), []string{"COMMIT"})
+		begin := []string{"BEGIN"}
+		if a.Encrypted == "scram-sha-256" { // for a password that the server must hash
+			begin = append(begin, "SET LOCAL password_encryption = 'scram-sha-256'")
+		}
+		statements := slices.Concat(begin, []string{verb + identifier(a.Name) + options}, a.grants(have, edits), []string{"COMMIT"})
 		switch {
 		case isNew:
 			return c.apply(ctx, a.Name, creation(noun, a.Name, statements...))
