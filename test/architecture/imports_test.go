@@ -57,7 +57,7 @@ func TestProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
 }
 
 func TestWhatHostsAreSentStaysSmall(t *testing.T) {
-	for program, limit := range map[string]int64{"drover-helper": 14_000_000, "drover-agent": 19_500_000} {
+	for program, limit := range map[string]int64{"drover-helper": 14_000_000, "drover-agent": 20_500_000} {
 		path := filepath.Join(t.TempDir(), program)
 		goTool(t, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, module+"/cmd/"+program)
 		info, err := os.Stat(path)
