@@ -80,8 +80,10 @@ type Declared struct {
 // StateCall is what a state knows of its run.
 type StateCall struct {
 	*Declared
-	// Required are the states that it requires, and Triggers those that it watches and that have changed.
-	Required, Triggers []*Declared
+	// RequiredFiles are the states that it requires or watches as files. Their names are paths that `clean` keeps.
+	RequiredFiles []*Declared
+	// Triggers are the states that it watches and that have changed.
+	Triggers []*Declared
 	// Memory lasts for the run, and is for what states tell later ones. Key it by a type of your own.
 	Memory *sync.Map
 }

@@ -81,7 +81,7 @@ type cleaner struct {
 	unwanted []string
 }
 
-// clean removes from a folder all but the paths in keep, those of the file states that this one requires,
+// clean removes from a folder all but the paths in keep, those of the file states that this one requires or watches,
 // those that exclude matches, and the folders that hold any of them. It returns what it removed.
 func clean(ctx context.Context, call *module.Call, folder string, keep map[string]bool, exclude []string) (removed []string, err error) {
 	c := &cleaner{top: filepath.Clean(folder), kept: map[string]bool{}}
@@ -95,9 +95,9 @@ func clean(ctx context.Context, call *module.Call, folder string, keep map[strin
 	for path := range keep {
 		c.kept[filepath.Clean(path)] = false
 	}
-	for _, required := range call.State.Required {
-		if required.Module == "file" {
-			c.keepRequired(call.ExpandHome(required.Name))
+	for _, required := range call.State.RequiredFiles {
+		if path := call.ExpandHome(required.Name); filepath.IsAbs(path) {
+			c.keepRequired(path)
 		}
 	}
 	if _, err := c.visit(c.top); err != nil {

@@ -14,6 +14,8 @@ import (
 type group struct {
 	members  []*chunk
 	declared []*module.Declared
+	// files are the file states among them, and for `file: ID` the other modules' states of that ID or name too.
+	files []*module.Declared
 }
 
 func (g *group) add(c *chunk) {
@@ -47,8 +49,13 @@ func (x *index) resolve(r reference) *group {
 		texts = &x.bySLS
 	}
 	for _, i := range texts.find(r) {
-		if c := x.chunks[i]; r.kind == "sls" || r.kind == "id" || r.kind == c.Module {
+		c := x.chunks[i]
+		isMember := r.kind == "sls" || r.kind == "id" || r.kind == c.Module
+		if isMember {
 			found.add(c)
+		}
+		if isMember && c.Module == "file" || r.kind == "file" && (r.target == c.ID || r.target == c.Name) {
+			found.files = append(found.files, &c.Declared)
 		}
 	}
 	x.resolved[r] = found

@@ -84,10 +84,11 @@ func (c *chunk) named(kind requisiteKind) iter.Seq[*chunk] {
 	}
 }
 
-// required returns the states under its `require`. The result is shared.
-func (c *chunk) required() (all []*module.Declared) {
-	for _, g := range c.needs[require] {
-		all = extended(all, g.declared)
+// requiredFiles returns the states whose paths `clean` keeps. Like Salt, it counts `watch` as `require`,
+// and takes `file: ID` to mean the states of every module that have this ID or name.
+func (c *chunk) requiredFiles() (all []*module.Declared) {
+	for _, g := range slices.Concat(c.needs[require], c.needs[watch]) {
+		all = extended(all, g.files)
 	}
 	return all
 }

@@ -120,7 +120,7 @@ func (p performer) once(ctx context.Context, c *chunk, triggers []*module.Declar
 		return failure(fmt.Errorf("State '%s' was not found in SLS '%s'\nReason: '%[1]s' is not available.\n", c.function(), c.SLS))
 	}
 	call := p.call.Fork()
-	call.State = &module.StateCall{Declared: &c.Declared, Required: c.required(), Triggers: triggers, Memory: p.memory}
+	call.State = &module.StateCall{Declared: &c.Declared, RequiredFiles: c.requiredFiles(), Triggers: triggers, Memory: p.memory}
 	call.Env = call.State.Environment(call.Env)
 	if err := checkGlobals(m, c); err != nil {
 		return failure(err)
