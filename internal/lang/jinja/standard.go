@@ -101,9 +101,7 @@ func (s *Scope) RenderText(file File, syntax Syntax, load func(name string) (Fil
 	}
 	r := &render{scope: s, load: load}
 	rendered, err := traced(u.at, func(out *output) error { return r.execute(&frame{render: r, unit: u}, out) })
-	if strings.HasSuffix(file.Text, "\r\n") { // Jinja drops the last line break, and Salt puts it back
-		rendered.Text += "\r\n"
-	} else if strings.HasSuffix(file.Text, "\n") {
+	if strings.HasSuffix(file.Text, "\n") { // Jinja drops the last line break, and Salt puts back an LF
 		rendered.Text += "\n"
 	}
 	return rendered, err

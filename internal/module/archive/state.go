@@ -90,7 +90,9 @@ func extracted(ctx context.Context, call *module.Call, a *extractedArgs) (result
 		a.KeepSource = *a.Keep
 	}
 	x := &extraction{extractedArgs: a, call: call, dest: filepath.Clean(a.Name), changes: value.NewDict(0)}
-	x.source, err = source.Find(ctx, call, a.Request(""))
+	request := a.Request("")
+	request.VerifyServed = true
+	x.source, err = source.Find(ctx, call, request)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +129,7 @@ func (x *extraction) digest() string {
 	if x.source.Digest != (source.Digest{}) {
 		return fmt.Sprint(x.source.Digest)
 	}
-	if x.source.IsServed() { // nothing verifies it, but a new one still tells of a new archive
+	if x.source.IsServed() { // skip_verify is set, but a new hash still tells of a new archive
 		return x.Hash
 	}
 	return ""

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/words"
 	"example.com/drover/internal/module"
@@ -59,7 +60,8 @@ func (a *scriptArgs) content(ctx context.Context, call *module.Call) (string, er
 	}
 	defer script.Close()
 	if a.Template != "" {
-		return script.Render(ctx, a.Template, a.Context)
+		text, err := script.Render(ctx, a.Template, a.Context)
+		return textfile.TrimBOM(text), err // a mark would hide the #! line
 	}
 	return script.Text(ctx)
 }

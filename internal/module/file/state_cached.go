@@ -25,7 +25,8 @@ type cachedArgs struct {
 
 func cachedState(ctx context.Context, call *module.Call, args *cachedArgs) (*module.StateResult, error) {
 	from, err := source.Find(ctx, call, source.Request{
-		Source: args.Name, Hash: args.Hash, HashName: args.HashName, SkipVerify: args.SkipVerify, UseETag: args.UseETag, Refresh: true,
+		Source: args.Name, Hash: args.Hash, HashName: args.HashName,
+		VerifyServed: true, SkipVerify: args.SkipVerify, UseETag: args.UseETag, Refresh: true,
 	})
 	if err != nil {
 		return nil, err
@@ -36,7 +37,10 @@ func cachedState(ctx context.Context, call *module.Call, args *cachedArgs) (*mod
 	}
 	path := source.CachePath(call, args.Name, "")
 	if from.Digest.Matches(path) {
-		return module.Unchanged("File is already cached to %s with hash %s", path, from.Digest.Sum), nil
+		if from.IsServed() && !call.Check { // the file in file_roots may have changed since
+			_, err = from.Path(ctx)
+		}
+		return module.Unchanged("File is already cached to %s with hash %s", path, from.Digest.Sum), err
 	}
 	var old any
 	if sum, err := digestOf(path, "sha256"); err == nil {
@@ -55,7 +59,7 @@ func cachedState(ctx context.Context, call *module.Call, args *cachedArgs) (*mod
 
 // fetchedSum caches a file, and returns its SHA-256. A dry run downloads nothing, and returns the digest that it expects.
 func fetchedSum(ctx context.Context, call *module.Call, from *source.File) (string, error) {
-	if call.Check && from.IsRemote() {
+	if call.Check && (from.IsRemote() || from.Digest.Sum != "") {
 		return from.Digest.Sum, nil
 	}
 	if !call.Check {

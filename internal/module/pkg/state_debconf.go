@@ -115,5 +115,6 @@ func (a *debconfFileArgs) read(ctx context.Context, call *module.Call) (string, 
 	variables := value.NewDict(0)
 	variables.Update(a.Defaults)
 	variables.Update(a.Context)
-	return file.Render(ctx, a.Template, variables)
+	text, err := file.Render(ctx, a.Template, variables)
+	return textfile.TrimBOM(text), err
 }

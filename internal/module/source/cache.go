@@ -72,7 +72,7 @@ func (f *File) store(ctx context.Context, cached string, content io.Reader) erro
 }
 
 func (f *File) cacheServed(ctx context.Context) (string, error) {
-	content, err := f.Open(ctx)
+	content, err := f.openServed(ctx)
 	if err != nil {
 		return "", err
 	}

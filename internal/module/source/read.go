@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,8 @@ import (
 	"os"
 	"path"
 	"strings"
+	"unicode/utf8"
 
-	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
 	"example.com/drover/internal/resource/file/managed"
@@ -18,10 +17,7 @@ import (
 
 // Open reads the content. It may be called again.
 func (f *File) Open(ctx context.Context) (io.ReadCloser, error) {
-	switch {
-	case f.held != nil:
-		return io.NopCloser(bytes.NewReader(f.held)), nil
-	case f.IsServed() && f.path == "":
+	if f.IsServed() && f.path == "" && f.Digest.Sum == "" {
 		return f.openServed(ctx)
 	}
 	path, err := f.Path(ctx)
@@ -74,19 +70,36 @@ func (f *File) Text(ctx context.Context) (string, error) {
 	return text.String(), err
 }
 
-// Render returns the content as a template engine renders it.
+// Render returns the content as a template engine renders it. As in Salt, a byte order mark stays,
+// and a file that does not begin as UTF-8, such as an image among templates, is returned as it is.
 func (f *File) Render(ctx context.Context, engine string, variables *value.Dict) (string, error) {
 	text, err := f.Text(ctx)
 	if err != nil {
 		return "", err
 	}
-	template := module.Template{Address: f.String(), Text: textfile.Decode([]byte(text)), Variables: variables}
+	if isBinary(text) {
+		return text, nil
+	}
+	template := module.Template{Address: f.String(), Text: text, Variables: variables}
 	_, template.Env = Served(f.call, "", f.request.Env)
 	if f.IsServed() {
 		path, _ := Served(f.call, f.Address, "")
 		template.Address = "salt://" + path
 	}
 	return f.call.RenderText(ctx, engine, template)
+}
+
+func isBinary(content string) bool {
+	const sniffed = 2048 // as much as Salt looks at
+	for i, r := range content {
+		if i >= sniffed {
+			break
+		}
+		if r == utf8.RuneError && !strings.HasPrefix(content[i:], string(utf8.RuneError)) {
+			return true
+		}
+	}
+	return false
 }
 
 // Mode returns the source's permissions, or nil for a download, which has none.

@@ -3,6 +3,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,8 +32,10 @@ var ErrNoneFound = errors.New("none of the specified sources were found")
 type Request struct {
 	// Source is an address, or a list of addresses and {address: hash} pairs.
 	Source any
-	// Hash is a digest, TYPE=DIGEST, or the address of a list of digests. As in Salt, it does not apply to salt://.
+	// Hash is a digest, TYPE=DIGEST, or the address of a list of digests.
 	Hash string
+	// VerifyServed applies Hash to salt:// too. Most of Salt's states ignore it there.
+	VerifyServed bool
 	// HashName is the entry to use in such a list. Next best are the entries for Dest, and for the source.
 	HashName, Dest string
 	// Env is the environment of file_roots, if not the state's own.
@@ -140,7 +143,9 @@ func (f *File) localPath() string {
 func (f *File) prepare(ctx context.Context) (err error) {
 	switch {
 	case f.IsServed():
-		return f.hold(ctx)
+		if err := f.hold(ctx); err != nil || !f.request.VerifyServed {
+			return err
+		}
 	case f.IsRemote():
 		if f.request.Hash == "" && !f.request.SkipVerify && !f.request.UseETag {
 			const hint = "please set source_hash or set skip_verify to True"
@@ -160,6 +165,9 @@ func (f *File) prepare(ctx context.Context) (err error) {
 }
 
 func (f *File) openServed(ctx context.Context) (io.ReadCloser, error) {
+	if f.held != nil {
+		return io.NopCloser(bytes.NewReader(f.held)), nil
+	}
 	path, env := Served(f.call, f.Address, f.request.Env)
 	content, err := f.call.OpenSource(ctx, "salt://"+path, env)
 	if errors.Is(err, fs.ErrNotExist) {

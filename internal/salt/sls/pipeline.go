@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
 	"example.com/drover/internal/module"
@@ -133,11 +134,17 @@ func parseYAML(text string, origin func(int) value.Position) (any, error) {
 			repeated = at.Errorf("found conflicting ID %s: a mapping has it twice", value.Repr(key))
 		}
 	}
-	data, err := dialect.Parse(text, origin(1).File)
+	data, err := dialect.Parse(unmarked(text), origin(1).File)
 	return data, errors.Join(err, repeated)
 }
 
+// unmarked removes the byte order marks that a file and those that it includes have left at the starts of lines.
+func unmarked(text string) string {
+	return strings.ReplaceAll(textfile.TrimBOM(text), "\n\ufeff", "\n")
+}
+
 func parseJSON(text string, origin func(int) value.Position) (any, error) {
+	text = unmarked(text)
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}

@@ -158,6 +158,12 @@ func (d defaultEnv) List(ctx context.Context, env, dir string) ([]wire.File, err
 
 // Read returns the text of a file of file_roots. A missing one is fs.ErrNotExist.
 func (s *Session) Read(ctx context.Context, env, path string) (string, error) {
+	text, err := s.readMarked(ctx, env, path)
+	return textfile.TrimBOM(text), err
+}
+
+// readMarked is Read that keeps UTF-8's byte order mark.
+func (s *Session) readMarked(ctx context.Context, env, path string) (string, error) {
 	if text, known := s.files[location{env, path}]; known {
 		return text, nil
 	}
@@ -175,7 +181,8 @@ func (s *Session) Read(ctx context.Context, env, path string) (string, error) {
 	if len(content) > maxFile {
 		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFile>>20)
 	}
-	text := textfile.Decode(content)
+	mark := content[:len(content)-len(textfile.TrimBOM(content))]
+	text := string(mark) + textfile.Decode(content)
 	s.files[location{env, path}] = text
 	return text, nil
 }

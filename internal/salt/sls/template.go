@@ -31,7 +31,11 @@ func renderJinja(ctx context.Context, s *Session, call *module.Call, d *document
 	}
 	load := func(name string) (jinja.File, error) {
 		name = path.Clean(name)
-		text, err := s.Read(ctx, env, name)
+		read := s.readMarked // Salt writes the mark of an included file into the result
+		if path.Ext(name) == ".sls" {
+			read = s.Read
+		}
+		text, err := read(ctx, env, name)
 		return jinja.File{Path: name, Name: name, Text: text, Globals: TemplateVariables(name)}, err
 	}
 	rendered, err := s.jinja.NewScope(ctx, names{variables}).RenderText(file, Syntax(s.options, d.HonourShebang && variables.Text("sls") != ""), load)
