@@ -22,7 +22,7 @@ type authArgs struct {
 	User    string   `arg:"user,required" doc:"Whose keys to edit."`
 	Enc     string   `arg:"enc" default:"ssh-rsa" doc:"The type of a key that is given alone."`
 	Comment string   `arg:"comment" doc:"The comment of a key that has none."`
-	Options []string `arg:"options" doc:"The options that come before the key."`
+	Options []string `arg:"options" doc:"The options of a key that has none."`
 	Source  string   `arg:"source" doc:"The address of a file of keys, in place of name."`
 	Config  string   `arg:"config" default:".ssh/authorized_keys" doc:"The file, which may be relative to the user's home, and have %u and %h."`
 }
@@ -59,9 +59,6 @@ func (a *authArgs) keys(ctx context.Context, call *module.Call, lines ...string)
 		key, err := a.parse(line)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", file, number+1, err)
-		}
-		if len(a.Options) > 0 {
-			key.options = splitUnquoted(strings.Join(a.Options, ","), ",")
 		}
 		keys = append(keys, key)
 	}
@@ -130,7 +127,7 @@ func authPresent(ctx context.Context, call *module.Call, a *authArgs) (*module.S
 	if err != nil {
 		return nil, err
 	}
-	return a.ensure(ctx, call, keys, false)
+	return a.ensure(ctx, call, keys, nil)
 }
 
 type authManageArgs struct {
@@ -143,17 +140,22 @@ func authManage(ctx context.Context, call *module.Call, a *authManageArgs) (*mod
 	if err != nil {
 		return nil, err
 	}
-	return a.ensure(ctx, call, keys, true)
+	wanted := keys
+	if a.Source != "" { // as in Salt, ssh_keys then only says which other keys may stay
+		wanted = keys[len(a.Keys):]
+	}
+	return a.ensure(ctx, call, wanted, func(file *keyFile, changes *value.Dict) { file.revoke(keys, true, changes, "Key removed") })
 }
 
-func (a *authArgs) ensure(ctx context.Context, call *module.Call, keys []authorizedKey, exclusive bool) (*module.StateResult, error) {
+// ensure authorizes keys. If prune is not nil, it removes others first.
+func (a *authArgs) ensure(ctx context.Context, call *module.Call, keys []authorizedKey, prune func(*keyFile, *value.Dict)) (*module.StateResult, error) {
 	file, err := openKeyFile(call, a.User, a.Config)
 	if err != nil {
 		return nil, fmt.Errorf("Failed to add the ssh key: %w", err)
 	}
 	changes := value.NewDict(len(keys))
-	if exclusive {
-		file.revoke(keys, true, changes, "Key removed")
+	if prune != nil {
+		prune(file, changes)
 	}
 	var comments []string
 	for blob := range changes.Fields() {
