@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"example.com/drover/internal/lang/schema"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/lang/yaml"
@@ -95,8 +93,15 @@ func dumpYAML(data any, o *yamlOptions) (string, error) {
 	return strings.TrimSuffix(strings.TrimSuffix(text, "\n...\n"), "\n"), err
 }
 
+// loadYAML reads plain YAML 1.1. Unlike in an sls file, 0644 is octal and a date is a date.
 func loadYAML(text string) (any, error) {
-	return yaml.Dialect{Scalar: yaml.SaltScalar, Lenient: true}.Parse(text, "")
+	scalar := func(text string, plain bool) any {
+		if plain {
+			return yaml.Implicit(text)
+		}
+		return text
+	}
+	return yaml.Dialect{Scalar: scalar, Lenient: true}.Parse(text, "")
 }
 
 type jsonOptions struct {
@@ -123,21 +128,4 @@ func dumpJSON(data any, o *jsonOptions) (string, error) {
 	}
 	text, err := style.Append(nil, data)
 	return string(text), err
-}
-
-func dumpTOML(data any, _ *struct{}) (string, error) {
-	var text strings.Builder
-	encoder := toml.NewEncoder(&text)
-	encoder.Indent = ""
-	if _, isDict := data.(*value.Dict); !isDict {
-		return "", fmt.Errorf("TOML takes a dict, not a %s", value.TypeName(data))
-	}
-	err := encoder.Encode(value.ToGo(data))
-	return text.String(), err
-}
-
-func loadTOML(text string) (any, error) {
-	var tables map[string]any
-	_, err := toml.Decode(text, &tables)
-	return value.From(tables), err
 }

@@ -35,3 +35,20 @@ func TestAnOptionThatIsLackingIsAnError(t *testing.T) {
 		t.Errorf("got %q", text)
 	}
 }
+
+func TestReadingAndWritingKeepsWhatValuesMean(t *testing.T) {
+	const times = "d = 2020-01-01\nl = [2020-01-01T10:00:00.5]\no = 2020-01-01T10:00:00+02:00\n\n[[s]]\nt = 10:00:00\n"
+	for _, c := range []struct{ format, text, want string }{
+		{"yaml", "day: 2020-01-01\nmode: 0644\nq: '0644'\nz: 2020-01-01T10:00:00Z", "day: 2020-01-01\nmode: 420\nq: '0644'\nz: 2020-01-01 10:00:00+00:00"},
+		{"toml", times, times},
+	} {
+		format, _ := Find(c.format)
+		data, err := format.Load(c.text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := format.Dump(data, nil); err != nil || got != c.want {
+			t.Errorf("%s: got %q, want %q: %v", c.format, got, c.want, err)
+		}
+	}
+}
