@@ -59,6 +59,9 @@ type runStateArgs struct {
 }
 
 func runState(ctx context.Context, call *module.Call, args *runStateArgs) (*module.StateResult, error) {
+	if strings.TrimSpace(args.Name) == "" && !call.Check {
+		return nil, errors.New("the command is empty: give one as name")
+	}
 	return args.judge(call, &args.launch, `Command "%s"`, args.Background, func(name string) (*module.Return, error) {
 		line := lineArgs{Cmd: name, PythonShell: true, templateOptions: args.templateOptions}
 		title, argv, err := line.prepare(ctx, call, &args.launch)

@@ -218,7 +218,8 @@ type envArgs struct {
 }
 
 func (a *envArgs) put(t *table) (outcome, error) {
-	return t.put(entry{name: strings.TrimSpace(a.Name), text: strings.TrimSpace(a.Value)})
+	text := cmp.Or(strings.TrimSpace(a.Value), `""`) // cron refuses a line that ends at the =
+	return t.put(entry{name: strings.TrimSpace(a.Name), text: text})
 }
 
 func (a *envArgs) remove(t *table) (outcome, error) { return t.remove(entry{name: a.Name}), nil }

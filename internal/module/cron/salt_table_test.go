@@ -29,3 +29,15 @@ func TestAnEditLeavesAllOtherLinesAndSettles(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyVariableIsQuoted(t *testing.T) {
+	text := ""
+	for _, want := range []outcome{added, present} {
+		edited := parseTable(text)
+		result, err := (&envArgs{Name: "MAILTO"}).put(edited)
+		text = edited.String()
+		if result != want || err != nil || text != saltMarker+"\nMAILTO=\"\"\n" {
+			t.Fatalf("%q: %s, %v", text, result, err)
+		}
+	}
+}

@@ -51,6 +51,9 @@ func (a *contentsArgs) gather(ctx context.Context, call *module.Call) (contents 
 	if !a.AllowEmpty && !value.Truthy(contents) {
 		return nil, fmt.Errorf("%s value would result in empty contents. Set allow_empty to True to allow the managed file to be empty.", origin)
 	}
+	if lines, isList := value.Items(contents); isList && len(lines) == 0 {
+		return nil, fmt.Errorf("%s is an empty list, so the SLS is likely malformed. To empty the file, give '' instead", origin)
+	}
 	return contents, nil
 }
 

@@ -118,6 +118,9 @@ func (k *checks) succeeds(ctx context.Context, command string) (bool, error) {
 
 // validateCommand finds the mistakes in a state's own arguments, which must not pass for a condition that is false.
 func validateCommand(m *module.Module, command string, options *value.Dict) error {
+	if strings.TrimSpace(command) == "" {
+		return errors.New("the command is empty: write one, or leave the argument out")
+	}
 	args, err := m.Bind([]any{command}, options)
 	if err != nil {
 		return err
