@@ -66,7 +66,7 @@ func (b *batch) block(block *playbook.Block, group []*member, at nesting) {
 	b.tasks(block.Tasks, group, inside)
 	rescued := map[*member]bool{}
 	for _, m := range group {
-		m.trail.CleanUp()
+		m.trail.CleanUp(b.blockEnd(block, m, false) == resume.Completed)
 		if rescues && m.failing {
 			m.failing = false
 			rescued[m] = true

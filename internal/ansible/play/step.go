@@ -94,7 +94,7 @@ func (s *step) execute(described resume.Task) {
 		visit := s.visit(described, m)
 		result := s.call(taskexec.Job{Task: s.task, Host: m.Host, Play: s.batch.vars, Info: s.info, Sink: sink, Visit: visit})
 		visit.End()
-		noteUnfinished(visit, result)
+		noteUnfinished(visit, s.task, result)
 		s.results[i] = result
 		// An include's result waits until its file is known to exist.
 		if s.task.Outer == nil || !result.Outcome.Succeeded() {

@@ -6,6 +6,7 @@ import (
 
 	"example.com/drover/internal/ansible/playbook"
 	"example.com/drover/internal/ansible/resume"
+	"example.com/drover/internal/ansible/taskexec"
 	"example.com/drover/internal/protocol/event"
 )
 
@@ -17,7 +18,7 @@ func (p *progress) declare(tasks ...[]*playbook.Task) {
 }
 
 // noteUnfinished tells the journal which parts of a task failed or got no answer.
-func noteUnfinished(visit *resume.Visit, result *event.Result) {
+func noteUnfinished(visit *resume.Visit, task *playbook.Task, result *event.Result) {
 	isUnfinished := func(part *event.Result) bool { return part.Outcome == event.Failed || part.Outcome.Lost() }
 	if result.Ignored || !isUnfinished(result) {
 		return
@@ -32,6 +33,7 @@ func noteUnfinished(visit *resume.Visit, result *event.Result) {
 		items = []int{resume.NoItem}
 	}
 	visit.Unfinished(items)
+	visit.Refused(taskexec.RefusedNames(task, result))
 }
 
 // notifyOwed repeats the notifications of an earlier run that are due by now and that

@@ -4,7 +4,8 @@
 // A resumed run goes through the playbook from the top and evaluates everything
 // again. Each host continues after its last checkpoint: a call, such as a
 // command, that is not safe to repeat. Up to there, a recorded result stands in
-// for a call with the same inputs, unless chooseRechecks says otherwise. From there on, all runs as in a fresh run.
+// for a call with the same inputs, unless chooseRechecks says otherwise. From there on, all runs as in a fresh run,
+// except that a check keeps its first answer once the run has changed the host after it.
 package resume
 
 import (
@@ -60,9 +61,12 @@ type Journal struct {
 	// declared has the Name of each task that has been read, by file.
 	declared map[string]map[Digest]bool
 	// blocks is the last number given to a block.
-	blocks int
-	file   *file
-	err    error // the first failure to write
+	blocks  int
+	answers answers
+	// delegated has the entries of earlier runs by the other host that did the work, and by play.
+	delegated map[string]map[Digest][]*entry
+	file      *file
+	err       error // the first failure to write
 }
 
 // Create starts a journal, in place of any that an earlier run left.
@@ -76,12 +80,13 @@ func Create(options Options) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{options: options, file: f, seed: seed, trails: map[string]*Trail{}}, nil
+	return &Journal{options: options, file: f, seed: seed, answers: newAnswers(nil), trails: map[string]*Trail{}}, nil
 }
 
 // Open reads the journal that an earlier run left, and goes on writing it.
 func Open(options Options) (*Journal, error) {
 	j := &Journal{options: options, resumed: true, declared: map[string]map[Digest]bool{}, trails: map[string]*Trail{}}
+	j.delegated = map[string]map[Digest][]*entry{}
 	if err := j.load(); err != nil {
 		return nil, fmt.Errorf("cannot resume from %s: %w", options.path(), err)
 	}
@@ -108,7 +113,10 @@ func (j *Journal) Trail(host string) *Trail {
 
 func (j *Journal) trail(host string) *Trail {
 	if j.trails[host] == nil {
-		j.trails[host] = &Trail{journal: j, host: host, calls: map[Digest]int{}, seen: map[Digest]int{}, overruled: map[Digest]Digest{}}
+		j.trails[host] = &Trail{
+			journal: j, host: host, calls: map[Digest]int{}, seen: map[Digest]int{},
+			overruled: map[Digest]Digest{}, sources: map[string]source{},
+		}
 	}
 	return j.trails[host]
 }

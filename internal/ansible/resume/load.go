@@ -21,7 +21,8 @@ var errIncomplete = errors.New("its last records may be lost, since this machine
 type history struct {
 	hosts    map[string]map[key]*entry
 	failures []*failure
-	// count is the number of entries and failures read so far.
+	answers  map[answerKey]*answer
+	// count is the number of entries, answers and failures read so far.
 	count              int
 	ended, interrupted bool
 }
@@ -37,6 +38,8 @@ func (j *Journal) load() error {
 	if err != nil {
 		return errors.Join(err, old.Close())
 	}
+	kept := past.keptAnswers()
+	j.answers = newAnswers(kept)
 	var plan []*entry
 	for _, host := range slices.Sorted(maps.Keys(past.hosts)) {
 		entries := slices.SortedFunc(maps.Values(past.hosts[host]), func(a, b *entry) int { return cmp.Compare(a.order, b.order) })
@@ -47,11 +50,11 @@ func (j *Journal) load() error {
 	if j.options.ReadOnly {
 		return nil
 	}
-	return errors.Join(j.rewrite(plan), old.Close())
+	return errors.Join(j.rewrite(plan, kept), old.Close())
 }
 
 func (j *Journal) read(f *file) (*history, error) {
-	past := &history{hosts: map[string]map[key]*entry{}}
+	past := &history{hosts: map[string]map[key]*entry{}, answers: map[answerKey]*answer{}}
 	h, err := f.readHeader(j.options.Keyring)
 	if err != nil {
 		return nil, err
@@ -82,6 +85,14 @@ func (h *history) read(data []byte) error {
 	h.ended, h.interrupted = r.Ended, r.Interrupted
 	for _, e := range r.Entries {
 		h.add(e)
+	}
+	for _, a := range r.Answers {
+		h.count++
+		a.order = h.count
+		h.answers[a.answerKey] = a
+	}
+	if r.Regrade != nil {
+		h.regrade(r.Regrade)
 	}
 	if r.Failure != nil {
 		h.count++
@@ -122,8 +133,8 @@ func (h *history) apply(m *mark) error {
 	return nil
 }
 
-// rewrite replaces the file with one that holds only entries.
-func (j *Journal) rewrite(entries []*entry) error {
+// rewrite replaces the file with one that holds only entries and answers.
+func (j *Journal) rewrite(entries []*entry, kept []*answer) error {
 	path := j.options.path()
 	draft, err := createFile(path+draftSuffix, j.options.Keyring, j.seed)
 	if err != nil {
@@ -131,6 +142,10 @@ func (j *Journal) rewrite(entries []*entry) error {
 	}
 	for some := range slices.Chunk(entries, 16) {
 		data, _ := json.Marshal(record{Entries: some}) // it holds only text and numbers
+		err = cmp.Or(err, draft.append(data))
+	}
+	for some := range slices.Chunk(kept, 16) {
+		data, _ := json.Marshal(record{Answers: some}) // it holds only text and numbers
 		err = cmp.Or(err, draft.append(data))
 	}
 	if err == nil {

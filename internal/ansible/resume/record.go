@@ -25,6 +25,9 @@ type record struct {
 	Entries []*entry `json:"entries,omitempty"`
 	Mark    *mark    `json:"mark,omitempty"`
 	Failure *failure `json:"failure,omitempty"`
+	// Answers replace any earlier ones with their keys.
+	Answers []*answer `json:"answers,omitempty"`
+	Regrade *regrade  `json:"regrade,omitempty"`
 	// Ended is the last record of a run that was not killed.
 	Ended bool `json:"ended,omitempty"`
 	// Interrupted, beside Ended, says that any host may have work left.
@@ -70,13 +73,17 @@ type entry struct {
 	Checkpoint bool `json:"checkpoint,omitempty"`
 	// Changed is set if the call changed the host, or may have, in any run so far.
 	Changed bool `json:"changed,omitempty"`
+	// Leaves is the standing that the call gives to the answers before it. Only the last run's entries have one.
+	Leaves standing `json:"leaves,omitempty"`
+	// Guard is that of the Call, if it may have stopped halfway.
+	Guard Digest `json:"guard,omitempty"`
 	// Notify are the names that the call has notified, and whose handlers have not all run.
 	Notify []string `json:"notify,omitempty"`
 	// Flush is the one at which those handlers were due.
 	Flush Flush `json:"flush,omitzero"`
 	// Spent marks a handler's call whose notification has been dealt with. It stands in for no other.
 	Spent bool `json:"spent,omitempty"`
-	// CleanUp marks a call in a rescue or always, or after the host had failed.
+	// CleanUp marks a call in the rescue or always of a block that failed, or after the host had failed.
 	CleanUp bool `json:"clean_up,omitempty"`
 	// Undoes marks a call in a rescue or always that has changed Worker, or may have.
 	Undoes bool   `json:"undoes,omitempty"`

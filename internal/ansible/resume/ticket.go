@@ -31,15 +31,34 @@ type Ticket struct {
 	edited bool
 	// rechecks is set if the call is made again only to see that its finished work still holds.
 	rechecks bool
+	// past sums up what earlier runs recorded of the call.
+	past entry
+	// check is nil if the call's answer is not one to keep. fresh is the answer that Finish is to record.
+	check *check
+	fresh *answer
+	// halfDone is the unfinished call of an earlier run that had the same Guard, or nil.
+	halfDone *entry
 	// keys and earlier have an element for each of the visit's trails.
 	keys    []key
 	earlier []*entry
+}
+
+// look decides about a call that cannot change its host.
+func (t *Ticket) look() {
+	if t.keepsFirst() && !t.call.Gathers {
+		t.replayFirst()
+		if t.Outcome == event.Changed {
+			t.Owed = t.call.Notify
+		}
+	}
 }
 
 func (t *Ticket) decide() {
 	v := t.visit
 	past := v.recall(t.earlier)
 	t.ChangedEarlier, t.Owed, t.unanswered = past.Changed, past.Notify, past.State == started
+	t.past = past
+	t.halfDone = t.findHalfDone()
 	var data *value.Dict
 	if past.State == finished || past.State == outdated {
 		data = v.standIn(past, t.call)
@@ -53,6 +72,12 @@ func (t *Ticket) decide() {
 	}
 	if past.State == finished && data != nil && !t.edited {
 		t.replay(past.Outcome, data)
+		return
+	}
+	// A command that only asked a question might act if it were run now.
+	if t.call.Effect == Command && t.keepsFirst() {
+		t.replayFirst()
+		t.passEarlier()
 		return
 	}
 	reason := t.doubt(past)
@@ -131,14 +156,6 @@ func (t *Ticket) passEarlier() {
 	}
 }
 
-// block returns the number of the completed block that the host is passing over, or 0.
-func (t *Ticket) block() int {
-	if e := t.visit.trails[0].passedOver; e != nil {
-		return e.Block
-	}
-	return 0
-}
-
 // skip records that the operator takes a call as finished.
 func (t *Ticket) skip(past entry, data *value.Dict) {
 	t.Verdict, t.Outcome, t.Data = Replay, past.Outcome, data
@@ -148,57 +165,74 @@ func (t *Ticket) skip(past entry, data *value.Dict) {
 		past.Data = encode(t.Data)
 	}
 	changed := t.Outcome == event.Changed
-	t.record(entry{State: finished, Checkpoint: true, Block: t.block(), Changed: changed, Notify: t.Owed, Outcome: t.Outcome, Data: past.Data})
+	t.record(entry{State: finished, Checkpoint: true, Block: t.visit.trails[0].passedBlock(), Changed: changed, Notify: t.Owed, Outcome: t.Outcome, Data: past.Data})
 }
 
 // start records a call before it is sent, if a run that never saw its answer would have to know of it.
 func (t *Ticket) start() {
-	matters := t.call.Effect == Command || len(t.call.Notify) > 0 || t.call.NeedsData
+	matters := t.call.Effect == Command || len(t.call.Notify) > 0 || t.call.NeedsData || t.call.Guard != ""
+	asked := t.visit.journal.answers.asked
 	for _, trail := range t.visit.trails {
 		trail.voidCleanedBlocks()
-		matters = matters || trail.mayStandIn
+		matters = matters || trail.mayStandIn || asked[trail.host] || asked[t.call.Worker]
 	}
 	if matters {
-		t.record(entry{State: started, Checkpoint: t.call.Effect == Command, Changed: true, Notify: t.call.Notify})
+		e := entry{State: started, Checkpoint: t.call.Effect == Command, Changed: true, Leaves: binding, Notify: t.call.Notify}
+		if t.past.Outcome.Succeeded() && t.call.Guard != "" { // the guard will skip it, and its result is still needed
+			e.Outcome, e.Data = t.past.Outcome, t.past.Data
+		} else {
+			e.Guard = t.call.Guard
+		}
+		t.record(e)
 	}
 }
 
-// Withdraw says that the call was not sent after all.
+// Withdraw says that the call has done nothing after all.
 func (t *Ticket) Withdraw() {
-	if t.rechecks {
+	if t.rechecks || t.call.Looks {
 		return
 	}
 	t.visit.journal.mu.Lock()
 	defer t.visit.journal.mu.Unlock()
-	t.record(entry{State: void, Changed: t.ChangedEarlier, Notify: t.Owed})
+	e := entry{State: void, Changed: t.ChangedEarlier, Notify: t.Owed}
+	if t.halfDone != nil {
+		e.Guard = t.call.Guard
+	}
+	t.record(e)
 }
 
 // Finish records the answer to a call. acted is set if the call did something that is not to be repeated.
 func (t *Ticket) Finish(result *event.Result, acted bool) {
 	j := t.visit.journal
+	if t.call.Looks {
+		t.visit.trails[0].locked(t.recordAnswer)
+		return
+	}
 	e := entry{
 		State: finished, Checkpoint: acted, Changed: result.Outcome == event.Changed || t.ChangedEarlier, Notify: t.Owed,
-		Outcome: result.Outcome, Ignored: result.Ignored, Data: j.keep(result, t.call.NeedsData),
+		Outcome: result.Outcome, Ignored: result.Ignored, Leaves: t.leaves(result, acted),
+	}
+	if t.fresh != nil {
+		e.Data = t.fresh.Data
+	} else {
+		e.Data = j.keep(result, t.call.NeedsData)
 	}
 	if result.Outcome == event.Changed {
 		e.Notify = t.call.Notify
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	defer t.recordAnswer()
 	if t.rechecks && result.Outcome != event.Changed {
 		t.passEarlier()
 		return
 	}
 	// This is written first, so that a kill in between leaves no later entry that looks sound.
-	if (acted || t.unanswered || value.Truthy(result.Data.Get("changed"))) && !t.visit.changed {
-		t.visit.changed = true
-		var spared Digest
-		if t.call.Item != nil {
-			spared = t.visit.task.Name
-		}
-		for _, trail := range t.visit.trails {
-			trail.outdatePending(spared)
-		}
+	t.noteChange(result, acted)
+	if result.Outcome == event.Failed && !result.Ignored {
+		e.Guard = t.call.Guard
+	} else {
+		t.releaseGuard()
 	}
 	t.record(e)
 }
@@ -208,7 +242,7 @@ func (t *Ticket) record(common entry) {
 	task := t.visit.task
 	common.Task, common.Item, common.Play, common.Pattern = task.Name, t.item, task.Play, task.Pattern
 	common.Forced = task.Handler && task.AfterFailure
-	common.Action, common.Subject = t.call.Action, t.call.Subject
+	common.Action, common.Subject, common.Worker = t.call.Action, t.call.Subject, t.call.Worker
 	if len(common.Notify) > 0 {
 		common.Flush = task.Flush
 	}
@@ -226,9 +260,10 @@ func (t *Ticket) record(common entry) {
 		if e.State == finished {
 			trail.pass(&e, task)
 		}
-		e.CleanUp = task.AfterFailure || trail.cleaningUp()
-		if trail.cleaningUp() && (e.Changed || e.Checkpoint || e.Outcome == event.Failed) {
-			e.Undoes, e.Worker = true, t.call.Worker
+		e.CleanUp = task.AfterFailure || trail.abandoning()
+		e.Undoes = trail.cleaningUp() && (e.Changed || e.Checkpoint || e.Outcome == event.Failed)
+		if e.State == finished && (e.Outcome != event.Failed || e.Ignored) {
+			e.Block = cmp.Or(trail.completedBlock(), e.Block)
 		}
 		if e.State == started && !e.CleanUp {
 			e.Place = trail.placeOf(task, item)
@@ -243,18 +278,3 @@ func (t *Ticket) record(common entry) {
 	}
 	t.visit.journal.write(record{Entries: entries})
 }
-
-// keep returns as much of a result as a later run can use and the file may hold.
-func (j *Journal) keep(result *event.Result, registered bool) string {
-	bringsFacts := slices.ContainsFunc([]string{"ansible_facts", "ansible_stats"}, result.Data.Has)
-	if !registered && !bringsFacts && result.Outcome != event.Failed || j.options.ReadOnly {
-		return ""
-	}
-	text := encode(result.Data)
-	if !j.file.sealed && (result.NoLog || j.holdsSecret(text)) {
-		return ""
-	}
-	return text
-}
-
-func (j *Journal) holdsSecret(text string) bool { return j.options.Secrets.Text(text) != text }

@@ -1,9 +1,5 @@
 package resume
 
-import (
-	"slices"
-)
-
 // Trail is one host's way through a run. A nil Trail records nothing.
 type Trail struct {
 	journal *Journal
@@ -19,6 +15,10 @@ type Trail struct {
 	owed map[string]bool
 	// stops are those of them that have a Place, and cleanUps those that may have undone something.
 	stops, cleanUps []*entry
+	// halfDone are those of them that have a Guard, by that.
+	halfDone map[Digest]*entry
+	// sources has the checks of this run by the variables that they set.
+	sources map[string]source
 	// changedEarlier is set if an earlier run changed the host, or left it unfinished.
 	changedEarlier bool
 	// passedCommands are the commands that earlier results have stood in for.
@@ -55,35 +55,16 @@ type Trail struct {
 	passedOver *entry
 }
 
-type block struct {
-	// first is its place in Trail.inBlocks.
-	first int
-	// cleaningUp is set once rescue or always has begun.
-	cleaningUp bool
-	// voided is set once the file says that the block must start again.
-	voided bool
-}
-
-// BlockEnd is how a host leaves a block.
-type BlockEnd int
-
-// The ways to leave a block.
-const (
-	// Completed means that none of the block's own tasks failed, and its `always` has run.
-	Completed BlockEnd = iota
-	// Rescued means that one did, and the host goes on.
-	Rescued
-	// Failed means that the host is still failing after rescue and always.
-	Failed
-	// NotCleanedUp means that no rescue or always has run to its end.
-	NotCleanedUp
-)
-
 func (t *Trail) expect(entries []*entry) {
 	t.pending = make(map[key]*entry, len(entries))
 	t.byAction, t.owed = map[Digest][]*entry{}, map[string]bool{}
+	t.halfDone = map[Digest]*entry{}
 	for _, e := range entries {
 		t.pending[e.key] = e
+		t.journal.expectDelegated(e)
+		if e.Guard != "" {
+			t.halfDone[e.Guard] = e
+		}
 		t.byAction[e.Action] = append(t.byAction[e.Action], e)
 		for _, name := range e.Notify {
 			t.owed[name] = true
@@ -116,41 +97,6 @@ func (t *Trail) locked(change func()) {
 	change()
 }
 
-// EnterBlock says that the host begins a block that has rescue or always.
-func (t *Trail) EnterBlock() {
-	t.locked(func() { t.blocks = append(t.blocks, &block{first: len(t.inBlocks)}) })
-}
-
-// CleanUp says that the block's own tasks are over. What follows may undo them.
-func (t *Trail) CleanUp() {
-	t.locked(func() { t.blocks[len(t.blocks)-1].cleaningUp = true })
-}
-
-// LeaveBlock ends the block that the host entered last, and reports whether that was the outermost.
-func (t *Trail) LeaveBlock(end BlockEnd) (outermost bool) {
-	t.locked(func() {
-		left := t.blocks[len(t.blocks)-1]
-		t.blocks = t.blocks[:len(t.blocks)-1]
-		keys := t.inBlocks[left.first:]
-		switch {
-		case end == Failed:
-			t.mark(mark{Keys: keys, State: void})
-		case end == NotCleanedUp || t.cleaningUp():
-		default:
-			t.journal.blocks++
-			t.mark(mark{Keys: keys, State: finished, Block: t.journal.blocks, Rescued: end == Rescued})
-		}
-		if end == Rescued && !t.cleaningUp() {
-			t.unfinished = nil
-		}
-		if len(t.blocks) == 0 {
-			t.inBlocks, t.asked, t.visited, t.passedOver = nil, nil, nil, nil
-			outermost = true
-		}
-	})
-	return outermost
-}
-
 // DropOut says that the host has failed or is lost, and that the run goes on without it.
 func (t *Trail) DropOut() {
 	t.locked(func() {
@@ -166,19 +112,14 @@ func (t *Trail) mark(m mark) {
 	}
 }
 
-func (t *Trail) cleaningUp() bool {
-	return slices.ContainsFunc(t.blocks, func(b *block) bool { return b.cleaningUp })
-}
-
-// voidCleanedBlocks is called before a call is made. If that is part of a rescue or always,
-// a run that ends now must start the block again.
-func (t *Trail) voidCleanedBlocks() {
-	for _, b := range t.blocks {
-		if b.cleaningUp && !b.voided {
-			b.voided = true
-			t.mark(mark{Keys: t.inBlocks[b.first:], State: void})
-		}
+// count returns the key of the host's next call with some inputs.
+func (t *Trail) count(inputs Digest) key {
+	t.calls[inputs]++
+	k := key{inputs, t.calls[inputs]}
+	if len(t.blocks) > 0 {
+		t.asked = append(t.asked, k)
 	}
+	return k
 }
 
 // pass notes a call that is finished, in this run or an earlier one.
@@ -216,40 +157,4 @@ func (t *Trail) outdatePending(spared Digest) {
 	}
 	t.mark(mark{Keys: keys[void], State: void})
 	t.mark(mark{Keys: keys[outdated], State: outdated})
-}
-
-// restOfBlock returns what an earlier run did further on in a completed block whose start the host
-// has passed over. If there is any, a new call would run on a host that `always` has cleaned up.
-func (t *Trail) restOfBlock() (rest []*entry, isMidway bool) {
-	if t.passedOver == nil {
-		return nil, false
-	}
-	for _, e := range t.pending {
-		if e.Block > 0 && e.Block == t.passedOver.Block {
-			rest = append(rest, e)
-		}
-	}
-	// Format 1 does not say whether `always` has run.
-	if len(rest) == 0 && t.passedOver.Task != format1Task {
-		t.passedOver = nil
-	}
-	return rest, t.passedOver != nil
-}
-
-// restartBlock forgets the outermost block that the host is in, so that it can run from its top.
-func (t *Trail) restartBlock() {
-	rest, _ := t.restOfBlock()
-	keys := slices.Clone(t.inBlocks)
-	for _, e := range rest {
-		e.State = void
-		keys = append(keys, e.key)
-	}
-	t.mark(mark{Keys: keys, State: void})
-	t.passedCommands = slices.DeleteFunc(t.passedCommands, func(c passedCommand) bool { return slices.Contains(keys, c.key) })
-	for _, k := range t.asked {
-		t.calls[k.Inputs]--
-	}
-	for _, name := range t.visited {
-		t.seen[name]--
-	}
 }

@@ -2,10 +2,12 @@ package resume
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"example.com/drover/internal/lang/pytime"
 	"example.com/drover/internal/lang/value"
+	"example.com/drover/internal/protocol/event"
 )
 
 // maxData bounds the result that is kept of one call.
@@ -117,3 +119,19 @@ func untagged(v any) any {
 	}
 	return value.NewList(items...)
 }
+
+// keep returns as much of a result as a later run can use and the file may hold.
+func (j *Journal) keep(result *event.Result, registered bool) string {
+	bringsFacts := slices.ContainsFunc([]string{"ansible_facts", "ansible_stats"}, result.Data.Has)
+	if !registered && !bringsFacts && result.Outcome != event.Failed || j.options.ReadOnly {
+		return ""
+	}
+	text := encode(result.Data)
+	holdsHashes := slices.ContainsFunc([]string{"getent_shadow", "getent_gshadow"}, result.Data.Dict("ansible_facts").Has)
+	if !j.file.sealed && (result.NoLog || holdsHashes || j.holdsSecret(text)) {
+		return ""
+	}
+	return text
+}
+
+func (j *Journal) holdsSecret(text string) bool { return j.options.Secrets.Text(text) != text }

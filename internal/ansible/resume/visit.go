@@ -70,6 +70,14 @@ type Call struct {
 	Effect Effect
 	Item   *Item // nil outside a loop
 	Notify []string
+	// Looks is set if the call cannot change its host. Only its answer is recorded.
+	Looks bool
+	// Gathers is set if only a part of its answer is, so that the call is always made.
+	Gathers bool
+	// Guard stands for its `creates` and `removes`, if it has either.
+	Guard Digest
+	// Register is the variable that gets the result, if any.
+	Register string
 	// NeedsData is set if the result is registered.
 	NeedsData bool
 	// IgnoresErrors is set if the host goes on after a failure.
@@ -176,12 +184,13 @@ func (v *Visit) Begin(call Call) *Ticket {
 	}
 	v.journal.mu.Lock()
 	defer v.journal.mu.Unlock()
+	ticket.check = v.findCheck(call)
+	if call.Looks {
+		ticket.look()
+		return ticket
+	}
 	for _, t := range v.trails {
-		t.calls[inputs]++
-		k := key{inputs, t.calls[inputs]}
-		if len(t.blocks) > 0 {
-			t.asked = append(t.asked, k)
-		}
+		k := t.count(inputs)
 		ticket.keys = append(ticket.keys, k)
 		ticket.earlier = append(ticket.earlier, v.take(t, k, ticket))
 	}

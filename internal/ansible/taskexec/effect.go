@@ -10,12 +10,15 @@ import (
 	"example.com/drover/internal/module"
 )
 
-// onlyReads reports whether a call leaves its host as it is. A resumed run must see the host as it is now, so it always makes such a call.
+// onlyReads reports whether a call leaves its host as it is.
 func (c *call) onlyReads() bool {
+	if alwaysDry := c.request.Call.Check && !c.runner.Check; alwaysDry {
+		return true
+	}
 	if c.found.Builtin == nil {
 		return strings.HasSuffix(c.request.Module, "_facts") || strings.HasSuffix(c.request.Module, "_info")
 	}
-	return c.found.Builtin.Effect == module.Reads
+	return c.found.Builtin.Effect == module.Reads || c.found.Builtin.Name == "slurp" && c.Task.Register != ""
 }
 
 // effect says what repeating a call would do.

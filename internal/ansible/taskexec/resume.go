@@ -20,8 +20,7 @@ type gate struct {
 
 // gated returns conn behind a gate, if the call is one for the journal.
 func (c *call) gated(conn wire.Handler) wire.Handler {
-	alwaysDry := c.request.Call.Check && !c.runner.Check
-	if c.Visit == nil || conn == nil || alwaysDry || c.onlyReads() {
+	if c.Visit == nil || conn == nil {
 		return conn
 	}
 	return gate{c, conn}
@@ -33,6 +32,7 @@ func (g gate) Call(ctx context.Context, sent *wire.Call, streams wire.Streams) (
 		c.ticket = c.Visit.Begin(resume.Call{
 			Action: c.inputs(sent), Subject: c.subject(), Effect: c.effect(), Item: c.loopItem, Notify: c.notify, Worker: c.request.Worker.Name,
 			NeedsData: c.Task.Register != "" || c.Task.Loop != nil && len(c.Task.Loop.BreakWhen) > 0, IgnoresErrors: c.ignoresErrors,
+			Looks: c.onlyReads(), Gathers: c.gathersFacts(), Guard: c.guard(), Register: c.Task.Register,
 		})
 	}
 	if c.ticket.Verdict != resume.Run {
@@ -71,26 +71,54 @@ func (c *call) conclude(result draft) {
 		result.Code = CodeRestartBlock
 		result.Data.Set("skip_reason", "Its block starts again from the top")
 	case ticket.Verdict == resume.Replay:
-		result.Outcome = ticket.Outcome
-		result.Data = ticket.Data
-		result.Code = ""
-		result.Ignored = ticket.Outcome == event.Failed && c.ignoresErrors
-		result.Notify, result.Resumed = ticket.Owed, event.Replayed
-		if ticket.ChangedEarlier && result.Outcome == event.OK {
-			result.Data.Set("changed", true)
-			result.Outcome = event.Changed
-		}
+		c.replay(result)
 	case result.Outcome == event.Unreachable:
 		ticket.Withdraw()
 	case result.Outcome == event.Unknown || result.Code == CodeInterrupted: // the journal has it as started
 	default:
-		ticket.Finish(result.Result, c.acted(result.Result))
-		if ticket.ChangedEarlier && result.Outcome == event.OK {
-			result.Data.Set("changed", true)
-			result.Outcome = event.Changed
-			result.Notify = ticket.Owed
-			result.Resumed = event.ChangedEarlier
+		c.finish(result)
+	}
+}
+
+// replay puts an earlier run's result in place of the call's.
+func (c *call) replay(result draft) {
+	ticket := c.ticket
+	result.Outcome = ticket.Outcome
+	result.Data = ticket.Data
+	result.Code = ""
+	result.Ignored = ticket.Outcome == event.Failed && c.ignoresErrors
+	result.Notify, result.Resumed = ticket.Owed, event.Replayed
+	if ticket.ChangedEarlier && result.Outcome == event.OK {
+		result.Data.Set("changed", true)
+		result.Outcome = event.Changed
+	}
+	if c.found.Builtin != nil && c.found.Builtin.Name == "slurp" {
+		c.trackEncoded(result.Data.Text("content"))
+	}
+}
+
+// finish records the result of a call that was made.
+func (c *call) finish(result draft) {
+	ticket := c.ticket
+	c.review(result)
+	if ticket.Verdict == resume.InDoubt {
+		if !c.acted(result.Result) {
+			ticket.Withdraw()
 		}
+		c.stopInDoubt(result, ticket.Reason)
+		return
+	}
+	if ticket.Verdict == resume.Replay {
+		result.Outcome, result.Data = ticket.Outcome, ticket.Data
+		result.Ignored = ticket.Outcome == event.Failed && c.ignoresErrors
+		result.Resumed = event.Replayed
+	}
+	ticket.Finish(result.Result, c.acted(result.Result))
+	if ticket.ChangedEarlier && result.Outcome == event.OK {
+		result.Data.Set("changed", true)
+		result.Outcome = event.Changed
+		result.Notify = ticket.Owed
+		result.Resumed = event.ChangedEarlier
 	}
 }
 

@@ -89,6 +89,7 @@ func (s *step) run() *event.Result {
 		} else {
 			defer call.conclude(result)
 			s.attempts(call, result)
+			call.overrideGuard(result)
 		}
 	}
 	s.markTimeout(result)
