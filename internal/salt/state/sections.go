@@ -15,11 +15,21 @@ type section struct {
 	targets *value.Dict
 }
 
+// add puts the entries of a target that the section has after its own.
+func (s section) add(targets *value.Dict) {
+	for target, entries := range targets.Fields() {
+		if earlier := s.targets.Get(target); earlier != nil {
+			entries = value.NewList(slices.Concat(value.AsList(earlier), value.AsList(entries))...)
+		}
+		s.targets.SetAt(target, entries, targets.PositionOf(target))
+	}
+}
+
 // sections combines the top files by top_file_merging_strategy:
 //
 //   - merge: base's may speak for any environment, and another's only for its own, if base's does not.
 //   - same: each speaks for its own. That of default_top stands in where there is none.
-//   - merge_all: each speaks for any, and a target that is repeated has the later one's entries.
+//   - merge_all: each speaks for any, and a target that is repeated has the entries of all.
 //
 // With saltenv, only that environment's own section counts.
 func (l *loader) sections(ctx context.Context, file string) (sections []section) {
@@ -41,7 +51,7 @@ func (l *loader) sections(ctx context.Context, file string) (sections []section)
 				l.fail(top.PositionOf(env).Errorf("the environment %s must hold targets, each with a list of sls names", env))
 			}
 			if taken >= 0 {
-				sections[taken].targets.Update(targets)
+				sections[taken].add(targets)
 			} else {
 				sections = append(sections, section{env, targets.Clone()})
 			}
@@ -61,14 +71,14 @@ func (l *loader) topEnvironments(ctx context.Context, strategy string) []string 
 		l.fail(err)
 	}
 	listed, _ := value.Items(config.Get("env_order"))
-	if len(listed) == 0 {
-		return all
+	if len(listed) == 0 { // base, then as the host's own file_roots lists them, then the rest
+		listed = slices.Concat([]any{roots.Base}, config.Dict("file_roots").Keys(), value.Strings(all).Items)
 	}
 	var ordered []string
 	for _, item := range listed {
 		env := value.Str(item)
 		switch {
-		case !slices.Contains(all, env):
+		case !slices.Contains(all, env) || slices.Contains(ordered, env):
 		case env == roots.Base && strategy == "merge":
 			ordered = slices.Insert(ordered, 0, env)
 		default:
