@@ -106,7 +106,9 @@ func (h *Host) askDaemon(ctx context.Context, call *wire.Call) *value.Dict {
 
 // serve is the localbus.Handler.
 func (a *automation) serve(ctx context.Context, request *localbus.Request) (*value.Dict, error) {
-	switch {
+	switch state := scheduleState(request.Call); {
+	case state != nil:
+		return a.applyState(ctx, state, request), nil
 	case hasUse(request.Call, module.InDaemon):
 		return a.host.Call(ctx, &wire.Call{Function: request.Call, Args: request.Args.Clone(), Check: request.Check}, wire.Streams{})
 	case request.Call != "":

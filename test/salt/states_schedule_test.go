@@ -29,3 +29,21 @@ func TestScheduleStates(t *testing.T) {
 	apply("Removed job", "absent")
 	apply("not present", "absent")
 }
+
+func TestScheduleStatesUnderSaltCall(t *testing.T) {
+	f := oneHost(t, "", "")
+	f.Await("the socket is there", func() bool { return f.run("salt-call", "schedule.list").Exit == 0 })
+	apply := func(want, words string) {
+		t.Helper()
+		f.onHost(want, append([]string{"--out=json", "state.single"}, strings.Fields(words)...)...)
+	}
+	const present = "schedule.present tick function=test.echo job_args=[1] days=1"
+	apply(`"result": null`, present+" test=True")
+	apply(`"tick": "added"`, present)
+	f.onHost("test.echo", "schedule.list")
+	apply("in correct state", present)
+	apply(`"result": false`, "schedule.present tick function=test.ping days=soon")
+	apply("Disabled job", "schedule.disabled tick")
+	apply("Removed job", "schedule.absent tick")
+	apply("not present", "schedule.absent tick")
+}

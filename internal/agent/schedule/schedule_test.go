@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -303,4 +304,8 @@ func TestWhatIsAcceptedMovesForward(t *testing.T) {
 			}
 		}
 	})
+}
+
+func (b *bench) ApplyInDaemon(context.Context, string, *value.Dict, bool) (*module.StateResult, error) {
+	return nil, errors.New("the bench is the daemon")
 }

@@ -16,6 +16,8 @@ import (
 type Owner interface {
 	// Scheduler is nil outside the daemon.
 	Scheduler() Scheduler
+	// ApplyInDaemon has the host's daemon apply one of this package's states.
+	ApplyInDaemon(ctx context.Context, state string, args *value.Dict, check bool) (*module.StateResult, error)
 }
 
 // Scheduler runs the entries of a schedule.

@@ -27,10 +27,14 @@ func States() []*module.Module {
 type stateFunc func(*entrylist.Roster, *module.Call, *entryArgs) (*module.StateResult, error)
 
 func state(name, summary string, run stateFunc) *module.Module {
-	return module.State(name, summary, func(_ context.Context, call *module.Call, args *entryArgs) (*module.StateResult, error) {
+	return module.State(name, summary, func(ctx context.Context, call *module.Call, args *entryArgs) (*module.StateResult, error) {
 		owner, isOwner := call.OwnAgent().(Owner)
-		if !isOwner || owner.Scheduler() == nil {
-			return nil, errors.New("the schedule belongs to the running agent: apply this state through the server, without become")
+		if !isOwner {
+			return nil, errors.New("the schedule belongs to the running agent: apply this state through the server or salt-call, without become")
+		}
+		if owner.Scheduler() == nil {
+			given := args.Settings.Plus(value.DictOf("name", args.Name, "persist", args.Persist, "test", args.Test))
+			return owner.ApplyInDaemon(ctx, name, given, call.Check)
 		}
 		result, err := run(owner.Scheduler().List(), call, args)
 		if err != nil {
