@@ -123,8 +123,6 @@ func dumpJSON(data any, o *jsonOptions) (string, error) {
 		style.KeySeparator = value.Str(o.Separators[1])
 	case o.Separators != nil:
 		return "", errors.New("separators must be a pair: one for items, and one for keys")
-	case !style.Multiline:
-		style.ItemSeparator = ", "
 	}
 	text, err := style.Append(nil, data)
 	return string(text), err

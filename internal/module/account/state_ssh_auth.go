@@ -148,7 +148,9 @@ func authManage(ctx context.Context, call *module.Call, a *authManageArgs) (*mod
 }
 
 // ensure authorizes keys. If prune is not nil, it removes others first.
-func (a *authArgs) ensure(ctx context.Context, call *module.Call, keys []authorizedKey, prune func(*keyFile, *value.Dict)) (*module.StateResult, error) {
+func (a *authArgs) ensure(
+	ctx context.Context, call *module.Call, keys []authorizedKey, prune func(*keyFile, *value.Dict),
+) (*module.StateResult, error) {
 	file, err := openKeyFile(call, a.User, a.Config)
 	if err != nil {
 		return nil, fmt.Errorf("Failed to add the ssh key: %w", err)

@@ -96,6 +96,9 @@ func serialize(args *serializeArgs) (any, error) {
 		options = value.DictOf("default_flow_style", nil)
 	case "json":
 		options = value.DictOf("indent", nil, "sort_keys", false)
+		if args.Options.Get("indent") == nil {
+			options.Set("separators", value.NewList(", ", ": "))
+		}
 	}
 	options.Update(args.Options)
 	return format.Dump(args.Value, options)
