@@ -15,12 +15,14 @@ import (
 
 var resumeSeeds = flag.Int("resume-seeds", 4, "how many playbooks TestAResumedRunEndsAsAnUninterruptedOne generates")
 
-// interruptions stop a run until the file ok exists. The last leaves a command half done.
+// interruptions stop a run until the file ok exists.
 var interruptions = []string{
 	`command: test -e ok`,
 	`{shell: "test -e ok || { kill -9 $(cat pid); false; }", changed_when: false}`,
 	`assert: {that: "'ok' is exists"}`,
 	`shell: touch host/f0; test -e ok`,
+	`{shell: "touch host/half; test -e ok && echo whole >> host/log", args: {creates: host/half}}`,
+	`{block: [shell: echo block >> host/log], always: [command: test -e ok, shell: echo always >> host/log]}`,
 }
 
 // randomTasks returns checks, and tasks that depend on them and change what they saw.
@@ -66,7 +68,7 @@ func randomTasks(random *rand.Rand) (tasks []string, handler string) {
 			conditions = append(conditions, fmt.Sprintf(condition, i))
 		}
 	}
-	for _, condition := range conditions {
+	for _, condition := range conditions { // these show what each check has told the tasks after it
 		tasks[len(tasks)-1] += fmt.Sprintf("\n    - {shell: \"echo %s >> host/log\", when: %s}", condition, condition)
 	}
 	return tasks, fmt.Sprintf("{name: handler, shell: echo handler >> host/log, when: %s}", pick())
@@ -126,7 +128,7 @@ func TestAResumedRunEndsAsAnUninterruptedOne(t *testing.T) {
 			for point := 1; point < len(tasks); point++ {
 				all := slices.Insert(slices.Clone(tasks), point, interruptions[(seed+point)%len(interruptions)])
 				playbook := fmt.Sprintf("- hosts: a\n  gather_facts: false\n  handlers: [%s]\n  tasks:\n    - %s\n", handler, strings.Join(all, "\n    - "))
-				if !resumesRightly(t, playbook) {
+				if !resumesRightly(t, playbook, seed%2 == 1) {
 					doubts++
 				}
 			}
@@ -139,7 +141,8 @@ func TestAResumedRunEndsAsAnUninterruptedOne(t *testing.T) {
 }
 
 // resumesRightly fails the test unless the resumed run ends as an uninterrupted one does, or stops in doubt. Then it returns false.
-func resumesRightly(t *testing.T, playbook string) bool {
+// With twice, the first resumed run is interrupted too.
+func resumesRightly(t *testing.T, playbook string, twice bool) bool {
 	whole, resumed := newHostFolder(t, playbook), newHostFolder(t, playbook)
 	whole.create("ok")
 	if code, output := whole.play(""); code != 0 {
@@ -147,6 +150,9 @@ func resumesRightly(t *testing.T, playbook string) bool {
 	}
 	if code, _ := resumed.play(""); code == 0 {
 		t.Fatalf("%s\nwas not interrupted", playbook)
+	}
+	if twice {
+		resumed.play("--resume")
 	}
 	resumed.create("ok")
 	code, output := resumed.play("--resume")

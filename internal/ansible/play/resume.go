@@ -84,7 +84,7 @@ func (s *step) describe() resume.Task {
 	return resume.Task{
 		Text: resume.Identify(text...), Format1: format1, At: s.task.At, Name: journalName(s.task), Play: s.batch.id, Pattern: s.batch.pattern,
 		Once: s.once, Handler: s.nesting.handler, Rescuable: s.nesting.rescuable,
-		Conditions: taskexec.IdentifyConditions(s.task), Include: s.nesting.include,
+		Conditions: taskexec.IdentifyConditions(s.task), Words: taskexec.Words(s.task), Include: s.nesting.include,
 	}
 }
 

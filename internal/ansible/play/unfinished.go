@@ -33,7 +33,7 @@ func noteUnfinished(visit *resume.Visit, task *playbook.Task, result *event.Resu
 		items = []int{resume.NoItem}
 	}
 	visit.Unfinished(items)
-	visit.Refused(taskexec.RefusedNames(task, result))
+	visit.Refused(taskexec.RefusedWords(task, result))
 }
 
 // notifyOwed repeats the notifications of an earlier run that are due by now and that

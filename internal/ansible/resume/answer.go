@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/protocol/event"
@@ -46,7 +45,8 @@ type answer struct {
 	// Latest is set if the last run recorded it, so that the changes after it in the file came after it in the playbook.
 	Latest bool `json:"latest,omitempty"`
 
-	order int
+	order     int
+	contested bool
 }
 
 // regrade changes the standing of some answers.
@@ -95,6 +95,9 @@ func (h *history) keptAnswers() (kept []*answer) {
 				a.Standing = grade
 			}
 		}
+		if a.contested && a.Standing == binding {
+			a.Standing = unsure
+		}
 		a.Latest = false
 		if a.Standing != open {
 			kept = append(kept, a)
@@ -126,34 +129,6 @@ func (j *Journal) unsettleAnswers(host string) {
 		j.write(record{Regrade: &regrade{keys, unsure}})
 	}
 }
-
-// Refused says that an assertion has failed. The checks that it names are the ones
-// that failed: the operator will mend what they found, so they are asked again.
-func (v *Visit) Refused(names []string) {
-	if v == nil {
-		return
-	}
-	v.journal.mu.Lock()
-	defer v.journal.mu.Unlock()
-	var keys []answerKey
-	for _, t := range v.trails {
-		for _, name := range names {
-			keys = append(keys, t.sources[variableName(name)].keys...)
-		}
-	}
-	if len(keys) > 0 {
-		v.journal.write(record{Regrade: &regrade{keys, open}})
-	}
-}
-
-// source is the checks that a variable's value came from.
-type source struct {
-	visit *Visit
-	keys  []answerKey
-}
-
-// variableName is the same for both ways to name a fact.
-func variableName(name string) string { return strings.TrimPrefix(name, "ansible_") }
 
 // volatile are the fields that differ between two answers which say the same.
 var volatile = []string{"start", "end", "delta", "elapsed", "date", "attempts", "atime", "mtime", "ctime", "invocation"}

@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/drover/internal/lang/value"
@@ -40,7 +41,7 @@ func (v *Visit) findCheck(call Call) *check {
 	} else {
 		c.key = answerKey{t.host, t.count(action)}
 	}
-	c.first = all.pending[c.key]
+	c.first = cmp.Or(all.pending[c.key], v.format1Answer(call))
 	if c.first == nil {
 		return c
 	}
@@ -138,22 +139,4 @@ func (t *Ticket) recordAnswer() {
 		t.visit.journal.answers.asked[host] = true
 	}
 	t.visit.journal.write(record{Answers: []*answer{t.fresh}})
-}
-
-// noteSource remembers which variables the check has set.
-func (t *Ticket) noteSource(data *value.Dict) {
-	names := []string{t.call.Register}
-	for name := range data.Dict("ansible_facts").Fields() {
-		names = append(names, name)
-	}
-	for _, trail := range t.visit.trails {
-		for _, name := range names {
-			s := trail.sources[variableName(name)]
-			if s.visit != t.visit {
-				s = source{visit: t.visit}
-			}
-			s.keys = append(s.keys, t.check.key)
-			trail.sources[variableName(name)] = s
-		}
-	}
 }

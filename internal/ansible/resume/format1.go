@@ -78,3 +78,20 @@ func (j *Journal) readFormat1(past *history, data []byte, sealed bool) error {
 	}
 	return nil
 }
+
+// format1Answer returns what a check was told in a run of format 1 that changed the host afterwards, or nil.
+func (v *Visit) format1Answer(call Call) *answer {
+	t := v.trails[0]
+	if t.visits == nil || call.Gathers {
+		return nil
+	}
+	e := t.pending[format1Key(v.task.Format1, v.counts[t], call.Item)]
+	if e == nil || e.Data == "" || e.Changed || e.order > t.lastChange || e.Outcome == event.Failed && !call.IgnoresErrors {
+		return nil
+	}
+	a := &answer{Text: v.task.Text, Standing: binding, Outcome: e.Outcome, Data: e.Data}
+	if t.changed {
+		a.Standing = unsure
+	}
+	return a
+}

@@ -7,8 +7,9 @@ import (
 
 // `creates` and `removes` are checks too, made by the call itself. A call that stopped halfway may have satisfied its own.
 
-const reasonGuarded = "the task did not finish in the run being resumed, and its `creates` or `removes` now skips it, perhaps because of what it did then. " +
-	"Look at the host, then resume with --in-doubt repeat to run it regardless, or with --in-doubt skip to leave it"
+const reasonGuarded = "the task did not finish in the run being resumed, and its `creates` or `removes` now skips it, " +
+	"perhaps because of what it did then. Look at the host, then resume with --in-doubt repeat to run it regardless, " +
+	"or with --in-doubt skip to leave it"
 
 // Guarded says that the call's Guard has skipped it. It reports whether the call
 // must be made without the guard. Otherwise it may change the Verdict, to Replay or InDoubt.
@@ -31,6 +32,14 @@ func (t *Ticket) Guarded() (repeat bool) {
 		t.visit.halted = true
 	}
 	return false
+}
+
+// MayOverrideGuard reports whether some call may have to be made a second time, without its guard.
+func (v *Visit) MayOverrideGuard() (may bool) {
+	if v != nil {
+		v.trails[0].locked(func() { may = len(v.trails[0].halfDone) > 0 })
+	}
+	return may
 }
 
 // findHalfDone returns the unfinished call of an earlier run that had the same guard, or nil.

@@ -115,7 +115,7 @@ func (j *Journal) trail(host string) *Trail {
 	if j.trails[host] == nil {
 		j.trails[host] = &Trail{
 			journal: j, host: host, calls: map[Digest]int{}, seen: map[Digest]int{},
-			overruled: map[Digest]Digest{}, sources: map[string]source{},
+			overruled: map[Digest]Digest{}, sources: map[string]*source{},
 		}
 	}
 	return j.trails[host]

@@ -174,3 +174,19 @@ func TestWhatCannotBeTrustedIsRefused(t *testing.T) {
 	_, err := opened(t, optionsIn(t.TempDir()), restart(written(t, sample(), false)))
 	must(t, err)
 }
+
+func TestACheckOfFormat1KeepsItsAnswerOnlyIfAChangeFollowedIt(t *testing.T) {
+	j, err := Create(optionsIn(t.TempDir()))
+	must(t, err)
+	defer j.file.Close()
+	recorded := func(order int, name Digest, outcome event.Outcome) *entry {
+		return &entry{key: format1Key(name, 1, nil), Task: format1Task, Outcome: outcome, Changed: outcome == event.Changed, Data: encode(sample()), order: order}
+	}
+	j.Trail("web1").expect([]*entry{recorded(1, "before", event.OK), recorded(2, "change", event.Changed), recorded(3, "after", event.OK)})
+	for name, want := range map[Digest]Verdict{"before": Replay, "after": Run} {
+		got := j.Visit(Task{Text: name, Format1: name}, j.Trail("web1")).Begin(Call{Action: name, Looks: true, NeedsData: true})
+		if got.Verdict != want {
+			t.Errorf("the check %s the change is %+v", name, got)
+		}
+	}
+}

@@ -91,6 +91,11 @@ func (h *history) read(data []byte) error {
 		a.order = h.count
 		h.answers[a.answerKey] = a
 	}
+	for _, k := range r.Contested {
+		if a := h.answers[k]; a != nil {
+			a.contested = true
+		}
+	}
 	if r.Regrade != nil {
 		h.regrade(r.Regrade)
 	}

@@ -28,6 +28,8 @@ type record struct {
 	// Answers replace any earlier ones with their keys.
 	Answers []*answer `json:"answers,omitempty"`
 	Regrade *regrade  `json:"regrade,omitempty"`
+	// Contested are answers that are not to become binding.
+	Contested []answerKey `json:"contested,omitempty"`
 	// Ended is the last record of a run that was not killed.
 	Ended bool `json:"ended,omitempty"`
 	// Interrupted, beside Ended, says that any host may have work left.

@@ -165,7 +165,8 @@ func (t *Ticket) skip(past entry, data *value.Dict) {
 		past.Data = encode(t.Data)
 	}
 	changed := t.Outcome == event.Changed
-	t.record(entry{State: finished, Checkpoint: true, Block: t.visit.trails[0].passedBlock(), Changed: changed, Notify: t.Owed, Outcome: t.Outcome, Data: past.Data})
+	block := t.visit.trails[0].passedBlock()
+	t.record(entry{State: finished, Checkpoint: true, Block: block, Changed: changed, Notify: t.Owed, Outcome: t.Outcome, Data: past.Data})
 }
 
 // start records a call before it is sent, if a run that never saw its answer would have to know of it.

@@ -18,7 +18,7 @@ type Trail struct {
 	// halfDone are those of them that have a Guard, by that.
 	halfDone map[Digest]*entry
 	// sources has the checks of this run by the variables that they set.
-	sources map[string]source
+	sources map[string]*source
 	// changedEarlier is set if an earlier run changed the host, or left it unfinished.
 	changedEarlier bool
 	// passedCommands are the commands that earlier results have stood in for.
@@ -34,8 +34,10 @@ type Trail struct {
 	// calls counts this run's calls by their inputs.
 	calls map[Digest]int
 	// visits counts by a task's text, if there are entries of format 1.
-	visits   map[Digest]int
-	patterns []Digest
+	visits map[Digest]int
+	// lastChange is the order of the last of them that changed the host.
+	lastChange int
+	patterns   []Digest
 	// changed is set once this run has changed the host.
 	changed bool
 	// notifiers are the calls that wait for handlers, by the name that they notified.
@@ -80,6 +82,9 @@ func (t *Trail) expect(entries []*entry) {
 		t.journal.blocks = max(t.journal.blocks, e.Block)
 		if e.State == started && e.Checkpoint {
 			t.unanswered = append(t.unanswered, e)
+		}
+		if e.Task == format1Task && e.Changed {
+			t.lastChange = e.order
 		}
 		if e.Task == format1Task && t.visits == nil {
 			t.visits = map[Digest]int{}

@@ -22,6 +22,8 @@ type Task struct {
 	Play, Pattern Digest
 	// Conditions stand for those of its `when`.
 	Conditions []Digest
+	// Words are those of its text and conditions.
+	Words []string
 	// Include is the task that included this one, or nil.
 	Include *Task
 	// Flush is the host's next one.
@@ -135,6 +137,7 @@ func (j *Journal) Visit(task Task, trails ...*Trail) *Visit {
 	v := &Visit{journal: j, task: task, trails: trails}
 	for _, t := range trails {
 		t.seen[task.Name]++
+		t.noteReader(task)
 		if len(t.blocks) > 0 {
 			t.visited = append(t.visited, task.Name)
 		}

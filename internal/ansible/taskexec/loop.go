@@ -28,7 +28,7 @@ func (r *Runner) Run(ctx context.Context, job Job) *event.Result {
 
 func (r *Runner) run(ctx context.Context, job *Job) *event.Result {
 	var together *pipeline
-	if job.Task.Loop != nil && r.mayPipeline(job.Task) {
+	if job.Task.Loop != nil && r.mayPipeline(job.Task) && !job.Visit.MayOverrideGuard() {
 		together = &pipeline{runner: r, unproven: evaluatesAfterRun(job.Task)}
 		ctx = jinja.OnLooking(ctx, together.catchUp)
 	}

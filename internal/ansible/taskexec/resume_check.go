@@ -2,7 +2,6 @@ package taskexec
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"example.com/drover/internal/ansible/playbook"
@@ -71,10 +70,17 @@ func (c *call) overrideGuard(result draft) {
 	}
 }
 
-var identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
+// Words returns the names that a task may refer to, also in the conditions of its blocks.
+func Words(task *playbook.Task) []string {
+	texts := []string{value.Repr(task.Source)}
+	for _, condition := range task.When {
+		texts = append(texts, conditionText(condition))
+	}
+	return resume.Words(strings.Join(texts, " "))
+}
 
-// RefusedNames returns the words in the conditions that made an `assert` or a `fail` fail.
-func RefusedNames(task *playbook.Task, result *event.Result) []string {
+// RefusedWords returns the words in the conditions that made an `assert` or a `fail` fail.
+func RefusedWords(task *playbook.Task, result *event.Result) []string {
 	var conditions []string
 	switch task.ShortModule() {
 	case "fail":
@@ -84,5 +90,5 @@ func RefusedNames(task *playbook.Task, result *event.Result) []string {
 			conditions = append(conditions, part.Data.Text("assertion"))
 		}
 	}
-	return identifier.FindAllString(strings.Join(slices.Compact(conditions), " "), -1)
+	return resume.Words(strings.Join(conditions, " "))
 }

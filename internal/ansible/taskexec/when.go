@@ -64,11 +64,14 @@ func IdentifyConditions(task *playbook.Task) (digests []resume.Digest) {
 		if task.ShortModule() == "fail" && slices.Contains(Flatten(task.Source.Get("when")), value.Str(condition.Value)) {
 			continue
 		}
-		text := value.Str(condition.Value)
-		if deferred, ok := condition.Value.(value.Deferred); ok {
-			text = deferred.Source()
-		}
-		digests = append(digests, resume.Identify(text))
+		digests = append(digests, resume.Identify(conditionText(condition)))
 	}
 	return digests
+}
+
+func conditionText(condition playbook.Condition) string {
+	if deferred, ok := condition.Value.(value.Deferred); ok {
+		return deferred.Source()
+	}
+	return value.Str(condition.Value)
 }
