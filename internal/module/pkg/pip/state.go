@@ -42,6 +42,12 @@ func removed(ctx context.Context, call *module.Call, args *environmentArgs) (*mo
 	if err == nil {
 		have, err = e.list(ctx)
 	}
+	if awaitsPip(call, args.BinEnv, err) {
+		err = nil
+		if e != nil {
+			have = e.scan(ctx)
+		}
+	}
 	project, isInstalled := have[pip.Canonical(args.Name)]
 	switch {
 	case err != nil:
@@ -65,12 +71,14 @@ func removed(ctx context.Context, call *module.Call, args *environmentArgs) (*mo
 }
 
 func uptodate(ctx context.Context, call *module.Call, args *environmentArgs) (*module.StateResult, error) {
+	var outdated map[string]string
 	e, err := args.open(call, args.BinEnv)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		outdated, err = e.outdated(ctx)
 	}
-	outdated, err := e.outdated(ctx)
 	switch {
+	case awaitsPip(call, args.BinEnv, err):
+		return pending("System update will be performed"), nil
 	case err != nil:
 		return nil, err
 	case len(outdated) == 0:

@@ -40,6 +40,17 @@ type environment struct {
 	folder string
 }
 
+var errNoPython = errors.New("Could not find a pip binary")
+
+// awaitsPip reports whether err says only that the host has no Python or no pip yet, in a dry run. Salt brings its own pip, so its
+// dry runs pass there, and an earlier state usually installs the host's.
+func awaitsPip(call *module.Call, binEnv string, err error) bool {
+	if err == nil || !call.Check || binEnv != "" {
+		return false
+	}
+	return errors.Is(err, errNoPython) || strings.HasSuffix(err.Error(), "No module named pip")
+}
+
 // open finds pip by the folder of a virtual environment, a Python, or pip itself.
 func (a launchArgs) open(call *module.Call, binEnv string) (*environment, error) {
 	e := &environment{launchArgs: a, call: call, python: cmp.Or(binEnv, "python3")}
@@ -51,7 +62,7 @@ func (a launchArgs) open(call *module.Call, binEnv string) (*environment, error)
 	}
 	path, err := call.FindTool(e.python)
 	if err != nil || !managed.Peek(path, true).IsRegular() {
-		return nil, fmt.Errorf("Could not find a pip binary: there is no %s", e.python)
+		return nil, fmt.Errorf("%w: there is no %s", errNoPython, e.python)
 	}
 	e.python, e.pip = path, []string{path, "-m", "pip"}
 	if !strings.Contains(filepath.Base(path), "python") {

@@ -50,20 +50,28 @@ func (a *installedArgs) options() resource.Argv {
 }
 
 func installed(ctx context.Context, call *module.Call, args *installedArgs) (*module.StateResult, error) {
-	e, err := args.open(call, cmp.Or(args.BinEnv, args.PipBin))
-	if err != nil {
-		return nil, fmt.Errorf("Error installing '%s': %w", args.Name, err)
-	}
-	if len(args.Requirements)+len(args.Editable) > 0 {
-		return args.installFiles(ctx, e)
-	}
 	if len(args.Pkgs) == 0 {
 		args.Pkgs = []string{args.Name}
+	}
+	binEnv := cmp.Or(args.BinEnv, args.PipBin)
+	e, err := args.open(call, binEnv)
+	switch {
+	case awaitsPip(call, binEnv, err):
+		return args.wouldInstall(), nil
+	case err != nil:
+		return nil, fmt.Errorf("Error installing '%s': %w", args.Name, err)
+	case args.hasFiles() && call.Check:
+		return args.wouldInstall(), nil
+	case args.hasFiles():
+		return args.installFiles(ctx, e)
 	}
 	if err := resource.CheckNames(args.Pkgs...); err != nil {
 		return nil, fmt.Errorf("%w; pip's options go in extra_args", err)
 	}
 	have, targets, err := args.survey(ctx, e)
+	if awaitsPip(call, binEnv, err) {
+		return args.wouldInstall(), nil
+	}
 	if err != nil {
 		return nil, fmt.Errorf("Error installing '%s': %w", args.Name, err)
 	}
@@ -78,16 +86,33 @@ func installed(ctx context.Context, call *module.Call, args *installedArgs) (*mo
 		return module.Unchanged("%sAll specified packages are already installed and up-to-date", &comment), nil
 	case len(targets) == 0:
 		return module.Unchanged("%sAll specified packages are already installed", &comment), nil
-	case call.Check && len(args.Pkgs) > 1:
-		return pending("Python package(s) set to be installed:\n%s", strings.Join(args.Pkgs, "\n")), nil
 	case call.Check:
-		return pending("Python package %s is set to be installed", targets[0]), nil
+		return args.wouldInstall(), nil
 	}
 	after, err := e.install(ctx, append(args.options(), targets...), nil)
 	if err != nil {
 		return nil, fmt.Errorf("%sFailed to install packages: %s. Error: %w", &comment, strings.Join(targets, ", "), err)
 	}
 	return call.Changes(args.changes(targets, have, after), comment.String()+"All packages were successfully installed", ""), nil
+}
+
+func (a *installedArgs) hasFiles() bool {
+	return len(a.Requirements)+len(a.Editable) > 0
+}
+
+// wouldInstall is the result of a dry run that has something to install.
+func (a *installedArgs) wouldInstall() *module.StateResult {
+	switch {
+	case a.hasFiles():
+		files, editable := strings.Join(a.Requirements, ","), strings.Join(a.Editable, ",")
+		var comment resource.Argv
+		comment.Flag(files != "", fmt.Sprintf("Requirements file '%s' will be processed.", files))
+		comment.Flag(editable != "", fmt.Sprintf(`Package will be installed in editable mode (i.e. setuptools "develop mode") from %s.`, editable))
+		return pending("%s", strings.Join(comment, " "))
+	case len(a.Pkgs) > 1:
+		return pending("Python package(s) set to be installed:\n%s", strings.Join(a.Pkgs, "\n"))
+	}
+	return pending("Python package %s is set to be installed", a.Pkgs[0])
 }
 
 // survey returns what is installed, and the packages that pip must be asked for.
@@ -129,11 +154,6 @@ func (a *installedArgs) changes(targets []string, before, after pip.Installed) *
 func (a *installedArgs) installFiles(ctx context.Context, e *environment) (*module.StateResult, error) {
 	files, editable := strings.Join(a.Requirements, ","), strings.Join(a.Editable, ",")
 	var comment resource.Argv
-	if e.call.Check {
-		comment.Flag(files != "", fmt.Sprintf("Requirements file '%s' will be processed.", files))
-		comment.Flag(editable != "", fmt.Sprintf(`Package will be installed in editable mode (i.e. setuptools "develop mode") from %s.`, editable))
-		return pending("%s", strings.Join(comment, " ")), nil
-	}
 	before, err := e.list(ctx)
 	if err != nil {
 		return nil, err
