@@ -40,6 +40,7 @@ func saltFunctions() []*module.Module {
 			return resource.Argv{"describe", "--always", a.Rev}
 		}),
 		module.Function("git.config_get key cwd user", "Return a setting of Git's, or None.", getSetting),
+		module.Function("git.checkout cwd rev force opts git_opts user", "Check out a revision, and return what Git said.", checkOut),
 	}
 }
 
