@@ -21,7 +21,7 @@ func TestStatesOfFiles(t *testing.T) {
 		install := exec.Command(*saltInstaller, "host1")
 		install.Env = append(os.Environ(), "LAB_DIR="+filepath.Dir(host.Inventory))
 		lab.MustRun(t, install)
-		lines := host.transcript(t, "/usr/local/bin/real-salt-call")
+		lines := host.transcript(t, "/usr/local/bin/salt-call-3006")
 		if err := os.WriteFile(recording, []byte(strings.Join(lines, "\n")+"\n"), 0o644); err != nil {
 			t.Fatal(err)
 		}

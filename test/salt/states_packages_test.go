@@ -20,7 +20,7 @@ import (
 )
 
 var saltInstaller = flag.String("record-packages", "",
-	"record Salt's answers anew, with this program, which gives the lab host that it is passed the command real-salt-call")
+	"record Salt's answers anew, with this program, which gives the lab host that it is passed the command salt-call-3006")
 
 // TestStatesOfPackagesAndServices applies each tree dry, for real and once more, and compares with what Salt 3006.0 did.
 // An archive has the scripts `setup` and `observe`, and a state tree. Its script `check`, if it has one, runs last,
@@ -42,7 +42,7 @@ func TestStatesOfPackagesAndServices(t *testing.T) {
 				install := exec.Command(*saltInstaller, "host1")
 				install.Env = append(os.Environ(), "LAB_DIR="+filepath.Dir(host.Inventory))
 				lab.MustRun(t, install)
-				if err := os.WriteFile(recording, []byte(strings.Join(host.transcript(t, "/usr/local/bin/real-salt-call"), "\n")+"\n"), 0o644); err != nil {
+				if err := os.WriteFile(recording, []byte(strings.Join(host.transcript(t, "/usr/local/bin/salt-call-3006"), "\n")+"\n"), 0o644); err != nil {
 					t.Fatal(err)
 				}
 				return

@@ -32,10 +32,10 @@ func stateFunctions() []*module.Module {
 		stateFunction("state.sls mods test exclude queue", "Apply some sls files.", named(0)),
 		stateFunction("state.sls_id id_ mods test queue", "Apply one ID of some sls files, with its requisites.", (*idArgs).request),
 		stateFunction("state.top topfn test queue", "Apply the sls files that another top file gives the host.", (*topArgs).request),
-		anything(stateFunction("state.single fun name test queue", "Apply one state.", (*singleArgs).request)),
-		anything(stateFunction("state.high data test queue", "Apply states that are given as data.", (*highArgs).request)),
-		anything(stateFunction("state.template_str tem queue", "Apply states that are given as the text of an sls file.", (*textArgs).request)),
-		anything(function("state.template tem queue", "Apply an sls file by its path on the host.", applyPath)),
+		runsAnything(stateFunction("state.single fun name test queue", "Apply one state.", (*singleArgs).request)),
+		runsAnything(stateFunction("state.high data test queue", "Apply states that are given as data.", (*highArgs).request)),
+		runsAnything(stateFunction("state.template_str tem queue", "Apply states that are given as the text of an sls file.", (*textArgs).request)),
+		runsAnything(function("state.template tem queue", "Apply an sls file by its path on the host.", applyPath)),
 		stateFunction("state.show_top queue", "Return the sls names that the top file gives the host.", fromTop(module.ShowTop)),
 		stateFunction("state.show_states queue", "Return the sls files of a highstate, with those they include.", fromTop(module.ShowSLSNames)),
 		private(stateFunction("state.show_highstate queue", "Return the states of a highstate, as they were rendered.", fromTop(module.ShowHigh))),
@@ -49,8 +49,8 @@ func stateFunctions() []*module.Module {
 	return append(module.NeedingRoots(functions...), stateControls()...)
 }
 
-// anything marks a function whose states are not those of file_roots.
-func anything(m *module.Module) *module.Module {
+// runsAnything marks a function whose states are not those of file_roots.
+func runsAnything(m *module.Module) *module.Module {
 	m.RunsAnything = true
 	return m
 }
