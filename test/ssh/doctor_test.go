@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"testing"
 
 	"example.com/drover/internal/cli/doctor"
 	"example.com/drover/test/lab"
@@ -37,6 +38,18 @@ func (f fleet) finds(code int, want string) doctor.Finding {
 
 func portOf(address net.Addr) int { return address.(*net.TCPAddr).Port }
 
+// closedPort returns one that refuses connections. It is the client's end of a connection, since a
+// port that had only been freed could go to another test's server.
+func closedPort(t *testing.T) int {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	client := must(net.Dial("tcp", listener.Addr().String()))
+	t.Cleanup(func() {
+		client.Close()
+		listener.Close()
+	})
+	return portOf(client.LocalAddr())
+}
+
 // testDoctor makes each step fail in turn. host3 is the bastion.
 func testDoctor(f fleet) {
 	const (
@@ -52,8 +65,7 @@ func testDoctor(f fleet) {
 	f.sh("useradd -m -s /usr/sbin/nologin shut; echo shut:shut-secret | chpasswd")
 	mute := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer mute.Close()
-	closed := must(net.Listen("tcp", "127.0.0.1:0"))
-	closed.Close()
+	closed := closedPort(f.t)
 	at := func(f fleet, port int) fleet { return f.set("host", "127.0.0.1").set("port", port) }
 	knowing := func(f fleet, content string) fleet {
 		return f.set("ssh_common_args", `-o UpdateHostKeys=no -o 'UserKnownHostsFile="`+f.write("known hosts", content)+`"'`)
@@ -67,7 +79,7 @@ func testDoctor(f fleet) {
 	f.withEachClient(func(f fleet, _ string) {
 		f.finds(0, healthy)
 		f.equal("command", f.set("host", "nowhere.invalid").finds(4, atName+"name_unknown").Command, "getent hosts nowhere.invalid")
-		at(f, portOf(closed.Addr())).finds(4, atPort+"port_closed")
+		at(f, closed).finds(4, atPort+"port_closed")
 		at(f, portOf(mute.Addr())).with("-T", "1").finds(4, atPort+"not_ssh")
 		f.set("ssh_extra_args", "-o Ciphers=3des-cbc").finds(4, atPort+"no_algorithm")
 
@@ -91,7 +103,7 @@ func testDoctor(f fleet) {
 		behind(f, "HostName nowhere.invalid").finds(4, atName+"name_unknown at the bastion")
 		behind(f, "User no-such-user").finds(4, atLogin+"login_denied at the bastion")
 		behind(f, "").set("host", "nowhere.invalid").finds(4, atName+"name_unknown")
-		at(behind(f, ""), portOf(closed.Addr())).finds(4, atPort+"port_closed")
+		at(behind(f, ""), closed).finds(4, atPort+"port_closed")
 	})
 
 	f.with("-b").finds(0, "[settings name port host_key login helper become]")

@@ -4,7 +4,6 @@ package ssh
 
 import (
 	"fmt"
-	"net"
 	"strings"
 	"testing"
 )
@@ -79,9 +78,7 @@ func TestSilence(t *testing.T) {
 		f.eventually("! pgrep -x sleep")
 		f.with("-T", "1").isUnreachable("timed out")
 
-		closed := must(net.Listen("tcp", "127.0.0.1:0"))
-		closed.Close()
-		behindRelay(f, closed.Addr().(*net.TCPAddr).Port).isUnreachable("onnection refused")
+		behindRelay(f, closedPort(f.t)).isUnreachable("onnection refused")
 	})
 	f.sub("a stuck host holds up no other", func(f fleet) {
 		f.sh("echo 'sleep 602' >~deploy/.bashrc")
