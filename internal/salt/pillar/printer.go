@@ -188,8 +188,9 @@ func (p *printer) fill(form string) (text string, tainted bool) {
 	return text, tainted
 }
 
-// hidesSyntax matches a comment with punctuation in it, which may be the operator's: a grain that is joined with other items could drop them.
-var hidesSyntax = regexp.MustCompile(`(?:^|[\s\x{85}\x{2028}\x{2029}])#.*(?:,|: )`)
+// hidesSyntax matches a comment or a quotation with punctuation in it, which may be the operator's: grains
+// that are joined with other items could drop those, or make one text of them.
+var hidesSyntax = regexp.MustCompile(`(?:^|[\s\x{85}\x{2028}\x{2029}])(?:#.*|["'](?s:.*))(?:,|: )`)
 
 // scalar returns the value of one of a form's scalars.
 func (p *printer) scalar(form string, plain bool) any {

@@ -73,6 +73,16 @@ func TestAGrainCommentsOutNoItem(t *testing.T) {
 	}
 }
 
+func TestGrainsQuoteNoItemBetweenThem(t *testing.T) {
+	c := compilerFor(t, files{"a.sls": "v: [{{ [grains.g, 'b', grains.h] | join(', ') }}]"})
+	for _, quote := range []string{`"`, `'`, `!!str "`, `&x '`} {
+		grains := value.DictOf("g", quote+"a", "h", "c"+quote[len(quote)-1:])
+		if got, err := c.Compile(t.Context(), "web1", grains, ""); !errors.Is(err, errAddsStructure) {
+			t.Errorf("with %s, got %s, %v", quote, value.Repr(got), err)
+		}
+	}
+}
+
 func TestAHostCannotHaveAMessageDecrypted(t *testing.T) {
 	const message = "-----BEGIN PGP MESSAGE-----\nothers\n-----END PGP MESSAGE-----"
 	own := "own: |\n  " + strings.ReplaceAll(message, "\n", "\n  ") + "\n"
