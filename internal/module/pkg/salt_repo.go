@@ -52,7 +52,7 @@ func (a *repoArgs) open(call *module.Call, root string) (repositories, error) {
 	case family == detect.RPM:
 		return &yumRepositories{a, h}, nil
 	}
-	return nil, errors.New("Repo management not implemented on this platform")
+	return nil, errors.New("repositories are managed only for apt, dnf and yum: on this host, use file.managed for the list of them")
 }
 
 type repoFunctionArgs struct {
