@@ -9,6 +9,7 @@ import (
 	"example.com/drover/internal/lang/textfile"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/module/saltutil/entrylist"
 )
 
 func stateFunctions() []*module.Module {
@@ -38,10 +39,13 @@ func stateFunctions() []*module.Module {
 		runsAnything(function("state.template tem queue", "Apply an sls file by its path on the host.", applyPath)),
 		stateFunction("state.show_top queue", "Return the sls names that the top file gives the host.", fromTop(module.ShowTop)),
 		stateFunction("state.show_states queue", "Return the sls files of a highstate, with those they include.", fromTop(module.ShowSLSNames)),
-		private(stateFunction("state.show_highstate queue", "Return the states of a highstate, as they were rendered.", fromTop(module.ShowHigh))),
-		private(stateFunction("state.show_lowstate queue", "Return the states of a highstate, in order.", fromTop(module.ShowLow))),
-		private(stateFunction("state.show_sls mods test queue", "Return the states of some sls files, as they were rendered.", named(module.ShowHigh))),
-		private(stateFunction("state.show_low_sls mods test queue", "Return the states of some sls files, in order.", named(module.ShowLow))),
+		entrylist.Private(stateFunction("state.show_highstate queue", "Return the states of a highstate, as they were rendered.",
+			fromTop(module.ShowHigh))),
+		entrylist.Private(stateFunction("state.show_lowstate queue", "Return the states of a highstate, in order.", fromTop(module.ShowLow))),
+		entrylist.Private(stateFunction("state.show_sls mods test queue", "Return the states of some sls files, as they were rendered.",
+			named(module.ShowHigh))),
+		entrylist.Private(stateFunction("state.show_low_sls mods test queue", "Return the states of some sls files, in order.",
+			named(module.ShowLow))),
 	})
 	for _, m := range functions {
 		m.RunsStates, m.CodeArg = true, "pillar"
@@ -52,12 +56,6 @@ func stateFunctions() []*module.Module {
 // runsAnything marks a function whose states are not those of file_roots.
 func runsAnything(m *module.Module) *module.Module {
 	m.RunsAnything = true
-	return m
-}
-
-// private keeps a result that has the pillar rendered into it out of the job history.
-func private(m *module.Module) *module.Module {
-	m.Private = true
 	return m
 }
 

@@ -9,27 +9,9 @@ import (
 	"example.com/drover/internal/lang/nested"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/salt/sls"
 	"example.com/drover/internal/sys/process"
 )
-
-// family is salt.NAME. As a dict, its own method would hide salt.pillar.get.
-type family struct {
-	functions functions
-	name      string
-}
-
-func (f family) TypeName() string { return "module" }
-func (f family) String() string   { return f.Repr() }
-func (f family) Repr() string     { return "salt." + f.name }
-func (f family) Plain() any       { return f.Repr() }
-
-func (f family) Attribute(name string) (any, bool) {
-	function, found, err := f.functions.Lookup(f.name + "." + name)
-	if !found {
-		function = jinja.NewFunction(name, "*args, **kwargs", func(*jinja.Call) (any, error) { return nil, err })
-	}
-	return function, true
-}
 
 // computing are the functions of a host that read nothing of the machine but its clock, and decode nothing.
 var computing = strings.Fields(`defaults.deepcopy defaults.merge defaults.update file.basename file.dirname file.join
@@ -39,6 +21,16 @@ var computing = strings.Fields(`defaults.deepcopy defaults.merge defaults.update
 
 // functions is `salt`. Those it has only read and compute. registry may be nil.
 type functions struct{ registry *module.Registry }
+
+// member returns a function that fails when it is called, if there is none of that name.
+func (f functions) member(name string) any {
+	function, found, err := f.Lookup(name)
+	if !found {
+		_, short, _ := strings.Cut(name, ".")
+		return jinja.NewFunction(short, "*args, **kwargs", func(*jinja.Call) (any, error) { return nil, err })
+	}
+	return function
+}
 
 func (f functions) Names() []string {
 	names := []string{"grains.filter_by", "grains.get", "pillar.get"}
@@ -58,7 +50,7 @@ func (f functions) Lookup(name string) (any, bool, error) {
 	case name == "pillar.get":
 		return pillarGet, true, nil
 	case !strings.Contains(name, "."):
-		return family{f, name}, true, nil
+		return &sls.Family{Name: name, Member: f.member}, true, nil
 	case f.registry != nil && slices.Contains(computing, name):
 		return jinja.NewFunction(name, "*args, **kwargs", func(c *jinja.Call) (any, error) {
 			call := &module.Call{Modules: f.registry, Env: process.Inherit(nil)}

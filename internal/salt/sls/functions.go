@@ -13,12 +13,12 @@ import (
 // functions is the variable `salt`.
 type functions struct{ call *module.Call }
 
-// newFunctions returns functions that act even in a dry run, since a template needs their answers.
-func newFunctions(call *module.Call) functions {
+// Answering returns a call whose functions act even in a dry run and print nothing, for a template or a condition that needs their answers.
+func Answering(call *module.Call) *module.Call {
 	call = call.Fork()
 	call.Check = false
 	call.Streams.Stdout, call.Streams.Stderr = nil, nil
-	return functions{call}
+	return call
 }
 
 func (f functions) Names() (names []string) {
@@ -32,7 +32,7 @@ func (f functions) Names() (names []string) {
 
 func (f functions) Lookup(name string) (any, bool, error) {
 	if !strings.Contains(name, ".") && !f.isOwn(name) {
-		return family{f, name}, f.call.Modules.HasFamily(name), nil
+		return &Family{Name: name, Member: f.member}, f.call.Modules.HasFamily(name), nil
 	}
 	m := f.call.Modules.Find(name)
 	if !m.IsFunction() {
@@ -78,21 +78,33 @@ func checkDefined(m *module.Module, c *jinja.Call) (err error) {
 	return err
 }
 
-// family is salt.NAME. As a dict, its own method would hide salt.pillar.get.
-type family struct {
-	functions functions
-	name      string
-}
-
-func (f family) TypeName() string { return "module" }
-func (f family) String() string   { return f.Repr() }
-func (f family) Repr() string     { return "salt." + f.name }
-func (f family) Plain() any       { return f.Repr() }
-
-func (f family) Attribute(name string) (any, bool) {
-	function, found, _ := f.functions.Lookup(f.name + "." + name) // it has no errors
+// member returns a function for a Family.
+func (f functions) member(name string) any {
+	function, found, _ := f.Lookup(name) // it has no errors
 	if !found {
-		return jinja.NewUndefined(f.functions.ExplainMissing(f.name + "." + name)), true
+		return jinja.NewUndefined(f.ExplainMissing(name))
 	}
-	return function, true
+	return function
 }
+
+// Family is salt.NAME. As a dict, its own method would hide salt.pillar.get.
+type Family struct {
+	Name string
+	// Member is given a function's whole name.
+	Member func(name string) any
+}
+
+// TypeName implements value.Object.
+func (f *Family) TypeName() string { return "module" }
+
+// String implements value.Object.
+func (f *Family) String() string { return f.Repr() }
+
+// Repr implements value.Object.
+func (f *Family) Repr() string { return "salt." + f.Name }
+
+// Plain implements value.Object.
+func (f *Family) Plain() any { return f.Repr() }
+
+// Attribute implements jinja.Attributes.
+func (f *Family) Attribute(name string) (any, bool) { return f.Member(f.Name + "." + name), true }

@@ -20,7 +20,7 @@ func renderJinja(ctx context.Context, s *Session, call *module.Call, d *document
 	if s.templateData == nil {
 		s.templateData = value.DictOf("grains", own(s.grains), "pillar", own(s.pillar))
 	}
-	salt := newFunctions(call)
+	salt := functions{Answering(call)}
 	ifElse, _, _ := salt.Lookup("match.ifelse") // it is built in
 	variables := value.DictOf("opts", s.options, "saltenv", env, "salt", salt, "ifelse", ifElse)
 	variables.Update(s.templateData)

@@ -12,6 +12,7 @@ import (
 	"example.com/drover/internal/lang/nested"
 	"example.com/drover/internal/lang/value"
 	"example.com/drover/internal/module"
+	"example.com/drover/internal/salt/sls"
 )
 
 // commandOptions are the arguments of a state that also apply to its onlyif, unless and check_cmd.
@@ -25,10 +26,7 @@ type checks struct {
 }
 
 func newChecks(call *module.Call, c *chunk) *checks {
-	call = call.Fork()
-	call.Check = false
-	call.Streams.Stdout, call.Streams.Stderr = nil, nil
-	return &checks{call: call, chunk: c}
+	return &checks{call: sls.Answering(call), chunk: c}
 }
 
 // skip returns the result of a state that onlyif, unless or creates keeps from running, or nil.

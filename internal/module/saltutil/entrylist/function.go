@@ -24,7 +24,7 @@ func (r *Roster) Listing(entries any, args ListArgs) (any, error) {
 	return yaml.Style{SortKeys: true}.Dump(value.DictOf(r.Key, entries))
 }
 
-// Private keeps a function's result out of the job history, since entries may be from the pillar.
+// Private keeps a function's result out of the job history, for one that may quote the pillar.
 func Private(m *module.Module) *module.Module {
 	m.Private = true
 	return m
